@@ -1,0 +1,8 @@
+/** Standard SQL quoting, which DuckDB and Trino share. */
+export function quoteName(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}
+
+export function quoteText(text: string): string {
+  return `'${text.replaceAll("'", "''")}'`;
+}

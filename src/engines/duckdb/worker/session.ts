@@ -1,0 +1,61 @@
+import { type DuckDBConnection, DuckDBInstance, type DuckDBValue } from '@duckdb/node-api';
+import { quoteText } from '../../../common/sql.ts';
+
+/** All that one tenant's engine may touch. */
+export interface Confinement {
+  directories: string[];
+  spillDirectory: string;
+  memoryLimitMb: number;
+}
+
+const SETTINGS = {
+  autoinstall_known_extensions: 'false',
+  autoload_known_extensions: 'false',
+  allow_community_extensions: 'false',
+  allow_persistent_secrets: 'false',
+  // The operating system caches these files already, and an idle tenant must hold no memory.
+  enable_external_file_cache: 'false',
+  // Models write `x -> x + 1` far more often than `lambda x: x + 1`.
+  lambda_syntax: 'ENABLE_SINGLE_ARROW',
+};
+
+/** One tenant's locked DuckDB instance. It runs one statement at a time: parallel calls on a connection mix results. */
+export class Session {
+  readonly connection: DuckDBConnection;
+  readonly #instance: DuckDBInstance;
+
+  private constructor(instance: DuckDBInstance, connection: DuckDBConnection) {
+    this.#instance = instance;
+    this.connection = connection;
+  }
+
+  static async open({ directories, spillDirectory, memoryLimitMb }: Confinement): Promise<Session> {
+    const instance = await DuckDBInstance.create(':memory:', {
+      ...SETTINGS,
+      memory_limit: `${memoryLimitMb}MiB`,
+      temp_directory: spillDirectory,
+    });
+    const connection = await instance.connect();
+    await connection.run(`
+      SET TimeZone = 'UTC';
+      SET Calendar = 'gregorian';
+      SET allowed_directories = [${directories.map(quoteText).join(', ')}];
+      SET enable_external_access = false;
+      SET lock_configuration = true`);
+    return new Session(instance, connection);
+  }
+
+  async run(sql: string): Promise<void> {
+    (await this.connection.run(sql)).closeSync();
+  }
+
+  /** All the rows of a small result. */
+  async rows(sql: string, parameters?: DuckDBValue[]): Promise<DuckDBValue[][]> {
+    return (await this.connection.runAndReadAll(sql, parameters)).getRows();
+  }
+
+  close(): void {
+    this.connection.closeSync();
+    this.#instance.closeSync();
+  }
+}
