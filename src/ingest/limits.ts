@@ -1,0 +1,19 @@
+import { CisternError } from '../common/errors.ts';
+
+export const MAX_COLUMNS = 2000;
+/** Levels of objects and lists inside one value. */
+export const MAX_NESTING = 32;
+/** Bounds a row of a CSV file, and so any cell. */
+export const MAX_ROW_BYTES = 8 * 2 ** 20;
+export const MAX_DECOMPRESSED_BYTES = 64 * 2 ** 30;
+/** Tables shrink about tenfold. A file that is past this size and this ratio is a compression bomb. */
+export const SUSPECT_EXPANSION = { bytes: 256 * 2 ** 20, ratio: 500 };
+
+export function checkColumnCount(count: number): void {
+  if (count <= MAX_COLUMNS) return;
+  throw new CisternError(
+    'limit_exceeded',
+    `The data has more than the ${MAX_COLUMNS} columns that a dataset can hold.`,
+    'Split it into several datasets, or reshape it to one row for each name and value.',
+  );
+}
