@@ -1,3 +1,54 @@
 export type Dialect = 'duckdb' | 'trino';
 
 export const DIALECT_NAMES: Record<Dialect, string> = { duckdb: 'DuckDB', trino: 'Trino' };
+
+/** `open_pivot` is a PIVOT that lists no values, which an engine runs as several statements. */
+export type StatementKind = 'query' | 'empty' | 'multiple' | 'open_pivot' | { command: string };
+
+export interface TableReference {
+  /** The name as written, qualifiers first. */
+  parts: string[];
+  /** It carries the engine's own clause for reading an older state. */
+  timeTravel: boolean;
+}
+
+/** What a front end saw in one SQL text. It is plain data and depends on the text alone, so it can be sent and cached. */
+export interface SqlFacts {
+  dialect: Dialect;
+  statement: StatementKind;
+  /** Every table that is not a CTE in scope. */
+  tables: TableReference[];
+  /** In lower case and without qualifiers, however they were called. */
+  functions: string[];
+  /** In lower case, with any qualifiers. */
+  tableFunctions: string[];
+  /** Names that look like columns but that the engine answers itself, such as `current_user`. */
+  specialColumns: string[];
+  /** Whatever the front end cannot vouch for. */
+  unknownNodes: string[];
+  hasParameters: boolean;
+  hasNestedComment: boolean;
+  /** The outermost query has ORDER BY. */
+  ordered: boolean;
+  /** The same text over the same data may give another answer. */
+  volatile: boolean;
+  /** Set when the text does not parse. The other facts are then read from its words, and only choose the error. */
+  syntaxError?: { message: string; hint: string };
+}
+
+/** The facts of a query that reads and calls nothing, for a front end to add to. */
+export function blankFacts(dialect: Dialect): SqlFacts {
+  return {
+    dialect,
+    statement: 'query',
+    tables: [],
+    functions: [],
+    tableFunctions: [],
+    specialColumns: [],
+    unknownNodes: [],
+    hasParameters: false,
+    hasNestedComment: false,
+    ordered: false,
+    volatile: false,
+  };
+}

@@ -1,0 +1,145 @@
+import { CisternError } from '../common/errors.ts';
+import { listNames, shorten } from '../common/text.ts';
+import { DIALECT_NAMES, type Dialect, type SqlFacts, type TableReference } from './facts.ts';
+import { GENERATORS, refusalOfFunction } from './functions.ts';
+import { DATASET_NAME, foldName } from './names.ts';
+
+/** A table that the query reads, in lower case. Without `version` it is the latest. */
+export interface TableRequest {
+  schema?: string;
+  name: string;
+  version?: number;
+}
+
+/** One spelling for each version, so that the name in the text is the name of the view. */
+const VERSION = /^[1-9]\d{0,14}$/;
+
+/** The catalog views that an engine finds without a qualifier. */
+const SYSTEM_TABLES: Partial<Record<Dialect, RegExp>> = { duckdb: /^(?:duckdb|sqlite|pg|pragma)_/ };
+
+const CATALOG_HINT = 'list_memory lists your datasets, and inspect_dataset shows the columns of one.';
+const FILE_HINT = 'To read a file, store it with remember_dataset and query it by name.';
+const VERSION_HINT = 'Write a version in double quotes, as in "orders@3". Versions count from 1.';
+
+const COMMAND_HINTS: [commands: RegExp, hint: string][] = [
+  [/^(?:CREATE|SELECT INTO)$/, 'To keep the result of a SELECT, use derive_dataset.'],
+  [/^(?:INSERT|MERGE)$/, 'To add rows, use remember_dataset or derive_dataset with mode "append".'],
+  [/^(?:UPDATE|DELETE|ALTER|TRUNCATE)$/, 'To change a dataset, select its new rows in derive_dataset, mode "replace".'],
+  [/^DROP$/, 'To remove a dataset, use forget_dataset.'],
+  [/^(?:COPY|EXPORT|IMPORT|ATTACH|LOAD)$/, `To get a file, use export_dataset. ${FILE_HINT}`],
+  [/^(?:SHOW|PRAGMA|USE|DESCRIBE)$/, CATALOG_HINT],
+];
+
+/** Returns the tables that an acceptable query reads, and throws for any other. `schemas` are the allowed qualifiers. */
+export function judge(facts: SqlFacts, schemas: readonly string[]): TableRequest[] {
+  const { dialect, syntaxError } = facts;
+  judgeStatement(facts);
+  judgeCalls(facts);
+  const requests = facts.tables.map((table) => requestFor(dialect, table, schemas));
+  if (syntaxError) throw new CisternError('sql_error', syntaxError.message, syntaxError.hint);
+  if (facts.hasParameters) {
+    throw new CisternError(
+      'sql_error',
+      `${DIALECT_NAMES[dialect]} SQL error: parameters such as ? and $1 have no values here.`,
+      "Write each value into the text, as in WHERE status = 'paid'.",
+    );
+  }
+  return [...new Map(requests.map((request) => [JSON.stringify(request), request])).values()];
+}
+
+/** For a name that the caller has no dataset of: refuses it if the engine has a catalog view of that kind. */
+export function refuseSystemTable(dialect: Dialect, name: string): void {
+  if (SYSTEM_TABLES[dialect]?.test(foldName(name))) {
+    throw refusal(dialect, `${quoted(name)} is no dataset of yours, and the engine's catalog is closed`, CATALOG_HINT);
+  }
+}
+
+function judgeStatement({ dialect, statement, hasNestedComment, unknownNodes }: SqlFacts): void {
+  if (hasNestedComment) {
+    throw refusal(
+      dialect,
+      'a comment opens inside another comment, and engines disagree on where it ends',
+      'Remove the inner /*, or use -- comments.',
+    );
+  }
+  if (statement === 'empty') throw refusal(dialect, 'the text holds no statement', 'Send one SELECT statement.');
+  if (statement === 'multiple') {
+    throw refusal(dialect, 'the text holds more than one statement', 'Send one SELECT a call. WITH can name steps.');
+  }
+  if (statement === 'open_pivot') {
+    throw refusal(
+      dialect,
+      'a PIVOT must list its values',
+      "Find them with SELECT DISTINCT, then list them: PIVOT orders ON status IN ('paid', 'shipped') USING sum(total).",
+    );
+  }
+  if (statement !== 'query') {
+    const hint = COMMAND_HINTS.find(([commands]) => commands.test(statement.command))?.[1];
+    throw refusal(dialect, `only a SELECT can run here, not ${statement.command}`, hint ?? 'Send one plain SELECT.');
+  }
+  if (unknownNodes.length > 0) {
+    throw refusal(
+      dialect,
+      `it uses syntax that Cistern cannot check: ${unknownNodes.slice(0, 5).join(', ')}`,
+      'Write that part of the query another way.',
+    );
+  }
+}
+
+function judgeCalls({ dialect, tableFunctions, functions, specialColumns }: SqlFacts): void {
+  const source = tableFunctions.find((name) => !GENERATORS.includes(name));
+  if (source !== undefined) {
+    throw refusal(
+      dialect,
+      `the table function ${quoted(source)} is not allowed`,
+      `FROM takes your datasets, subqueries and these functions: ${GENERATORS.join(', ')}. ${FILE_HINT}`,
+    );
+  }
+  for (const name of functions) {
+    const reason = refusalOfFunction(name);
+    if (reason) throw refusal(dialect, `the function ${quoted(name)} ${reason}`, `Leave it out. ${CATALOG_HINT}`);
+  }
+  const [special] = specialColumns;
+  if (special !== undefined) {
+    throw refusal(
+      dialect,
+      `${quoted(special)} shows the server or the session`,
+      `If you mean a column of that name, put its table first, as in t.${special}.`,
+    );
+  }
+}
+
+function requestFor(dialect: Dialect, { parts, timeTravel }: TableReference, schemas: readonly string[]): TableRequest {
+  const written = quoted(parts.join('.'));
+  const qualifiers = parts.map(foldName);
+  const [name = '', version, ...surplus] = (qualifiers.pop() ?? '').split('@');
+  const [schema] = qualifiers;
+  if (qualifiers.length > 1 || (schema !== undefined && !schemas.some((known) => foldName(known) === schema))) {
+    const allowed = schemas.length > 0 ? `The only schemas are ${listNames(schemas)}. ` : '';
+    throw refusal(
+      dialect,
+      `${written} is outside your memory`,
+      `Name a dataset without a schema or catalog. ${allowed}${CATALOG_HINT}`,
+    );
+  }
+  if (!DATASET_NAME.test(name)) {
+    throw refusal(
+      dialect,
+      `${written} is not a dataset name`,
+      `A name is a letter, then letters, digits or _, at most 128 in all. ${FILE_HINT}`,
+    );
+  }
+  if (timeTravel) throw refusal(dialect, `${written} has a time travel clause`, VERSION_HINT);
+  if (surplus.length > 0 || (version !== undefined && !VERSION.test(version))) {
+    throw refusal(dialect, `${written} does not name a version`, VERSION_HINT);
+  }
+  return { ...(schema !== undefined && { schema }), name, ...(version !== undefined && { version: Number(version) }) };
+}
+
+function quoted(name: string): string {
+  return `"${shorten(name, 160)}"`;
+}
+
+function refusal(dialect: Dialect, cause: string, hint: string): CisternError {
+  return new CisternError('sql_refused', `${DIALECT_NAMES[dialect]} SQL refused: ${cause}.`, hint);
+}
