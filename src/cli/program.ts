@@ -1,11 +1,22 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { addCallCommand } from './commands/call.ts';
+import { addDemoCommand } from './commands/demo.ts';
+import { addLsCommand } from './commands/ls.ts';
+import { addQueryCommand } from './commands/query.ts';
 import { addServeCommand } from './commands/serve.ts';
+import { addExamples } from './options.ts';
+
+const COMMANDS = [addServeCommand, addCallCommand, addLsCommand, addQueryCommand, addDemoCommand];
 
 const { version, description }: { version: string; description: string } = createRequire(import.meta.url)('#package');
 
 export function createProgram(): Command {
-  const program = new Command('cistern').description(description).version(version);
-  addServeCommand(program);
+  const program = new Command('cistern')
+    .description(description)
+    .version(version)
+    .showHelpAfterError('hint: add --help for the options and examples.');
+  for (const addCommand of COMMANDS) addCommand(program);
+  addExamples(program, ['cistern serve', 'cistern ls', `cistern query 'select count(*) from orders'`]);
   return program;
 }

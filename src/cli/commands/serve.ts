@@ -1,8 +1,45 @@
 import type { Command } from 'commander';
-import { addSettingOptions, settingsOf } from '../options.ts';
-import { serveHttp } from '../serve-http.ts';
+import { CisternError } from '../../common/errors.ts';
+import { withConnection } from '../gateway/connect.ts';
+import {
+  addConnectionOptions,
+  addExamples,
+  addSettingOptions,
+  type ConnectionOptions,
+  settingsOf,
+} from '../options.ts';
 
 export function addServeCommand(program: Command): void {
-  const command = program.command('serve').action(() => serveHttp(settingsOf(command)));
+  const command = program
+    .command('serve')
+    .description('Serve MCP over HTTP, or over stdio for a desktop client')
+    .option('--stdio', 'Speak MCP on stdin and stdout. Any number of these can share one data folder')
+    .action((options: ServeOptions) => serve(command, options));
+  addConnectionOptions(command);
   addSettingOptions(command);
+  addExamples(command, [
+    'cistern serve',
+    'cistern serve --port 9000 --data-dir ./memory',
+    'cistern serve --stdio --tenant research',
+  ]);
+}
+
+interface ServeOptions extends ConnectionOptions {
+  stdio?: boolean;
+}
+
+async function serve(command: Command, { stdio, tenant, url }: ServeOptions): Promise<void> {
+  if (stdio) {
+    const { serveOverStdio } = await import('../stdio/serve.ts');
+    return withConnection(command, serveOverStdio);
+  }
+  if (tenant !== undefined || url !== undefined) {
+    throw new CisternError(
+      'invalid_argument',
+      '`cistern serve` takes --tenant and --url only with --stdio.',
+      'Over HTTP each request names its tenant in a header, and --host and --port say where to listen.',
+    );
+  }
+  const { serveHttp } = await import('../serve-http.ts');
+  return serveHttp(settingsOf(command));
 }

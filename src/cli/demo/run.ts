@@ -1,0 +1,30 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { startServer } from '../../server.ts';
+import { loadSettings } from '../../settings/settings.ts';
+import { stopSignal } from '../stop-signal.ts';
+import { Agent } from './agent.ts';
+import { tellStory } from './story.ts';
+
+export async function runDemo(): Promise<void> {
+  const stop = stopSignal();
+  const dataDir = await mkdtemp(join(tmpdir(), 'cistern-demo-'));
+  try {
+    // The environment is left out: it may point at the user's real data.
+    const server = await startServer(loadSettings({ dataDir, port: '0' }, {}));
+    await visit(server.url, stop).finally(() => server.close());
+  } catch (error) {
+    if (!stop.aborted) throw error;
+    process.exitCode = stop.reason;
+  } finally {
+    await rm(dataDir, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+async function visit(url: string, stop: AbortSignal): Promise<void> {
+  const client = new Client({ name: 'cistern-demo', version: '1' });
+  await client.connect(new StreamableHTTPClientTransport(new URL(`${url}/mcp`)));
+  await tellStory(new Agent(client, stop)).finally(() => client.close());
+}

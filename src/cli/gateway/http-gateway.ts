@@ -1,0 +1,125 @@
+import { Agent, request } from 'undici';
+import { CisternError, codeOf, type ErrorBody, messageOf } from '../../common/errors.ts';
+import type { Gateway } from '../../tools/gateway.ts';
+import { isObject } from '../is-object.ts';
+
+export type Description = Awaited<ReturnType<Gateway['describe']>>;
+export type ToolResult = Record<string, unknown>;
+
+export interface Caller {
+  tenant: string | undefined;
+  tenantHeader: string;
+}
+
+/** The server limits a call's time. Node's own `fetch` would give up after 300 s, which a query may outlast. */
+const PATIENT_AGENT = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
+const DESCRIBE_TIMEOUT_MS = 30_000;
+
+/** Failures that come before any byte is sent. */
+const NEVER_CONNECTED = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'EHOSTUNREACH', 'UND_ERR_CONNECT_TIMEOUT']);
+
+/** No reply came, as opposed to a reply that says no. */
+export class ConnectionError extends CisternError {}
+
+/** The tools of the Cistern server at one address. */
+export class HttpGateway implements Gateway {
+  readonly #url: string;
+  readonly #caller: Caller;
+  #description: Description | undefined;
+
+  constructor(url: string, caller: Caller) {
+    this.#url = url;
+    this.#caller = caller;
+  }
+
+  async describe(signal?: AbortSignal): Promise<Description> {
+    this.#description ??= this.#checked(await this.#send('/api/tools', undefined, signal));
+    return this.#description;
+  }
+
+  async call(name: string, args: unknown, signal?: AbortSignal): Promise<ToolResult> {
+    if (this.#caller.tenant !== undefined) await this.describe(signal);
+    return this.#send(`/api/tools/${encodeURIComponent(name)}`, JSON.stringify(args ?? {}), signal);
+  }
+
+  #checked(reply: ToolResult): Description {
+    if (!isDescription(reply)) throw this.#notCistern('its reply lists no tools');
+    const { tenant, tenantHeader } = this.#caller;
+    // A server that reads another header would quietly use the default tenant's data.
+    if (tenant !== undefined && reply.tenant !== tenant) {
+      throw new CisternError(
+        'forbidden',
+        `The server at ${this.#url} takes this caller for tenant "${reply.tenant}", not "${tenant}".`,
+        `The tenant was sent as ${tenantHeader}. Set --tenant-header to the header that the server reads.`,
+      );
+    }
+    return reply;
+  }
+
+  async #send(path: string, body: string | undefined, signal: AbortSignal | undefined): Promise<ToolResult> {
+    const { status, text } = await this.#exchange(path, body, signal);
+    const reply = parseObject(text);
+    if (reply && status === 200) return reply;
+    throw reply && isErrorBody(reply) ? CisternError.fromJSON(reply) : this.#notCistern(`HTTP status ${status}`);
+  }
+
+  async #exchange(
+    path: string,
+    body: string | undefined,
+    signal: AbortSignal | undefined,
+  ): Promise<{ status: number; text: string }> {
+    const { tenant, tenantHeader } = this.#caller;
+    const isCall = body !== undefined;
+    try {
+      const response = await request(`${this.#url}${path}`, {
+        dispatcher: PATIENT_AGENT,
+        ...(isCall ? { method: 'POST', body } : { method: 'GET', headersTimeout: DESCRIBE_TIMEOUT_MS }),
+        headers: { 'content-type': 'application/json', [tenantHeader]: tenant },
+        signal,
+      });
+      return { status: response.statusCode, text: await response.body.text() };
+    } catch (error) {
+      if (signal?.aborted) throw cancelled();
+      if (codeOf(error) === 'UND_ERR_INVALID_ARG') {
+        throw new CisternError('invalid_argument', `Cannot send the request: ${messageOf(error)}`, 'Check --tenant.');
+      }
+      throw this.#noReply(error, isCall && !NEVER_CONNECTED.has(codeOf(error) ?? ''));
+    }
+  }
+
+  #noReply(cause: unknown, mayHaveRun: boolean): ConnectionError {
+    const message = `No reply from Cistern at ${this.#url}: ${messageOf(cause) || codeOf(cause)}`;
+    return mayHaveRun
+      ? new ConnectionError('outcome_unknown', message, 'The call may have run. Check before you repeat a write.')
+      : new ConnectionError('unavailable', message, 'Check the address, and that `cistern serve` runs there.');
+  }
+
+  #notCistern(reason: string): CisternError {
+    return new CisternError(
+      'unavailable',
+      `${this.#url} did not answer as a Cistern server does (${reason}).`,
+      'Give --url the address that `cistern serve` prints.',
+    );
+  }
+}
+
+export function cancelled(): CisternError {
+  return new CisternError('cancelled', 'The call was cancelled.', 'A write is either whole or absent: check which.');
+}
+
+function parseObject(text: string): ToolResult | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return isObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function isDescription(reply: ToolResult): reply is ToolResult & Description {
+  return typeof reply.tenant === 'string' && Array.isArray(reply.tools);
+}
+
+function isErrorBody(reply: ToolResult): reply is ToolResult & ErrorBody {
+  return typeof reply.code === 'string' && typeof reply.message === 'string' && typeof reply.hint === 'string';
+}
