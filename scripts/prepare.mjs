@@ -21,6 +21,18 @@ function run(command, args, options) {
   if (status !== 0) process.exit(status ?? 1);
 }
 
+/**
+ * To prepare a git dependency npm runs a second npm, which inherits --global. That one replaces the folder that the
+ * first is still filling with a link to a temporary clone, before any script of ours can step in.
+ */
+function refuseGlobalGitInstall() {
+  const { _PACOTE_NO_PREPARE_: gitUrls, npm_config_global: global, npm_config_location: location } = process.env;
+  if (!gitUrls || (global !== 'true' && location !== 'global')) return;
+  console.error('npm cannot build a package from git during a global install. Pack it first:');
+  console.error(`  npm install -g "./$(npm pack --silent ${gitUrls.split('\n').at(-1)})"`);
+  process.exit(1);
+}
+
 function isInstalled() {
   // npm writes this record last, so an install that was interrupted has none.
   const record = join('node_modules', '.package-lock.json');
@@ -59,6 +71,7 @@ function provideExec() {
 
 if (!process.env[INSTALLING]) {
   process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+  refuseGlobalGitInstall();
   if (!isInstalled()) install();
   build();
   provideExec();

@@ -1,9 +1,15 @@
 import { type Command, Option } from 'commander';
-import { flagName, loadSettings, SETTINGS, type Settings, variableName } from '../settings/settings.ts';
+import {
+  flagName,
+  loadSettings,
+  SETTINGS,
+  type SettingName,
+  type Settings,
+  variableName,
+} from '../settings/settings.ts';
 
-type SettingName = keyof typeof SETTINGS;
-
-const SETTING_NAMES = Object.keys(SETTINGS) as SettingName[];
+/** Secrets get no flag, because other users can read a command line. */
+const SETTING_NAMES = (Object.keys(SETTINGS) as SettingName[]).filter((name) => !SETTINGS[name].secret);
 
 export interface ConnectionOptions {
   tenant?: string;
@@ -17,7 +23,7 @@ export interface OutputOptions {
 /** Adds a flag for every setting. Help lists only those in `shown`. */
 export function addSettingOptions(command: Command, shown: readonly SettingName[] = SETTING_NAMES): void {
   for (const name of SETTING_NAMES) {
-    const setting: { description: string; default?: string } = SETTINGS[name];
+    const setting = SETTINGS[name];
     const fallback = setting.default === undefined ? '' : `default: ${setting.default}, `;
     const help = `${setting.description} (${fallback}env: ${variableName(name)})`;
     command.addOption(new Option(`${flagName(name)} <value>`, help).hideHelp(!shown.includes(name)));
