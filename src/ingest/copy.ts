@@ -1,0 +1,64 @@
+import { randomUUID } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { DuckDBMapValue, type DuckDBValue } from '@duckdb/node-api';
+import { quoteName, quoteText } from '../common/sql.ts';
+import { columnStats } from '../iceberg/bounds.ts';
+import { type NumberedColumn, numberColumns } from '../schema/field-ids.ts';
+import type { ColumnStats, StagedFile } from '../schema/table.ts';
+import type { Relation, Workspace } from './relation.ts';
+import { tableRelation } from './scan.ts';
+
+/** Rows of a file, whose damage may show only once they are read. */
+export interface FileRelation extends Relation {
+  /** The error to throw in place of one that reading the rows raised. */
+  explainError?(error: unknown): unknown;
+}
+
+/** The SELECT that gives a relation's rows under their final names. */
+export function selectRelation({ from, columns }: Relation): string {
+  return `SELECT ${columns.map(({ name, sql }) => `${sql} AS ${quoteName(name)}`).join(', ')} FROM ${from}`;
+}
+
+/** Writes the rows in order, with Iceberg's field ids: one file, or none when there are no rows. */
+export async function copyToParquet(workspace: Workspace, relation: FileRelation): Promise<StagedFile[]> {
+  const path = join(workspace.directory, `${randomUUID()}.parquet`);
+  const columns = numberColumns(relation.columns);
+  const options = `FORMAT parquet, FIELD_IDS {${fieldIds(columns).join(', ')}}, RETURN_STATS`;
+  const [[, rowCount, sizeBytes, , reported] = []] = await workspace.session
+    .rows(`COPY (${selectRelation(relation)}) TO ${quoteText(path)} (${options})`)
+    .catch((error: unknown) => Promise.reject(relation.explainError?.(error) ?? error));
+  if (Number(rowCount) === 0) {
+    await rm(path, { force: true });
+    return [];
+  }
+  return [{ path, rowCount: Number(rowCount), sizeBytes: Number(sizeBytes), stats: fileStats(columns, reported) }];
+}
+
+/** Evaluates a relation once, into rows that read the same every time. */
+export async function stageRelation(workspace: Workspace, relation: Relation): Promise<Relation> {
+  const files = await copyToParquet(workspace, relation);
+  return tableRelation({ columns: relation.columns, paths: files.map(({ path }) => path) }, relation.warnings);
+}
+
+function fieldIds(columns: NumberedColumn[]): string[] {
+  return columns.map(({ name, id, children }) => {
+    const nested = [`__duckdb_field_id: ${id}`, ...fieldIds(children)];
+    return `${quoteName(name)}: ${children.length === 0 ? id : `{${nested.join(', ')}}`}`;
+  });
+}
+
+function fileStats(columns: NumberedColumn[], reported: DuckDBValue | undefined): Record<number, ColumnStats> {
+  const byQuotedName = new Map(entriesOf(reported));
+  const stats: Record<number, ColumnStats> = {};
+  for (const { id, name, type } of columns.filter(({ children }) => children.length === 0)) {
+    const figures = entriesOf(byQuotedName.get(quoteName(name))).map(([key, value]) => [key, String(value)] as const);
+    const found = columnStats(type, new Map(figures));
+    if (found) stats[id] = found;
+  }
+  return stats;
+}
+
+function entriesOf(map: DuckDBValue | undefined): [string, DuckDBValue][] {
+  return map instanceof DuckDBMapValue ? map.entries.map(({ key, value }) => [String(key), value]) : [];
+}

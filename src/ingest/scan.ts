@@ -1,0 +1,33 @@
+import { quoteName, quoteText } from '../common/sql.ts';
+import { numberColumns } from '../schema/field-ids.ts';
+import type { LocalTable } from '../schema/table.ts';
+import { duckdbType } from '../schema/types.ts';
+import type { Relation } from './relation.ts';
+
+/** A FROM item, without an alias, that reads a version's files in order. Columns are found by field id. */
+export function scanTable({ columns, paths }: LocalTable): string {
+  if (paths.length === 0) {
+    const nulls = columns.map(({ name, type }) => `CAST(NULL AS ${duckdbType(type)}) AS ${quoteName(name)}`);
+    return `(SELECT ${nulls.join(', ')} WHERE false)`;
+  }
+  const fields = numberColumns(columns).map(
+    ({ id, name, type }) =>
+      `${id}: {name: ${quoteText(name)}, type: ${quoteText(duckdbType(type))}, default_value: NULL}`,
+  );
+  return scanParquet(paths, `schema = MAP {${fields.join(', ')}}`);
+}
+
+/** A folder named like `year=2024` must not turn into a column. */
+export function scanParquet(paths: string[], ...options: string[]): string {
+  return `read_parquet(${[pathList(paths), 'hive_partitioning = false', ...options].join(', ')})`;
+}
+
+/** DuckDB takes every path for a glob pattern, so a wildcard in a file's name is put in brackets. */
+export function pathList(paths: string[]): string {
+  return `[${paths.map((path) => quoteText(path.replace(/[*?[](?=[^/\\]*$)/g, '[$&]'))).join(', ')}]`;
+}
+
+export function tableRelation(table: LocalTable, warnings: string[] = []): Relation {
+  const columns = table.columns.map(({ name, type }) => ({ name, type, sql: quoteName(name) }));
+  return { from: scanTable(table), columns, warnings };
+}

@@ -1,0 +1,42 @@
+import { afterAll, beforeAll } from 'vitest';
+import { quoteText } from '../../src/common/sql.ts';
+import { scanTable } from '../../src/ingest/scan.ts';
+import { storableRelation } from '../../src/ingest/storable.ts';
+import { writeTable } from '../../src/ingest/write.ts';
+import { typeName } from '../../src/schema/types.ts';
+import { openWorkspace } from '../support/workspace.ts';
+
+/** One workspace for a test file, and the steps from a query or a relation to stored rows. */
+export function useTables() {
+  const workspace = {} as Awaited<ReturnType<typeof openWorkspace>>;
+  beforeAll(async () => void Object.assign(workspace, await openWorkspace()));
+  afterAll(() => workspace.close());
+
+  async function relationOf(sql, options?) {
+    const prepared = await workspace.session.connection.prepare(sql);
+    const columns = Array.from({ length: prepared.columnCount }, (_, index) => ({
+      name: prepared.columnName(index),
+      sql: `c${index}`,
+      type: prepared.columnType(index),
+    }));
+    prepared.destroySync();
+    const from = `query(${quoteText(sql)}) AS q(${columns.map((column) => column.sql).join(', ')})`;
+    return storableRelation(workspace, from, columns, options);
+  }
+
+  /** Writes a relation or a query, and reads the whole version back as text. */
+  async function store(source, base?) {
+    const staged = await writeTable(workspace, typeof source === 'string' ? await relationOf(source) : source, base);
+    const paths = [...(staged.extendsBase ? base.paths : []), ...staged.files.map((file) => file.path)];
+    const scan = scanTable({ columns: staged.columns, paths });
+    return {
+      ...staged,
+      paths,
+      names: staged.columns.map((column) => column.name),
+      types: staged.columns.map((column) => typeName(column.type)),
+      rows: await workspace.session.rows(`SELECT CAST(COLUMNS(*) AS VARCHAR) FROM ${scan} LIMIT 1000`),
+    };
+  }
+
+  return { workspace, relationOf, store };
+}
