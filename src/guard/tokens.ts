@@ -11,7 +11,8 @@ export interface Token {
 
 export interface ScannedSql {
   tokens: Token[];
-  hasNestedComment: boolean;
+  /** Each runs from its opening to the first close, or to the end of the text. */
+  blockComments: { start: number; inside: string }[];
 }
 
 const SPACE = /[\s\u200B-\u200F\u2060]+|--[^\n\r]*/y;
@@ -24,7 +25,7 @@ const DOLLAR_QUOTE = /\$(?:[A-Za-z_\P{ASCII}][\w\P{ASCII}]*)?\$/uy;
  * They never accept a query: only the engine's own grammar does.
  */
 export function scanSql(sql: string): ScannedSql {
-  const scanned: ScannedSql = { tokens: [], hasNestedComment: false };
+  const scanned: ScannedSql = { tokens: [], blockComments: [] };
   let at = 0;
   while (at < sql.length) {
     const space = matchAt(SPACE, sql, at);
@@ -33,7 +34,8 @@ export function scanSql(sql: string): ScannedSql {
     } else if (sql.startsWith('/*', at)) {
       const close = sql.indexOf('*/', at + 2);
       const end = close === -1 ? sql.length : close + 2;
-      scanned.hasNestedComment ||= sql.slice(at + 2, end - 1).includes('/*');
+      // The last star stays, because it can also end an opening, as in `/*/`.
+      scanned.blockComments.push({ start: at, inside: sql.slice(at + 2, end - 1) });
       at = end;
     } else {
       const token = readToken(sql, at);

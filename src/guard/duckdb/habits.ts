@@ -24,7 +24,6 @@ const FUNCTION_HABITS = new Map(
     array_join: "array_to_string(list, ', ')",
     array_max: 'list_max(list)',
     array_min: 'list_min(list)',
-    cardinality: 'len(list)',
     charindex: 'strpos(text, part)',
     curdate: 'current_date',
     date_add: 'd + INTERVAL 7 DAY',

@@ -10,13 +10,22 @@ type Serialized =
   | { error: false; statements?: unknown[] }
   | { error: true; error_type: string; error_message: string; position?: string };
 
+const UNICODE_SPACE = /[\u00A0\u2000-\u200F\u202F\u205F\u2060\u3000\uFEFF]/;
 const SERIALIZE = 'SELECT json_serialize_sql($1::VARCHAR, skip_null := true, skip_empty := true)';
 const KEYWORDS = "SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category <> 'unreserved'";
 
 /** Parses the text with DuckDB's own parser. Nothing in it is bound or run. */
 export async function readDuckdbFacts(session: Session, sql: string): Promise<SqlFacts> {
-  const { tokens, hasNestedComment } = scanSql(sql);
-  return { ...(await readStatements(session, sql, tokens)), hasNestedComment };
+  const { tokens, blockComments } = scanSql(sql);
+  const facts = await readStatements(session, sql, tokens);
+  facts.hasNestedComment = blockComments.some(({ inside }) => inside.includes('/*'));
+  // DuckDB first replaces Unicode spaces outside quotes, in a pass that knows no block comments. A quote in one
+  // turns that pass inside out: it then changes the spaces in strings, and leaves the others to be read as names.
+  const misleading = blockComments.find(({ inside }) => /['"]|\$\w*\$|--/.test(inside));
+  if (misleading && UNICODE_SPACE.test(sql.slice(misleading.start))) {
+    facts.unknownNodes.push('a Unicode space, such as U+00A0, after a /* comment */ that holds a quote or --');
+  }
+  return facts;
 }
 
 async function readStatements(session: Session, sql: string, tokens: Token[]): Promise<SqlFacts> {

@@ -21,7 +21,7 @@ export function explainSyntaxError(
   failure: ParserFailure,
   keywords: ReadonlySet<string>,
 ): { message: string; hint: string } {
-  const at = tokenAt(sql, tokens, failure);
+  const at = tokenAt(sql, tokens, failure.offset);
   const token = tokens[at];
   const place = token ? ` at ${describePosition(sql, token.start)}` : '';
   const cause = shorten(failure.message.split('\n', 1)[0] ?? '', 200).replace(/\.$/, '');
@@ -34,7 +34,7 @@ export function explainSyntaxError(
 }
 
 /** DuckDB counts bytes after it has turned each Unicode space between tokens into a plain one. */
-function tokenAt(sql: string, tokens: readonly Token[], { offset }: ParserFailure): number {
+function tokenAt(sql: string, tokens: readonly Token[], offset: number | undefined): number {
   if (offset === undefined) return -1;
   let bytes = 0;
   let end = 0;

@@ -127,7 +127,8 @@ class TreeReader {
   #readColumn(names: string[]): void {
     const name = foldName(names.at(-1) ?? '');
     if (CLOCK_KEYWORD.test(name)) this.#facts.volatile = true;
-    if (names.length > 1) return;
+    // The binder drops the qualifier `alias`, and goes on as if the name were bare.
+    if (names.slice(0, -1).some((qualifier) => foldName(qualifier) !== 'alias')) return;
     if (SESSION_KEYWORD.test(name)) this.#facts.specialColumns.push(name);
     if (name === 'user') this.#mentionsUser = true;
   }

@@ -19,7 +19,8 @@ interface Wording {
 
 /** The kinds are listed because JavaScript's errors, and those of other libraries, can look alike. */
 const DUCKDB_ERROR = new RegExp(
-  '^(?:Failed to [a-z ]+: )?(Binder|Catalog|Parser|Syntax|Conversion|Invalid Input|Invalid|Invalid [tT]ype|' +
+  '^(?:Failed to [a-z ]+: |Invalid Input Error: Attempting to execute an unsuccessful .*\\nError: )?' +
+    '(Binder|Catalog|Parser|Syntax|Conversion|Invalid Input|Invalid|Invalid [tT]ype|' +
     'Mismatch Type|Unknown Type|Out of Range|Divide by Zero|Decimal|Not implemented|Constraint|Expression|Executor|' +
     'Planner|Optimizer|Serialization|Object Size|Parameter Not (?:Resolved|Allowed)|Invalid Configuration|' +
     'Missing Extension|Extension Autoloading|Permission|Out of Memory|IO|INTERRUPT|Data Corruption) Error: ',
@@ -45,7 +46,9 @@ const HINTS: [cause: RegExp, hint: string][] = [
   [/clause cannot contain window functions/, 'Filter on a window function with QUALIFY.'],
   [/^Ambiguous reference/, 'Put the table or its alias before the column.'],
   [/^More than one row returned/, 'Aggregate in the subquery, add LIMIT 1 to it, or compare with IN.'],
-  [/^Overflow|out of range/i, 'Cast to a wider type first, such as BIGINT, DECIMAL(38,2) or DOUBLE.'],
+  [/^Division by zero/, 'Divide by nullif(x, 0) to get NULL instead.'],
+  [/^Unknown TimeZone/, "Name a zone as in the IANA database, such as 'Europe/Paris'."],
+  [/^Overflow|value is out of range/, 'Cast to a wider type first, such as BIGINT, DECIMAL(38,2) or DOUBLE.'],
   [
     /field format|format specifier/,
     "For other date layouts use try_strptime(text, '%d/%m/%Y'): it gives NULL on a misfit.",
@@ -151,17 +154,21 @@ function wordMissingEntry(detail: string): Wording | undefined {
 }
 
 function wordWrongArguments(detail: string): Wording | undefined {
-  const [, name, types] = /^No function matches the given name and argument types '(.+?)\((.*)\)'/.exec(detail) ?? [];
-  if (name === undefined) {
-    const macro = /^Macro (\w+)\(\) does not support/.exec(detail)?.[1];
-    if (macro === undefined) return undefined;
+  const macro = /^Macro "?(\w+)"?\(\) does not support/.exec(detail)?.[1];
+  // A bare `user` that is no column ends here when the session shadows the built-in macro of that name.
+  if (macro === 'user') return { cause: 'no column "user"', hint: CHECK_COLUMNS };
+  if (macro !== undefined) {
     return { cause: `"${macro}" does not take these arguments`, hint: hintForFunction(macro) ?? acceptedForms(detail) };
   }
-  const given = types?.replaceAll('STRING_LITERAL', 'VARCHAR').replaceAll('INTEGER_LITERAL', 'INTEGER');
-  const joinsText = name === '+' && given?.includes('VARCHAR') ? 'Join text with ||. ' : '';
+  const call = /^(?:No function matches|Could not choose a best candidate)[a-z ]+['"](.+?)\((.*)\)['"]\./.exec(detail);
+  if (!call) return undefined;
+  const [, name = '', types = ''] = call;
+  const given = types.replaceAll('STRING_LITERAL', 'VARCHAR').replaceAll('INTEGER_LITERAL', 'INTEGER');
+  const joinsText = name === '+' && given.includes('VARCHAR') ? 'Join text with ||. ' : '';
+  const forms = /^\w/.test(name) ? ` ${acceptedForms(detail)}` : '';
   return {
     cause: `"${name}" does not take (${given})`,
-    hint: hintForFunction(name) ?? `${joinsText}Cast an argument, as in CAST(x AS DOUBLE). ${acceptedForms(detail)}`,
+    hint: hintForFunction(name) ?? `${joinsText}Cast an argument, as in CAST(x AS DOUBLE).${forms}`,
   };
 }
 
