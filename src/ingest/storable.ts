@@ -1,11 +1,13 @@
 import { type DuckDBType, DuckDBTypeId } from '@duckdb/node-api';
+import { CisternError } from '../common/errors.ts';
 import { quoteText } from '../common/sql.ts';
 import { type ColumnType, duckdbType, MAX_DECIMAL_PRECISION, type PrimitiveKind } from '../schema/types.ts';
+import { checkColumnCount, MAX_NESTING } from './limits.ts';
 import { uniqueNames } from './names.ts';
 import { fieldAt, ITEM, ITEM_KEY, ITEM_VALUE, rebuildRow, transformList, transformMap } from './nested-sql.ts';
 import { toWarnings } from './notes.ts';
 import type { Relation, Workspace } from './relation.ts';
-import { floorToMicroseconds, intervalText } from './temporal-sql.ts';
+import { floorDivide, intervalText } from './temporal-sql.ts';
 
 export interface ForeignColumn {
   name: string;
@@ -60,7 +62,8 @@ const WIDER_TYPES: Partial<Record<DuckDBTypeId, PrimitiveKind>> = {
 };
 
 const UBIGINT_DIGITS = 20;
-export const NANOSECONDS_CUT = 'nanoseconds are cut to microseconds';
+const NANOSECONDS_CUT = 'nanoseconds are cut to microseconds';
+export const FIELDS_RENAMED = 'nested fields with repeated or unusable names are renamed';
 export const INTERVALS_AS_TEXT = 'intervals are stored as ISO 8601 duration text';
 
 /** Converts columns of any DuckDB type to types that a dataset can store. It reads no rows unless asked to. */
@@ -70,6 +73,8 @@ export async function storableRelation(
   columns: ForeignColumn[],
   options: StorableOptions = {},
 ): Promise<Relation> {
+  checkColumnCount(columns.length);
+  for (const { name, type } of columns) checkNesting(name, type);
   const { names, warnings } = uniqueNames(columns.map(({ name }) => name));
   const converted = columns.map(({ name, sql, type }, index) => ({
     name: names[index] ?? name,
@@ -85,6 +90,20 @@ export async function storableRelation(
     columns: converted.map(({ name, type, sql }) => ({ name, type, sql })),
     warnings: [...warnings, ...toWarnings(caveats.filter((caveat) => !cleared.has(caveat)))],
   };
+}
+
+function checkNesting(column: string, type: DuckDBType, depth = 0): void {
+  if (depth > MAX_NESTING) {
+    const message = `Column "${column}" is nested more than ${MAX_NESTING} levels deep.`;
+    throw new CisternError('limit_exceeded', message, 'Flatten it, or store it as JSON text.');
+  }
+  const parts = [
+    ...('keyType' in type ? [type.keyType] : []),
+    ...('valueType' in type ? [type.valueType] : []),
+    ...('entryTypes' in type ? type.entryTypes : []),
+    ...('memberTypes' in type ? type.memberTypes : []),
+  ];
+  for (const part of parts) checkNesting(column, part, depth + 1);
 }
 
 function convert(sql: string, type: DuckDBType, options: StorableOptions): Conversion {
@@ -169,7 +188,7 @@ function wideInteger(precision: number, { wideIntegers }: StorableOptions): Colu
 
 function cutTimestamp(sql: string, kind: PrimitiveKind): Conversion {
   const make = kind === 'timestamp' ? 'make_timestamp' : 'make_timestamptz';
-  const finite = `${make}(${floorToMicroseconds(`epoch_ns(${sql})`)})`;
+  const finite = `${make}(${floorDivide(`epoch_ns(${sql})`, 1000)})`;
   const infinite = cast(`CAST(${sql} AS TIMESTAMP)`, { kind }).sql;
   return {
     type: { kind },
@@ -209,7 +228,7 @@ function convertRow(sql: string, parts: ForeignColumn[], options: StorableOption
   const { names, warnings } = uniqueNames(parts.map(({ name }, index) => name || `field_${index + 1}`));
   const fields = parts.map((part, index) => ({ name: names[index] ?? '', ...convert(part.sql, part.type, options) }));
   const unchanged = fields.every(({ name, sql: field }, i) => name === parts[i]?.name && field === fieldAt(sql, i));
-  const renamed = warnings.map(() => ({ text: 'nested fields with repeated or unusable names are renamed' }));
+  const renamed = warnings.map(() => ({ text: FIELDS_RENAMED }));
   return {
     type: { kind: 'row', fields: fields.map(({ name, type }) => ({ name, type })) },
     sql: unchanged ? sql : rebuildRow(sql, fields),

@@ -1,6 +1,6 @@
 /** Rounds toward the past. DuckDB's own casts round to the nearest, which can move a value into the next day. */
-export function floorToMicroseconds(nanoseconds: string): string {
-  return `(${nanoseconds} // 1000 - CAST(${nanoseconds} % 1000 < 0 AS BIGINT))`;
+export function floorDivide(count: string, divisor: number): string {
+  return `(${count} // ${divisor} - CAST(${count} % ${divisor} < 0 AS BIGINT))`;
 }
 
 /** ISO 8601 text, such as `P1Y2M3DT4H5M6.5S`, in which each negative part carries its own sign. */
@@ -15,7 +15,8 @@ export function isoDuration(months: string, days: string, nanoseconds: string): 
   ];
   const calendar = [part(`${months} // 12`, 'Y'), part(`${months} % 12`, 'M'), part(days, 'D')];
   const parts = `${calendar.join(' || ')} || rtrim('T' || ${clock.join(' || ')}, 'T')`;
-  return `CASE WHEN ${months} = 0 AND ${days} = 0 AND ${nanoseconds} = 0 THEN 'PT0S' ELSE 'P' || ${parts} END`;
+  const zero = `${months} = 0 AND ${days} = 0 AND ${nanoseconds} = 0`;
+  return `CASE WHEN ${zero} THEN 'PT0S' WHEN NOT (${zero}) THEN 'P' || ${parts} END`;
 }
 
 export function intervalText(interval: string): string {

@@ -2,6 +2,7 @@ import type { LocalTable, StagedTable } from '../schema/table.ts';
 import { type ColumnType, duckdbType } from '../schema/types.ts';
 import { conformTo } from './conform.ts';
 import { copyToParquet } from './copy.ts';
+import { checkColumnCount } from './limits.ts';
 import { type Note, toWarnings } from './notes.ts';
 import type { Relation, Workspace } from './relation.ts';
 import { tableRelation } from './scan.ts';
@@ -26,6 +27,7 @@ async function append(workspace: Workspace, relation: Relation, base: LocalTable
   const offered = new Rows(workspace, relation, { repeatable: false });
   const notes: Note[] = [];
   const columns = await widenColumns(stored.columns(), offered.columns(), notes);
+  checkColumnCount(columns.length);
   const extendsBase = base.columns.every(({ type }, index) => isPromotion(type, columns[index]?.type ?? type));
   const added = await copyToParquet(workspace, conformTo(offered.relation, columns));
   const rewritten = extendsBase ? [] : await copyToParquet(workspace, conformTo(stored.relation, columns));

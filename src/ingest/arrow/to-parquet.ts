@@ -1,0 +1,84 @@
+import { randomUUID } from 'node:crypto';
+import { writeFile } from 'node:fs/promises';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { CompressionType, type Field, setCompressionCodec, Table, tableFromIPC, tableToIPC } from '@uwdata/flechette';
+import { decompress as decompressZstd } from 'fzstd';
+import { decompressFrameSync } from 'lz4-napi';
+import { END_OF_STREAM, type Message } from './messages.ts';
+
+type ParquetWasm = typeof import('parquet-wasm/node');
+
+/** Batches are converted together until they reach this size, which bounds memory without making tiny files. */
+const PART_BYTES = 16 * 2 ** 20;
+
+/** Writes the batches, read as `fields`, to Parquet files in `directory`. There is always at least one file. */
+export async function writeParts(
+  directory: string,
+  fields: Field[],
+  messages: AsyncIterable<Message>,
+): Promise<string[]> {
+  const wasm = loadParquetWasm();
+  const schema = encodeStream(new Table({ fields }, [])).subarray(0, -END_OF_STREAM.length);
+  const paths: string[] = [];
+  for await (const part of groupIntoParts(messages)) {
+    const pieces = [schema, ...part.map(({ bytes }) => bytes), END_OF_STREAM];
+    const stream = part.some(({ compressed }) => compressed) ? decompress(pieces) : Buffer.concat(pieces);
+    // These files are read once, so any effort to make them small is wasted.
+    const properties = new wasm.WriterPropertiesBuilder()
+      .setCompression(wasm.Compression.UNCOMPRESSED)
+      .setDictionaryEnabled(false)
+      .setStatisticsEnabled(wasm.EnabledStatistics.None)
+      .build();
+    const path = join(directory, `${randomUUID()}.parquet`);
+    await writeFile(path, wasm.writeParquet(wasm.Table.fromIPCStream(stream), properties));
+    paths.push(path);
+  }
+  return paths;
+}
+
+/** Each part starts with the dictionaries then in force, so that it can be read alone. */
+async function* groupIntoParts(messages: AsyncIterable<Message>): AsyncGenerator<Message[]> {
+  const dictionaries = new Map<number, Message[]>();
+  let part: Message[] = [];
+  let partBytes = 0;
+  for await (const message of messages) {
+    if (partBytes >= PART_BYTES) {
+      yield part;
+      part = [...dictionaries.values()].flat();
+      partBytes = 0;
+    }
+    part.push(message);
+    partBytes += message.expandedBytes;
+    if (message.dictionary) {
+      const { id, isDelta } = message.dictionary;
+      dictionaries.set(id, [...((isDelta && dictionaries.get(id)) || []), message]);
+    }
+  }
+  yield part;
+}
+
+/** A new instance each time: WebAssembly memory never shrinks, and a trap on bad data leaves it in doubt. */
+function loadParquetWasm(): ParquetWasm {
+  const require = createRequire(import.meta.url);
+  const wasm: ParquetWasm = require('parquet-wasm/node');
+  delete require.cache[require.resolve('parquet-wasm/node')];
+  return wasm;
+}
+
+/** parquet-wasm is built without Arrow's codecs. */
+function decompress(pieces: Uint8Array[]): Uint8Array {
+  const encode = (): never => {
+    throw new Error('Arrow is only ever decompressed here.');
+  };
+  setCompressionCodec(CompressionType.LZ4_FRAME, {
+    encode,
+    decode: (bytes) => decompressFrameSync(Buffer.from(bytes)),
+  });
+  setCompressionCodec(CompressionType.ZSTD, { encode, decode: (bytes) => decompressZstd(bytes) });
+  return encodeStream(tableFromIPC(pieces));
+}
+
+function encodeStream(table: Table): Uint8Array {
+  return tableToIPC(table, { format: 'stream' }) ?? new Uint8Array();
+}
