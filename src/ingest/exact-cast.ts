@@ -48,15 +48,10 @@ export function declaredDigits(type: ColumnType): Digits | undefined {
 
 /** SQL for the digits that a number's text needs before and after the point; null for other text. */
 export function neededDigits(text: string): Record<keyof Digits, string> {
-  const digits = `replace(${mantissa(text)}, '.', '')`;
-  const exponent = `coalesce(TRY_CAST(regexp_extract(${text}, '[eE]([+-]?[0-9]+)', 1) AS BIGINT), 0)`;
-  const shift = `(length(split_part(${mantissa(text)}, '.', 2)) - ${exponent})`;
+  const digits = significantDigits(text);
   const unlessZero = (count: string): string =>
-    when(matches(text, NUMBER), `CASE WHEN ${significantDigits(text)} = '' THEN 0 ELSE greatest(${count}, 0) END`);
-  return {
-    whole: unlessZero(`length(ltrim(${digits}, '0')) - ${shift}`),
-    scale: unlessZero(`${shift} - length(${digits}) + length(rtrim(${digits}, '0'))`),
-  };
+    when(matches(text, NUMBER), `CASE WHEN ${digits} = '' THEN 0 ELSE greatest(${count}, 0) END`);
+  return { whole: unlessZero(`length(${digits}) + ${powerOfTen(text)}`), scale: unlessZero(`-${powerOfTen(text)}`) };
 }
 
 /** True when the types alone show that every value converts exactly. */
@@ -155,8 +150,25 @@ function toNumber(sql: string, from: ColumnType, to: ColumnType): string {
   }
   if (fromInteger) return tryCast(sql, to);
   const scale = to.kind === 'decimal' ? to.scale : 0;
-  const widest = tryCast(text, { kind: 'decimal', precision: MAX_DECIMAL_PRECISION, scale });
+  const widest = tryCast(withoutExponent(text, scale), { kind: 'decimal', precision: MAX_DECIMAL_PRECISION, scale });
   return when(`${neededDigits(text).scale} <= ${scale}`, tryCast(widest, to));
+}
+
+/** DuckDB's cast to a decimal refuses some numbers with an exponent that fit. This one has at most `scale` places. */
+function withoutExponent(text: string, scale: number): string {
+  // Room for one digit too many, so that a number which is too large stays so.
+  const width = MAX_DECIMAL_PRECISION + 1;
+  const zeros = `repeat('0', least(${powerOfTen(text)} + ${scale}, ${width}))`;
+  const unscaled = `lpad(${significantDigits(text)} || ${zeros}, ${width}, '0')`;
+  const plain = `regexp_extract(${text}, '^-') || regexp_replace(${unscaled}, '^(.{${width - scale}})', '\\1.')`;
+  return `CASE WHEN ${text} ILIKE '%e%' THEN ${plain} ELSE ${text} END`;
+}
+
+/** The number is its significant digits times ten to this power. */
+function powerOfTen(text: string): string {
+  const exponent = `coalesce(TRY_CAST(regexp_extract(${text}, '[eE]([+-]?[0-9]+)', 1) AS BIGINT), 0)`;
+  const trailingZeros = `length(regexp_extract(replace(${mantissa(text)}, '.', ''), '0*$'))`;
+  return `(${exponent} + ${trailingZeros} - length(split_part(${mantissa(text)}, '.', 2)))`;
 }
 
 function mantissa(text: string): string {

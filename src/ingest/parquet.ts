@@ -106,7 +106,7 @@ async function readRun(workspace: Workspace, { paths, nodes }: Run): Promise<Fil
   }
   checkColumnCount(names.length);
   const { from, columns } = await describeFrom(workspace, scanParquet(paths), names);
-  const relation = await storableRelation(workspace, from, columns, { checkLoss: true });
+  const relation = await storableRelation(workspace, from, columns, { isFile: true });
   return { ...relation, warnings: [...relation.warnings, ...toWarnings(notes)], explainError };
 }
 

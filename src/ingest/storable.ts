@@ -18,8 +18,8 @@ export interface ForeignColumn {
 export interface StorableOptions {
   /** What holds integers that may pass 64 bits. A value that overflows it fails the query that reads it. */
   wideIntegers?: 'bigint' | 'decimal';
-  /** Reads the rows, so as to warn only of loss that really occurs. For files, which read the same every time. */
-  checkLoss?: boolean;
+  /** The rows come from a file. They read the same every time, so they are checked, and only real loss is warned of. */
+  isFile?: boolean;
 }
 
 interface Caveat {
@@ -62,11 +62,12 @@ const WIDER_TYPES: Partial<Record<DuckDBTypeId, PrimitiveKind>> = {
 };
 
 const UBIGINT_DIGITS = 20;
+const MAX_NANOSECONDS = 2n ** 63n - 1n;
 const NANOSECONDS_CUT = 'nanoseconds are cut to microseconds';
 export const FIELDS_RENAMED = 'nested fields with repeated or unusable names are renamed';
 export const INTERVALS_AS_TEXT = 'intervals are stored as ISO 8601 duration text';
 
-/** Converts columns of any DuckDB type to types that a dataset can store. It reads no rows unless asked to. */
+/** Converts columns of any DuckDB type to types that a dataset can store. A query is not run. */
 export async function storableRelation(
   workspace: Workspace,
   from: string,
@@ -81,7 +82,7 @@ export async function storableRelation(
     ...convert(sql, type, options),
   }));
   const caveats = converted.flatMap(({ name, caveats }) => caveats.map((caveat) => ({ column: name, ...caveat })));
-  const doubtful = options.checkLoss ? caveats.filter(({ condition }) => condition !== undefined) : [];
+  const doubtful = options.isFile ? caveats.filter(({ condition }) => condition !== undefined) : [];
   const checks = doubtful.map(({ condition }) => `bool_or(${condition})`);
   const [occurred = []] = checks.length ? await workspace.session.rows(`SELECT ${checks.join(', ')} FROM ${from}`) : [];
   const cleared = new Set(doubtful.filter((_, index) => occurred[index] !== true));
@@ -124,9 +125,9 @@ function convert(sql: string, type: DuckDBType, options: StorableOptions): Conve
     case DuckDBTypeId.BIGNUM:
       return cast(`CAST(${sql} AS VARCHAR)`, wideInteger(MAX_DECIMAL_PRECISION, options));
     case DuckDBTypeId.TIMESTAMP_NS:
-      return cutTimestamp(sql, 'timestamp');
+      return cutTimestamp(sql, 'timestamp', options);
     case DuckDBTypeId.TIMESTAMP_TZ_NS:
-      return cutTimestamp(`CAST(${sql} AS TIMESTAMP_NS)`, 'timestamptz');
+      return cutTimestamp(`CAST(${sql} AS TIMESTAMP_NS)`, 'timestamptz', options);
     case DuckDBTypeId.TIME_NS:
       // The text keeps 24:00:00, which arithmetic on times would wrap to midnight.
       return cast(
@@ -186,14 +187,15 @@ function wideInteger(precision: number, { wideIntegers }: StorableOptions): Colu
   return wideIntegers === 'bigint' ? { kind: 'bigint' } : { kind: 'decimal', precision, scale: 0 };
 }
 
-function cutTimestamp(sql: string, kind: PrimitiveKind): Conversion {
-  const make = kind === 'timestamp' ? 'make_timestamp' : 'make_timestamptz';
-  const finite = `${make}(${floorDivide(`epoch_ns(${sql})`, 1000)})`;
-  const infinite = cast(`CAST(${sql} AS TIMESTAMP)`, { kind }).sql;
+function cutTimestamp(sql: string, kind: PrimitiveKind, { isFile }: StorableOptions): Conversion {
+  // DuckDB takes the two extreme counts for infinities. In a file they are real times, such as `pandas.Timestamp.max`.
+  const extreme = `CASE WHEN ${sql} > 'epoch' THEN ${MAX_NANOSECONDS} WHEN ${sql} < 'epoch' THEN -${MAX_NANOSECONDS} END`;
+  const nanoseconds = `CASE WHEN isfinite(${sql}) THEN epoch_ns(${sql}) ${isFile ? `ELSE ${extreme}` : ''} END`;
+  const finite = `${kind === 'timestamp' ? 'make_timestamp' : 'make_timestamptz'}(${floorDivide(nanoseconds, 1000)})`;
   return {
     type: { kind },
-    sql: `CASE WHEN isfinite(${sql}) THEN ${finite} ELSE ${infinite} END`,
-    caveats: [{ text: NANOSECONDS_CUT, condition: `CASE WHEN isfinite(${sql}) THEN epoch_ns(${sql}) % 1000 <> 0 END` }],
+    sql: `coalesce(${finite}, ${cast(`CAST(${sql} AS TIMESTAMP)`, { kind }).sql})`,
+    caveats: [{ text: NANOSECONDS_CUT, condition: `${nanoseconds} % 1000 <> 0` }],
   };
 }
 

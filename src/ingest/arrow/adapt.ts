@@ -32,6 +32,8 @@ export interface Adapted {
 export interface Context {
   column: string;
   notes: Note[];
+  /** A date64 should be a whole day, but some writers put a time of day in it. */
+  keepTimeOfDay?: boolean;
 }
 
 const NANOSECONDS_IN = {
@@ -59,6 +61,7 @@ function adaptType(type: DataType, sql: string, context: Context): [carrier: Dat
       return [type, sql];
     case Type.Date:
       if (type.unit === DateUnit.DAY) return [type, sql];
+      if (context.keepTimeOfDay) return [int64(), `make_timestamp(${sql} * 1000)`];
       return [int64(), `DATE '1970-01-01' + CAST(${floorDivide(sql, MILLISECONDS_A_DAY)} AS INTEGER)`];
     case Type.Time:
       return type.unit === TimeUnit.SECOND ? [int32(), `TIME '00:00:00' + to_seconds(${sql})`] : [type, sql];

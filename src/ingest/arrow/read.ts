@@ -33,15 +33,25 @@ async function readContents(workspace: Workspace, { schema, messages }: IpcConte
   checkColumnCount(fields.length);
 
   const notes: Note[] = [];
-  const adapted = fields.map((field, index) =>
-    adaptField({ ...field, name: `c${index}` }, `c${index}`, { column: field.name, notes }),
+  const carriers = fields.map(
+    (field, index) => adaptField({ ...field, name: `c${index}` }, `c${index}`, { column: field.name, notes }).carrier,
   );
-  const carriers = adapted.map(({ carrier }) => carrier);
   const paths = await writeParts(workspace.directory, carriers, messages);
-  const restored = `(SELECT ${adapted.map(({ sql }) => sql).join(', ')} FROM ${scanParquet(paths)})`;
+  const scan = scanParquet(paths);
+  const selected: string[] = [];
+  for (const [index, field] of fields.entries()) {
+    const context = { column: field.name, notes };
+    const { sql } = adaptField(field, `c${index}`, context);
+    const timed = adaptField(field, `c${index}`, { ...context, keepTimeOfDay: true }).sql;
+    const differing = `SELECT 1 FROM ${scan} WHERE (${sql}) IS DISTINCT FROM (${timed}) LIMIT 1`;
+    const hasTimes = timed !== sql && (await workspace.session.rows(differing)).length > 0;
+    if (hasTimes) notes.push({ column: field.name, text: 'dates that have a time of day are stored as timestamps' });
+    selected.push(hasTimes ? timed : sql);
+  }
+  const restored = `(SELECT ${selected.join(', ')} FROM ${scan})`;
   const names = fields.map(({ name }) => name);
   const { from, columns } = await describeFrom(workspace, restored, names);
-  const relation = await storableRelation(workspace, from, columns, { checkLoss: true });
+  const relation = await storableRelation(workspace, from, columns, { isFile: true });
   return { ...relation, warnings: [...relation.warnings, ...toWarnings(notes)], explainError };
 }
 

@@ -75,7 +75,10 @@ function decompress(pieces: Uint8Array[]): Uint8Array {
     encode,
     decode: (bytes) => decompressFrameSync(Buffer.from(bytes)),
   });
-  setCompressionCodec(CompressionType.ZSTD, { encode, decode: (bytes) => decompressZstd(bytes) });
+  setCompressionCodec(CompressionType.ZSTD, {
+    encode,
+    decode: (bytes, size) => decompressZstd(bytes, new Uint8Array(size)),
+  });
   return encodeStream(tableFromIPC(pieces));
 }
 

@@ -1,0 +1,68 @@
+import { randomUUID } from 'node:crypto';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { decimal256, tableFromArrays, tableToIPC } from '@uwdata/flechette';
+import { Table, writeParquet } from 'parquet-wasm';
+import { expect, test } from 'vitest';
+import { readParquet } from '../../src/ingest/parquet.ts';
+import { useTables } from './typed-support.ts';
+
+const { workspace, store } = useTables();
+const load = async (...paths) => store(await readParquet(workspace, paths));
+
+async function fileOf(sql, name = randomUUID()) {
+  const path = join(workspace.directory, name);
+  await mkdir(dirname(path), { recursive: true });
+  await workspace.session.run(`COPY (${sql}) TO '${path}' (FORMAT parquet)`);
+  return path;
+}
+
+async function fileOfBytes(bytes) {
+  const path = join(workspace.directory, randomUUID());
+  await writeFile(path, bytes);
+  return path;
+}
+
+const foreignFile = (data, types?) =>
+  fileOfBytes(writeParquet(Table.fromIPCStream(tableToIPC(tableFromArrays(data, { types }), {}))));
+
+test('a path is neither a pattern nor a partition', async () => {
+  await fileOf('SELECT 2 AS a', 'year=2024/ab');
+  expect(await load(await fileOf('SELECT 1 AS a', 'year=2024/a*'))).toMatchObject({ names: ['a'], rows: [['1']] });
+});
+
+test('nanoseconds warn only when some are lost', async () => {
+  const sql = `SELECT '2024-01-01 00:00:00.000001'::TIMESTAMP_NS AS whole, [{t: '2024-01-01 00:00:00.000000001'::TIMESTAMP_NS}] AS fine`;
+  expect((await load(await fileOf(sql))).warnings).toEqual(['Column "fine": nanoseconds are cut to microseconds.']);
+});
+
+test('names that clash are renamed with a warning', async () => {
+  const table = await load(await foreignFile({ id: [{ a: 1, b: 2 }], ID: [2], '': [3] }));
+  expect(table).toMatchObject({ names: ['id', 'ID_2', 'column_3'], warnings: [expect.stringContaining('"ID_2"')] });
+});
+
+test('files are united by name, in order, without rounding', async () => {
+  const queries = ['SELECT 9007199254740993 AS n', 'SELECT 1::BIGINT AS n', `SELECT 'x' AS s, 0.5::DOUBLE AS N`];
+  const paths = [];
+  for (const sql of queries) paths.push(await fileOf(sql));
+  expect((await load(...paths)).rows).toEqual([
+    ['9007199254740993.0', null],
+    ['1.0', null],
+    ['0.5', 'x'],
+  ]);
+});
+
+test('a decimal of more than 38 digits is refused by name', async () => {
+  const refusal = { code: 'bad_data', message: expect.stringMatching(/"wide".*decimals of more than 38 digits/) };
+  await expect(load(await foreignFile({ wide: [1n] }, { wide: decimal256(50, 0) }))).rejects.toMatchObject(refusal);
+});
+
+test.each([
+  ['is empty', (bytes) => bytes.subarray(0, 0)],
+  ['is cut short', (bytes) => bytes.subarray(0, -20)],
+  ['has a damaged page', (bytes) => bytes.fill(0xff, 4, 200)],
+])('a file that %s is bad data, and its path is not shown', async (_, damage) => {
+  const bytes = await readFile(await fileOf('SELECT range AS n FROM range(1000)'));
+  const refusal = { code: 'bad_data', message: 'The Parquet file is damaged or cut short.' };
+  await expect(load(await fileOfBytes(damage(bytes)))).rejects.toMatchObject(refusal);
+});

@@ -1,0 +1,51 @@
+import { readFileSync } from 'node:fs';
+import { copyFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { readArrow } from '../../src/ingest/arrow/read.ts';
+import { readParquet } from '../../src/ingest/parquet.ts';
+import { scanTable } from '../../src/ingest/scan.ts';
+import { writeTable } from '../../src/ingest/write.ts';
+import { openWorkspace } from '../support/workspace.ts';
+
+const folder = process.env.CISTERN_TEST_PUBLIC_FILES;
+if (!folder)
+  throw new Error('Set CISTERN_TEST_PUBLIC_FILES to the folder that holds parquet-testing and arrow-testing.');
+
+/** Each is listed in docs/types.md. When one starts to load, its test fails until it is taken off both lists. */
+const UNSUPPORTED = {
+  'map_no_value.parquet': 'maps without values',
+  'generated_decimal256.stream': 'decimals of more than 38 digits',
+  'generated_nested_dictionary.stream': 'dictionaries of nested values',
+  'generated_union.stream': 'unions',
+};
+
+describe.each([
+  ['parquet-testing', (workspace, path) => readParquet(workspace, [path])],
+  ['arrow-testing', readArrow],
+])('%s', (collection, read) => {
+  const expected = JSON.parse(readFileSync(join(folder, collection, 'expected.json'), 'utf8'));
+
+  async function load(file) {
+    const workspace = await openWorkspace();
+    onTestFinished(workspace.close);
+    const upload = join(workspace.directory, 'upload');
+    await copyFile(join(folder, collection, file), upload);
+    const { columns, files } = await writeTable(workspace, await read(workspace, upload));
+    const scan = scanTable({ columns, paths: files.map(({ path }) => path) });
+    // Counting each column makes DuckDB decode it.
+    const [[rows, ...counts]] = await workspace.session.rows(
+      `SELECT count(*), count(COLUMNS(*)::VARCHAR) FROM ${scan}`,
+    );
+    return { rows: Number(rows), columns: counts.length };
+  }
+
+  test.each(Object.keys(expected).filter((file) => !UNSUPPORTED[file]))('%s loads', async (file) => {
+    expect(await load(file)).toEqual(expected[file]);
+  });
+
+  test.each(Object.keys(expected).filter((file) => UNSUPPORTED[file]))('%s is refused by name', async (file) => {
+    const message = expect.stringContaining(`not supported: ${UNSUPPORTED[file]}`);
+    await expect(load(file)).rejects.toMatchObject({ code: 'bad_data', message });
+  });
+});
