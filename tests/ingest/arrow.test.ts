@@ -102,6 +102,27 @@ test('a Zstandard stream loads', async () => {
   expect(rows.flat()).toEqual(['-1', '-1', '-1']);
 });
 
+test.each([undefined, arrow.CompressionType.LZ4_FRAME])(
+  'a dictionary may be replaced, under codec %s',
+  async (codec) => {
+    const streamOf = (words) => {
+      arrow.setCompressionCodec(arrow.CompressionType.LZ4_FRAME, { encode: (bytes) => bytes });
+      return Buffer.from(encode({ words }, undefined, { codec }));
+    };
+    const [first, second] = [streamOf(['a', 'b']), streamOf(['c', 'a'])];
+    const afterSchema = second.subarray(8 + second.readInt32LE(4));
+    expect((await load(Buffer.concat([first.subarray(0, -8), afterSchema]))).rows.flat()).toEqual(['a', 'b', 'c', 'a']);
+  },
+);
+
+test('a dictionary of fixed-size binary keeps its bytes', async () => {
+  const bytes = encode(
+    { x: [Buffer.from('ab'), null, Buffer.from('cd')] },
+    { x: arrow.dictionary(arrow.fixedSizeBinary(2)) },
+  );
+  expect((await load(bytes)).rows.flat()).toEqual(['ab', null, 'cd']);
+});
+
 test('a column of the null type has no type yet', async () => {
   expect((await load(encode({ x: [null] }, { x: arrow.nullType() }))).columns).toEqual([
     { name: 'x', type: { kind: 'unknown' } },

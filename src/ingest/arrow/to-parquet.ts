@@ -2,10 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { CompressionType, type Field, setCompressionCodec, Table, tableFromIPC, tableToIPC } from '@uwdata/flechette';
-import { decompress as decompressZstd } from 'fzstd';
-import { decompressFrameSync } from 'lz4-napi';
+import { type Field, Table } from '@uwdata/flechette';
 import { END_OF_STREAM, type Message } from './messages.ts';
+import { encodeStream, hasAwkwardDictionary, rewriteStream } from './rewrite.ts';
 
 type ParquetWasm = typeof import('parquet-wasm/node');
 
@@ -21,9 +20,11 @@ export async function writeParts(
   const wasm = loadParquetWasm();
   const schema = encodeStream(new Table({ fields }, [])).subarray(0, -END_OF_STREAM.length);
   const paths: string[] = [];
-  for await (const part of groupIntoParts(messages)) {
+  const awkward = fields.some(({ type }) => hasAwkwardDictionary(type));
+  const needsRewriting = (part: Message[]): boolean => awkward || part.some(({ compressed }) => compressed);
+  for await (const part of groupIntoParts(messages, needsRewriting)) {
     const pieces = [schema, ...part.map(({ bytes }) => bytes), END_OF_STREAM];
-    const stream = part.some(({ compressed }) => compressed) ? decompress(pieces) : Buffer.concat(pieces);
+    const stream = needsRewriting(part) ? rewriteStream(pieces) : Buffer.concat(pieces);
     // These files are read once, so any effort to make them small is wasted.
     const properties = new wasm.WriterPropertiesBuilder()
       .setCompression(wasm.Compression.UNCOMPRESSED)
@@ -37,17 +38,29 @@ export async function writeParts(
   return paths;
 }
 
-/** Each part starts with the dictionaries then in force, so that it can be read alone. */
-async function* groupIntoParts(messages: AsyncIterable<Message>): AsyncGenerator<Message[]> {
+/**
+ * Each part starts with the dictionaries then in force, so that it can be read alone. One that is rewritten
+ * ends where a dictionary changes.
+ */
+async function* groupIntoParts(
+  messages: AsyncIterable<Message>,
+  needsRewriting: (part: Message[]) => boolean,
+): AsyncGenerator<Message[]> {
   const dictionaries = new Map<number, Message[]>();
   let part: Message[] = [];
   let partBytes = 0;
+  let hasRows = false;
+  let dictionaryChanged = false;
   for await (const message of messages) {
-    if (partBytes >= PART_BYTES) {
+    dictionaryChanged ||= hasRows && message.dictionary !== undefined;
+    if (partBytes >= PART_BYTES || (dictionaryChanged && needsRewriting([...part, message]))) {
       yield part;
       part = [...dictionaries.values()].flat();
       partBytes = 0;
+      hasRows = false;
+      dictionaryChanged = false;
     }
+    hasRows ||= !message.dictionary;
     part.push(message);
     partBytes += message.expandedBytes;
     if (message.dictionary) {
@@ -64,24 +77,4 @@ function loadParquetWasm(): ParquetWasm {
   const wasm: ParquetWasm = require('parquet-wasm/node');
   delete require.cache[require.resolve('parquet-wasm/node')];
   return wasm;
-}
-
-/** parquet-wasm is built without Arrow's codecs. */
-function decompress(pieces: Uint8Array[]): Uint8Array {
-  const encode = (): never => {
-    throw new Error('Arrow is only ever decompressed here.');
-  };
-  setCompressionCodec(CompressionType.LZ4_FRAME, {
-    encode,
-    decode: (bytes) => decompressFrameSync(Buffer.from(bytes)),
-  });
-  setCompressionCodec(CompressionType.ZSTD, {
-    encode,
-    decode: (bytes, size) => decompressZstd(bytes, new Uint8Array(size)),
-  });
-  return encodeStream(tableFromIPC(pieces));
-}
-
-function encodeStream(table: Table): Uint8Array {
-  return tableToIPC(table, { format: 'stream' }) ?? new Uint8Array();
 }
