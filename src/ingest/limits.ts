@@ -3,6 +3,7 @@ import { CisternError } from '../common/errors.ts';
 export const MAX_COLUMNS = 2000;
 /** Levels of objects and lists inside one value. */
 export const MAX_NESTING = 32;
+export const MAX_NESTED_FIELDS = 10_000;
 /** Bounds a row of a CSV file, and so any cell. */
 export const MAX_ROW_BYTES = 8 * 2 ** 20;
 export const MAX_DECOMPRESSED_BYTES = 64 * 2 ** 30;

@@ -5,6 +5,7 @@ export const importOptions = z.strictObject({
   delimiter: z.string().min(1).max(3).optional(),
   header: z.boolean().optional().describe('false: no row of names'),
   skip_lines: z.int().min(0).max(1000).optional().describe('Lines above the table'),
+  skip_footer: z.int().min(0).max(1000).optional().describe('Rows to drop at the end'),
   encoding: z.string().max(40).optional().describe('e.g. windows-1252'),
   date_order: z.enum(['dmy', 'mdy', 'ymd']).optional(),
   decimal_separator: z.enum(['.', ',']).optional(),

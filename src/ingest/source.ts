@@ -1,7 +1,15 @@
-import { CisternError } from '../common/errors.ts';
-import type { Column, ColumnType } from '../schema/types.ts';
-import type { ImportOptions } from './options.ts';
+import { readFile } from 'node:fs/promises';
+import { applyTypes } from './conform.ts';
+import { readCsv } from './csv/read.ts';
+import { checkColumnCount } from './limits.ts';
+import { readParquet } from './parquet.ts';
+import { readRecords } from './records/read.ts';
 import type { Relation, Workspace } from './relation.ts';
+import { detectFormat, unsupported } from './text/detect.ts';
+import { gunzip } from './text/files.ts';
+import type { ReadHints } from './text/hints.ts';
+
+export type { ReadHints };
 
 export interface Source {
   /** `records` is a JSON array of objects. `detect` is an upload, which is recognised by its bytes. */
@@ -10,14 +18,44 @@ export interface Source {
   paths: string[];
 }
 
-export interface ReadHints {
-  /** The columns of the dataset that is being appended to. */
-  existing?: Column[];
-  /** Types that the caller demands, by column name. */
-  types?: Record<string, ColumnType>;
-  options?: ImportOptions;
+export async function readSource(workspace: Workspace, source: Source, hints: ReadHints): Promise<Relation> {
+  const [path] = source.paths;
+  if (path === undefined) throw new Error('A source needs at least one file.');
+  if (source.paths.length > 1) return withTypes(workspace, await readParquet(workspace, source.paths), hints);
+  switch (source.format) {
+    case 'records':
+      return readRecords(workspace, JSON.parse(await readFile(path, 'utf8')), hints);
+    case 'csv':
+      // Inline text was decoded before it got here, whatever encoding it once had.
+      return readCsv(workspace, path, { ...hints, options: { ...hints.options, encoding: undefined } });
+    case 'arrow':
+      return readArrowFile(workspace, path, hints);
+    case 'detect':
+      return readUpload(workspace, path, hints, false);
+  }
 }
 
-export async function readSource(_workspace: Workspace, source: Source, _hints: ReadHints): Promise<Relation> {
-  throw new CisternError('bad_data', `The ${source.format} data could not be read.`, 'Send it in another format.');
+async function readUpload(workspace: Workspace, path: string, hints: ReadHints, expanded: boolean): Promise<Relation> {
+  switch (await detectFormat(path, hints.options?.encoding)) {
+    case 'text':
+      return readCsv(workspace, path, hints);
+    case 'parquet':
+      return withTypes(workspace, await readParquet(workspace, [path]), hints);
+    case 'arrow':
+      return readArrowFile(workspace, path, hints);
+    case 'gzip':
+      if (expanded) throw unsupported('gzip inside gzip');
+      return readUpload(workspace, await gunzip(workspace, path), hints, true);
+  }
+}
+
+async function readArrowFile(workspace: Workspace, path: string, hints: ReadHints): Promise<Relation> {
+  // The Arrow library is slow to load, and most workers never need it.
+  const { readArrow } = await import('./arrow/read.ts');
+  return withTypes(workspace, await readArrow(workspace, path), hints);
+}
+
+async function withTypes(workspace: Workspace, relation: Relation, { types }: ReadHints): Promise<Relation> {
+  checkColumnCount(relation.columns.length);
+  return types ? applyTypes(workspace, relation, types) : relation;
 }

@@ -1,0 +1,57 @@
+import { writeFile } from 'node:fs/promises';
+import { CisternError } from '../../common/errors.ts';
+import { quoteText } from '../../common/sql.ts';
+import { shorten } from '../../common/text.ts';
+import { duckdbType } from '../../schema/types.ts';
+import { checkColumnCount } from '../limits.ts';
+import type { Relation, Workspace } from '../relation.ts';
+import { scratchPath } from '../text/files.ts';
+import type { ReadHints } from '../text/hints.ts';
+import { encodeFields, groupByKey, objectEncoder } from './nested.ts';
+import { type Cell, jsonText, kindOf } from './values.ts';
+
+/** Types parsed JSON objects, and writes them out again in a form that DuckDB reads without guessing. */
+export async function readRecords(workspace: Workspace, records: unknown, hints: ReadHints): Promise<Relation> {
+  const cells = recordCells(records);
+  const groups = groupByKey(cells);
+  checkColumnCount(groups.size);
+  if (groups.size === 0) {
+    for (const name of hints.existing?.map((column) => column.name) ?? Object.keys(hints.types ?? {})) {
+      groups.set(name, []);
+    }
+  }
+  if (groups.size === 0) {
+    throw new CisternError(
+      'bad_data',
+      'The records have no keys, so the dataset would have no columns.',
+      'Send at least one record with a key, or name the columns of an empty dataset in `types`.',
+    );
+  }
+
+  const warnings: string[] = [];
+  const fields = encodeFields(groups, hints, { path: '', depth: 0, warnings, fields: { count: 0 } });
+  const labels = fields.map((_, index) => `c${index}`);
+  const encode = objectEncoder(fields, labels);
+  const lines = Buffer.from(cells.map(({ value }) => `${encode(value)}\n`).join(''));
+  const path = scratchPath(workspace);
+  await writeFile(path, lines);
+
+  const columns = fields.map(({ type }, index) => `${labels[index]}: ${quoteText(duckdbType(type))}`);
+  // DuckDB allocates twice the largest object for each thread, and its default of 16 MB takes milliseconds.
+  const largest = Math.max(lines.length, 2 ** 16);
+  return {
+    from: `read_json(${quoteText(path)}, format = 'newline_delimited', records = true, columns = {${columns.join(', ')}},
+      compression = 'uncompressed', hive_partitioning = false, maximum_object_size = ${largest})`,
+    columns: fields.map(({ name, type }, index) => ({ name, type, sql: labels[index] as string })),
+    warnings,
+  };
+}
+
+function recordCells(records: unknown): Cell[] {
+  const hint = 'Send a list with one object for each row, such as [{"id": 1}].';
+  if (!Array.isArray(records)) throw new CisternError('bad_data', 'The records are not a list.', hint);
+  return records.map((value: unknown, index) => {
+    if (value !== null && kindOf(value) === 'object') return { value, row: index + 1 };
+    throw new CisternError('bad_data', `Row ${index + 1} is ${shorten(jsonText(value), 100)}, not an object.`, hint);
+  });
+}

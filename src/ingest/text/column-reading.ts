@@ -1,0 +1,117 @@
+import { quoteText } from '../../common/sql.ts';
+import { listNames, shorten } from '../../common/text.ts';
+import { type ColumnType, duckdbType } from '../../schema/types.ts';
+import { dateReading, looksLikeDate } from './date-reading.ts';
+import { isTemporal } from './iso.ts';
+import { looksLikeNumber, numberReading } from './number-reading.ts';
+import { hasLeadingZero, isNonFinite, isNumeric } from './numbers.ts';
+import { type ColumnContext, type Misfit, matchesSql, type Reading } from './reading.ts';
+import { fitTarget, SPELLED, type Target, TRUE_WORDS, wholeText } from './target.ts';
+
+/** These mean "no value" among numbers, dates or booleans. In a text column they are text: NA is Namibia. */
+const PLACEHOLDER = /^(n\/a|n\.a\.|na|null|none|nil|nat|\\n|-+|–|—|#(n\/a|div\/0!|value!|ref!|name\?|num!|null!))$/i;
+const PADDING = ' \t\u00a0';
+const TRUE_OR_FALSE = 'true|false';
+const IS_TRUE_OR_FALSE = wholeText(TRUE_OR_FALSE);
+
+/** Digits that name something: phone numbers, footnote marks and IP addresses. */
+const CODE = String.raw`\+\d{7,}|\(\d{1,3}\)|\d{3}(?: \d{3})+|\d{1,3}(?:\.\d{1,3}){3}|(?i:nan|inf)`;
+const IS_CODE = wholeText(CODE.replace('(?i:', '(?:'));
+
+export const AS_TEXT: Reading = { type: { kind: 'varchar' }, cast: (text) => text, warnings: [] };
+
+export function looksLikeData(text: string): boolean {
+  const value = text.trim();
+  return looksLikeNumber(value) || looksLikeDate(value) || IS_TRUE_OR_FALSE.test(value);
+}
+
+function unpad(text: string): string {
+  let [start, end] = [0, text.length];
+  while (start < end && PADDING.includes(text.charAt(start))) start++;
+  while (start < end && PADDING.includes(text.charAt(end - 1))) end--;
+  return text.slice(start, end);
+}
+
+/** Chooses how to read a column from the values seen so far. `fits` then finds any that should change the choice. */
+export function columnReading(seen: string[], context: ColumnContext): Reading | Misfit {
+  const { name, target } = context;
+  if (target?.type.kind === 'varchar') return AS_TEXT;
+  const isAbsent = (value: string): boolean =>
+    value === '' ? target?.type.kind !== 'varbinary' : !context.null_values && PLACEHOLDER.test(value);
+  const trimmed = seen.map(unpad);
+  const absent = [...new Set(trimmed.filter(isAbsent))];
+  const values = trimmed.filter((value) => !isAbsent(value));
+  const padded = trimmed.some((value, index) => value !== seen[index]);
+  const cleaned = (text: string): string => {
+    const value = padded ? `trim(${text}, ${quoteText(PADDING)})` : text;
+    if (absent.length === 0) return value;
+    return `CASE WHEN ${value} NOT IN (${absent.map(quoteText).join(', ')}) THEN ${value} END`;
+  };
+
+  if (!target && values.every((value) => IS_CODE.test(value))) {
+    const type: ColumnType = { kind: seen.length === 0 ? 'unknown' : 'varchar' };
+    const undecided = (text: string): string => (values.length === 0 ? 'false' : matchesSql(text, CODE));
+    return { ...AS_TEXT, type, fits: (text) => `${cleaned(text)} IS NULL OR ${undecided(cleaned(text))}` };
+  }
+  const reading = target ? targetReading(values, target, context) : inferredReading(values, context);
+  if (!reading) return { ...AS_TEXT, warnings: textWarnings(name, values) };
+  if ('misfit' in reading) return { misfit: trimmed.indexOf(values[reading.misfit] as string) };
+
+  const placeholders = absent.filter((value) => value !== '');
+  const nulls = placeholders.length > 0 ? [`Column "${name}": ${listNames(placeholders)} was read as null.`] : [];
+  return {
+    ...reading,
+    cast: (text) => reading.cast(cleaned(text)),
+    fits: (text) => `CASE WHEN ${cleaned(text)} IS NULL THEN true ELSE ${reading.fits?.(cleaned(text))} END`,
+    warnings: [...reading.warnings, ...nulls],
+  };
+}
+
+function inferredReading(values: string[], context: ColumnContext): Reading | Misfit | undefined {
+  if (values.every((value) => IS_TRUE_OR_FALSE.test(value))) return spelledReading('boolean', TRUE_OR_FALSE);
+  const numeric = values.every((value) => looksLikeNumber(value) || isNonFinite(value));
+  return numeric ? numberReading(values, context) : dateReading(values, context);
+}
+
+function targetReading(values: string[], target: Target, context: ColumnContext): Reading | Misfit | undefined {
+  const { type } = target;
+  if (values.length === 0) {
+    return { type, cast: () => `CAST(NULL AS ${duckdbType(type)})`, fits: () => 'false', warnings: [] };
+  }
+  if (isNumeric(type)) return numberReading(values, context);
+  if (isTemporal(type)) return dateReading(values, context);
+  const fitted = fitTarget(values, target);
+  if (typeof fitted === 'number') return { misfit: fitted };
+  const kind = type.kind as keyof typeof SPELLED;
+  return spelledReading(kind, SPELLED[kind]);
+}
+
+function spelledReading(kind: keyof typeof SPELLED, pattern: string): Reading {
+  const casts = {
+    boolean: (text: string) => `(lower(${text}) IN (${TRUE_WORDS.split('|').map(quoteText).join(', ')}))`,
+    uuid: (text: string) => `CAST(${text} AS UUID)`,
+    varbinary: (text: string) => `from_base64(${text})`,
+  };
+  const complete = (text: string): string => (kind === 'varbinary' ? ` AND length(${text}) % 4 = 0` : '');
+  return {
+    type: { kind },
+    cast: casts[kind],
+    fits: (text) => matchesSql(text, `(?i)${pattern}`) + complete(text),
+    warnings: [],
+  };
+}
+
+/** Says why a column that mostly holds numbers or dates is text, since sums and sorting will surprise. */
+function textWarnings(column: string, values: string[]): string[] {
+  const others = values.filter((value) => !looksLikeData(value));
+  if (others.length * 2 > values.length || values.some((value) => /^\d+$/.test(value) && hasLeadingZero(value))) {
+    return [];
+  }
+  const [other] = others;
+  return [
+    other === undefined
+      ? `Column "${column}" was kept as text, because no one type holds all its values exactly.`
+      : `Column "${column}" was kept as text because of values like "${shorten(other, 40)}". ` +
+        'If they mean "no value", list them in options.null_values.',
+  ];
+}

@@ -1,0 +1,11 @@
+import type { Column, ColumnType } from '../../schema/types.ts';
+import type { ImportOptions } from '../options.ts';
+
+/** What is known about the data before it is read. */
+export interface ReadHints {
+  /** The columns of the dataset that is being appended to. */
+  existing?: Column[];
+  /** Types that the caller demands, by column name. */
+  types?: Record<string, ColumnType>;
+  options?: ImportOptions;
+}

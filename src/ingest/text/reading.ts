@@ -1,0 +1,39 @@
+import type { CisternError } from '../../common/errors.ts';
+import { quoteText } from '../../common/sql.ts';
+import type { ColumnType } from '../../schema/types.ts';
+import type { ImportOptions } from '../options.ts';
+import type { Target } from './target.ts';
+
+/** Conventions that differ by country. One column that shows them settles them for the others. */
+export type Locale = Pick<ImportOptions, 'date_order' | 'decimal_separator'>;
+
+export interface ColumnContext extends Locale {
+  name: string;
+  target: Target | undefined;
+  /** It hints at the decimal separator. */
+  delimiter: string;
+  null_values?: string[] | undefined;
+  /** What the file's other columns have shown. */
+  neighbours: Locale;
+}
+
+/** A way to read a column of text, chosen from some of its values. Its functions take and give SQL. */
+export interface Reading {
+  type: ColumnType;
+  cast(text: string): string;
+  /** True for a value that this reading takes exactly, and that would not change it. Absent when all are such. */
+  fits?(text: string): string;
+  warnings: string[];
+  shows?: Locale;
+  /** To be thrown if no other value settles the matter. */
+  ambiguity?: CisternError;
+}
+
+/** A value that the column's target cannot take, by its place among the values given. */
+export interface Misfit {
+  misfit: number;
+}
+
+export function matchesSql(text: string, pattern: string): string {
+  return `regexp_full_match(${text}, ${quoteText(pattern)})`;
+}

@@ -1,0 +1,84 @@
+import { CisternError } from '../../common/errors.ts';
+import { didYouMean, listNames, shorten } from '../../common/text.ts';
+import { type ColumnType, typeName } from '../../schema/types.ts';
+import type { ReadHints } from './hints.ts';
+import { hasSubMicroseconds, holdsTemporal, isTemporal } from './iso.ts';
+import { hasLeadingZero, holdsNumber, isNumber, isNumeric, numberType } from './numbers.ts';
+
+/** The type that a column's values are headed for. */
+export interface Target {
+  type: ColumnType;
+  /** The caller demanded it. Otherwise it is the dataset's present type, which may widen. */
+  forced: boolean;
+}
+
+export const TRUE_WORDS = 'true|t|yes|y|1';
+/** Case-insensitive patterns of the types that are told by their spelling alone. */
+export const SPELLED = {
+  boolean: `${TRUE_WORDS}|false|f|no|n|0`,
+  uuid: '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}',
+  varbinary: '[a-z0-9+/]*={0,2}',
+};
+
+export function wholeText(pattern: string): RegExp {
+  return new RegExp(`^(?:${pattern})$`, 'i');
+}
+
+const IS_BOOLEAN = wholeText(SPELLED.boolean);
+const IS_UUID = wholeText(SPELLED.uuid);
+const IS_BASE64 = wholeText(SPELLED.varbinary);
+
+/** Each column's target, from the caller's `types` or else from the dataset that is being appended to. */
+export function targetsFor(names: string[], { existing = [], types = {} }: ReadHints): (Target | undefined)[] {
+  const targets = new Map<string, Target>();
+  for (const { name, type } of existing) {
+    if (type.kind !== 'unknown') targets.set(name.toLowerCase(), { type, forced: false });
+  }
+  const known = new Set(names.map((name) => name.toLowerCase()));
+  for (const [name, type] of Object.entries(types)) {
+    if (!known.has(name.toLowerCase())) {
+      throw new CisternError(
+        'invalid_argument',
+        `types names "${shorten(name, 128)}", but the data has no such column.`,
+        `${didYouMean(name, names)}Its columns are ${listNames(names)}.`,
+      );
+    }
+    targets.set(name.toLowerCase(), { type, forced: true });
+  }
+  return names.map((name) => targets.get(name.toLowerCase()));
+}
+
+function holds({ type, forced }: Target, text: string): boolean {
+  if (isNumeric(type)) return holdsNumber(type, text) && (forced || !hasLeadingZero(text));
+  if (isTemporal(type)) return holdsTemporal(type.kind, text) && !(forced && hasSubMicroseconds(text));
+  if (type.kind === 'boolean') return IS_BOOLEAN.test(text);
+  if (type.kind === 'uuid') return IS_UUID.test(text);
+  if (type.kind === 'varbinary') return text.length % 4 === 0 && IS_BASE64.test(text);
+  return type.kind === 'varchar';
+}
+
+/**
+ * The type in which plainly spelled values reach their target: its own, or a wider one where it may widen.
+ * Failing that, the index of a value that does not fit.
+ */
+export function fitTarget(texts: readonly string[], target: Target, prefer?: 'double'): ColumnType | number {
+  const misfit = texts.findIndex((text) => !holds(target, text));
+  if (misfit === -1) return target.type;
+  if (target.forced) return misfit;
+  if (target.type.kind === 'date') return fitTarget(texts, { type: { kind: 'timestamp' }, forced: false });
+  if (!isNumeric(target.type)) return misfit;
+  const stranger = texts.findIndex((text) => !isNumber(text) || hasLeadingZero(text));
+  if (stranger !== -1) return stranger;
+  return numberType(texts, target.type.kind === 'decimal' ? 'decimal' : prefer) ?? misfit;
+}
+
+/** `place` is such as "Row 3" or "Line 4", and `value` is already quoted. */
+export function misfitError(place: string, column: string, value: string, { type, forced }: Target): CisternError {
+  return new CisternError(
+    'bad_data',
+    `${place}, column "${column}": ${shorten(value, 100)} does not fit ${typeName(type)}.`,
+    forced
+      ? 'Correct the value, or name another type in `types`. Values are never rounded to fit.'
+      : 'Correct the value, or replace the dataset to give the column another type.',
+  );
+}
