@@ -187,7 +187,8 @@ function isYearHeader({ cells }: Row): boolean {
 
 function isHeader(first: Row, body: Row[]): boolean {
   if (!hasData(first)) return true;
-  const typed = body.length > 0 ? typedColumns(first, body) : [...first.cells.keys()];
+  if (body.length === 0) return isYearHeader(first);
+  const typed = typedColumns(first, body);
   const named = (cell: string | null | undefined): boolean => Boolean(cell?.trim()) && !looksLikeData(cell ?? '');
   if (typed.length === 0 || typed.some((column) => named(first.cells[column]))) return true;
   const yearsBelow = body.slice(0, 10).every((row) => hasData(row) && isYearHeader(row));

@@ -11,7 +11,7 @@ import type { Reading } from '../text/reading.ts';
 import { type MisfitReport, surveyColumns } from '../text/survey.ts';
 import { misfitError, targetsFor } from '../text/target.ts';
 import { BLANK_ROWS, findLayout, type Layout } from './layout.ts';
-import { lineOfValue, mendedTable, type TextTable, tableAsWritten } from './table.ts';
+import { hasLoneCarriageReturn, lineOfValue, mendedTable, type TextTable, tableAsWritten } from './table.ts';
 
 const TOTALS_ROW = /^[\s",;|]*((grand |sub)?totals?|sum|summe|gesamt):?"?\s*[,;|\t]/i;
 
@@ -28,7 +28,7 @@ export async function readCsv(workspace: Workspace, source: string, hints: ReadH
     return { ...relation, warnings: [...new Set([...warnings, ...table.warnings, ...relation.warnings])] };
   };
   const endsInNulls = layout.width === 1 && /(\r\n|\r(?!\n)|\n)\s*[\r\n]$/.test(tail.slice(-64));
-  if (!options.skip_footer && !layout.fenced && !endsInNulls) {
+  if (!options.skip_footer && !layout.fenced && !endsInNulls && !(await hasLoneCarriageReturn(path))) {
     try {
       return await typed(await tableAsWritten(workspace, path, layout));
     } catch (error) {

@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { CisternError } from '../../common/errors.ts';
 import { quoteText } from '../../common/sql.ts';
 import { shorten } from '../../common/text.ts';
-import { duckdbType } from '../../schema/types.ts';
+import { type ColumnType, duckdbType } from '../../schema/types.ts';
 import { checkColumnCount } from '../limits.ts';
 import type { Relation, Workspace } from '../relation.ts';
 import { scratchPath } from '../text/files.ts';
@@ -36,15 +36,35 @@ export async function readRecords(workspace: Workspace, records: unknown, hints:
   const path = scratchPath(workspace);
   await writeFile(path, lines);
 
-  const columns = fields.map(({ type }, index) => `${labels[index]}: ${quoteText(duckdbType(type))}`);
+  const columns = fields.map(({ type }, index) => `${labels[index]}: ${quoteText(duckdbType(carrier(type)))}`);
   // DuckDB allocates twice the largest object for each thread, and its default of 16 MB takes milliseconds.
   const largest = Math.max(lines.length, 2 ** 16);
   return {
     from: `read_json(${quoteText(path)}, format = 'newline_delimited', records = true, columns = {${columns.join(', ')}},
       compression = 'uncompressed', hive_partitioning = false, maximum_object_size = ${largest})`,
-    columns: fields.map(({ name, type }, index) => ({ name, type, sql: labels[index] as string })),
+    columns: fields.map(({ name, type }, index) => ({
+      name,
+      type,
+      sql: `CAST(${labels[index]} AS ${duckdbType(type)})`,
+    })),
     warnings,
   };
+}
+
+/** The JSON reader takes a string's bytes for binary as they stand, so binary is read as text and cast afterwards. */
+function carrier(type: ColumnType): ColumnType {
+  switch (type.kind) {
+    case 'varbinary':
+      return { kind: 'varchar' };
+    case 'array':
+      return { ...type, element: carrier(type.element) };
+    case 'map':
+      return { ...type, key: carrier(type.key), value: carrier(type.value) };
+    case 'row':
+      return { ...type, fields: type.fields.map((field) => ({ ...field, type: carrier(field.type) })) };
+    default:
+      return type;
+  }
 }
 
 function recordCells(records: unknown): Cell[] {

@@ -14,9 +14,9 @@ const PADDING = ' \t\u00a0';
 const TRUE_OR_FALSE = 'true|false';
 const IS_TRUE_OR_FALSE = wholeText(TRUE_OR_FALSE);
 
-/** Digits that name something: phone numbers, footnote marks and IP addresses. */
-const CODE = String.raw`\+\d{7,}|\(\d{1,3}\)|\d{3}(?: \d{3})+|\d{1,3}(?:\.\d{1,3}){3}|(?i:nan|inf)`;
-const IS_CODE = wholeText(CODE.replace('(?i:', '(?:'));
+/** Numbers only in the company of others. Alone they are phone numbers, footnote marks, IP addresses or words. */
+const CODE = String.raw`\+\d{7,}|\(\d{1,3}\)|\d{3}(?: \d{3})+|\d{1,3}(?:\.\d{1,3}){3}|nan|inf`;
+const IS_CODE = wholeText(CODE);
 
 export const AS_TEXT: Reading = { type: { kind: 'varchar' }, cast: (text) => text, warnings: [] };
 
@@ -50,7 +50,7 @@ export function columnReading(seen: string[], context: ColumnContext): Reading |
 
   if (!target && values.every((value) => IS_CODE.test(value))) {
     const type: ColumnType = { kind: seen.length === 0 ? 'unknown' : 'varchar' };
-    const undecided = (text: string): string => (values.length === 0 ? 'false' : matchesSql(text, CODE));
+    const undecided = (text: string): string => (values.length === 0 ? 'false' : matchesSql(text, `(?i)${CODE}`));
     return { ...AS_TEXT, type, fits: (text) => `${cleaned(text)} IS NULL OR ${undecided(cleaned(text))}` };
   }
   const reading = target ? targetReading(values, target, context) : inferredReading(values, context);

@@ -110,10 +110,9 @@ export function numberReading(values: string[], context: ColumnContext): Reading
     // So far whole numbers only: a first 1.234 has to be looked at, where the delimiter casts doubt on it.
     const unsettled = !shows && !context.decimal_separator && likelySeparator('1.234', context) !== '.';
     const fits = (text: string): string => (unsettled ? `NOT contains(${text}, '.') AND ` : '') + exact(text);
-    return { type, cast, fits, shows, warnings: [] };
+    return { type, cast, fits, shows, warnings: target ? [] : serialDateWarnings(name, numbers) };
   }
 
-  const example = disputed ?? styled;
   const signs = currency ? ` The ${currency} signs were dropped.` : '';
   // While the separator is a guess, a value that only one of the two can read has to be looked at.
   const guessed = !shows && !context.decimal_separator;
@@ -132,7 +131,7 @@ export function numberReading(values: string[], context: ColumnContext): Reading
       `(${spelled(text)} OR ${alsoPlain(text)} OR ${nonFiniteSql(text)}) AND ${exact(plainNumberSql(text, separator))}`,
     shows,
     warnings:
-      styled === undefined || example === undefined
+      styled === undefined
         ? []
         : [`Column "${name}": numbers like "${styled}" were read as ${plainNumber(styled, separator)}.${signs}`],
   };
@@ -145,6 +144,13 @@ function likelySeparator(example: string, { delimiter, neighbours }: ColumnConte
   if (neighbours.decimal_separator) return neighbours.decimal_separator;
   // Semicolons are what spreadsheets write where the comma is the decimal separator.
   return (delimiter === ';') === (written === ',') ? written : undefined;
+}
+
+/** Spreadsheets can save a date as its count of days. Only the column's name tells that from any other number. */
+function serialDateWarnings(column: string, numbers: string[]): string[] {
+  const dated = /(^|[^a-z])(date|day|time|timestamp|at)([^a-z]|$)/i.test(column);
+  if (!dated || !numbers.every((text) => Number(text) > 25_000 && Number(text) < 60_000)) return [];
+  return [`Column "${column}" was kept as numbers, but may hold spreadsheet dates: days since 1899-12-30.`];
 }
 
 function nonFiniteSql(text: string): string {
