@@ -126,6 +126,13 @@ test('spreadsheet serial dates stay numbers, and are pointed out', async () => {
   expect(warnings).toMatch(/^Column "order_date" .* spreadsheet dates.*$/);
 });
 
+test('every column of a wide file is checked in every row', async () => {
+  const row = (last) => `${'1,'.repeat(249)}${last}\n`;
+  const header = Array.from({ length: 250 }, (_, index) => `n${index}`);
+  const { types } = await read(`${header}\n${row(1).repeat(100)}${row(1.5)}`);
+  expect(types.slice(-2)).toEqual(['bigint', 'decimal(18,1)']);
+});
+
 test('null_values replaces the usual placeholders, in every column', async () => {
   const { rows } = await read('a,b,c\n1,?,NA\n?,x,2\n', { null_values: ['?'] });
   expect(rows).toEqual([

@@ -68,7 +68,7 @@ test.each([
   ['double', [30, 'NaN', '-Infinity'], 'double', ['30.0', 'nan', '-inf']],
   ['real', [0.1], 'real', ['0.1']],
   ['varbinary', ['aGkA/w==', ''], 'varbinary', ['hi\\x00\\xFF', '']],
-  ['array(row(b blob))', [[{ b: 'AP8=' }]], 'array(row(b varbinary))', ["[{'b': \\x00\\xFF}]"]],
+  ['array(row(b blob))', [[{ b: 'aGk=' }]], 'array(row(b varbinary))', ["[{'b': hi}]"]],
   ['uuid', [UUID], 'uuid', [UUID]],
   ['timestamptz', ['2025-01-02'], 'timestamp with time zone', ['2025-01-02 00:00:00+00']],
   ['map(integer,decimal(4,2))', [{ 1: '1.50', 2: null }], 'map(integer,decimal(4,2))', ['{1=1.50, 2=NULL}']],

@@ -21,6 +21,8 @@ export type MisfitReport = (column: number, value: string, target: Target) => Pr
 const SAMPLE = { rows: 500, cells: 20_000, cellLength: 500 };
 /** Each pass makes a column's reading more general, and few steps lead from nothing to text. */
 const MAX_PASSES = 40;
+/** The checks of 2,000 columns in one query took over 900 MB, however few the rows. */
+const COLUMNS_PER_PASS = 200;
 
 /**
  * Decides how to read each column, from every row. A sample suggests a reading, DuckDB checks all the rows against
@@ -51,11 +53,14 @@ export async function surveyColumns(
 
   async function settle(): Promise<void> {
     for (const index of columns.keys()) await choose(index);
-    for (let pass = 1; ; pass++) {
+    const failures = new Map<number, number>();
+    for (;;) {
       const open = [...columns.keys()].filter((index) => checkOf(index) !== verified.get(index) && checkOf(index));
       // The first pass runs even for text alone, because it is also what finds a broken row.
       if (open.length === 0 && hasBlankRows !== undefined) return;
-      const checks = open.map((index) => ({ index, sql: columns[index]?.sql ?? '', fits: checkOf(index) ?? '' }));
+      const checks = open
+        .slice(0, COLUMNS_PER_PASS)
+        .map((index) => ({ index, sql: columns[index]?.sql ?? '', fits: checkOf(index) ?? '' }));
       const found = await findMisfits(session, from, checks, hasBlankRows === undefined ? blankSql : 'false');
       hasBlankRows ??= found.hasBlankRows;
       for (const [position, { index, fits }] of checks.entries()) {
@@ -66,7 +71,9 @@ export async function surveyColumns(
         }
         for (const value of misfits) seen[index]?.add(value);
         await choose(index);
-        if (checkOf(index) === fits || pass >= MAX_PASSES) await giveUp(index, misfits[0] ?? '');
+        const passes = (failures.get(index) ?? 0) + 1;
+        failures.set(index, passes);
+        if (checkOf(index) === fits || passes >= MAX_PASSES) await giveUp(index, misfits[0] ?? '');
       }
     }
   }
@@ -102,9 +109,10 @@ function sharedLocale(readings: Reading[]): Locale {
 async function sampleValues(session: Session, from: string, columns: TextColumn[]): Promise<Set<string>[]> {
   const limit = Math.min(SAMPLE.rows, Math.ceil(SAMPLE.cells / columns.length));
   // Long values are left to the check, which brings back only a few.
-  const short = columns.map(({ sql }) => `CASE WHEN strlen(${sql}) <= ${SAMPLE.cellLength} THEN ${sql} END`);
+  const short = columns.map(({ sql }) => `left(${sql}, ${SAMPLE.cellLength})`);
   const rows = await session.rows(`SELECT ${short.join(', ')} FROM ${from} LIMIT ${limit}`);
-  return columns.map((_, index) => new Set(rows.map((row) => row[index]).filter(isText)));
+  const valuesOf = (index: number): string[] => rows.map((row) => row[index]).filter(isText);
+  return columns.map((_, index) => new Set(valuesOf(index).filter((value) => value.length < SAMPLE.cellLength)));
 }
 
 function isText(value: DuckDBValue | undefined): value is string {
