@@ -1,0 +1,114 @@
+import { type NumberedColumn, numberColumns } from '../schema/field-ids.ts';
+import type { DataFile } from '../schema/table.ts';
+import type { Column, ColumnType } from '../schema/types.ts';
+import { avroWriter, mapByFieldId, optional, record, required } from './avro.ts';
+import { icebergSchema } from './schema.ts';
+
+export type ManifestFile = DataFile & { firstVersion: number };
+
+export interface Manifest {
+  version: number;
+  columns: Column[];
+  files: ManifestFile[];
+}
+
+type ByFieldId<Value> = { key: number; value: Value }[];
+
+interface Metrics {
+  value_counts: ByFieldId<number>;
+  null_value_counts: ByFieldId<number>;
+  nan_value_counts: ByFieldId<number>;
+  lower_bounds: ByFieldId<Buffer>;
+  upper_bounds: ByFieldId<Buffer>;
+}
+
+const STATUS = { existing: 0, added: 1 } as const;
+/** As opposed to files of deletes. */
+export const DATA_CONTENT = 0;
+export const UNPARTITIONED_SPEC_ID = 0;
+
+const write = avroWriter(
+  record('manifest_entry', [
+    required(0, 'status', 'int'),
+    optional(1, 'snapshot_id', 'long'),
+    optional(3, 'sequence_number', 'long'),
+    optional(4, 'file_sequence_number', 'long'),
+    required(
+      2,
+      'data_file',
+      record('r2', [
+        required(134, 'content', 'int'),
+        required(100, 'file_path', 'string'),
+        required(101, 'file_format', 'string'),
+        required(102, 'partition', record('r102', [])),
+        required(103, 'record_count', 'long'),
+        required(104, 'file_size_in_bytes', 'long'),
+        optional(109, 'value_counts', mapByFieldId(119, 120, 'long')),
+        optional(110, 'null_value_counts', mapByFieldId(121, 122, 'long')),
+        optional(137, 'nan_value_counts', mapByFieldId(138, 139, 'long')),
+        optional(125, 'lower_bounds', mapByFieldId(126, 127, 'bytes')),
+        optional(128, 'upper_bounds', mapByFieldId(129, 130, 'bytes')),
+      ]),
+    ),
+  ]),
+);
+
+/** Lists every data file of one snapshot. */
+export function renderManifest({ version, columns, files }: Manifest, uri: (key: string) => string): Buffer {
+  const numbered = numberColumns(columns);
+  const schema = icebergSchema(columns);
+  const header = {
+    schema: JSON.stringify(schema),
+    'schema-id': String(schema['schema-id']),
+    'partition-spec': '[]',
+    'partition-spec-id': String(UNPARTITIONED_SPEC_ID),
+    'format-version': '2',
+    content: 'data',
+  };
+  const entries = files.map((file) => ({
+    status: file.firstVersion === version ? STATUS.added : STATUS.existing,
+    snapshot_id: file.firstVersion,
+    sequence_number: file.firstVersion,
+    file_sequence_number: file.firstVersion,
+    data_file: {
+      content: DATA_CONTENT,
+      file_path: uri(file.key),
+      file_format: 'PARQUET',
+      partition: {},
+      record_count: file.rowCount,
+      file_size_in_bytes: file.sizeBytes,
+      ...metricsOf(file, numbered),
+    },
+  }));
+  return write(header, entries);
+}
+
+function metricsOf(file: DataFile, columns: NumberedColumn[]): Metrics {
+  const metrics: Metrics = {
+    value_counts: [],
+    null_value_counts: [],
+    nan_value_counts: [],
+    lower_bounds: [],
+    upper_bounds: [],
+  };
+  for (const { id: key, type } of columns) {
+    const stats = file.stats[key];
+    if (!stats) continue;
+    metrics.value_counts.push({ key, value: file.rowCount });
+    metrics.null_value_counts.push({ key, value: stats.nulls });
+    if (stats.nans !== undefined) metrics.nan_value_counts.push({ key, value: stats.nans });
+    if (stats.lower !== undefined) metrics.lower_bounds.push({ key, value: boundAs(type, stats.lower) });
+    if (stats.upper !== undefined) metrics.upper_bounds.push({ key, value: boundAs(type, stats.upper) });
+  }
+  return metrics;
+}
+
+/** A file from before its column was promoted has 4-byte bounds, which not every reader decodes as the wider type. */
+function boundAs(type: ColumnType, base64: string): Buffer {
+  const bound = Buffer.from(base64, 'base64');
+  if (bound.length !== 4 || (type.kind !== 'bigint' && type.kind !== 'double')) return bound;
+  const widened = Buffer.alloc(8);
+  if (type.kind === 'bigint') widened.writeBigInt64LE(BigInt(bound.readInt32LE()));
+  else widened.writeDoubleLE(bound.readFloatLE());
+  return widened;
+}

@@ -1,0 +1,59 @@
+import { createHash } from 'node:crypto';
+import { type NumberedColumn, numberColumns } from '../schema/field-ids.ts';
+import { type Column, PRIMITIVES } from '../schema/types.ts';
+
+/** The JSON form of the Iceberg specification, appendix C. */
+export interface IcebergSchema {
+  type: 'struct';
+  'schema-id': number;
+  fields: object[];
+}
+
+/**
+ * A schema's id is a hash of its fields. Equal schemas thus share one, and a manifest's id still names the right
+ * schema once older snapshots have left the metadata.
+ */
+export function icebergSchema(columns: readonly Column[]): IcebergSchema {
+  const fields = numberColumns(columns).map(field);
+  // 30 bits, which leaves room for a writer that takes the highest id plus one.
+  const id = createHash('sha256').update(JSON.stringify(fields)).digest().readUInt32BE() >>> 2;
+  return { type: 'struct', 'schema-id': id, fields };
+}
+
+export function lastColumnId(columns: readonly Column[]): number {
+  return lastId(numberColumns(columns)) ?? 0;
+}
+
+function lastId(columns: NumberedColumn[]): number | undefined {
+  const last = columns.at(-1);
+  return last && (lastId(last.children) ?? last.id);
+}
+
+function field(column: NumberedColumn): object {
+  return { id: column.id, name: column.name, required: false, type: icebergType(column) };
+}
+
+function icebergType({ type, children }: NumberedColumn): string | object {
+  switch (type.kind) {
+    case 'decimal':
+      return `decimal(${type.precision}, ${type.scale})`;
+    case 'array':
+      return { type: 'list', ...parts(children), 'element-required': false };
+    case 'map':
+      return { type: 'map', ...parts(children), 'value-required': false };
+    case 'row':
+      return { type: 'struct', fields: children.map(field) };
+    default:
+      return PRIMITIVES[type.kind].iceberg;
+  }
+}
+
+/** `element` and `element-id` for a list; the same for the `key` and the `value` of a map. */
+function parts(children: NumberedColumn[]): object {
+  return Object.fromEntries(
+    children.flatMap((child): [string, unknown][] => [
+      [`${child.name}-id`, child.id],
+      [child.name, icebergType(child)],
+    ]),
+  );
+}
