@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# Prints the path of a conda-forge environment that the tests use, and creates it first if need be.
+# Usage: scripts/conda.sh <name>
+set -euo pipefail
+
+name=${1:-}
+case $name in
+  python) packages=(python=3.13 pyiceberg pyarrow libarrow-flight sqlalchemy) ;;
+  *)
+    echo "Usage: scripts/conda.sh <name>, where the name is one of: python" >&2
+    exit 2
+    ;;
+esac
+
+tools=${CISTERN_TOOLS_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/cistern-tools}
+mkdir -p "$tools"
+prefix=$(cd "$tools" && pwd)/$name
+# Written last, so that an install that was cut short is done again.
+stamp=$prefix/.cistern-packages
+
+# Test files run in parallel and may ask at once. macOS has no flock.
+if command -v flock >/dev/null; then
+  exec 9>"$prefix.lock"
+  flock 9
+fi
+
+if [[ ! -f $stamp || $(<"$stamp") != "${packages[*]}" ]]; then
+  if ! command -v micromamba >/dev/null; then
+    echo "micromamba is not on PATH. Install it: it fetches the '$name' environment (${packages[*]})." >&2
+    exit 1
+  fi
+  echo "Installing ${packages[*]} in $prefix" >&2
+  rm -rf "$prefix"
+  micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}" >&2
+  echo "${packages[*]}" >"$stamp"
+fi
+
+echo "$prefix"
