@@ -1,0 +1,51 @@
+import { CisternError } from './errors.ts';
+
+export interface Tenant {
+  /** Opaque and permanent. Paths, namespaces and caches use it, never the name. */
+  id: string;
+  name: string;
+}
+
+/** Identifies a write, so that a retry of it is answered from the first reply. Both are hashes. */
+export interface Receipt {
+  key: string;
+  request: string;
+}
+
+/** One piece of work for one tenant, from its start to its clean-up. */
+export interface Call {
+  tenant: Tenant;
+  subject: string;
+  /** Its reason is always a `CisternError`. */
+  signal: AbortSignal;
+  /** Keeps the sweep away from the files that this call reads and writes. */
+  leaseId: string;
+  /** Set when the caller gave an idempotency key. */
+  receipt?: Receipt;
+  /** Runs `cleanUp` when the call ends, however it ends. */
+  defer(cleanUp: () => unknown): void;
+}
+
+export function cancelled(): CisternError {
+  return new CisternError('cancelled', 'The call was cancelled.', 'Call again if you still need the result.');
+}
+
+export function shuttingDown(): CisternError {
+  return new CisternError('unavailable', 'The server is shutting down.', 'Try again when it is back.');
+}
+
+/** The same call, ended by `reason` once `seconds` have passed. */
+export function withDeadline(call: Call, seconds: number, reason: () => CisternError): Call {
+  const controller = new AbortController();
+  const timer = setTimeout(() => controller.abort(reason()), seconds * 1000);
+  call.defer(() => clearTimeout(timer));
+  call.defer(onAbort(call.signal, () => controller.abort(call.signal.reason)));
+  return { ...call, signal: controller.signal };
+}
+
+/** Runs `listener` when the signal aborts, or now if it has. Returns a function that stops listening. */
+export function onAbort(signal: AbortSignal, listener: () => void): () => void {
+  if (signal.aborted) listener();
+  else signal.addEventListener('abort', listener, { once: true });
+  return () => signal.removeEventListener('abort', listener);
+}

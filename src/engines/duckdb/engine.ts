@@ -1,0 +1,40 @@
+import type { Call } from '../../common/call.ts';
+import type { SqlFacts } from '../../guard/facts.ts';
+import type { BoundQuery, Engine, Preview, Window } from '../engine.ts';
+import type { QueryRows } from './rows.ts';
+import type { Workers } from './workers.ts';
+
+export class DuckdbEngine implements Engine {
+  readonly dialect = 'duckdb';
+  readonly #workers: Workers;
+
+  constructor(workers: Workers) {
+    this.#workers = workers;
+  }
+
+  readFacts(sql: string, call: Call): Promise<SqlFacts> {
+    return this.#workers.run('readFacts', { sql }, call);
+  }
+
+  async preview(query: BoundQuery, window: Window, call: Call): Promise<Preview> {
+    return this.#workers.run('preview', { rows: await this.rows(query, call), window }, call);
+  }
+
+  async rows({ sql, tables }: BoundQuery, call: Call): Promise<QueryRows> {
+    const views = await Promise.all(
+      tables.map(async ({ request: { schema, name, version }, state }) => ({
+        schema,
+        name: version === undefined ? name : `${name}@${version}`,
+        table: await this.#workers.localTable(state, call),
+      })),
+    );
+    return { kind: 'query', sql, views };
+  }
+
+  check(): Promise<void> {
+    return this.#workers.check();
+  }
+
+  /** The workers also serve imports and exports, so whoever started them ends them. */
+  async close(): Promise<void> {}
+}

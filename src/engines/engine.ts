@@ -1,0 +1,47 @@
+import type { Call } from '../common/call.ts';
+import type { Json } from '../common/json.ts';
+import type { Dialect, SqlFacts } from '../guard/facts.ts';
+import type { TableRequest } from '../guard/policy.ts';
+import type { Column } from '../schema/types.ts';
+import type { Rows } from './duckdb/rows.ts';
+
+/** One immutable state of a table, as an engine needs it. */
+export interface TableState {
+  columns: Column[];
+  fileKeys: string[];
+  metadataKey: string;
+}
+
+/** A caller's SQL that has passed the guard, with each name resolved once. */
+export interface BoundQuery {
+  sql: string;
+  facts: SqlFacts;
+  tables: { request: TableRequest; state: TableState }[];
+}
+
+export interface Window {
+  limit: number;
+  offset: number;
+}
+
+export type Preview = {
+  columns: string[];
+  column_types: string[];
+  rows: Json[][];
+  row_count: number;
+  truncated: boolean;
+  warnings: string[];
+};
+
+/** Runs callers' SQL. Each implementation also confines a query to its bound tables, should the guard ever fail. */
+export interface Engine {
+  readonly dialect: Dialect;
+  /** The guard's front end: what the statement is, by the engine's own grammar. */
+  readFacts(sql: string, call: Call): Promise<SqlFacts>;
+  preview(query: BoundQuery, window: Window, call: Call): Promise<Preview>;
+  /** The whole result in order, in a form that a worker can write as a table or a file, until the call ends. */
+  rows(query: BoundQuery, call: Call): Promise<Rows>;
+  /** Rejects when the engine cannot be used. */
+  check(): Promise<void>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,24 @@
+import { CisternError } from '../common/errors.ts';
+import { isLoopback, type Settings } from './settings.ts';
+
+/** Below this, a worker's own start-up leaves no room for a query. */
+const MIN_WORKER_MB = 256;
+
+/** Refuses settings that are valid one by one but cannot work together. */
+export function checkCombinations(settings: Settings): void {
+  const refuse = (message: string, hint: string): never => {
+    throw new CisternError('invalid_argument', message, hint);
+  };
+  if (settings.auth === 'local' && !isLoopback(settings.host)) {
+    refuse(
+      `CISTERN_AUTH=local asks for no credentials, so it listens on loopback only, not on "${settings.host}".`,
+      'Set CISTERN_HOST=127.0.0.1.',
+    );
+  }
+  if (settings.workers && settings.memoryMb / settings.workers < MIN_WORKER_MB) {
+    refuse(
+      `CISTERN_MEMORY_MB=${settings.memoryMb} gives each of ${settings.workers} workers less than ${MIN_WORKER_MB} MB.`,
+      'Raise CISTERN_MEMORY_MB, or lower CISTERN_WORKERS.',
+    );
+  }
+}

@@ -1,0 +1,111 @@
+import { homedir, totalmem } from 'node:os';
+import { join, resolve } from 'node:path';
+import { z } from 'zod';
+
+export interface SettingDefinition<Value = unknown> {
+  description: string;
+  /** The default, as the reference and `--help` show it. */
+  default?: string;
+  /** Never printed, and offered by no flag, since other users can read a command line. */
+  secret?: boolean;
+  schema: z.ZodType<Value>;
+}
+
+export const TOOLSETS = ['datasets', 'tiers', 'conversation', 'audit'] as const;
+
+const whole = (min: number, max = Number.MAX_SAFE_INTEGER): z.ZodType<number, string> =>
+  z.string().regex(/^\d+$/, 'must be a whole number').transform(Number).pipe(z.number().min(min).max(max));
+
+/** Node's timers overflow at 24 days. */
+const seconds: z.ZodType<number, string> = z.string().transform(Number).pipe(z.number().positive().max(2_000_000));
+
+const list: z.ZodType<string[], string> = z.string().transform((text) =>
+  text
+    .split(',')
+    .map((item) => item.trim())
+    .filter(Boolean),
+);
+
+const httpUrl: z.ZodType<string, string> = z
+  .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
+  .transform((url) => url.replace(/\/+$/, ''));
+
+// Desktop clients pass arguments without a shell, so nothing else expands the tilde.
+const folder: z.ZodType<string, string> = z
+  .string()
+  .transform((path) => resolve(/^~($|[\\/])/.test(path) ? join(homedir(), path.slice(1)) : path));
+
+function withDefault<Value>(
+  description: string,
+  schema: z.ZodType<Value, string>,
+  fallback: string,
+): SettingDefinition<Value> {
+  return { description, default: fallback, schema: schema.prefault(fallback) };
+}
+
+function optional<Value>(description: string, schema: z.ZodType<Value, string>): SettingDefinition<Value | undefined> {
+  return { description, schema: schema.optional() };
+}
+
+function secret<Value>(description: string, schema: z.ZodType<Value, string>): SettingDefinition<Value | undefined> {
+  return { ...optional(description, schema), secret: true };
+}
+
+function defaultMemoryMb(): number {
+  const available = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+  return Math.min(16_384, Math.max(1024, Math.floor(available / 2 ** 21)));
+}
+
+export const DEFINITIONS = {
+  host: withDefault('The address to listen on.', z.string(), '127.0.0.1'),
+  port: withDefault('The port to listen on. 0 picks a free one.', whole(0, 65_535), '8090'),
+  publicUrl: {
+    ...optional('The URL at which callers reach this server. Links are built from it.', httpUrl),
+    default: 'from the host and port',
+  },
+  dataDir: withDefault('The folder that holds the data, the registry and working files.', folder, '~/.cistern'),
+  engine: withDefault("The engine that runs callers' SQL.", z.enum(['duckdb']), 'duckdb'),
+  auth: withDefault('How callers are identified. `local` is loopback only.', z.enum(['local']), 'local'),
+  tenantHeader: withDefault(
+    'The header that names the tenant. In `local`, a call without it is tenant `default`.',
+    z
+      .string()
+      .regex(/^[\w-]+$/, 'must be a header name')
+      .toLowerCase(),
+    'x-cistern-tenant',
+  ),
+  toolsets: {
+    ...withDefault(
+      'The toolsets to serve, separated by commas.',
+      list.pipe(z.array(z.enum(TOOLSETS))),
+      TOOLSETS.join(),
+    ),
+    default: 'all',
+  },
+  queryTimeoutSeconds: withDefault("How long a caller's SQL may run, with its wait for a worker.", seconds, '600'),
+  memoryMb: {
+    description: 'The memory that all DuckDB workers may use together. Each has an equal share.',
+    default: "half of the machine's, from 1024 to 16384",
+    schema: whole(512).default(defaultMemoryMb),
+  },
+  workers: {
+    ...optional('The most DuckDB worker processes. Each runs one query at a time.', whole(1, 256)),
+    default: 'one for each 1024 MB of memory, from 2 to 8',
+  },
+  maxUploadMb: withDefault('The largest file that may be uploaded.', whole(1), '102400'),
+  linkSeconds: withDefault('How long upload and download links last.', whole(1, 604_800), '3600'),
+  retentionDays: withDefault(
+    'How long superseded versions and forgotten datasets are kept.',
+    z.string().transform(Number).pipe(z.number().min(0).max(36_500)),
+    '7',
+  ),
+  signingKey: {
+    ...secret('The key that signs links, of at least 32 characters.', z.string().min(32)),
+    default: 'a random key, kept in the registry',
+  },
+  logLevel: withDefault(
+    'The least severe level that is logged, as JSON on standard error.',
+    z.enum(['debug', 'info', 'warn', 'error', 'silent']),
+    'warn',
+  ),
+} satisfies Record<string, SettingDefinition>;

@@ -1,0 +1,114 @@
+import { access, constants, mkdir, readdir, readFile, rm, rmdir, stat, writeFile } from 'node:fs/promises';
+import { dirname, join, sep } from 'node:path';
+import { CisternError, codeOf } from '../../common/errors.ts';
+import { newId } from '../../common/ids.ts';
+import type { Store, StoredObject } from '../store.ts';
+import { moveDurably } from './durable.ts';
+
+/** Makes a link to an object that Cistern itself serves. */
+export type SignLink = (method: 'GET' | 'PUT', key: string, seconds: number) => string;
+
+export class FolderStore implements Store {
+  readonly #root: string;
+  readonly #incoming: string;
+  readonly #signLink: SignLink;
+
+  private constructor(root: string, incoming: string, signLink: SignLink) {
+    this.#root = root;
+    this.#incoming = incoming;
+    this.#signLink = signLink;
+  }
+
+  /** `incoming` holds files until they are whole. It must be on the same file system as `root`. */
+  static async open(root: string, incoming: string, signLink: SignLink): Promise<FolderStore> {
+    await Promise.all([root, incoming].map((folder) => mkdir(folder, { recursive: true })));
+    return new FolderStore(root, incoming, signLink);
+  }
+
+  uri(key: string): string {
+    // Iceberg readers take the path as it stands: they do not decode percent signs.
+    return `file://${this.#root.replaceAll(sep, '/').replace(/^(?!\/)/, '/')}/${key}`;
+  }
+
+  async put(key: string, bytes: Uint8Array): Promise<void> {
+    const path = join(this.#incoming, newId());
+    await writeFile(path, bytes).catch(explainFullDisk);
+    await this.putFile(key, path);
+  }
+
+  async putFile(key: string, path: string): Promise<void> {
+    await moveDurably(path, this.#path(key)).catch(explainFullDisk);
+  }
+
+  get(key: string): Promise<Buffer | undefined> {
+    return readFile(this.#path(key)).catch(absentIfMissing);
+  }
+
+  async size(key: string): Promise<number | undefined> {
+    return (await stat(this.#path(key)).catch(absentIfMissing))?.size;
+  }
+
+  async *list(prefix: string): AsyncIterable<StoredObject> {
+    const entries = await readdir(this.#path(prefix), { withFileTypes: true }).catch(absentIfMissing);
+    for (const entry of entries ?? []) {
+      const key = prefix + entry.name;
+      if (entry.isDirectory()) {
+        yield* this.list(`${key}/`);
+        continue;
+      }
+      const file = await stat(this.#path(key)).catch(absentIfMissing);
+      if (file) yield { key, sizeBytes: file.size, modifiedAt: file.ctimeMs };
+    }
+  }
+
+  async remove(keys: readonly string[]): Promise<void> {
+    const paths = keys.map((key) => this.#path(key));
+    for (const path of paths) await rm(path, { force: true });
+    for (const folder of new Set(paths.map(dirname))) await this.#removeEmptyFolders(folder);
+  }
+
+  async localPaths(keys: readonly string[]): Promise<string[]> {
+    return keys.map((key) => this.#path(key));
+  }
+
+  localFolder(prefix: string): string {
+    return this.#path(prefix);
+  }
+
+  async uploadUrl(key: string, seconds: number): Promise<string> {
+    return this.#signLink('PUT', key, seconds);
+  }
+
+  async downloadUrl(key: string, seconds: number): Promise<string> {
+    return this.#signLink('GET', key, seconds);
+  }
+
+  async check(): Promise<void> {
+    await access(this.#root, constants.R_OK | constants.W_OK);
+  }
+
+  #path(key: string): string {
+    if (key.split(/[\\/]/).includes('..')) throw new Error(`The key "${key}" leaves the store.`);
+    return join(this.#root, key);
+  }
+
+  /** Stops above `tenants/<id>/<kind>`, which parallel writes share. */
+  async #removeEmptyFolders(folder: string): Promise<void> {
+    if (folder.slice(this.#root.length).split(sep).length <= 4) return;
+    await rmdir(folder).then(
+      () => this.#removeEmptyFolders(dirname(folder)),
+      () => {},
+    );
+  }
+}
+
+function absentIfMissing(error: unknown): undefined {
+  if (codeOf(error) !== 'ENOENT') throw error;
+}
+
+export function explainFullDisk(error: unknown): never {
+  if (codeOf(error) !== 'ENOSPC' && codeOf(error) !== 'EDQUOT') throw error;
+  throw new CisternError('unavailable', "The server's disk is full, so nothing was written.", 'Free some space.', {
+    cause: error,
+  });
+}

@@ -1,0 +1,38 @@
+import type { Call } from '../common/call.ts';
+
+export interface StoredObject {
+  key: string;
+  sizeBytes: number;
+  modifiedAt: number;
+}
+
+/** Immutable objects under keys such as `tenants/<id>/tables/<id>/data/<id>.parquet`. */
+export interface Store {
+  /** The absolute location of a key, as Iceberg metadata spells it. */
+  uri(key: string): string;
+  /** Once it resolves, the object is whole and survives a crash. */
+  put(key: string, bytes: Uint8Array): Promise<void>;
+  /** The same for a local file, which is consumed. */
+  putFile(key: string, path: string, signal?: AbortSignal): Promise<void>;
+  get(key: string): Promise<Buffer | undefined>;
+  size(key: string): Promise<number | undefined>;
+  /** Every object under a prefix that ends in `/`. */
+  list(prefix: string): AsyncIterable<StoredObject>;
+  /** Removes objects and any local copies of them. A missing key is no error. */
+  remove(keys: readonly string[]): Promise<void>;
+  /** Paths on this machine that hold the objects until the call ends. */
+  localPaths(keys: readonly string[], call: Call): Promise<string[]>;
+  /** The folder that holds the local path of every key under a prefix. */
+  localFolder(prefix: string): string;
+  /** A link that takes a plain PUT. */
+  uploadUrl(key: string, seconds: number): Promise<string>;
+  downloadUrl(key: string, seconds: number): Promise<string>;
+  /** Rejects when the store cannot be used. */
+  check(): Promise<void>;
+}
+
+export async function removePrefix(store: Store, prefix: string): Promise<void> {
+  const keys: string[] = [];
+  for await (const { key } of store.list(prefix)) keys.push(key);
+  await store.remove(keys);
+}

@@ -1,0 +1,42 @@
+import { createHmac, timingSafeEqual } from 'node:crypto';
+import { CisternError } from '../common/errors.ts';
+
+export interface LinkQuery {
+  expires?: unknown;
+  signature?: unknown;
+}
+
+/** Signs links to this server. A link allows one method on one path until it expires, and needs no other credential. */
+export class Links {
+  /** Known only once the server listens, as the port may be chosen then. */
+  baseUrl = '';
+  readonly #key: string;
+
+  constructor(key: string) {
+    this.#key = key;
+  }
+
+  sign(method: string, path: string, seconds: number): string {
+    const expires = String(Math.ceil(Date.now() / 1000) + seconds);
+    return `${this.baseUrl}${path}?expires=${expires}&signature=${this.#signature(method, path, expires)}`;
+  }
+
+  verify(method: string, path: string, { expires, signature }: LinkQuery): void {
+    const expected = Buffer.from(this.#signature(method, path, String(expires)));
+    const given = Buffer.from(String(signature));
+    if (given.length !== expected.length || !timingSafeEqual(given, expected)) {
+      throw new CisternError(
+        'forbidden',
+        `This link is not valid for ${method}.`,
+        'Use the link exactly as it was given: PUT for an upload, GET for a download.',
+      );
+    }
+    if (Number(expires) * 1000 < Date.now()) {
+      throw new CisternError('forbidden', 'This link has expired.', 'Call the tool again for a new one.');
+    }
+  }
+
+  #signature(...parts: string[]): string {
+    return createHmac('sha256', this.#key).update(JSON.stringify(parts)).digest('hex');
+  }
+}

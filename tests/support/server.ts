@@ -1,0 +1,80 @@
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { afterAll, beforeAll } from 'vitest';
+import { connectAgent } from './agent.ts';
+import { backend } from './backend.ts';
+
+export const MAIN = fileURLToPath(new URL('../../dist/src/cli/main.js', import.meta.url));
+
+/** Keeps a process away from the real data folder, the real port and the developer's own settings. */
+export function environment(dataDir, settings = {}) {
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(CISTERN|AWS)_/.test(name));
+  return { ...Object.fromEntries(inherited), CISTERN_DATA_DIR: dataDir, CISTERN_PORT: '0', ...settings };
+}
+
+async function launch(env) {
+  const child = spawn(process.execPath, [MAIN, 'serve'], { env });
+  const exited = once(child, 'exit');
+  let log = '';
+  child.stderr.on('data', (chunk) => {
+    log += chunk;
+  });
+  let output = '';
+  for await (const chunk of child.stdout.iterator({ destroyOnReturn: false })) {
+    output += chunk;
+    const url = /(http:\S+)\/mcp/.exec(output)?.[1];
+    if (url) return { child, exited, url, log: () => log };
+  }
+  await exited;
+  throw new Error(`The server did not start: ${log}`);
+}
+
+/** A real server process on the project's back end. A restart keeps its data and its port. */
+export async function startCistern(settings = {}) {
+  const dataDir = settings.CISTERN_DATA_DIR ?? (await mkdtemp(join(tmpdir(), 'cistern-test-')));
+  const env = environment(dataDir, { ...backend.env, ...settings });
+  let running = await launch(env);
+  const { url } = running;
+  const agents = [];
+  const stop = async (signal = 'SIGTERM') => {
+    running.child.kill(signal);
+    await running.exited;
+  };
+  return {
+    url,
+    dataDir,
+    pid: () => running.child.pid,
+    log: () => running.log(),
+    stop,
+    async restart({ signal = 'SIGTERM', settings: changed = {} } = {}) {
+      await stop(signal);
+      running = await launch({ ...env, CISTERN_PORT: new URL(url).port, ...changed });
+    },
+    /** An MCP client, by default for a tenant that nobody else has. */
+    async agent(tenant = `tenant-${randomUUID()}`, options = {}) {
+      const agent = await connectAgent(url, tenant, options);
+      agents.push(agent);
+      return agent;
+    },
+    async close() {
+      await Promise.allSettled(agents.map(({ client }) => client.close()));
+      await stop();
+      await rm(dataDir, { recursive: true, force: true, maxRetries: 5 });
+    },
+  };
+}
+
+/** One server for all the tests of a file. */
+export function useCistern(settings = {}) {
+  const server = {};
+  beforeAll(async () => {
+    Object.assign(server, await startCistern(settings));
+  });
+  afterAll(() => server.close?.());
+  return server;
+}
