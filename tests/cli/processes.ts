@@ -2,26 +2,18 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { rm } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
-import { fileURLToPath } from 'node:url';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { Client as OldClient } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport as OldTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { onTestFinished } from 'vitest';
+import { environment, MAIN } from '../support/server.ts';
 import { temporaryFolder } from '../support/workspace.ts';
-
-export const MAIN = fileURLToPath(new URL('../../dist/src/cli/main.js', import.meta.url));
 
 export async function newFolder() {
   const folder = await temporaryFolder();
   onTestFinished(() => rm(folder, { recursive: true, force: true, maxRetries: 5 }));
   return folder;
-}
-
-/** Keeps a process away from the real data folder, the real port and the developer's own settings. */
-export function environment(dataDir) {
-  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('CISTERN_'));
-  return { ...Object.fromEntries(inherited), CISTERN_DATA_DIR: dataDir, CISTERN_PORT: '0' };
 }
 
 /** Starts a program that is stopped, at the latest, when the test ends. */

@@ -4,7 +4,8 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { expect, test, vi } from 'vitest';
 import { findOwner } from '../../src/folder/ownership.ts';
-import { environment, finish, newFolder, start, stdioClient, whenServing } from '../cli/processes.ts';
+import { finish, newFolder, start, stdioClient, whenServing } from '../cli/processes.ts';
+import { environment } from '../support/server.ts';
 
 vi.setConfig({ testTimeout: 600_000 });
 
