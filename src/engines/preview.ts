@@ -8,6 +8,9 @@ const BUDGET_BYTES = 29_000;
 /** Cells are cut to the first of these lengths at which every row fits. Past the last, rows are left out instead. */
 const CELL_LENGTHS = [24_000, 8000, 2000, 500];
 
+/** An engine may cut a value to this many characters, bytes or items: it is shortened and marked all the same. */
+export const LONGEST_NEEDED = 25_000;
+
 const SHORTEST_CELL = 40;
 const MAX_LABEL_LENGTH = 1000;
 

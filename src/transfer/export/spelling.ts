@@ -8,6 +8,9 @@ export function cellSql(sql: string, type: ColumnType): string {
     case 'real':
     case 'double':
       return `CASE WHEN isfinite(${sql}) THEN CAST(${sql} AS VARCHAR) ELSE ${nonFiniteSql(sql)} END`;
+    case 'decimal':
+      // DuckDB writes .5 when a type has no digits before its point.
+      return type.precision === type.scale ? `replace(CAST(${sql} AS VARCHAR), '.', '0.')` : sql;
     case 'varbinary':
       return `to_base64(${sql})`;
     case 'time':
@@ -45,7 +48,7 @@ export function jsonSql(sql: string, type: ColumnType, depth = 0): string {
       return `CASE WHEN isfinite(${sql}) THEN to_json(${shortest}) ELSE to_json(${nonFiniteSql(sql)}) END`;
     }
     case 'decimal':
-      return `CAST(${sql} AS VARCHAR)`;
+      return `CAST(${cellSql(sql, type)} AS VARCHAR)`;
     case 'array':
       return `list_transform(${sql}, lambda ${item}: ${jsonSql(item, type.element, depth + 1)})`;
     case 'map': {

@@ -20,6 +20,9 @@ const sessions = new LRUCache<string, Session>({
   dispose: (session) => session.close(),
 });
 
+/** After these DuckDB may refuse every later statement. A damaged file can cause one, as the cause of a `bad_data`. */
+const ENGINE_BROKEN = /\b(?:INTERNAL|FATAL) Error: /;
+
 const busy = new Int32Array(new SharedArrayBuffer(4));
 let running: Session | undefined;
 let interrupting: NodeJS.Timeout | undefined;
@@ -50,13 +53,9 @@ async function run(request: TaskRequest): Promise<FromWorker> {
       sql: sql ?? rows?.sql,
       hide: [...request.directories, dirname(spillFolder)],
     });
-    // After an internal error DuckDB refuses every later statement.
-    return {
-      kind: 'failed',
-      error: error.toJSON(),
-      detail: inspect(cause),
-      spent: error.code === 'internal' || bloated(),
-    };
+    const detail = inspect(cause, { depth: 8 });
+    const broken = error.code === 'internal' || ENGINE_BROKEN.test(detail);
+    return { kind: 'failed', error: error.toJSON(), detail, spent: broken || bloated() };
   }
 }
 

@@ -1,45 +1,58 @@
-import { type DuckDBType, DuckDBTypeId, type DuckDBValue } from '@duckdb/node-api';
+import { type DuckDBDataChunk, type DuckDBType, DuckDBTypeId } from '@duckdb/node-api';
 import type { Json } from '../../../common/json.ts';
+import { tableRelation } from '../../../ingest/scan.ts';
+import type { ColumnType } from '../../../schema/types.ts';
 import type { Preview, Window } from '../../engine.ts';
-import { buildPreview } from '../../preview.ts';
+import { buildPreview, LONGEST_NEEDED } from '../../preview.ts';
 import type { QueryRows, TableRows } from '../rows.ts';
 import { openQuery } from './query.ts';
-import { tableRelation } from './relations.ts';
 import type { Session } from './session.ts';
 import { previewTypeName, valueJson } from './values.ts';
 
 const WIDE_INTEGERS = [DuckDBTypeId.HUGEINT, DuckDBTypeId.UHUGEINT, DuckDBTypeId.UBIGINT, DuckDBTypeId.BIGNUM];
 
 export async function previewRows(session: Session, rows: QueryRows | TableRows, window: Window): Promise<Preview> {
-  const { from, columns } = rows.kind === 'query' ? await openQuery(session, rows) : tableRelation(rows);
+  const { from, columns } = rows.kind === 'query' ? await openQuery(session, rows) : tableRelation(rows.table);
+  // A hundred huge cells would fill the worker's memory, only to be shortened.
+  const selected = columns.map(({ sql, type }) => (hasPrefix(type) ? `${sql}[:${LONGEST_NEEDED}]` : sql));
   // One row more than the limit shows whether any were left out.
   const result = await session.connection.run(
-    `SELECT ${columns.map((column) => column.sql).join(', ')} FROM ${from} LIMIT ${window.limit + 1} OFFSET ${window.offset}`,
+    `SELECT ${selected.join(', ')} FROM ${from} LIMIT ${window.limit + 1} OFFSET ${window.offset}`,
   );
   try {
     const types = result.columnTypes();
-    const values = await result.getRows();
-    const asDecimal = types.map((type, index) => WIDE_INTEGERS.includes(type.typeId) && passesBigint(values, index));
+    const chunks = await result.fetchAllChunks();
+    const asDecimal = types.map((type, index) => WIDE_INTEGERS.includes(type.typeId) && passesBigint(chunks, index));
     const header = types.map((type, index) => ({
       name: columns[index]?.name ?? '',
       type: asDecimal[index] ? 'decimal(38,0)' : previewTypeName(type),
     }));
-    return buildPreview(header, jsonRows(values, types, asDecimal), window);
+    return buildPreview(header, jsonRows(chunks, types, asDecimal), window);
   } finally {
     result.closeSync();
   }
 }
 
-/** A sum is shown as the type that a derived dataset would store. */
-function passesBigint(rows: DuckDBValue[][], index: number): boolean {
-  return rows.some(({ [index]: value }) => typeof value === 'bigint' && BigInt.asIntN(64, value) !== value);
+/** Whether a slice of a value has the same type, and starts with the same JSON. */
+function hasPrefix(type: DuckDBType | ColumnType): boolean {
+  if ('kind' in type) return ['varchar', 'varbinary', 'array'].includes(type.kind);
+  return !type.alias && [DuckDBTypeId.VARCHAR, DuckDBTypeId.BLOB, DuckDBTypeId.LIST].includes(type.typeId);
 }
 
-function* jsonRows(rows: DuckDBValue[][], types: DuckDBType[], asDecimal: boolean[]): Iterable<Json[]> {
-  for (const row of rows) {
-    yield types.map((type, index) => {
-      const value = row[index] ?? null;
-      return asDecimal[index] && value !== null ? String(value) : valueJson(value, type);
-    });
+/** A sum is shown as the type that a derived dataset would store. */
+function passesBigint(chunks: DuckDBDataChunk[], column: number): boolean {
+  return chunks
+    .flatMap((chunk) => chunk.getColumnValues(column))
+    .some((value) => typeof value === 'bigint' && BigInt.asIntN(64, value) !== value);
+}
+
+/** Rows enter JavaScript one at a time, since a full reply may need only the first few. */
+function* jsonRows(chunks: DuckDBDataChunk[], types: DuckDBType[], asDecimal: boolean[]): Iterable<Json[]> {
+  for (const chunk of chunks) {
+    for (let row = 0, count = chunk.rowCount; row < count; row += 1) {
+      yield chunk
+        .getRowValues(row)
+        .map((value, index) => (asDecimal[index] && value !== null ? String(value) : valueJson(value, types[index])));
+    }
   }
 }

@@ -1,4 +1,4 @@
-import { type DuckDBType, StatementType } from '@duckdb/node-api';
+import { type DuckDBPreparedStatement, type DuckDBType, StatementType } from '@duckdb/node-api';
 import { CisternError } from '../../../common/errors.ts';
 import { quoteName, quoteText } from '../../../common/sql.ts';
 import { scanTable } from '../../../ingest/scan.ts';
@@ -19,16 +19,26 @@ export async function openQuery(session: Session, { sql, views }: QueryRows): Pr
     if (statement.statementType !== StatementType.SELECT) {
       throw new CisternError('sql_refused', 'Only one SELECT is allowed (DuckDB SQL).', 'Send a single query.');
     }
-    // Positional aliases, because a result's names may repeat.
+    // Positional aliases, because a result's names may repeat. DuckDB's errors quote them.
     const columns = Array.from({ length: statement.columnCount }, (_, index) => ({
       name: statement.columnName(index),
-      sql: `c${index}`,
-      type: statement.columnType(index),
+      sql: `"#${index + 1}"`,
+      type: columnType(statement, index),
     }));
     // As a string literal, the caller's text cannot reach into the statement around it.
     return { from: `query(${quoteText(sql)}) AS q(${columns.map((column) => column.sql).join(', ')})`, columns };
   } finally {
     statement.destroySync();
+  }
+}
+
+/** The driver cannot describe a few of DuckDB's types, such as that of a type itself. */
+function columnType(statement: DuckDBPreparedStatement, index: number): DuckDBType {
+  try {
+    return statement.columnType(index);
+  } catch (cause) {
+    const message = `DuckDB SQL error: column "${statement.columnName(index)}" has a type that a result cannot hold.`;
+    throw new CisternError('sql_error', message, 'Cast it, as in CAST(x AS VARCHAR).', { cause });
   }
 }
 

@@ -1,12 +1,13 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../../common/errors.ts';
-import { quoteName } from '../../../common/sql.ts';
 import type { Relation, Workspace } from '../../../ingest/relation.ts';
-import { scanTable } from '../../../ingest/scan.ts';
+import { tableRelation } from '../../../ingest/scan.ts';
 import { storableRelation } from '../../../ingest/storable.ts';
-import type { QueryRows, Rows, TableRows } from '../rows.ts';
+import type { QueryRows, Rows } from '../rows.ts';
 import { openQuery } from './query.ts';
+
+const OVERFLOW = /Conversion Error|out of range/i;
 
 type Use<Result> = (workspace: Workspace, relation: Relation) => Promise<Result>;
 
@@ -16,7 +17,7 @@ export async function withRelation<Result>(workspace: Workspace, rows: Rows, use
     case 'query':
       return withQuery(workspace, rows, use);
     case 'table':
-      return use(workspace, tableRelation(rows));
+      return use(workspace, tableRelation(rows.table));
     case 'source': {
       const { readSource } = await import('../../../ingest/source.ts');
       return use(workspace, await readSource(workspace, rows.source, rows.hints));
@@ -24,14 +25,9 @@ export async function withRelation<Result>(workspace: Workspace, rows: Rows, use
   }
 }
 
-export function tableRelation({ table }: TableRows): Relation {
-  const columns = table.columns.map((column) => ({ ...column, sql: quoteName(column.name) }));
-  return { from: scanTable(table), columns, warnings: [] };
-}
-
 /**
  * DuckDB sums integers in 128 bits, which Iceberg lacks. Nearly every such sum fits a bigint, the type that callers
- * expect; when one does not, the query runs again into a decimal.
+ * expect; when one does not, the query runs again with that column as a decimal.
  */
 async function withQuery<Result>(workspace: Workspace, rows: QueryRows, use: Use<Result>): Promise<Result> {
   const { from, columns } = await openQuery(workspace.session, rows);
@@ -39,11 +35,29 @@ async function withQuery<Result>(workspace: Workspace, rows: QueryRows, use: Use
   try {
     return await use(workspace, narrow);
   } catch (error) {
+    if (!OVERFLOW.test(messageOf(error))) throw error;
     const wide = await storableRelation(workspace, from, columns, { wideIntegers: 'decimal' });
-    const differs = JSON.stringify(wide.columns) !== JSON.stringify(narrow.columns);
-    if (!differs || !/Conversion Error|out of range/i.test(messageOf(error))) throw error;
+    const widened = await widenOverflowing(workspace, narrow, wide);
+    if (!widened) throw error;
     const directory = join(workspace.directory, 'wide');
     await mkdir(directory);
-    return use({ ...workspace, directory }, wide);
+    return use({ ...workspace, directory }, widened);
   }
+}
+
+/** `narrow` with the columns that overflow taken from `wide`, or nothing when none does. */
+async function widenOverflowing(
+  { session }: Workspace,
+  narrow: Relation,
+  wide: Relation,
+): Promise<Relation | undefined> {
+  const checks = wide.columns.map(({ sql }, index) => {
+    const narrowSql = narrow.columns[index]?.sql;
+    return sql === narrowSql ? 'false' : `bool_or(${sql} IS NOT NULL AND TRY(${narrowSql}) IS NULL)`;
+  });
+  if (checks.every((check) => check === 'false')) return undefined;
+  const [overflows = []] = await session.rows(`SELECT ${checks.join(', ')} FROM ${narrow.from}`);
+  if (!overflows.includes(true)) return undefined;
+  const columns = narrow.columns.map((column, index) => (overflows[index] ? (wide.columns[index] ?? column) : column));
+  return { ...narrow, columns };
 }

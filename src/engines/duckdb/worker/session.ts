@@ -1,5 +1,6 @@
 import { type DuckDBConnection, DuckDBInstance, type DuckDBValue } from '@duckdb/node-api';
 import { quoteText } from '../../../common/sql.ts';
+import './exact-driver.ts';
 
 /** All that one tenant's engine may touch. */
 export interface Confinement {
@@ -36,7 +37,9 @@ export class Session {
       temp_directory: spillDirectory,
     });
     const connection = await instance.connect();
+    // Where a query has no column `user`, the built-in macro of that name would answer instead of an error.
     await connection.run(`
+      CREATE MACRO "user"(x) AS x;
       SET TimeZone = 'UTC';
       SET Calendar = 'gregorian';
       SET allowed_directories = [${directories.map(quoteText).join(', ')}];

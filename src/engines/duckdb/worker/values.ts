@@ -39,8 +39,11 @@ export function previewTypeName(type: DuckDBType): string {
       return `array(${previewTypeName(type.valueType)})`;
     case Id.MAP:
       return `map(${previewTypeName(type.keyType)},${previewTypeName(type.valueType)})`;
-    case Id.STRUCT:
-      return rowTypeName(type.entryNames.map((name) => [name, previewTypeName(type.typeForEntry(name))]));
+    case Id.STRUCT: {
+      const types = type.entryTypes.map(previewTypeName);
+      if (type.isTuple) return `row(${types.join(', ')})`;
+      return rowTypeName(types.map((name, index) => [type.entryNames[index] ?? '', name]));
+    }
     default:
       if (type.alias === 'JSON') return 'json';
       return FLAT_TYPES.find(([, ids]) => ids.includes(type.typeId))?.[0] ?? 'varchar';
@@ -74,9 +77,9 @@ function nestedJson(value: DuckDBValue, type?: DuckDBType): Json | undefined {
     return value.items.map((item, index) => valueJson(item, fields?.entryTypes[index]));
   }
   if (value instanceof duckdb.DuckDBStructValue) {
-    const struct = type instanceof duckdb.DuckDBStructType ? type : undefined;
+    const typeOf = (name: string): DuckDBType | undefined => fields?.entryTypes[fields.entryNames.indexOf(name)];
     return Object.fromEntries(
-      Object.entries(value.entries).map(([name, entry]) => [name, valueJson(entry, struct?.typeForEntry(name))]),
+      Object.entries(value.entries).map(([name, entry]) => [name, valueJson(entry, typeOf(name))]),
     );
   }
   if (value instanceof duckdb.DuckDBMapValue) {
