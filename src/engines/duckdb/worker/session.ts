@@ -1,3 +1,6 @@
+import { mkdir } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
+import { dirname } from 'node:path';
 import { type DuckDBConnection, DuckDBInstance, type DuckDBValue } from '@duckdb/node-api';
 import { quoteText } from '../../../common/sql.ts';
 import './exact-driver.ts';
@@ -8,6 +11,9 @@ export interface Confinement {
   spillDirectory: string;
   memoryLimitMb: number;
 }
+
+/** What each thread holds cannot spill, so one for every core would exhaust a small share on a large machine. */
+const THREAD_MEMORY_MB = 125;
 
 const SETTINGS = {
   autoinstall_known_extensions: 'false',
@@ -31,9 +37,12 @@ export class Session {
   }
 
   static async open({ directories, spillDirectory, memoryLimitMb }: Confinement): Promise<Session> {
+    // DuckDB makes the spill folder when it first needs it, but not that folder's parents.
+    await mkdir(dirname(spillDirectory), { recursive: true });
     const instance = await DuckDBInstance.create(':memory:', {
       ...SETTINGS,
       memory_limit: `${memoryLimitMb}MiB`,
+      threads: String(Math.max(1, Math.min(availableParallelism(), Math.floor(memoryLimitMb / THREAD_MEMORY_MB)))),
       temp_directory: spillDirectory,
     });
     const connection = await instance.connect();
