@@ -1,5 +1,6 @@
 import { quoteText } from '../common/sql.ts';
 import { type ColumnType, duckdbType, MAX_DECIMAL_PRECISION } from '../schema/types.ts';
+import { cellSql } from '../schema/values-sql.ts';
 import { nameKey } from './names.ts';
 import { fieldAt, ITEM, ITEM_KEY, ITEM_VALUE, rebuildRow, transformList, transformMap } from './nested-sql.ts';
 
@@ -102,32 +103,12 @@ function castNested(sql: string, from: ColumnType, to: ColumnType): string | und
 }
 
 function castFlat(sql: string, from: ColumnType, to: ColumnType): string | undefined {
-  if (to.kind === 'varchar') return toText(sql, from);
+  if (to.kind === 'varchar') return cellSql(sql, from);
   if (alwaysFits(from, to)) return sql;
   if (isNumber(to) && (isNumber(from) || from.kind === 'varchar')) return toNumber(sql, from, to);
   if (from.kind === 'varchar') return fromText(sql, to);
   if (!isInstant(from) || !isInstant(to)) return undefined;
   return when(`${tryCast(tryCast(sql, to), from)} = ${sql}`, tryCast(sql, to));
-}
-
-/** The spelling that replies use. */
-function toText(sql: string, from: ColumnType): string {
-  switch (from.kind) {
-    case 'varbinary':
-      return `to_base64(${sql})`;
-    case 'timestamp':
-    case 'timestamptz':
-      return `replace(regexp_replace(CAST(${sql} AS VARCHAR), ' ([0-9])', 'T\\1'), '+00', 'Z')`;
-    case 'real':
-    case 'double':
-      return `replace(regexp_replace(CAST(${sql} AS VARCHAR), '-?nan', 'NaN'), 'inf', 'Infinity')`;
-    case 'array':
-    case 'map':
-    case 'row':
-      return `to_json(${sql})`;
-    default:
-      return sql;
-  }
 }
 
 function fromText(text: string, to: ColumnType): string | undefined {

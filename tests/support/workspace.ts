@@ -1,6 +1,7 @@
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import '../../src/engines/duckdb/worker/exact-driver.ts';
 import { Session } from '../../src/engines/duckdb/worker/session.ts';
 
 export async function temporaryFolder() {

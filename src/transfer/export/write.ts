@@ -2,8 +2,8 @@ import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { quoteName, quoteText } from '../../common/sql.ts';
 import type { Relation, RelationColumn, Workspace } from '../../ingest/relation.ts';
+import { cellSql, jsonSql } from '../../schema/values-sql.ts';
 import type { ExportFormat } from './formats.ts';
-import { cellSql, jsonSql } from './spelling.ts';
 
 export interface ExportTarget {
   format: ExportFormat;

@@ -4,6 +4,7 @@ import { inspect } from 'node:util';
 import { Worker } from 'node:worker_threads';
 import { LRUCache } from 'lru-cache';
 import { explainDuckdbError } from './errors.ts';
+import './exact-driver.ts';
 import type { FromWorker, TaskRequest, ToWorker, WorkerOptions } from './protocol.ts';
 import { Session } from './session.ts';
 import { TASKS } from './tasks.ts';

@@ -3,7 +3,6 @@ import { availableParallelism } from 'node:os';
 import { dirname } from 'node:path';
 import { type DuckDBConnection, DuckDBInstance, type DuckDBValue } from '@duckdb/node-api';
 import { quoteText } from '../../../common/sql.ts';
-import './exact-driver.ts';
 
 /** All that one tenant's engine may touch. */
 export interface Confinement {

@@ -1,6 +1,6 @@
-/** DuckDB expressions that spell values as previews do, so that a text export never passes through JavaScript. */
-import { quoteName } from '../../common/sql.ts';
-import type { ColumnType } from '../../schema/types.ts';
+/** DuckDB expressions that spell values as previews do, so that bulk text never passes through JavaScript. */
+import { quoteName } from '../common/sql.ts';
+import type { ColumnType } from './types.ts';
 
 /** The value as a CSV cell. Types that DuckDB already writes this way are left for its faster writer. */
 export function cellSql(sql: string, type: ColumnType): string {
