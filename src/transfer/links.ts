@@ -1,6 +1,9 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { CisternError } from '../common/errors.ts';
 
+/** Where the folder store's objects are served. */
+export const FILES_PATH = '/files/';
+
 export interface LinkQuery {
   expires?: unknown;
   signature?: unknown;

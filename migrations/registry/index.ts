@@ -1,0 +1,7 @@
+import { createCatalog } from './0001-catalog.ts';
+import type { MigrationSchema } from './schema.ts';
+
+/** The format version is the number of migrations. A released one never changes. */
+export const REGISTRY_MIGRATIONS: Record<string, (schema: MigrationSchema) => Promise<void>> = {
+  '0001-catalog': createCatalog,
+};

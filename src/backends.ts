@@ -1,0 +1,62 @@
+import { randomBytes } from 'node:crypto';
+import { mkdir, realpath, rm } from 'node:fs/promises';
+import type { Closers } from './common/closers.ts';
+import { KeyedMutex } from './common/keyed-mutex.ts';
+import { createLogger } from './common/log.ts';
+import { Caches } from './datasets/caches.ts';
+import { adoptStore } from './datasets/relocate.ts';
+import type { Services } from './datasets/services.ts';
+import { DuckdbEngine } from './engines/duckdb/engine.ts';
+import { WorkerPool } from './engines/duckdb/pool.ts';
+import { Workers } from './engines/duckdb/workers.ts';
+import { folderLayout } from './folder/layout.ts';
+import { Lease } from './registry/leases.ts';
+import { settleMeta } from './registry/meta.ts';
+import { Registry } from './registry/registry.ts';
+import { sqliteBackend } from './registry/sqlite/backend.ts';
+import type { Settings } from './settings/settings.ts';
+import { FolderStore } from './store/folder/store.ts';
+import { FILES_PATH, Links } from './transfer/links.ts';
+
+/** Opens the back ends that the settings choose. The caller owns the data folder. */
+export async function openServices(settings: Settings, closers: Closers): Promise<Services> {
+  // DuckDB compares allowed folders by their real paths.
+  const folder = folderLayout(await realpath(settings.dataDir));
+  await rm(folder.work, { recursive: true, force: true });
+  await Promise.all([folder.incoming, folder.spill].map((path) => mkdir(path, { recursive: true })));
+
+  // First, so that a worker starts while the rest opens.
+  const pool = new WorkerPool({ memoryMb: settings.memoryMb, size: settings.workers, spillFolder: folder.spill });
+  closers.add(() => pool.close());
+
+  const registry = await Registry.open(sqliteBackend(folder.registry));
+  closers.add(() => registry.close());
+  const lease = new Lease(registry.db);
+  closers.add(() => lease.close());
+
+  const links = new Links(
+    settings.signingKey ?? (await settleMeta(registry.db, 'signing_key', randomBytes(32).toString('hex'))),
+  );
+  const store = await FolderStore.open(folder.store, folder.incoming, (method, key, seconds) =>
+    links.sign(method, FILES_PATH + key, seconds),
+  );
+  const workers = new Workers(pool, store, folder.staging);
+  const engine = new DuckdbEngine(workers);
+  closers.add(() => engine.close());
+
+  const log = createLogger(settings.logLevel);
+  const services = {
+    settings,
+    log,
+    registry,
+    lease,
+    store,
+    links,
+    workers,
+    engine,
+    caches: new Caches(),
+    writeTurns: new KeyedMutex(),
+  };
+  await adoptStore(services);
+  return services;
+}

@@ -1,0 +1,125 @@
+import type { Call } from '../common/call.ts';
+import { jsonBytes, takeWithin } from '../common/json.ts';
+import { shorten } from '../common/text.ts';
+import type { Dataset } from '../registry/datasets.ts';
+import { identOf } from '../registry/iceberg-catalog.ts';
+import { readChildren, readParents } from '../registry/lineage.ts';
+import type { Db } from '../registry/tables.ts';
+import { type Column, typeName } from '../schema/types.ts';
+
+/** A reply stays within 32 KB; the rest is room for the list of versions. */
+export const DESCRIPTION_BYTES = 27_000;
+const MOST_RELATIVES = 40;
+const MOST_SQL_CHARACTERS = 4000;
+const MOST_TYPE_CHARACTERS = 2000;
+const WARNING_BYTES = 5000;
+
+export type ColumnReply = { name: string; type: string; description: string | null };
+
+export type DatasetReply = {
+  tenant: string;
+  name: string;
+  label: string;
+  table_ident: string;
+  version: number;
+  source: string;
+  source_ref: string | null;
+  schema: ColumnReply[];
+  row_count: number;
+  size_bytes: number;
+  tags: string[];
+  description: string | null;
+  lineage: {
+    parents: string[];
+    children: string[];
+    producing_sql: string | null;
+    dialect: string | null;
+    parent_versions: Record<string, number>;
+  };
+  stale: boolean;
+  created_at: string;
+  updated_at: string;
+  warnings: string[];
+};
+
+export function isoTime(milliseconds: number): string {
+  return new Date(milliseconds).toISOString();
+}
+
+export async function describeDataset(
+  db: Db,
+  dataset: Dataset,
+  call: Call,
+  notes: string[] = [],
+): Promise<DatasetReply> {
+  const { name, head } = dataset;
+  const warnings = takeWithin(notes, WARNING_BYTES);
+  if (warnings.length < notes.length) warnings.push(`${notes.length - warnings.length} more warnings are left out.`);
+  const { namespace, table } = identOf(call.tenant.id, name);
+  const reply: DatasetReply = {
+    tenant: call.tenant.name,
+    name,
+    label: name,
+    table_ident: `${namespace}.${table}`,
+    version: head.version,
+    source: head.source,
+    source_ref: head.sourceRef,
+    schema: [],
+    row_count: head.rowCount,
+    size_bytes: head.sizeBytes,
+    tags: dataset.tags,
+    description: dataset.description,
+    lineage: await describeLineage(db, dataset, warnings),
+    stale: dataset.stale,
+    created_at: isoTime(dataset.createdAt),
+    updated_at: isoTime(dataset.updatedAt),
+    warnings,
+  };
+  const schema = describeColumns(dataset, head.columns);
+  reply.schema = takeWithin(schema, DESCRIPTION_BYTES - jsonBytes(reply));
+  if (reply.schema.length < schema.length) warnings.push(moreColumns(0, reply.schema.length, schema.length));
+  return reply;
+}
+
+export function describeColumns({ columnDescriptions }: Dataset, columns: Column[]): ColumnReply[] {
+  const descriptions = new Map(columnDescriptions);
+  return columns.map(({ name, type }) => ({
+    name,
+    type: shorten(typeName(type), MOST_TYPE_CHARACTERS),
+    description: descriptions.get(name) ?? null,
+  }));
+}
+
+export function moreColumns(offset: number, shown: number, all: number): string {
+  return `Only ${shown} of ${all} columns fit in a reply. recall_dataset with mode "schema" and offset ${offset + shown} gives the next ones.`;
+}
+
+/** The names of the datasets that were derived from this one. */
+export async function dependentsOf(db: Db, dataset: Dataset, warnings: string[]): Promise<string[]> {
+  return fewOf('dependents', await readChildren(db, [dataset.id]), warnings);
+}
+
+async function describeLineage(db: Db, dataset: Dataset, warnings: string[]): Promise<DatasetReply['lineage']> {
+  const { sql, dialect } = dataset.head;
+  const parents = sql === null ? [] : await readParents(db, dataset.head);
+  const names = fewOf('parents', parents, warnings);
+  if (sql !== null && sql.length > MOST_SQL_CHARACTERS)
+    warnings.push('producing_sql is shortened here, and kept whole.');
+  // Where a query read a parent at several versions, the one that it follows comes last, and so counts.
+  const versions = parents
+    .toSorted((a, b) => Number(b.pinned) - Number(a.pinned))
+    .flatMap(({ name, version }) => (version !== null && names.includes(name) ? [[name, version]] : []));
+  return {
+    parents: names,
+    children: await dependentsOf(db, dataset, warnings),
+    producing_sql: sql && shorten(sql, MOST_SQL_CHARACTERS),
+    dialect,
+    parent_versions: Object.fromEntries(versions),
+  };
+}
+
+function fewOf(kind: string, relatives: { name: string }[], warnings: string[]): string[] {
+  const names = [...new Set(relatives.map(({ name }) => name))].sort();
+  if (names.length > MOST_RELATIVES) warnings.push(`Only ${MOST_RELATIVES} of ${names.length} ${kind} are listed.`);
+  return names.slice(0, MOST_RELATIVES);
+}

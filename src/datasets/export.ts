@@ -1,0 +1,48 @@
+import type { Call } from '../common/call.ts';
+import { newId } from '../common/ids.ts';
+import { addTransfer } from '../registry/transfers.ts';
+import { KEYS } from '../store/keys.ts';
+import type { ExportTarget } from '../transfer/export/write.ts';
+import { type Selection, selectRows } from './select.ts';
+import type { Services } from './services.ts';
+
+export type ExportReply = {
+  uri: string;
+  presigned_url: string;
+  format: string;
+  row_count: number;
+  size_bytes: number;
+  expires_in_seconds: number;
+  warnings: string[];
+};
+
+export async function exportRows(
+  services: Services,
+  selection: Selection,
+  target: ExportTarget,
+  call: Call,
+): Promise<ExportReply> {
+  const { settings, registry, store, workers } = services;
+  const { rows, datasetIds, call: reading } = await selectRows(services, selection, call);
+  const file = await workers.run(
+    'writeExport',
+    { rows, directory: await workers.stagingFolder(call), target },
+    reading,
+  );
+  const id = newId();
+  const fileName = `${selection.name ?? 'result'}.${target.format}`;
+  const key = KEYS.export(call.tenant.id, id, fileName);
+  await store.putFile(key, file.path, call.signal);
+  const link = await store.downloadUrl(key, settings.linkSeconds);
+  const expiresAt = Date.now() + (settings.linkSeconds + 1) * 1000;
+  await addTransfer(registry.db, call.tenant.id, { id, kind: 'export', key, datasetIds, expiresAt });
+  return {
+    uri: `cistern-export:${id}/${fileName}`,
+    presigned_url: link,
+    format: target.format,
+    row_count: file.rowCount,
+    size_bytes: file.sizeBytes,
+    expires_in_seconds: settings.linkSeconds,
+    warnings: file.warnings,
+  };
+}

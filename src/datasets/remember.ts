@@ -1,0 +1,30 @@
+import type { Call } from '../common/call.ts';
+import type { ImportOptions } from '../ingest/options.ts';
+import { parseType } from '../schema/parse-type.ts';
+import type { DatasetReply } from './describe.ts';
+import type { Services } from './services.ts';
+import { type OpenSource, openSource, type SourceArgument } from './sources.ts';
+import { storeRows, type WriteRequest } from './store-rows.ts';
+
+export interface RememberRequest extends WriteRequest {
+  source: SourceArgument;
+  types?: Record<string, string>;
+  options?: ImportOptions;
+}
+
+export async function remember(services: Services, request: RememberRequest, call: Call): Promise<DatasetReply> {
+  const { options, types: spelled } = request;
+  const types = spelled && Object.fromEntries(Object.entries(spelled).map(([name, type]) => [name, parseType(type)]));
+  let opened: OpenSource | undefined;
+  const reply = await storeRows(services, request, call, async (existing) => {
+    opened ??= await openSource(services, request.source, call);
+    const { files, source, sourceRef } = opened;
+    return {
+      rows: { kind: 'source', source: files, hints: { existing, types, options } },
+      origin: { source, sourceRef, sql: null, dialect: null, reproducible: false },
+      parents: [],
+    };
+  });
+  call.defer(() => opened?.consume?.());
+  return reply;
+}

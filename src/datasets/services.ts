@@ -1,0 +1,25 @@
+import type { KeyedMutex } from '../common/keyed-mutex.ts';
+import type { Logger } from '../common/log.ts';
+import type { Workers } from '../engines/duckdb/workers.ts';
+import type { Engine } from '../engines/engine.ts';
+import type { Lease } from '../registry/leases.ts';
+import type { Registry } from '../registry/registry.ts';
+import type { Settings } from '../settings/settings.ts';
+import type { Store } from '../store/store.ts';
+import type { Links } from '../transfer/links.ts';
+import type { Caches } from './caches.ts';
+
+/** The back ends of one running Cistern, which every operation is handed. */
+export interface Services {
+  settings: Settings;
+  log: Logger;
+  registry: Registry;
+  lease: Lease;
+  store: Store;
+  links: Links;
+  workers: Workers;
+  engine: Engine;
+  caches: Caches;
+  /** Writes to one dataset take turns here, so only those of other replicas can come between. */
+  writeTurns: KeyedMutex;
+}

@@ -1,0 +1,84 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { Call } from '../common/call.ts';
+import { CisternError } from '../common/errors.ts';
+import type { Source } from '../ingest/source.ts';
+import type { Origin } from '../registry/versions.ts';
+import { explainFullDisk } from '../store/folder/store.ts';
+import type { Services } from './services.ts';
+import { openUpload } from './uploads.ts';
+
+export const MAX_INLINE_BYTES = 8 * 2 ** 20;
+
+export const sourceArgument = z.strictObject({
+  kind: z.enum(['inline', 'upload_handle']),
+  format: z.enum(['json_records', 'csv', 'arrow_ipc_b64']).optional(),
+  // The reader checks each record, in a worker, and names the one that is wrong.
+  records: z.array(z.unknown().meta({ type: 'object' })).optional(),
+  data: z.string().optional().describe('CSV text, or base64 Arrow IPC'),
+  handle: z.string().max(200).optional(),
+});
+
+export type SourceArgument = z.infer<typeof sourceArgument>;
+
+export interface OpenSource extends Pick<Origin, 'source' | 'sourceRef'> {
+  files: Source;
+  /** Called once the rows are safely stored. */
+  consume?(): Promise<void>;
+}
+
+const SHAPES =
+  'Pass {kind: "inline", records: [...]}, {kind: "inline", format: "csv", data: "..."} or {kind: "upload_handle", handle: "..."}.';
+
+/** Makes a caller's data a local file. It is not decoded here: only workers do that. */
+export async function openSource(services: Services, source: SourceArgument, call: Call): Promise<OpenSource> {
+  if (source.kind === 'upload_handle') {
+    const handle = only(source, 'handle');
+    const { paths, consume } = await openUpload(services, handle, call);
+    return { source: 'upload_handle', sourceRef: handle, files: { format: 'detect', paths }, consume };
+  }
+  const { format, bytes } = inlineBytes(source);
+  if (bytes.length > MAX_INLINE_BYTES) throw inlineTooLarge();
+  const path = join(await services.workers.stagingFolder(call), 'inline');
+  await writeFile(path, bytes).catch(explainFullDisk);
+  return { source: 'inline', sourceRef: null, files: { format, paths: [path] } };
+}
+
+export function inlineTooLarge(): CisternError {
+  return new CisternError(
+    'limit_exceeded',
+    'Inline data may be at most 8 MiB.',
+    'Call start_large_upload, PUT the file to its link, and pass the handle to remember_dataset.',
+  );
+}
+
+function inlineBytes(source: SourceArgument): { format: Source['format']; bytes: Buffer } {
+  switch (source.format ?? 'json_records') {
+    case 'json_records':
+      return { format: 'records', bytes: Buffer.from(JSON.stringify(only(source, 'records'))) };
+    case 'csv':
+      return { format: 'csv', bytes: Buffer.from(only(source, 'data')) };
+    case 'arrow_ipc_b64': {
+      const data = only(source, 'data');
+      // The decoder would skip what is not base64 without a word.
+      if (/[^\w+/=\s-]/.test(data)) throw new CisternError('bad_data', 'source.data is not base64.', SHAPES);
+      return { format: 'arrow', bytes: Buffer.from(data, 'base64') };
+    }
+  }
+}
+
+const CARRIERS = ['records', 'data', 'handle'] as const;
+
+/** The one field that carries this kind of source. Data in any other would be lost in silence. */
+function only<Field extends (typeof CARRIERS)[number]>(
+  source: SourceArgument,
+  field: Field,
+): NonNullable<SourceArgument[Field]> {
+  const value = source[field];
+  const stray = CARRIERS.find((other) => other !== field && source[other] !== undefined);
+  if (value !== undefined && stray === undefined) return value;
+  const kind = source.kind === 'inline' ? `inline ${source.format ?? 'json_records'}` : source.kind;
+  const message = `A source of ${kind} takes source.${field}${stray ? `, not source.${stray}` : ''}.`;
+  throw new CisternError('invalid_argument', message, SHAPES);
+}

@@ -1,0 +1,64 @@
+import type { Call } from '../common/call.ts';
+import { CisternError } from '../common/errors.ts';
+import { newId } from '../common/ids.ts';
+import { shorten } from '../common/text.ts';
+import { addTransfer, findUploadKey, removeTransfer } from '../registry/transfers.ts';
+import type { Settings } from '../settings/settings.ts';
+import { KEYS } from '../store/keys.ts';
+import type { Services } from './services.ts';
+
+/** How long a handle outlives its link, for an upload that began late and for settling an ambiguous file. */
+const HANDLE_GRACE_MS = 24 * 3_600_000;
+
+export type UploadReply = { upload_handle: string; presigned_url: string; expires_in_seconds: number };
+
+export function checkUploadSize({ maxUploadMb }: Settings, sizeBytes: number): void {
+  if (sizeBytes <= maxUploadMb * 2 ** 20) return;
+  throw new CisternError(
+    'limit_exceeded',
+    `An upload may be at most ${maxUploadMb} MB.`,
+    'Split the file and append the parts, or ask the operator to raise CISTERN_MAX_UPLOAD_MB.',
+  );
+}
+
+export async function startUpload(services: Services, sizeBytes: number | undefined, call: Call): Promise<UploadReply> {
+  const { settings, registry, store } = services;
+  checkUploadSize(settings, sizeBytes ?? 0);
+  const id = newId();
+  const key = KEYS.upload(call.tenant.id, id);
+  const link = await store.uploadUrl(key, settings.linkSeconds);
+  const expiresAt = Date.now() + settings.linkSeconds * 1000 + HANDLE_GRACE_MS;
+  return registry.commit(call, async (tx) => {
+    await addTransfer(tx, call.tenant.id, { id, kind: 'upload', key, datasetIds: [], expiresAt });
+    return { upload_handle: id, presigned_url: link, expires_in_seconds: settings.linkSeconds };
+  });
+}
+
+export async function openUpload(
+  { settings, registry, store }: Services,
+  handle: string,
+  call: Call,
+): Promise<{ paths: string[]; consume(): Promise<void> }> {
+  const key = /^\w+$/.test(handle) ? await findUploadKey(registry.db, call.tenant.id, handle) : undefined;
+  if (key === undefined) {
+    throw new CisternError(
+      'not_found',
+      `There is no upload "${shorten(handle, 60)}". A handle ends when its file has been remembered, or when it expires.`,
+      'Call start_large_upload for a new one.',
+    );
+  }
+  const size = await store.size(key);
+  if (size === undefined) {
+    throw new CisternError(
+      'not_found',
+      'No whole file has arrived for this handle yet.',
+      'PUT the file to the presigned_url from start_large_upload, then call again.',
+    );
+  }
+  checkUploadSize(settings, size);
+  const consume = async (): Promise<void> => {
+    await removeTransfer(registry.db, handle);
+    await store.remove([key]);
+  };
+  return { paths: await store.localPaths([key], call), consume };
+}

@@ -1,0 +1,87 @@
+import { createWriteStream } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import type { IncomingMessage } from 'node:http';
+import { join, posix } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { send } from '@fastify/send';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { CisternError } from '../common/errors.ts';
+import { newId } from '../common/ids.ts';
+import type { Services } from '../datasets/services.ts';
+import { checkUploadSize } from '../datasets/uploads.ts';
+import { folderLayout } from '../folder/layout.ts';
+import { explainFullDisk } from '../store/folder/store.ts';
+import { mediaTypeOf } from '../transfer/export/formats.ts';
+import { FILES_PATH, type LinkQuery } from '../transfer/links.ts';
+import type { HttpContext } from './context.ts';
+
+interface FileRoute {
+  Params: { '*': string };
+  Querystring: LinkQuery;
+}
+
+/** The folder store's signed links. Bytes are streamed both ways. */
+export function addFileRoutes(app: FastifyInstance, { services }: HttpContext): void {
+  const { links, store } = services;
+  const signedKey = (method: string, { params, query }: FastifyRequest<FileRoute>): string => {
+    links.verify(method, FILES_PATH + params['*'], query);
+    return params['*'];
+  };
+
+  app.get<FileRoute>(`${FILES_PATH}*`, async (request, reply) => {
+    const key = signedKey('GET', request);
+    const file = await send(request.raw, key, { root: store.localFolder(''), contentType: false, cacheControl: false });
+    if (file.statusCode === 404) throw new CisternError('not_found', 'This file has been removed.', 'Export it again.');
+    return reply
+      .status(file.statusCode)
+      .headers(file.headers)
+      .type(mediaTypeOf(key))
+      .header('content-disposition', `attachment; filename="${posix.basename(key)}"`)
+      .header('cache-control', 'private, no-store')
+      .header('x-content-type-options', 'nosniff')
+      .send(file.stream);
+  });
+
+  app.register(async (raw) => {
+    takeBodiesRaw(raw);
+    raw.put<FileRoute>(`${FILES_PATH}*`, async (request) => {
+      const key = signedKey('PUT', request);
+      const path = join(folderLayout(services.settings.dataDir).incoming, newId());
+      try {
+        const sizeBytes = await receiveFile(services, request.raw, path);
+        await store.putFile(key, path);
+        return { size_bytes: sizeBytes };
+      } finally {
+        await rm(path, { force: true });
+      }
+    });
+  });
+}
+
+/** Clients label a file as anything, or as nothing, and its bytes are all that counts. */
+export function takeBodiesRaw(app: FastifyInstance): void {
+  app.removeAllContentTypeParsers();
+  app.addHook('onRequest', async ({ raw }) => {
+    raw.headers['content-type'] = 'application/octet-stream';
+  });
+  app.addContentTypeParser('application/octet-stream', async () => undefined);
+}
+
+/** Rejects when the body breaks off or passes the upload limit. */
+export async function receiveFile({ settings }: Services, body: IncomingMessage, path: string): Promise<number> {
+  checkUploadSize(settings, Number(body.headers['content-length'] ?? 0));
+  let sizeBytes = 0;
+  async function* counted(): AsyncIterable<Buffer> {
+    // The connection must outlive a refusal, to carry it.
+    for await (const chunk of body.iterator({ destroyOnReturn: false })) {
+      sizeBytes += chunk.length;
+      checkUploadSize(settings, sizeBytes);
+      yield chunk;
+    }
+  }
+  await pipeline(counted, createWriteStream(path, { highWaterMark: 2 ** 20 })).catch((error: unknown) => {
+    if (body.errored) throw new CisternError('cancelled', 'The upload broke off.', 'Send the whole file again.');
+    explainFullDisk(error);
+  });
+  return sizeBytes;
+}

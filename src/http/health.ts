@@ -1,0 +1,37 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { FastifyInstance } from 'fastify';
+import type { Services } from '../datasets/services.ts';
+import type { HttpContext } from './context.ts';
+
+const CHECK_TIMEOUT_MS = 4000;
+
+export function addHealthRoutes(app: FastifyInstance, { services }: HttpContext): void {
+  // Anyone may ask, so requests that arrive together share one round of checks.
+  let round: Promise<Record<string, boolean>> | undefined;
+
+  app.get('/health', async () => ({ status: 'ok' }));
+  app.get('/ready', async (_request, reply) => {
+    round ??= runChecks(services).finally(() => {
+      round = undefined;
+    });
+    const checks = await round;
+    const ready = Object.values(checks).every(Boolean);
+    return reply.status(ready ? 200 : 503).send({ ready, checks });
+  });
+}
+
+/** The causes go to the log, as they may name hosts and paths. */
+async function runChecks({ registry, store, engine, log }: Services): Promise<Record<string, boolean>> {
+  const late = sleep(CHECK_TIMEOUT_MS, false, { ref: false });
+  const results = Object.entries({ registry, store, engine }).map(async ([name, part]) => {
+    const passed = part.check().then(
+      () => true,
+      (error: unknown) => {
+        log.warn({ err: error }, `The ${name} is not ready.`);
+        return false;
+      },
+    );
+    return [name, await Promise.race([passed, late])];
+  });
+  return Object.fromEntries(await Promise.all(results));
+}

@@ -1,0 +1,12 @@
+import type { Dialect } from 'kysely';
+
+/** What differs between the databases that can hold the registry. */
+export interface RegistryBackend {
+  dialect: Dialect;
+  /** The column type of text that compares byte by byte. */
+  textType(length?: number): string;
+  /** Whether an error says that the database could not be reached or used, rather than that a statement was wrong. */
+  isOutage(error: unknown): boolean;
+  /** Whether an error says that a unique key, or an index of that name, exists already. */
+  isDuplicate(error: unknown): boolean;
+}

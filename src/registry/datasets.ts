@@ -1,0 +1,161 @@
+import { type Expression, type SelectQueryBuilder, type SqlBool, sql } from 'kysely';
+import { type Db, flag, type Tables } from './tables.ts';
+import { toVersion, type Version } from './versions.ts';
+
+export interface Dataset {
+  id: string;
+  tenantId: string;
+  /** As SQL names it: `orders`, or `scratch.orders`. */
+  name: string;
+  tags: string[];
+  description: string | null;
+  columnDescriptions: [column: string, description: string][];
+  stale: boolean;
+  createdAt: number;
+  updatedAt: number;
+  forgottenAt: number | null;
+  /** When a scratch dataset ends. */
+  expiresAt: number | null;
+  head: Version;
+}
+
+type DatasetsQuery = SelectQueryBuilder<Tables, 'datasets' | 'versions', object>;
+
+function withHeads(db: Db, tenantId: string): DatasetsQuery {
+  return db
+    .selectFrom('datasets')
+    .innerJoin('versions', (join) =>
+      join.onRef('versions.dataset_id', '=', 'datasets.id').onRef('versions.version', '=', 'datasets.version'),
+    )
+    .where('tenant_id', '=', tenantId);
+}
+
+async function read(query: DatasetsQuery): Promise<Dataset[]> {
+  const rows = await query
+    .selectAll('versions')
+    .select(['tenant_id', 'name', 'tags', 'description', 'column_descriptions', 'stale'])
+    .select(['datasets.created_at as first_created_at', 'updated_at', 'forgotten_at', 'expires_at'])
+    .execute();
+  return rows.map((row) => ({
+    id: row.dataset_id,
+    tenantId: row.tenant_id,
+    name: row.name,
+    tags: splitTags(row.tags),
+    description: row.description,
+    columnDescriptions: JSON.parse(row.column_descriptions),
+    stale: row.stale === 1,
+    createdAt: row.first_created_at,
+    updatedAt: row.updated_at,
+    forgottenAt: row.forgotten_at,
+    expiresAt: row.expires_at,
+    head: toVersion(row),
+  }));
+}
+
+/** One statement, so that a query sees all of its tables at one moment. */
+export async function findDatasets(db: Db, tenantId: string, names: string[]): Promise<Dataset[]> {
+  return names.length === 0 ? [] : read(withHeads(db, tenantId).where('live_name', 'in', names));
+}
+
+export async function findDataset(db: Db, tenantId: string, name: string): Promise<Dataset | undefined> {
+  return (await findDatasets(db, tenantId, [name]))[0];
+}
+
+/** Forgotten ones too. */
+export async function findDatasetsById(db: Db, tenantId: string, ids: string[]): Promise<Dataset[]> {
+  return ids.length === 0 ? [] : read(withHeads(db, tenantId).where('datasets.id', 'in', ids));
+}
+
+/** The forgotten datasets that had this name, the last forgotten first. */
+export function findForgotten(db: Db, tenantId: string, name: string): Promise<Dataset[]> {
+  return read(
+    withHeads(db, tenantId).where('name', '=', name).where('live_name', 'is', null).orderBy('forgotten_at', 'desc'),
+  );
+}
+
+export async function liveNames(db: Db, tenantId: string, limit: number): Promise<string[]> {
+  const live = db.selectFrom('datasets').where('tenant_id', '=', tenantId).where('live_name', 'is not', null);
+  return (await live.select('name').limit(limit).execute()).map((row) => row.name);
+}
+
+export interface ListFilter {
+  /** Any of them. */
+  tags: string[];
+  /** All of them, in lower case. */
+  words: string[];
+  after: string;
+  limit: number;
+}
+
+export interface ListedDataset {
+  name: string;
+  source: string;
+  tags: string[];
+  rowCount: number;
+  stale: boolean;
+  updatedAt: number;
+}
+
+export async function listDatasets(db: Db, tenantId: string, filter: ListFilter): Promise<ListedDataset[]> {
+  const { tags, words, after, limit } = filter;
+  const rows = await withHeads(db, tenantId)
+    .select(['name', 'source', 'tags', 'row_count', 'stale', 'updated_at'])
+    .where('live_name', '>', after)
+    .$if(tags.length > 0, (query) => query.where((eb) => eb.or(tags.map((tag) => holds('tags', `\n${tag}\n`)))))
+    .$if(words.length > 0, (query) => query.where((eb) => eb.and(words.map((word) => holds('search_text', word)))))
+    .orderBy('live_name')
+    .limit(limit)
+    .execute();
+  return rows.map((row) => ({
+    name: row.name,
+    source: row.source,
+    tags: splitTags(row.tags),
+    rowCount: row.row_count,
+    stale: row.stale === 1,
+    updatedAt: row.updated_at,
+  }));
+}
+
+function holds(column: 'tags' | 'search_text', text: string): Expression<SqlBool> {
+  return sql`${sql.ref(column)} like ${`%${text.replace(/[%_!]/g, '!$&')}%`} escape '!'`;
+}
+
+function splitTags(text: string): string[] {
+  return text.split('\n').filter(Boolean);
+}
+
+export async function saveDataset(tx: Db, dataset: Dataset): Promise<void> {
+  const { id, name, tags, description, columnDescriptions, head } = dataset;
+  const searchable = [name, ...tags, description, ...head.columns.map((column) => column.name)];
+  const row = {
+    name,
+    live_name: dataset.forgottenAt === null ? name : null,
+    version: head.version,
+    tags: `\n${tags.join('\n')}\n`,
+    description,
+    column_descriptions: JSON.stringify(columnDescriptions),
+    // PostgreSQL cannot hold a NUL, which a column's name may have.
+    search_text: [...searchable, ...columnDescriptions.map(([, text]) => text)]
+      .join('\n')
+      .toLowerCase()
+      .replaceAll('\0', ''),
+    stale: flag(dataset.stale),
+    updated_at: dataset.updatedAt,
+    forgotten_at: dataset.forgottenAt,
+    expires_at: dataset.expiresAt,
+  };
+  const { numUpdatedRows } = await tx.updateTable('datasets').set(row).where('id', '=', id).executeTakeFirst();
+  if (numUpdatedRows > 0n) return;
+  await tx
+    .insertInto('datasets')
+    .values({ ...row, id, tenant_id: dataset.tenantId, created_at: dataset.createdAt })
+    .execute();
+}
+
+/** Its children keep their lineage, which then names a parent that no longer exists. */
+export async function deleteDataset(tx: Db, id: string): Promise<void> {
+  await tx.deleteFrom('lineage').where('child_id', '=', id).execute();
+  await tx.deleteFrom('data_files').where('dataset_id', '=', id).execute();
+  await tx.deleteFrom('versions').where('dataset_id', '=', id).execute();
+  await tx.deleteFrom('datasets').where('id', '=', id).execute();
+}

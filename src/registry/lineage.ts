@@ -1,0 +1,107 @@
+import type { VersionKey } from './files.ts';
+import { type Db, flag, inBatches } from './tables.ts';
+
+/** A table that a version's SQL read. */
+export interface Parent {
+  /** As the SQL names it, with any `@3`. */
+  writtenName: string;
+  /** Null for a table that is no dataset. */
+  id: string | null;
+  version: number | null;
+  /** The child means this very version, so a later one does not make it stale. */
+  pinned: boolean;
+}
+
+export interface KnownParent extends Parent {
+  /** What it is called now. */
+  name: string;
+}
+
+export interface Child {
+  id: string;
+  name: string;
+  pinned: boolean;
+}
+
+export async function readParents(db: Db, { datasetId, version }: VersionKey): Promise<KnownParent[]> {
+  const rows = await db
+    .selectFrom('lineage')
+    .leftJoin('datasets', 'datasets.id', 'lineage.parent_id')
+    .select(['written_name', 'parent_id', 'parent_version', 'pinned', 'name'])
+    .where('child_id', '=', datasetId)
+    .where('child_version', '=', version)
+    .orderBy('ordinal')
+    .execute();
+  return rows.map((row) => ({
+    writtenName: row.written_name,
+    id: row.parent_id,
+    version: row.parent_version,
+    pinned: row.pinned === 1,
+    name: row.name ?? row.written_name.replace(/@\d+$/, ''),
+  }));
+}
+
+/** The live datasets whose latest version read any of these. One that read them twice comes twice. */
+export async function readChildren(db: Db, parentIds: string[]): Promise<Child[]> {
+  const children: Child[] = [];
+  for (const ids of inBatches(parentIds)) {
+    const rows = await db
+      .selectFrom('lineage')
+      .innerJoin('datasets', (join) => join.onRef('id', '=', 'child_id').onRef('version', '=', 'child_version'))
+      .select(['id', 'name', 'pinned'])
+      .where('parent_id', 'in', ids)
+      .whereRef('child_id', '!=', 'parent_id')
+      .where('live_name', 'is not', null)
+      .orderBy('name')
+      .execute();
+    children.push(...rows.map(({ id, name, pinned }) => ({ id, name, pinned: pinned === 1 })));
+  }
+  return children;
+}
+
+/** The ids of all that follows this dataset's latest version, at any distance. */
+export async function readFollowers(db: Db, id: string): Promise<Set<string>> {
+  const followers = new Set<string>();
+  for (let frontier = [id]; frontier.length > 0; ) {
+    const children = await readChildren(db, frontier);
+    frontier = [
+      ...new Set(children.filter((child) => !child.pinned && !followers.has(child.id)).map((child) => child.id)),
+    ];
+    for (const found of frontier) followers.add(found);
+  }
+  return followers;
+}
+
+export async function markStale(tx: Db, ids: Iterable<string>): Promise<void> {
+  for (const batch of inBatches([...ids])) {
+    await tx.updateTable('datasets').set({ stale: 1 }).where('id', 'in', batch).execute();
+  }
+}
+
+/** Whether a parent that is followed has moved on, is gone, or is stale itself. */
+export async function anyMovedOn(db: Db, parents: Parent[]): Promise<boolean> {
+  const ids = parents.flatMap(({ id, pinned }) => (id === null || pinned ? [] : [id]));
+  if (ids.length === 0) return false;
+  const fresh = await db
+    .selectFrom('datasets')
+    .select(['id', 'version'])
+    .where('id', 'in', ids)
+    .where('live_name', 'is not', null)
+    .where('stale', '=', 0)
+    .execute();
+  const latest = new Map(fresh.map(({ id, version }) => [id, version]));
+  return parents.some(({ id, version, pinned }) => id !== null && !pinned && latest.get(id) !== version);
+}
+
+export async function addParents(tx: Db, { datasetId, version }: VersionKey, parents: Parent[]): Promise<void> {
+  const rows = parents.map((parent, ordinal) => ({
+    child_id: datasetId,
+    child_version: version,
+    ordinal,
+    written_name: parent.writtenName,
+    parent_id: parent.id,
+    parent_version: parent.version,
+    pinned: flag(parent.pinned),
+  }));
+  for (const batch of inBatches(rows)) await tx.insertInto('lineage').values(batch).execute();
+}

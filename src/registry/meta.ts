@@ -1,0 +1,24 @@
+import type { Db } from './tables.ts';
+
+export type MetaName = 'format_version' | 'install_id' | 'signing_key' | 'store_root';
+
+export async function readMeta(db: Db, name: MetaName): Promise<string | undefined> {
+  return (await db.selectFrom('meta').select('value').where('name', '=', name).executeTakeFirst())?.value;
+}
+
+export async function writeMeta(db: Db, name: MetaName, value: string): Promise<void> {
+  const { numUpdatedRows } = await db.updateTable('meta').set({ value }).where('name', '=', name).executeTakeFirst();
+  if (numUpdatedRows === 0n) await db.insertInto('meta').values({ name, value }).execute();
+}
+
+/** The stored value, which is `initial` if there was none. Replicas that start together agree on one. */
+export async function settleMeta(db: Db, name: MetaName, initial: string): Promise<string> {
+  const found = await readMeta(db, name);
+  if (found !== undefined) return found;
+  try {
+    await db.insertInto('meta').values({ name, value: initial }).execute();
+    return initial;
+  } catch (error) {
+    return (await readMeta(db, name)) ?? Promise.reject(error);
+  }
+}

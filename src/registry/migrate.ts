@@ -1,0 +1,52 @@
+import { Migrator, sql } from 'kysely';
+import { REGISTRY_MIGRATIONS } from '../../migrations/registry/index.ts';
+import type { MigrationSchema } from '../../migrations/registry/schema.ts';
+import { CisternError } from '../common/errors.ts';
+import { VERSION } from '../common/version.ts';
+import type { RegistryBackend } from './backend.ts';
+import { readMeta, writeMeta } from './meta.ts';
+import type { Db } from './tables.ts';
+
+export const FORMAT_VERSION = Object.keys(REGISTRY_MIGRATIONS).length;
+
+/** Brings the registry to this release's format. A newer format is refused before anything is touched. */
+export async function migrate(db: Db, backend: RegistryBackend): Promise<void> {
+  // An empty database has no such table. Any other failure shows again in the first migration.
+  const found = Number((await readMeta(db, 'format_version').catch(() => undefined)) ?? 0);
+  if (found === FORMAT_VERSION) return;
+  if (!(found < FORMAT_VERSION)) {
+    throw new CisternError(
+      'unavailable',
+      `The stored data has format version ${found}, but Cistern ${VERSION} reads only up to version ${FORMAT_VERSION}.`,
+      'Upgrade Cistern. Nothing was changed.',
+    );
+  }
+  const migrations = Object.entries(REGISTRY_MIGRATIONS).map(([name, up], index) => [
+    name,
+    {
+      up: async (tx: Db): Promise<void> => {
+        await up(schemaOf(tx, backend));
+        await writeMeta(tx, 'format_version', String(index + 1));
+      },
+    },
+  ]);
+  const provider = { getMigrations: async () => Object.fromEntries(migrations) };
+  const { error } = await new Migrator({ db, provider }).migrateToLatest();
+  if (error) throw error;
+}
+
+function schemaOf(db: Db, backend: RegistryBackend): MigrationSchema {
+  return {
+    createTable: (name, define) => define(db.schema.createTable(name).ifNotExists()).execute(),
+    createIndex: async (table, columns) => {
+      const index = db.schema.createIndex([table, 'by', ...columns].join('_'));
+      // MySQL has no IF NOT EXISTS for an index.
+      await index
+        .on(table)
+        .columns(columns)
+        .execute()
+        .catch((error: unknown) => backend.isDuplicate(error) || Promise.reject(error));
+    },
+    text: (length) => sql.raw(backend.textType(length)),
+  };
+}

@@ -1,0 +1,111 @@
+import { Kysely, sql } from 'kysely';
+import { LRUCache } from 'lru-cache';
+import type { Call, Tenant } from '../common/call.ts';
+import { CisternError } from '../common/errors.ts';
+import { newId } from '../common/ids.ts';
+import type { RegistryBackend } from './backend.ts';
+import { checkLease } from './leases.ts';
+import { migrate } from './migrate.ts';
+import { saveReceipt } from './receipts.ts';
+import type { Db, Tables } from './tables.ts';
+
+/** The database that says what exists. It is also the Iceberg catalog, so one transaction publishes a version. */
+export class Registry {
+  readonly db: Db;
+  readonly #backend: RegistryBackend;
+  readonly #tenants = new LRUCache<string, Tenant>({ max: 10_000 });
+
+  private constructor(backend: RegistryBackend) {
+    this.#backend = backend;
+    this.db = new Kysely<Tables>({ dialect: backend.dialect });
+  }
+
+  static async open(backend: RegistryBackend): Promise<Registry> {
+    const registry = new Registry(backend);
+    try {
+      await migrate(registry.db, backend);
+      return registry;
+    } catch (error) {
+      await registry.close();
+      throw registry.explain(error);
+    }
+  }
+
+  /** A tenant exists from the first time that it is named. */
+  async tenant(name: string): Promise<Tenant> {
+    const tenant = this.#tenants.get(name) ?? (await this.#findTenant(name)) ?? (await this.#addTenant(name));
+    this.#tenants.set(name, tenant);
+    return tenant;
+  }
+
+  /** One transaction, after which no other write of the tenant has come between. `work` must touch only `tx`. */
+  async write<Result>(call: Call, work: (tx: Db) => Promise<Result>): Promise<Result> {
+    let committing = false;
+    try {
+      return await this.db.transaction().execute(async (tx) => {
+        await tx.updateTable('tenants').set({ revision: sql`revision + 1` }).where('id', '=', call.tenant.id).execute();
+        await checkLease(tx, call.leaseId);
+        const result = await work(tx);
+        call.signal.throwIfAborted();
+        committing = true;
+        return result;
+      });
+    } catch (error) {
+      throw committing ? outcomeUnknown(error) : this.explain(error);
+    }
+  }
+
+  /** The last write of a call. Its result is the call's reply, and is kept with it for any retry. */
+  commit<Reply>(call: Call, work: (tx: Db) => Promise<Reply>): Promise<Reply> {
+    return this.write(call, async (tx) => {
+      const reply = await work(tx);
+      await saveReceipt(tx, call, reply);
+      return reply;
+    });
+  }
+
+  /** Names an outage for what it is, and leaves any other error alone. */
+  explain(error: unknown): unknown {
+    if (error instanceof CisternError || !this.#backend.isOutage(error)) return error;
+    return new CisternError(
+      'unavailable',
+      'The registry database is not available, so the call failed and changed nothing.',
+      'Try again shortly.',
+      { cause: error },
+    );
+  }
+
+  async check(): Promise<void> {
+    await this.db.selectFrom('meta').select('name').limit(1).execute();
+  }
+
+  close(): Promise<void> {
+    return this.db.destroy();
+  }
+
+  #findTenant(name: string): Promise<Tenant | undefined> {
+    return this.db.selectFrom('tenants').select(['id', 'name']).where('name', '=', name).executeTakeFirst();
+  }
+
+  async #addTenant(name: string): Promise<Tenant> {
+    const tenant = { id: newId(), name };
+    try {
+      await this.db
+        .insertInto('tenants')
+        .values({ ...tenant, revision: 0, created_at: Date.now() })
+        .execute();
+      return tenant;
+    } catch (error) {
+      return (await this.#findTenant(name)) ?? Promise.reject(error);
+    }
+  }
+}
+
+function outcomeUnknown(cause: unknown): CisternError {
+  return new CisternError(
+    'outcome_unknown',
+    'The registry did not confirm the commit. The write is either whole or absent.',
+    'Check with inspect_dataset, or retry with the same idempotency_key, which never writes twice.',
+    { cause },
+  );
+}

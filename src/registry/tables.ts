@@ -1,0 +1,104 @@
+import type { Kysely } from 'kysely';
+
+/** Not every database has booleans. */
+type Flag = 0 | 1;
+
+/** The registry's rows. Times are milliseconds since 1970. */
+export interface Tables {
+  meta: { name: string; value: string };
+  /** Every write of a tenant raises `revision` first, so the row's lock puts them in order. */
+  tenants: { id: string; name: string; revision: number; created_at: number };
+  leases: { id: string; horizon: number; expires_at: number };
+  receipts: { tenant_id: string; key_hash: string; request_hash: string; reply: string; created_at: number };
+  transfers: {
+    id: string;
+    tenant_id: string;
+    kind: 'upload' | 'export';
+    store_key: string;
+    dataset_ids: string;
+    expires_at: number;
+  };
+  datasets: {
+    id: string;
+    tenant_id: string;
+    name: string;
+    /** Null once forgotten, which frees the name. */
+    live_name: string | null;
+    version: number;
+    /** Each between line breaks, so that LIKE can match a whole one. */
+    tags: string;
+    description: string | null;
+    column_descriptions: string;
+    search_text: string;
+    stale: Flag;
+    created_at: number;
+    updated_at: number;
+    forgotten_at: number | null;
+    expires_at: number | null;
+  };
+  versions: {
+    dataset_id: string;
+    version: number;
+    operation: string;
+    subject: string;
+    source: string;
+    source_ref: string | null;
+    producing_sql: string | null;
+    dialect: string | null;
+    reproducible: Flag;
+    column_types: string;
+    row_count: number;
+    size_bytes: number;
+    file_count: number;
+    table_start: number;
+    metadata_key: string;
+    created_at: number;
+    superseded_at: number | null;
+  };
+  /** A row puts a file in a range of versions, so an append adds one row however many files there are. */
+  data_files: {
+    dataset_id: string;
+    first_version: number;
+    last_version: number;
+    ordinal: number;
+    store_key: string;
+    row_count: number;
+    size_bytes: number;
+    stats: string;
+  };
+  lineage: {
+    child_id: string;
+    child_version: number;
+    ordinal: number;
+    written_name: string;
+    parent_id: string | null;
+    parent_version: number | null;
+    pinned: Flag;
+  };
+  iceberg_tables: {
+    catalog_name: string;
+    table_namespace: string;
+    table_name: string;
+    metadata_location: string | null;
+    previous_metadata_location: string | null;
+    iceberg_type: string | null;
+  };
+  iceberg_namespace_properties: {
+    catalog_name: string;
+    namespace: string;
+    property_key: string;
+    property_value: string | null;
+  };
+}
+
+/** The registry, or a transaction on it. */
+export type Db = Kysely<Tables>;
+
+export function flag(value: boolean): Flag {
+  return value ? 1 : 0;
+}
+
+/** Splits a list so that no statement passes a database's limit on parameters. */
+export function inBatches<Item>(items: readonly Item[], size = 500): Item[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));
+}

@@ -1,0 +1,53 @@
+import type { Db, Tables } from './tables.ts';
+
+/** A file on its way in or out. */
+export interface Transfer {
+  id: string;
+  kind: Tables['transfers']['kind'];
+  key: string;
+  /** The datasets whose rows an export holds, so that a purge finds it. */
+  datasetIds: string[];
+  expiresAt: number;
+}
+
+export async function addTransfer(db: Db, tenantId: string, transfer: Transfer): Promise<void> {
+  await db
+    .insertInto('transfers')
+    .values({
+      id: transfer.id,
+      tenant_id: tenantId,
+      kind: transfer.kind,
+      store_key: transfer.key,
+      dataset_ids: transfer.datasetIds.join(),
+      expires_at: transfer.expiresAt,
+    })
+    .execute();
+}
+
+export async function findUploadKey(db: Db, tenantId: string, handle: string): Promise<string | undefined> {
+  const row = await db
+    .selectFrom('transfers')
+    .select('store_key')
+    .where('id', '=', handle)
+    .where('tenant_id', '=', tenantId)
+    .where('kind', '=', 'upload')
+    .where('expires_at', '>', Date.now())
+    .executeTakeFirst();
+  return row?.store_key;
+}
+
+export async function removeTransfer(db: Db, id: string): Promise<void> {
+  await db.deleteFrom('transfers').where('id', '=', id).execute();
+}
+
+/** Ends the exports that hold a dataset's rows, and returns their keys. */
+export async function removeExportsOf(tx: Db, tenantId: string, datasetId: string): Promise<string[]> {
+  const rows = await tx
+    .selectFrom('transfers')
+    .select(['id', 'store_key'])
+    .where('tenant_id', '=', tenantId)
+    .where('dataset_ids', 'like', `%${datasetId}%`)
+    .execute();
+  for (const { id } of rows) await removeTransfer(tx, id);
+  return rows.map((row) => row.store_key);
+}

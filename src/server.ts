@@ -1,0 +1,69 @@
+import { type AddressInfo, isIPv6 } from 'node:net';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { FastifyInstance } from 'fastify';
+import { openServices } from './backends.ts';
+import { Closers } from './common/closers.ts';
+import { CisternError, codeOf } from './common/errors.ts';
+import { claimFolder } from './folder/ownership.ts';
+import { createApp } from './http/app.ts';
+import { identifyLocally } from './identity/local.ts';
+import { checkCombinations } from './settings/combinations.ts';
+import type { Settings } from './settings/settings.ts';
+import { Calls } from './tools/calls.ts';
+import { Toolbox } from './tools/toolbox.ts';
+
+const DRAIN_SECONDS = 10;
+
+export interface RunningServer {
+  /** Where this machine reaches it. MCP is at `/mcp`. */
+  url: string;
+  /** Lets running calls finish for a while, then gives up the port and the data folder. */
+  close(): Promise<void>;
+}
+
+export interface StartOptions {
+  /** Take a free port when the configured one is in use. */
+  anyPort?: boolean;
+}
+
+/** Rejects with `conflict` when another process owns the data folder. */
+export async function startServer(settings: Settings, options: StartOptions = {}): Promise<RunningServer> {
+  checkCombinations(settings);
+  const claim = await claimFolder(settings.dataDir);
+  if (!claim) {
+    throw new CisternError(
+      'conflict',
+      'Another Cistern process owns the data folder.',
+      'Use that one, or another folder.',
+    );
+  }
+  const closers = new Closers();
+  closers.add(claim.release);
+  try {
+    const services = await openServices(settings, closers);
+    const calls = new Calls(services);
+    const app = createApp({ services, toolbox: new Toolbox(services, calls), identify: identifyLocally(settings) });
+    closers.add(() => app.close());
+    const url = await listen(app, settings, options);
+    services.links.baseUrl = settings.publicUrl ?? url;
+    // The extra turn lets the last replies reach their sockets.
+    closers.add(() => calls.drain(DRAIN_SECONDS).then(() => nextTurn()));
+    closers.add(claim.withdraw);
+    await claim.announce(url);
+    return { url, close: () => closers.close() };
+  } catch (error) {
+    await closers.close();
+    throw error;
+  }
+}
+
+async function listen(app: FastifyInstance, { host, port }: Settings, { anyPort }: StartOptions): Promise<string> {
+  try {
+    await app.listen({ host, port });
+  } catch (error) {
+    if (!anyPort || codeOf(error) !== 'EADDRINUSE') throw error;
+    await app.listen({ host, port: 0 });
+  }
+  const reachable = ['0.0.0.0', '::'].includes(host) ? '127.0.0.1' : host;
+  return `http://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${(app.server.address() as AddressInfo).port}`;
+}

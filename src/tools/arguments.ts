@@ -1,0 +1,71 @@
+import type { z } from 'zod';
+import { CisternError } from '../common/errors.ts';
+import { parseExactJson } from '../common/json.ts';
+import { didYouMean, listNames, shorten } from '../common/text.ts';
+import type { ListedTool } from './gateway.ts';
+import type { Tool } from './tool.ts';
+
+interface Schema {
+  type?: string;
+  properties?: Record<string, Schema>;
+}
+
+/** Checks a call's arguments, after mending the slips that clients make and that can mean only one thing. */
+export function parseArguments(tool: Tool, listed: ListedTool, given: unknown): Record<string, unknown> {
+  const schema = listed.inputSchema as Schema;
+  const parsed = tool.input.safeParse(mend(given ?? {}, schema), { reportInput: true });
+  if (parsed.success) return parsed.data;
+  const { issues } = parsed.error;
+  // A misspelt argument also leaves a required one missing, and the spelling is the cause.
+  const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
+  throw issue ? explain(tool.name, issue, schema) : parsed.error;
+}
+
+function mend(given: unknown, { type, properties }: Schema): unknown {
+  const value = typeof given === 'string' && type !== undefined && type !== 'string' ? decoded(given) : given;
+  if (!properties || typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([name, inner]) => {
+      const known = Object.hasOwn(properties, name) ? properties[name] : undefined;
+      if (!known) return [[name, inner]];
+      const mended = mend(inner, known);
+      return mended === null ? [] : [[name, mended]];
+    }),
+  );
+}
+
+function decoded(text: string): unknown {
+  try {
+    return parseExactJson(text);
+  } catch {
+    return text;
+  }
+}
+
+function explain(tool: string, issue: z.core.$ZodIssue, schema: Schema): CisternError {
+  const path = shorten(issue.path.join('.'), 200);
+  const invalid = (message: string, hint: string): CisternError => new CisternError('invalid_argument', message, hint);
+  const namesAt = (steps: PropertyKey[]): string[] =>
+    Object.keys(
+      steps.reduce((at: Schema | undefined, step) => at?.properties?.[String(step)], schema)?.properties ?? {},
+    );
+
+  if (issue.code === 'unrecognized_keys') {
+    const [unknown = ''] = issue.keys;
+    const names = namesAt(issue.path);
+    return invalid(
+      `${path || tool} has no argument "${shorten(unknown, 100)}".`,
+      `${didYouMean(unknown, names)}It takes ${listNames(names, 20) || 'none'}.`,
+    );
+  }
+  const usage = `${tool} takes ${listNames(namesAt([]), 20) || 'no arguments'}.`;
+  if (path === '') return invalid(`The arguments of ${tool} are not valid: ${issue.message}`, usage);
+  if (issue.input === undefined) return invalid(`${tool} needs the argument "${path}".`, usage);
+  const given = shorten(JSON.stringify(issue.input), 100);
+  if (issue.code !== 'invalid_value') return invalid(`"${path}" cannot be ${given}. ${issue.message}.`, usage);
+  const choices = issue.values.map(String);
+  return invalid(
+    `"${path}" cannot be ${given}.`,
+    `${didYouMean(String(issue.input), choices)}It is one of ${listNames(choices, 20)}.`,
+  );
+}

@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import { inspect, list } from '../../datasets/catalog.ts';
+import { query, recall } from '../../datasets/read.ts';
+import { defineTool, type Tool } from '../tool.ts';
+import { name, plainText, sql, tags, version, window } from './fields.ts';
+
+export const READING_TOOLS: Tool[] = [
+  defineTool({
+    name: 'query_memory',
+    description: 'Run one {dialect} SELECT over your datasets, and get a preview of at most 32 KB. Nothing is stored.',
+    effect: 'reads',
+    input: { sql, ...window },
+    run: (services, args, call) => query(services, args.sql, args, call),
+  }),
+  defineTool({
+    name: 'recall_dataset',
+    description: 'Look at a dataset without SQL: its first rows, its columns, or its statistics.',
+    effect: 'reads',
+    input: {
+      name,
+      mode: z.enum(['preview', 'schema', 'stats']).default('preview'),
+      ...window,
+      version: version.optional(),
+    },
+    run: recall,
+  }),
+  defineTool({
+    name: 'inspect_dataset',
+    description: "A dataset's columns, size, tags, lineage and versions. No rows.",
+    effect: 'reads',
+    input: { name },
+    run: (services, args, call) => inspect(services, args.name, call),
+  }),
+  defineTool({
+    name: 'list_memory',
+    description: 'List your datasets by name.',
+    effect: 'reads',
+    input: {
+      tags: tags.optional().describe('Any of these'),
+      search: plainText(200).optional().describe('Words in names, tags, columns or descriptions'),
+      cursor: z.string().max(200).optional(),
+    },
+    run: list,
+  }),
+];

@@ -1,0 +1,35 @@
+import { z } from 'zod';
+import { exportRows } from '../../datasets/export.ts';
+import { startUpload } from '../../datasets/uploads.ts';
+import { EXPORT_FORMATS } from '../../transfer/export/formats.ts';
+import { defineTool, type Tool } from '../tool.ts';
+import { name, plainText, sql } from './fields.ts';
+
+export const TRANSFER_TOOLS: Tool[] = [
+  defineTool({
+    name: 'export_dataset',
+    description:
+      'Write a whole dataset (name), or the whole result of a {dialect} SELECT (sql), to a file, and get an expiring download link.',
+    effect: 'reads',
+    input: {
+      fmt: z.enum(EXPORT_FORMATS).default('parquet'),
+      name: name.optional(),
+      sql: sql.optional(),
+      options: z
+        .strictObject({
+          escape_formulas: z.boolean().optional().describe('false: CSV text such as =1+1 is not escaped'),
+        })
+        .optional(),
+    },
+    run: (services, args, call) =>
+      exportRows(services, args, { format: args.fmt, escapeFormulas: args.options?.escape_formulas ?? true }, call),
+  }),
+  defineTool({
+    name: 'start_large_upload',
+    description:
+      'Get a link for sending a Parquet, CSV or Arrow file: curl -T FILE URL. Then call remember_dataset with the upload_handle.',
+    effect: 'adds',
+    input: { name: plainText(255).describe('What the file is'), size_bytes: z.int().min(0).optional() },
+    run: (services, args, call) => startUpload(services, args.size_bytes, call),
+  }),
+];

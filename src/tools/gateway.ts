@@ -1,0 +1,11 @@
+import type { Tool as McpTool } from '@modelcontextprotocol/server';
+import type { Reply } from './tool.ts';
+
+export type ListedTool = McpTool;
+
+/** The tools as one caller has them, whether they run in this process or in another. */
+export interface Gateway {
+  describe(): Promise<{ tenant: string; instructions: string; tools: ListedTool[] }>;
+  /** Rejects with a `CisternError`. */
+  call(name: string, args: unknown, signal?: AbortSignal): Promise<Reply>;
+}

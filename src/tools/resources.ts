@@ -1,0 +1,57 @@
+import { ProtocolError, ProtocolErrorCode, type Server } from '@modelcontextprotocol/server';
+import { CisternError, HTTP_STATUS, toCisternError } from '../common/errors.ts';
+import type { Gateway } from './gateway.ts';
+import type { Reply } from './tool.ts';
+
+const CATALOG = '_catalog';
+const mimeType = 'application/json';
+
+const TEMPLATES = [
+  { uriTemplate: `cistern://{tenant}/${CATALOG}`, name: 'catalog', description: 'Your datasets.', mimeType },
+  {
+    uriTemplate: 'cistern://{tenant}/{name}',
+    name: 'dataset',
+    description: "A dataset's columns and lineage.",
+    mimeType,
+  },
+];
+
+/** Resources are views of two tools, so they are allowed, limited and recorded as those are. */
+export function serveResources(server: Server, gateway: Gateway, tenant: string): void {
+  const root = `cistern://${encodeURIComponent(tenant)}/`;
+
+  function read(uri: string): Promise<Reply> {
+    const prefix = [root, `cistern://${tenant}/`].find((own) => uri.startsWith(own));
+    if (prefix === undefined) {
+      throw new CisternError('forbidden', "Only your own tenant's resources can be read.", `They start with ${root}.`);
+    }
+    const name = uri.slice(prefix.length);
+    return name === CATALOG ? gateway.call('list_memory', {}) : gateway.call('inspect_dataset', { name });
+  }
+
+  server.setRequestHandler('resources/templates/list', () => ({ resourceTemplates: TEMPLATES }));
+  server.setRequestHandler('resources/list', ({ params }) =>
+    withProtocolErrors(async () => {
+      const page = await gateway.call('list_memory', { cursor: params?.cursor });
+      const names = [
+        ...(params?.cursor ? [] : [CATALOG]),
+        ...(page.datasets as { name: string }[]).map(({ name }) => name),
+      ];
+      const resources = names.map((name) => ({ uri: root + name, name, mimeType }));
+      return { resources, nextCursor: (page.next_cursor as string | null) ?? undefined };
+    }),
+  );
+  server.setRequestHandler('resources/read', ({ params: { uri } }) =>
+    withProtocolErrors(async () => ({ contents: [{ uri, mimeType, text: JSON.stringify(await read(uri)) }] })),
+  );
+}
+
+async function withProtocolErrors<Result>(work: () => Promise<Result>): Promise<Result> {
+  try {
+    return await work();
+  } catch (cause) {
+    const error = toCisternError(cause);
+    const code = HTTP_STATUS[error.code] < 500 ? ProtocolErrorCode.InvalidParams : ProtocolErrorCode.InternalError;
+    throw new ProtocolError(code, `${error.message} ${error.hint}`, error.toJSON());
+  }
+}

@@ -1,0 +1,65 @@
+import type { Call } from '../common/call.ts';
+import { CisternError } from '../common/errors.ts';
+import { sha256 } from '../common/ids.ts';
+import { didYouMean, listNames, shorten } from '../common/text.ts';
+import type { Services } from '../datasets/services.ts';
+import { DIALECT_NAMES } from '../guard/facts.ts';
+import type { Caller } from '../identity/caller.ts';
+import { findReply } from '../registry/receipts.ts';
+import { parseArguments } from './arguments.ts';
+import type { Calls } from './calls.ts';
+import type { Gateway, ListedTool } from './gateway.ts';
+import { instructionsFor } from './instructions.ts';
+import { listTool } from './listing.ts';
+import { TOOLS } from './table.ts';
+import type { Reply, Tool } from './tool.ts';
+
+/** The tools that this server offers. Every call of one, by any route, goes through here. */
+export class Toolbox {
+  readonly #services: Services;
+  readonly #calls: Calls;
+  readonly #tools = new Map<string, { tool: Tool; listed: ListedTool }>();
+  readonly #offer: { instructions: string; tools: ListedTool[] };
+
+  constructor(services: Services, calls: Calls) {
+    const { toolsets } = services.settings;
+    const dialectName = DIALECT_NAMES[services.engine.dialect];
+    this.#services = services;
+    this.#calls = calls;
+    for (const tool of toolsets.flatMap((toolset) => TOOLS[toolset] ?? [])) {
+      this.#tools.set(tool.name, { tool, listed: listTool(tool, dialectName) });
+    }
+    const tools = [...this.#tools.values()].map(({ listed }) => listed);
+    this.#offer = { instructions: instructionsFor(toolsets, dialectName), tools };
+  }
+
+  /** `gone` aborts when the caller's connection closes. */
+  gateway(caller: Caller, gone: AbortSignal): Gateway {
+    return {
+      describe: async () => ({ tenant: caller.tenant, ...this.#offer }),
+      call: (name, args) => this.#calls.run(caller, gone, (call) => this.#invoke(name, args, call)),
+    };
+  }
+
+  async #invoke(name: string, given: unknown, call: Call): Promise<Reply> {
+    const { tool, listed } = this.#find(name);
+    const { idempotency_key: key, ...args } = parseArguments(tool, listed, given);
+    if (typeof key !== 'string') return tool.run(this.#services, args, call);
+
+    const keyed = { ...call, receipt: { key: sha256(key), request: sha256(JSON.stringify([name, args])) } };
+    const firstReply = (): Promise<Reply | undefined> => findReply(this.#services.registry.db, keyed);
+    // A retry that races the first call fails, in one way or another, only once that call has left its reply.
+    const replyOrRethrow = async (error: unknown): Promise<Reply> =>
+      (await firstReply().catch((other: unknown) => Promise.reject(other instanceof CisternError ? other : error))) ??
+      Promise.reject(error);
+    return (await firstReply()) ?? tool.run(this.#services, args, keyed).catch(replyOrRethrow);
+  }
+
+  #find(name: string): { tool: Tool; listed: ListedTool } {
+    const found = this.#tools.get(name);
+    if (found) return found;
+    const names = [...this.#tools.keys()];
+    const hint = `${didYouMean(name, names)}The tools are ${listNames(names, 40)}.`;
+    throw new CisternError('not_found', `There is no tool "${shorten(name, 100)}".`, hint);
+  }
+}
