@@ -64,6 +64,7 @@ function parseJson(text: string, shown: string): unknown {
   try {
     return parseExactJson(text);
   } catch (error) {
+    if (error instanceof CisternError) throw error;
     throw new CisternError('invalid_argument', `${shown} is not valid JSON: ${messageOf(error)}`, FORMS);
   }
 }

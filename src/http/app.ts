@@ -1,4 +1,4 @@
-import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
+import Fastify, { type FastifyError, type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
 import { CisternError, HTTP_STATUS, messageOf, toCisternError } from '../common/errors.ts';
 import { parseExactJson } from '../common/json.ts';
 import { inlineTooLarge, MAX_INLINE_BYTES } from '../datasets/sources.ts';
@@ -6,7 +6,7 @@ import { checkLocalRequest } from '../identity/local.ts';
 import type { HttpContext } from './context.ts';
 import { addFileRoutes } from './files.ts';
 import { addHealthRoutes } from './health.ts';
-import { addMcpRoute } from './mcp.ts';
+import { addMcpRoute, jsonRpcError, MCP_PATH } from './mcp.ts';
 import { addRestRoutes } from './rest.ts';
 
 /** Inline data grows when it is written as JSON: a character of two bytes may become an escape of six. */
@@ -14,7 +14,18 @@ const MAX_BODY_BYTES = 4 * MAX_INLINE_BYTES;
 
 export function createApp(context: HttpContext): FastifyInstance {
   const { settings, log } = context.services;
-  const app = Fastify({ bodyLimit: MAX_BODY_BYTES, return503OnClosing: false, forceCloseConnections: true });
+  const sendError = (cause: FastifyError, request: FastifyRequest, reply: FastifyReply): FastifyReply => {
+    const error = explain(cause);
+    if (error.code === 'internal' && error !== cause) log.error({ err: cause }, error.message);
+    const body = request.routeOptions.url === MCP_PATH ? jsonRpcError(error) : error.toJSON();
+    return reply.status(HTTP_STATUS[error.code]).send(body);
+  };
+  const app = Fastify({
+    bodyLimit: MAX_BODY_BYTES,
+    return503OnClosing: false,
+    forceCloseConnections: true,
+    frameworkErrors: sendError,
+  });
 
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('application/json', { parseAs: 'string' }, async (_: unknown, body: string) =>
@@ -22,11 +33,7 @@ export function createApp(context: HttpContext): FastifyInstance {
   );
   if (settings.auth === 'local') app.addHook('onRequest', async (request) => checkLocalRequest(settings, request.raw));
 
-  app.setErrorHandler((cause: FastifyError, _request, reply) => {
-    const error = explain(cause);
-    if (error.code === 'internal' && error !== cause) log.error({ err: cause }, error.message);
-    return reply.status(HTTP_STATUS[error.code]).send(error.toJSON());
-  });
+  app.setErrorHandler(sendError);
   app.setNotFoundHandler(() => {
     throw new CisternError('not_found', 'There is no such route.', 'MCP is served at /mcp.');
   });
@@ -38,13 +45,17 @@ export function createApp(context: HttpContext): FastifyInstance {
 function parseBody(body: string): unknown {
   try {
     return body === '' ? undefined : parseExactJson(body);
-  } catch (error) {
-    throw new CisternError('invalid_argument', `The body is not JSON: ${messageOf(error)}`, 'Send one JSON object.');
+  } catch (cause) {
+    if (cause instanceof CisternError) throw cause;
+    throw new CisternError('invalid_argument', `The body is not JSON: ${messageOf(cause)}`, 'Send one JSON object.', {
+      cause,
+    });
   }
 }
 
 function explain(error: FastifyError): CisternError {
   if (error.code === 'FST_ERR_CTP_BODY_TOO_LARGE') return inlineTooLarge();
   if (error.statusCode === undefined || error.statusCode >= 500) return toCisternError(error);
-  return new CisternError('invalid_argument', error.message, 'Send JSON, with Content-Type: application/json.');
+  const hint = error.code === 'FST_ERR_BAD_URL' ? 'Check the URL.' : 'Send JSON, with Content-Type: application/json.';
+  return new CisternError('invalid_argument', error.message, hint);
 }

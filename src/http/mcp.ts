@@ -1,9 +1,12 @@
 import { toNodeHandler } from '@modelcontextprotocol/node';
-import { type AuthInfo, createMcpHandler } from '@modelcontextprotocol/server';
+import { type AuthInfo, createMcpHandler, ProtocolErrorCode } from '@modelcontextprotocol/server';
 import type { FastifyInstance } from 'fastify';
+import { type CisternError, HTTP_STATUS } from '../common/errors.ts';
 import type { Gateway } from '../tools/gateway.ts';
 import { createMcpServer } from '../tools/mcp.ts';
 import { gatewayFor, type HttpContext } from './context.ts';
+
+export const MCP_PATH = '/mcp';
 
 /** One stateless handler serves every protocol revision. */
 export function addMcpRoute(app: FastifyInstance, context: HttpContext): void {
@@ -13,7 +16,7 @@ export function addMcpRoute(app: FastifyInstance, context: HttpContext): void {
   const handle = toNodeHandler(handler);
   app.addHook('preClose', () => handler.close());
 
-  app.all('/mcp', async (request, reply) => {
+  app.all(MCP_PATH, async (request, reply) => {
     // `auth` is the SDK's only way to hand something of a request to its factory.
     const auth: AuthInfo = {
       token: '',
@@ -24,4 +27,11 @@ export function addMcpRoute(app: FastifyInstance, context: HttpContext): void {
     reply.hijack();
     await handle(Object.assign(request.raw, { auth }), reply.raw, request.body);
   });
+}
+
+/** A request that was refused before the SDK saw it, in the shape that MCP clients read. */
+export function jsonRpcError(error: CisternError): object {
+  const refused = error.cause instanceof SyntaxError ? ProtocolErrorCode.ParseError : ProtocolErrorCode.InvalidRequest;
+  const code = HTTP_STATUS[error.code] < 500 ? refused : ProtocolErrorCode.InternalError;
+  return { jsonrpc: '2.0', id: null, error: { code, message: `${error.message} ${error.hint}`, data: error.toJSON() } };
 }

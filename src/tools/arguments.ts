@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { CisternError } from '../common/errors.ts';
-import { parseExactJson } from '../common/json.ts';
+import { isExactNumber, parseExactJson, withPlainNumbers } from '../common/json.ts';
 import { didYouMean, listNames, shorten } from '../common/text.ts';
 import type { ListedTool } from './gateway.ts';
 import type { Tool } from './tool.ts';
@@ -37,7 +37,8 @@ function mend(given: unknown, { type, properties }: Schema): unknown {
 function decoded(text: string): unknown {
   try {
     return parseExactJson(text);
-  } catch {
+  } catch (error) {
+    if (error instanceof CisternError) throw error;
     return text;
   }
 }
@@ -61,7 +62,11 @@ function explain(tool: string, issue: z.core.$ZodIssue, schema: Schema): Cistern
   const usage = `${tool} takes ${listNames(namesAt([]), 20) || 'no arguments'}.`;
   if (path === '') return invalid(`The arguments of ${tool} are not valid: ${issue.message}`, usage);
   if (issue.input === undefined) return invalid(`${tool} needs the argument "${path}".`, usage);
-  const given = shorten(JSON.stringify(issue.input), 100);
+  const given = shorten(withPlainNumbers(JSON.stringify(issue.input)), 100);
+  if (issue.code === 'invalid_type' && isExactNumber(issue.input)) {
+    const reason = issue.expected === 'number' ? 'It has too many digits' : `Expected ${issue.expected}`;
+    return invalid(`"${path}" cannot be ${given}. ${reason}.`, usage);
+  }
   if (issue.code !== 'invalid_value') return invalid(`"${path}" cannot be ${given}. ${issue.message}.`, usage);
   const choices = issue.values.map(String);
   return invalid(

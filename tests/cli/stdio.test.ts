@@ -38,6 +38,8 @@ test('big numbers stay exact, bad lines are answered, and the process ends with 
   expect((await exchange(INITIALIZE)).result.serverInfo.name).toBe('cistern');
   expect((await exchange('{"cut off')).error.code).toBe(-32700);
   expect((await exchange('{"jsonrpc":"1.0"}')).error.code).toBe(-32600);
+  const deep = await call('list_memory', `{"tags":${'['.repeat(100_000)}${']'.repeat(100_000)}}`);
+  expect(deep).toMatchObject({ id: 'list_memory', error: { data: { code: 'limit_exceeded' } } });
   await call('remember_dataset', '{"name":"big","source":{"kind":"inline","records":[{"n":9007199254740993}]}}');
   const { result } = await call('query_memory', '{"sql":"from big"}');
   expect(result.structuredContent).toMatchObject({ column_types: ['bigint'], rows: [['9007199254740993']] });

@@ -6,6 +6,7 @@ import {
   parseJSONRPCMessage,
   type Transport,
 } from '@modelcontextprotocol/server';
+import { CisternError } from '../../common/errors.ts';
 import { parseExactJson } from '../../common/json.ts';
 import { splitLines } from './lines.ts';
 
@@ -63,8 +64,7 @@ export class ExactStdioTransport implements Transport {
     try {
       message = parseJSONRPCMessage(parseExactJson(line));
     } catch (error) {
-      const code = error instanceof SyntaxError ? ProtocolErrorCode.ParseError : ProtocolErrorCode.InvalidRequest;
-      return this.send({ jsonrpc: '2.0', error: { code, message: 'Each line must be one JSON-RPC message.' } });
+      return this.send(refusalOf(line, error));
     }
     if ('method' in message && 'id' in message) this.#unanswered.add(message.id);
     if ('method' in message && message.method === 'notifications/cancelled') this.#settle(message.params?.requestId);
@@ -74,4 +74,13 @@ export class ExactStdioTransport implements Transport {
   #settle(id: unknown): void {
     if (this.#unanswered.delete(id) && this.#unanswered.size === 0) this.#events.emit('answered');
   }
+}
+
+function refusalOf(line: string, error: unknown): JSONRPCMessage {
+  const code = error instanceof SyntaxError ? ProtocolErrorCode.ParseError : ProtocolErrorCode.InvalidRequest;
+  if (!(error instanceof CisternError)) {
+    return { jsonrpc: '2.0', error: { code, message: 'Each line must be one JSON-RPC message.' } };
+  }
+  // The line is JSON, but past a limit. Without its id, the client would wait for ever.
+  return { jsonrpc: '2.0', id: JSON.parse(line).id, error: { code, message: error.message, data: error.toJSON() } };
 }
