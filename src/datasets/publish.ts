@@ -31,6 +31,8 @@ export interface Change {
   /** What the write also sets on the dataset. */
   labels(current: Labels): Partial<Labels>;
   warnings: string[];
+  /** Runs in the version's transaction, so both happen or neither does. */
+  alsoCommit?(tx: Db): Promise<void>;
 }
 
 export type Labels = Pick<Dataset, 'tags' | 'description'>;
@@ -64,6 +66,7 @@ export async function publish(services: Services, target: Target, change: Change
   return registry.commit(call, async (tx) => {
     const latest = await findDataset(tx, call.tenant.id, name);
     if (latest?.head.metadataKey !== current?.head.metadataKey) throw new Overtaken();
+    await change.alsoCommit?.(tx);
     const { parents, stale } = await updateLineage(tx, target, change.parents);
     const earlier = latest ?? blankDataset(target, call, head.createdAt);
     const dataset: Dataset = { ...earlier, ...change.labels(earlier), stale, updatedAt: head.createdAt, head };

@@ -1,4 +1,5 @@
 import type { Call } from '../common/call.ts';
+import { toCisternError } from '../common/errors.ts';
 import type { ImportOptions } from '../ingest/options.ts';
 import { parseType } from '../schema/parse-type.ts';
 import type { DatasetReply } from './describe.ts';
@@ -18,13 +19,18 @@ export async function remember(services: Services, request: RememberRequest, cal
   let opened: OpenSource | undefined;
   const reply = await storeRows(services, request, call, async (existing) => {
     opened ??= await openSource(services, request.source, call);
-    const { files, source, sourceRef } = opened;
+    const { files, source, sourceRef, upload } = opened;
     return {
       rows: { kind: 'source', source: files, hints: { existing, types, options } },
       origin: { source, sourceRef, sql: null, dialect: null, reproducible: false },
       parents: [],
+      alsoCommit: upload?.spend,
     };
+  }).catch(async (error: unknown) => {
+    // A call that spent the handle meanwhile took the file away, and that is the cause of whatever this one met.
+    if (toCisternError(error).code !== 'outcome_unknown') await opened?.upload?.checkUnspent();
+    throw error;
   });
-  call.defer(() => opened?.consume?.());
+  call.defer(() => opened?.upload?.removeFile());
   return reply;
 }

@@ -3,11 +3,12 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import type { Call } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
+import { withPlainNumbers } from '../common/json.ts';
 import type { Source } from '../ingest/source.ts';
 import type { Origin } from '../registry/versions.ts';
 import { explainFullDisk } from '../store/folder/store.ts';
 import type { Services } from './services.ts';
-import { openUpload } from './uploads.ts';
+import { openUpload, type Upload } from './uploads.ts';
 
 export const MAX_INLINE_BYTES = 8 * 2 ** 20;
 
@@ -24,8 +25,7 @@ export type SourceArgument = z.infer<typeof sourceArgument>;
 
 export interface OpenSource extends Pick<Origin, 'source' | 'sourceRef'> {
   files: Source;
-  /** Called once the rows are safely stored. */
-  consume?(): Promise<void>;
+  upload?: Upload;
 }
 
 const SHAPES =
@@ -35,11 +35,13 @@ const SHAPES =
 export async function openSource(services: Services, source: SourceArgument, call: Call): Promise<OpenSource> {
   if (source.kind === 'upload_handle') {
     const handle = only(source, 'handle');
-    const { paths, consume } = await openUpload(services, handle, call);
-    return { source: 'upload_handle', sourceRef: handle, files: { format: 'detect', paths }, consume };
+    const upload = await openUpload(services, handle, call);
+    return { source: 'upload_handle', sourceRef: handle, files: { format: 'detect', paths: upload.paths }, upload };
   }
   const { format, bytes } = inlineBytes(source);
-  if (bytes.length > MAX_INLINE_BYTES) throw inlineTooLarge();
+  // What stands in for a long number is not the caller's data, and does not count.
+  const size = format === 'records' ? Buffer.byteLength(withPlainNumbers(bytes.toString())) : bytes.length;
+  if (size > MAX_INLINE_BYTES) throw inlineTooLarge();
   const path = join(await services.workers.stagingFolder(call), 'inline');
   await writeFile(path, bytes).catch(explainFullDisk);
   return { source: 'inline', sourceRef: null, files: { format, paths: [path] } };

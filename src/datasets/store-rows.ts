@@ -23,7 +23,7 @@ export interface WriteRequest {
 }
 
 /** Rows to store, and where they come from. */
-export interface Incoming {
+export interface Incoming extends Pick<Change, 'alsoCommit'> {
   rows: Rows;
   origin: Origin;
   parents: Parent[];
@@ -47,7 +47,7 @@ async function draftRows(
   services: Services,
   drafted: Target,
   request: WriteRequest,
-  { rows, origin, parents }: Incoming,
+  { rows, origin, parents, alsoCommit }: Incoming,
   base: Version | undefined,
   call: Call,
 ): Promise<Draft> {
@@ -73,6 +73,7 @@ async function draftRows(
       continuesTable: staged.extendsBase,
       labels: (labels) => relabel(labels, request),
       warnings: [...staged.warnings],
+      alsoCommit,
     };
     if (!current && request.mode !== 'create')
       change.warnings.push(`"${request.name}" did not exist, so it was created.`);

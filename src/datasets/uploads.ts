@@ -2,6 +2,7 @@ import type { Call } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
 import { shorten } from '../common/text.ts';
+import type { Db } from '../registry/tables.ts';
 import { addTransfer, findUploadKey, removeTransfer } from '../registry/transfers.ts';
 import type { Settings } from '../settings/settings.ts';
 import { KEYS } from '../store/keys.ts';
@@ -11,6 +12,16 @@ import type { Services } from './services.ts';
 const HANDLE_GRACE_MS = 24 * 3_600_000;
 
 export type UploadReply = { upload_handle: string; presigned_url: string; expires_in_seconds: number };
+
+/** A file that has arrived whole. It is remembered at most once. */
+export interface Upload {
+  paths: string[];
+  /** Ends the handle, in the transaction that publishes its rows. Rejects when another call came first. */
+  spend(tx: Db): Promise<void>;
+  /** Rejects when the handle has ended. */
+  checkUnspent(): Promise<void>;
+  removeFile(): Promise<void>;
+}
 
 export function checkUploadSize({ maxUploadMb }: Settings, sizeBytes: number): void {
   if (sizeBytes <= maxUploadMb * 2 ** 20) return;
@@ -34,19 +45,13 @@ export async function startUpload(services: Services, sizeBytes: number | undefi
   });
 }
 
-export async function openUpload(
-  { settings, registry, store }: Services,
-  handle: string,
-  call: Call,
-): Promise<{ paths: string[]; consume(): Promise<void> }> {
-  const key = /^\w+$/.test(handle) ? await findUploadKey(registry.db, call.tenant.id, handle) : undefined;
-  if (key === undefined) {
-    throw new CisternError(
-      'not_found',
-      `There is no upload "${shorten(handle, 60)}". A handle ends when its file has been remembered, or when it expires.`,
-      'Call start_large_upload for a new one.',
-    );
-  }
+export async function openUpload({ settings, registry, store }: Services, handle: string, call: Call): Promise<Upload> {
+  const findKey = async (): Promise<string> => {
+    const found = /^\w+$/.test(handle) ? await findUploadKey(registry.db, call.tenant.id, handle) : undefined;
+    if (found === undefined) throw noSuchUpload(handle);
+    return found;
+  };
+  const key = await findKey();
   const size = await store.size(key);
   if (size === undefined) {
     throw new CisternError(
@@ -56,9 +61,20 @@ export async function openUpload(
     );
   }
   checkUploadSize(settings, size);
-  const consume = async (): Promise<void> => {
-    await removeTransfer(registry.db, handle);
-    await store.remove([key]);
+  return {
+    paths: await store.localPaths([key], call),
+    spend: async (tx) => {
+      if (!(await removeTransfer(tx, handle))) throw noSuchUpload(handle);
+    },
+    checkUnspent: async () => void (await findKey()),
+    removeFile: () => store.remove([key]),
   };
-  return { paths: await store.localPaths([key], call), consume };
+}
+
+function noSuchUpload(handle: string): CisternError {
+  return new CisternError(
+    'not_found',
+    `There is no upload "${shorten(handle, 60)}". A handle ends when its file has been remembered, or when it expires.`,
+    'Call start_large_upload for a new one.',
+  );
 }

@@ -36,8 +36,10 @@ export async function findUploadKey(db: Db, tenantId: string, handle: string): P
   return row?.store_key;
 }
 
-export async function removeTransfer(db: Db, id: string): Promise<void> {
-  await db.deleteFrom('transfers').where('id', '=', id).execute();
+/** Says whether it was still there. */
+export async function removeTransfer(db: Db, id: string): Promise<boolean> {
+  const { numDeletedRows } = await db.deleteFrom('transfers').where('id', '=', id).executeTakeFirst();
+  return numDeletedRows > 0n;
 }
 
 /** Ends the exports that hold a dataset's rows, and returns their keys. */
