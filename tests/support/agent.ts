@@ -52,3 +52,5 @@ export async function connectAgent(url, tenant, { headers = {} } = {}) {
     rows: async (sql, args = {}) => (await call('query_memory', { sql, ...args })).rows,
   };
 }
+
+export type Agent = Awaited<ReturnType<typeof connectAgent>>;
