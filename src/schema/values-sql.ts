@@ -52,7 +52,7 @@ export function jsonSql(sql: string, type: ColumnType, depth = 0): string {
     case 'array':
       return `list_transform(${sql}, lambda ${item}: ${jsonSql(item, type.element, depth + 1)})`;
     case 'map': {
-      const key = `CAST(${cellSql(`${item}.key`, type.key)} AS VARCHAR)`;
+      const key = keySql(`${item}.key`, type.key);
       const value = jsonSql(`${item}.value`, type.value, depth + 1);
       return `map_from_entries(list_transform(map_entries(${sql}), lambda ${item}: {'key': ${key}, 'value': ${value}}))`;
     }
@@ -65,6 +65,13 @@ export function jsonSql(sql: string, type: ColumnType, depth = 0): string {
     default:
       return cellSql(sql, type);
   }
+}
+
+/** A key is text, so a float must have JavaScript's very characters: `30` and `1e+21`, not `30.0` and `1e21`. */
+function keySql(sql: string, type: ColumnType): string {
+  if (type.kind !== 'real' && type.kind !== 'double') return `CAST(${cellSql(sql, type)} AS VARCHAR)`;
+  const text = `trim(CAST(${jsonSql(sql, type)} AS VARCHAR), '"')`;
+  return `regexp_replace(regexp_replace(${text}, '\\.0$', ''), 'e(\\d)', 'e+\\1')`;
 }
 
 function nonFiniteSql(sql: string): string {
