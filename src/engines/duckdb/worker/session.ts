@@ -21,6 +21,8 @@ const SETTINGS = {
   allow_persistent_secrets: 'false',
   // The operating system caches these files already, and an idle tenant must hold no memory.
   enable_external_file_cache: 'false',
+  // With I/O threads, a COPY whose query fails while a write is pending can wait for ever.
+  async_threads: '0',
   // Models write `x -> x + 1` far more often than `lambda x: x + 1`.
   lambda_syntax: 'ENABLE_SINGLE_ARROW',
 };
