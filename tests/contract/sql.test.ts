@@ -1,0 +1,154 @@
+import { readFileSync } from 'node:fs';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { backend, inDialect } from '../support/backend.ts';
+import { useCistern } from '../support/server.ts';
+
+const server = useCistern();
+
+const TABLES = ['customers', 'events', 'order_items', 'orders'];
+const DIALECT = inDialect({ duckdb: 'DuckDB', trino: 'Trino' });
+
+const fixture = (path) => readFileSync(new URL(`../fixtures/sql/${path}`, import.meta.url));
+const cases = (file) =>
+  String(fixture(file))
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+
+/** Turns a value of Trino's wire format into the contract's spelling. */
+function fromWire(value, type) {
+  if (value === null) return null;
+  const element = /^array\((.*)\)$/.exec(type)?.[1];
+  if (element) return value.map((item) => fromWire(item, element));
+  if (!type.startsWith('time')) return value;
+  const [, local, zone] = /^(.*?\d)(?: ([A-Z+-].*))?$/.exec(value);
+  const [whole, digits = ''] = local.replace(' ', 'T').split('.');
+  const fraction = digits.padEnd(Math.ceil(digits.length / 3) * 3, '0').replace(/(000)+$/, '');
+  return (zone ? inUtc(whole, zone) : whole) + (fraction && `.${fraction}`) + (zone ? 'Z' : '');
+}
+
+function inUtc(local, timeZone) {
+  const asUtc = new Date(`${local}Z`);
+  const named = () => asUtc.toLocaleString('en', { timeZone, timeZoneName: 'longOffset' }).split('GMT')[1] || 'Z';
+  return new Date(local + (/^[+-]/.test(timeZone) ? timeZone : named())).toISOString().slice(0, 19);
+}
+
+/** Engines add floats in different orders, and do not always pick the same numeric type for a result. */
+function comparable(value, type, actualType) {
+  if (value === null) return null;
+  if (type === 'double' || (type.startsWith('decimal') && actualType !== type.replace(' ', ''))) {
+    return Number(Number(value).toPrecision(12));
+  }
+  return value;
+}
+
+describe('the corpus', () => {
+  // Nothing here may change a dataset, so one tenant serves every case.
+  let agent: Awaited<ReturnType<typeof server.agent>>;
+  beforeAll(async () => {
+    agent = await server.agent();
+    for (const name of TABLES) {
+      await agent.call('remember_dataset', { name, source: await agent.upload(fixture(`fixture/${name}.parquet`)) });
+    }
+  });
+
+  test.each(cases('refused.jsonl'))('refuses $id in every tool that takes SQL', async ({ sql }) => {
+    const refusal = { code: 'sql_refused', message: expect.stringContaining(DIALECT) };
+    expect(await agent.failure('query_memory', { sql })).toMatchObject(refusal);
+    expect(await agent.failure('derive_dataset', { new_name: 'derived', sql })).toMatchObject(refusal);
+    expect(await agent.failure('export_dataset', { sql })).toMatchObject(refusal);
+  });
+
+  const queries = cases('queries.jsonl').filter((query) => backend.dialect === 'trino' || query.same_on_duckdb);
+
+  test.each(queries.filter(({ error }) => error))('fails $id', async ({ sql }) => {
+    expect(await agent.failure('query_memory', { sql })).toMatchObject({ code: 'sql_error' });
+  });
+
+  test.each(queries.filter(({ error }) => !error))('answers $id', async ({ sql, columns, rows, ordered }) => {
+    const preview = await agent.call('query_memory', { sql, limit: 1000 });
+    expect(preview.truncated).toBe(false);
+    expect(preview.columns).toHaveLength(columns.length);
+    const lines = (table) => {
+      const texts = table.map((row) =>
+        JSON.stringify(row.map((value, index) => comparable(value, columns[index].type, preview.column_types[index]))),
+      );
+      return ordered ? texts : texts.sort();
+    };
+    const expected = rows.map((row) => row.map((value, index) => fromWire(value, columns[index].type)));
+    expect(lines(preview.rows)).toEqual(lines(expected));
+  });
+});
+
+describe('words that only look dangerous', () => {
+  test('are fine in strings, comments and column names', async () => {
+    const agent = await server.agent();
+    const note = "'; DROP TABLE notes; --";
+    await agent.remember('notes', [{ drop: note, 'delete from': 1, update_time: 2, user: 'ann' }]);
+    const sql = `SELECT "drop", "delete from", update_time, user /* INSERT INTO x */ FROM notes
+                 WHERE "drop" = '''; DROP TABLE notes; --' -- ; TRUNCATE notes`;
+    expect(await agent.rows(sql)).toEqual([[note, 1, 2, 'ann']]);
+    expect(await agent.call('derive_dataset', { new_name: 'copied', sql })).toMatchObject({ row_count: 1 });
+    expect(await agent.call('export_dataset', { sql })).toMatchObject({ row_count: 1 });
+  });
+
+  test.each(['values', 'order', 'select', 'user', 'main', 'memory', 'temp', 'system', 'query', 'range', 'q'])(
+    'are fine as the dataset name %s',
+    async (name) => {
+      const agent = await server.agent();
+      await agent.remember(name, [{ n: 1 }]);
+      const sql = `SELECT "${name}".n FROM "${name}"`;
+      expect(await agent.rows(sql)).toEqual([[1]]);
+      const { lineage } = await agent.call('derive_dataset', { new_name: 'copied', sql });
+      expect(lineage.parents).toEqual([name]);
+      expect((await agent.call('recall_dataset', { name })).rows).toEqual([[1]]);
+    },
+  );
+});
+
+describe.each([
+  ['query_memory', {}],
+  ['derive_dataset', { new_name: 'derived' }],
+  ['export_dataset', { fmt: 'csv' }],
+])('an error of %s', (tool, args) => {
+  async function errorOf(sql) {
+    const agent = await server.agent();
+    await agent.remember('orders', [{ amount: 5, status: 'paid' }]);
+    const error = await agent.failure(tool, { ...args, sql });
+    const text = `${error.message} ${error.hint}`;
+    expect(error.hint).not.toBe('');
+    expect(text).not.toContain(server.dataDir);
+    expect(text).not.toMatch(/s3:\/\/|\.parquet|read_parquet|COPY|query\(|\b[cv]\d\b|node_modules/);
+    return { ...error, text };
+  }
+
+  test('suggests the nearest column, at its place in the text', async () => {
+    const { code, message } = await errorOf('SELECT status,\n  amout FROM orders');
+    expect(code).toBe('sql_error');
+    expect(message).toContain(DIALECT);
+    expect(message).toContain('line 2, column 3: no column "amout"; did you mean "amount"?');
+  });
+
+  test('suggests the nearest dataset', async () => {
+    const { code, text } = await errorOf('SELECT * FROM ordrs');
+    expect(code).toBe('not_found');
+    expect(text).toMatch(/"ordrs".*did you mean "orders"/i);
+  });
+
+  test.each([
+    ['SELECT amount FROM orders WHERE', /line 1|end of/],
+    ['SELECT no_such_function(amount) FROM orders', /no_such_function/],
+    ['SELECT status, sum(amount) FROM orders', /GROUP BY/],
+    ['SELECT CAST(status AS integer) FROM orders', /paid/],
+    ['SELECT CAST(amount * 1000000000000 AS integer) FROM orders', /range/i],
+  ])('names the dialect and the cause of %s', async (sql, cause) => {
+    const { code, message } = await errorOf(sql);
+    expect(code).toBe('sql_error');
+    expect(message).toContain(DIALECT);
+    expect(message).toMatch(cause);
+  });
+
+  test("does not take a missing column `user` for the engine's own user", async () => {
+    expect((await errorOf('SELECT user FROM orders')).message).toContain('no column "user"');
+  });
+});
