@@ -6,13 +6,17 @@ set -euo pipefail
 name=${1:-}
 case $name in
   python) packages=(python=3.13 pyiceberg pyarrow libarrow-flight sqlalchemy) ;;
+  services) packages=(trino-server=434 minio-server seaweedfs postgresql mysql-server docker-compose) ;;
   *)
-    echo "Usage: scripts/conda.sh <name>, where the name is one of: python" >&2
+    echo "Usage: scripts/conda.sh <name>, where the name is one of: python, services" >&2
     exit 2
     ;;
 esac
 
-tools=${CISTERN_TOOLS_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/cistern-tools}
+cache=${XDG_CACHE_HOME:-$HOME/.cache}
+# PostgreSQL will not run as root, and the user that it runs as cannot enter root's home.
+if ((EUID == 0)); then cache=/var/cache; fi
+tools=${CISTERN_TOOLS_DIR:-$cache/cistern-tools}
 mkdir -p "$tools"
 prefix=$(cd "$tools" && pwd)/$name
 # Written last, so that an install that was cut short is done again.

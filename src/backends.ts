@@ -12,8 +12,8 @@ import { Workers } from './engines/duckdb/workers.ts';
 import { folderLayout } from './folder/layout.ts';
 import { Lease } from './registry/leases.ts';
 import { settleMeta } from './registry/meta.ts';
+import { registryBackend } from './registry/open.ts';
 import { Registry } from './registry/registry.ts';
-import { sqliteBackend } from './registry/sqlite/backend.ts';
 import type { Settings } from './settings/settings.ts';
 import { FolderStore } from './store/folder/store.ts';
 import { FILES_PATH, Links } from './transfer/links.ts';
@@ -29,7 +29,7 @@ export async function openServices(settings: Settings, closers: Closers): Promis
   const pool = new WorkerPool({ memoryMb: settings.memoryMb, size: settings.workers, spillFolder: folder.spill });
   closers.add(() => pool.close());
 
-  const registry = await Registry.open(sqliteBackend(folder.registry));
+  const registry = await Registry.open(await registryBackend(settings.registryUrl, folder.registry));
   closers.add(() => registry.close());
   const lease = new Lease(registry.db);
   closers.add(() => lease.close());

@@ -10,3 +10,6 @@ export interface RegistryBackend {
   /** Whether an error says that a unique key, or an index of that name, exists already. */
   isDuplicate(error: unknown): boolean;
 }
+
+/** For a database server. */
+export const POOL = { size: 10, connectMs: 10_000, statementMs: 60_000 };

@@ -30,6 +30,11 @@ const httpUrl: z.ZodType<string, string> = z
   .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
   .transform((url) => url.replace(/\/+$/, ''));
 
+const s3Url: z.ZodType<string, string> = z
+  .string()
+  .regex(/^s3:\/\/[^/\s]+(\/.*)?$/, 'must look like s3://bucket/prefix')
+  .transform((url) => url.replace(/\/+$/, ''));
+
 // Desktop clients pass arguments without a shell, so nothing else expands the tilde.
 const folder: z.ZodType<string, string> = z
   .string()
@@ -64,7 +69,28 @@ export const DEFINITIONS = {
     default: 'from the host and port',
   },
   dataDir: withDefault('The folder that holds the data, the registry and working files.', folder, '~/.cistern'),
-  engine: withDefault("The engine that runs callers' SQL.", z.enum(['duckdb']), 'duckdb'),
+  engine: withDefault("The engine that runs callers' SQL.", z.enum(['duckdb', 'trino']), 'duckdb'),
+  trinoUrl: optional("The URL of Trino's coordinator.", httpUrl),
+  storeUrl: { ...optional('Where the data is kept: `s3://bucket/prefix`.', s3Url), default: 'the data folder' },
+  s3Endpoint: { ...optional('The URL of the S3 server.', httpUrl), default: 'AWS' },
+  s3PublicEndpoint: {
+    ...optional('The URL at which callers reach the S3 server. Links are signed for it.', httpUrl),
+    default: 'the S3 endpoint',
+  },
+  registryUrl: {
+    ...secret(
+      'The registry: a `postgres://` or `mysql://` URL.',
+      z.url({ protocol: /^(postgres(ql)?|mysql)$/, error: 'must be a postgres:// or mysql:// URL' }),
+    ),
+    default: 'SQLite in the data folder',
+  },
+  referenceSchemas: {
+    ...withDefault(
+      'The reference schemas that every tenant may read, separated by commas. `*` matches any ending.',
+      list,
+      'ref_*',
+    ),
+  },
   auth: withDefault('How callers are identified. `local` is loopback only.', z.enum(['local']), 'local'),
   tenantHeader: withDefault(
     'The header that names the tenant. In `local`, a call without it is tenant `default`.',

@@ -1,22 +1,38 @@
+import { randomBytes } from 'node:crypto';
 import { inject } from 'vitest';
+import { registryUrl, storeSettings, trinoSettings } from '../../scripts/services/settings.mjs';
 
-/** The parts that the contract suite runs on. Each Vitest project provides one. */
-export interface Backend {
-  name: string;
-  dialect: 'duckdb' | 'trino';
-  /** Settings beside the data folder. Servers on a shared registry see each other's tenants. */
-  env: Record<string, string>;
-}
+/** The real services' `folder` and `ports`, under `npm run test:cluster`. */
+export const stack = inject('stack');
 
-declare module 'vitest' {
-  interface ProvidedContext {
-    backend?: Backend;
-  }
-}
+/** Settings beside the data folder. Servers on a shared registry see each other's tenants. */
+const BACKENDS = {
+  embedded: () => ({ dialect: 'duckdb', env: {} }),
+  'mysql-s3': () => ({ dialect: 'duckdb', env: installSettings('mysql', stack.run) }),
+  trino: () => ({ dialect: 'trino', env: trinoSettings(stack.ports) }),
+};
 
-export const backend = inject('backend') ?? { name: 'embedded', dialect: 'duckdb', env: {} };
+const name = inject('backend') ?? 'embedded';
+
+/** The parts that the contract suite runs on. Each Vitest project names one. */
+export const backend = { name, ...BACKENDS[name]() };
 
 /** Picks what to send, or to expect, where the engines' SQL differs. */
 export function inDialect(choices) {
   return choices[backend.dialect];
+}
+
+function installSettings(server, database, s3Server?) {
+  return {
+    ...storeSettings(stack.ports, database, s3Server),
+    CISTERN_REGISTRY_URL: registryUrl(stack.ports, server, database),
+  };
+}
+
+/** The settings of an empty install: a new database on `postgres` or `mysql`, and a new prefix on S3. */
+export async function freshInstall(server, s3Server = 'minio') {
+  const { administer } = await import('../../scripts/services/databases.mjs');
+  const database = `test_${randomBytes(6).toString('hex')}`;
+  await administer(stack.ports, server, `CREATE DATABASE ${database}`);
+  return installSettings(server, database, s3Server);
 }

@@ -1,0 +1,32 @@
+import { defineConfig } from 'vitest/config';
+
+const contractOn = (backend: string) => ({
+  extends: true as const,
+  test: { name: backend, include: ['tests/contract/**/*.test.ts'], provide: { backend } },
+});
+
+export default defineConfig({
+  test: {
+    // These only catch a hang: no test asserts on speed.
+    testTimeout: 240_000,
+    hookTimeout: 300_000,
+    // Most of the time goes to waiting for the services.
+    maxWorkers: 3,
+    projects: [
+      contractOn('mysql-s3'),
+      contractOn('trino'),
+      { extends: true, test: { name: 'cluster', include: ['tests/cluster/*.test.ts'] } },
+      {
+        extends: true,
+        test: {
+          name: 'outages',
+          include: ['tests/cluster/outages/*.test.ts'],
+          // They stop services, so they run last and alone.
+          sequence: { groupOrder: 1 },
+          maxWorkers: 1,
+        },
+      },
+    ],
+    globalSetup: 'tests/support/stack-setup.ts',
+  },
+});
