@@ -9,7 +9,9 @@ import type { Rows } from './duckdb/rows.ts';
 export interface TableState {
   columns: Column[];
   fileKeys: string[];
-  metadataKey: string;
+  /** Of the top-level columns, where another engine numbered them. */
+  fieldIds?: number[];
+  metadataUri: string;
 }
 
 /** A caller's SQL that has passed the guard, with each name resolved once. */

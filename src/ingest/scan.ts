@@ -5,14 +5,14 @@ import { duckdbType } from '../schema/types.ts';
 import type { Relation } from './relation.ts';
 
 /** A FROM item, without an alias, that reads a version's files in order. Columns are found by field id. */
-export function scanTable({ columns, paths }: LocalTable): string {
+export function scanTable({ columns, paths, fieldIds }: LocalTable): string {
   if (paths.length === 0) {
     const nulls = columns.map(({ name, type }) => `CAST(NULL AS ${duckdbType(type)}) AS ${quoteName(name)}`);
     return `(SELECT ${nulls.join(', ')} WHERE false)`;
   }
   const fields = numberColumns(columns).map(
-    ({ id, name, type }) =>
-      `${id}: {name: ${quoteText(name)}, type: ${quoteText(duckdbType(type))}, default_value: NULL}`,
+    ({ id, name, type }, index) =>
+      `${fieldIds?.[index] ?? id}: {name: ${quoteText(name)}, type: ${quoteText(duckdbType(type))}, default_value: NULL}`,
   );
   return scanParquet(paths, `schema = MAP {${fields.join(', ')}}`);
 }

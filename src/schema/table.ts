@@ -29,6 +29,8 @@ export interface StagedFile extends FileFacts {
 export interface LocalTable {
   columns: Column[];
   paths: string[];
+  /** Of the top-level columns, where another engine numbered them. */
+  fieldIds?: number[];
 }
 
 /** Rows that are ready to be published as a version. */

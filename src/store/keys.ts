@@ -2,6 +2,8 @@
 export const KEYS = {
   /** Holds the id of the registry that owns the store. */
   marker: 'cistern.json',
+  /** Tables that every tenant may read. Other engines write here too, so nothing below it is swept. */
+  reference: 'reference/',
   tenant: (tenantId: string): string => `tenants/${tenantId}/`,
   table: (tenantId: string, datasetId: string): string => `tenants/${tenantId}/tables/${datasetId}/`,
   upload: (tenantId: string, handle: string): string => `tenants/${tenantId}/uploads/${handle}`,

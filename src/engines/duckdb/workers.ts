@@ -23,7 +23,10 @@ export class Workers {
 
   async run<Name extends TaskName>(task: Name, input: TaskInput<Name>, call: Call): Promise<TaskOutput<Name>> {
     const tenantId = call.tenant.id;
-    const directories = [this.#store.localFolder(KEYS.tenant(tenantId)), join(this.#workFolder, tenantId)];
+    const directories = [
+      ...[KEYS.tenant(tenantId), KEYS.reference].map((prefix) => this.#store.localFolder(prefix)),
+      join(this.#workFolder, tenantId),
+    ];
     return (await this.#pool.run({ task, input, tenantId, directories }, call.signal)) as TaskOutput<Name>;
   }
 
@@ -35,8 +38,8 @@ export class Workers {
     return folder;
   }
 
-  async localTable({ columns, fileKeys }: TableState, call: Call): Promise<LocalTable> {
-    return { columns, paths: await this.#store.localPaths(fileKeys, call) };
+  async localTable({ columns, fileKeys, fieldIds }: TableState, call: Call): Promise<LocalTable> {
+    return { columns, fieldIds, paths: await this.#store.localPaths(fileKeys, call) };
   }
 
   check(): Promise<void> {

@@ -1,0 +1,143 @@
+/** Reads tables that another engine may have written. */
+import { gunzipSync } from 'node:zlib';
+import { parseExactJson } from '../common/json.ts';
+import type { ColumnStats, FileFacts } from '../schema/table.ts';
+import { type Column, type ColumnType, PRIMITIVES, type PrimitiveKind } from '../schema/types.ts';
+import { readAvro } from './read-avro.ts';
+
+export type GetObject = (uri: string) => Promise<Buffer>;
+
+export interface ForeignSchema {
+  columns: Column[];
+  /** Of the top-level columns. */
+  fieldIds: number[];
+  /** Why its files alone do not give its rows. */
+  unreadable?: string;
+}
+
+export interface ForeignTable extends ForeignSchema {
+  files: (FileFacts & { uri: string })[];
+}
+
+interface Field {
+  id: number;
+  name: string;
+  type: IcebergType;
+}
+
+type IcebergType =
+  | string
+  | { type: 'struct'; fields: Field[] }
+  | { type: 'list'; element: IcebergType }
+  | { type: 'map'; key: IcebergType; value: IcebergType };
+
+interface Metadata {
+  'format-version': number;
+  'current-schema-id': number;
+  'current-snapshot-id'?: unknown;
+  schemas: { 'schema-id': number; fields: Field[] }[];
+  snapshots?: { 'snapshot-id': unknown; 'manifest-list': string }[];
+  properties?: Record<string, string>;
+}
+
+type ById<Value> = { key: number; value: Value }[] | null | undefined;
+
+interface Entry {
+  status: number;
+  data_file: {
+    content?: number;
+    file_path: string;
+    file_format: string;
+    record_count: number;
+    file_size_in_bytes: number;
+    null_value_counts: ById<number>;
+    nan_value_counts: ById<number>;
+    lower_bounds: ById<Buffer>;
+    upper_bounds: ById<Buffer>;
+  };
+}
+
+const DELETED = 2;
+
+export async function readSchema(metadataUri: string, get: GetObject): Promise<ForeignSchema> {
+  return schemaOf(await readMetadata(metadataUri, get));
+}
+
+/** The current snapshot. */
+export async function readTable(metadataUri: string, get: GetObject): Promise<ForeignTable> {
+  const metadata = await readMetadata(metadataUri, get);
+  const schema = schemaOf(metadata);
+  const currentId = JSON.stringify(metadata['current-snapshot-id']);
+  const snapshot = metadata.snapshots?.find((candidate) => JSON.stringify(candidate['snapshot-id']) === currentId);
+  const manifests = snapshot ? await readAvro<{ manifest_path: string }>(await get(snapshot['manifest-list'])) : [];
+  const entries = await Promise.all(
+    manifests.map(async (manifest) => readAvro<Entry>(await get(manifest.manifest_path))),
+  );
+  const live = entries.flat().flatMap(({ status, data_file: file }) => (status === DELETED ? [] : [file]));
+  const files = live.map((file) => ({
+    uri: file.file_path,
+    rowCount: file.record_count,
+    sizeBytes: file.file_size_in_bytes,
+    stats: statsOf(file, schema.fieldIds),
+  }));
+  if (live.some((file) => file.content)) return { ...schema, files, unreadable: 'it has delete files' };
+  const other = live.find((file) => file.file_format.toUpperCase() !== 'PARQUET');
+  return other ? { ...schema, files, unreadable: `it has ${other.file_format} files` } : { ...schema, files };
+}
+
+async function readMetadata(uri: string, get: GetObject): Promise<Metadata> {
+  const bytes = await get(uri);
+  return parseExactJson(String(/\.gz(\.metadata\.json)?$/.test(uri) ? gunzipSync(bytes) : bytes)) as Metadata;
+}
+
+function schemaOf(metadata: Metadata): ForeignSchema {
+  const fields = metadata.schemas.find((schema) => schema['schema-id'] === metadata['current-schema-id'])?.fields ?? [];
+  return { columns: toColumns(fields), fieldIds: fields.map(({ id }) => id), unreadable: obstacle(metadata, fields) };
+}
+
+function obstacle({ 'format-version': version, properties, schemas }: Metadata, fields: Field[]): string | undefined {
+  if (version > 2) return `it has Iceberg format version ${version}`;
+  if (properties?.['schema.name-mapping.default']) return 'its files may have no field ids';
+  // Only top-level columns are found by id. Within one, a renamed field would read as null.
+  const nested = new Map(fields.filter(({ type }) => typeof type !== 'string').map((field) => [field.id, field]));
+  const changed = schemas
+    .flatMap((schema) => schema.fields)
+    .find(({ id, type }) => nested.has(id) && JSON.stringify(nested.get(id)?.type) !== JSON.stringify(type));
+  return changed && `the fields within column "${nested.get(changed.id)?.name}" have changed`;
+}
+
+function toColumns(fields: Field[]): Column[] {
+  return fields.map(({ name, type }) => ({ name, type: toType(type) }));
+}
+
+function toType(type: IcebergType): ColumnType {
+  if (typeof type !== 'string') {
+    if (type.type === 'struct') return { kind: 'row', fields: toColumns(type.fields) };
+    if (type.type === 'list') return { kind: 'array', element: toType(type.element) };
+    return { kind: 'map', key: toType(type.key), value: toType(type.value) };
+  }
+  const [, precision, scale] = /^decimal\(\s*(\d+)\s*,\s*(\d+)\s*\)$/.exec(type) ?? [];
+  if (precision) return { kind: 'decimal', precision: Number(precision), scale: Number(scale) };
+  if (type.startsWith('fixed')) return { kind: 'varbinary' };
+  const kinds = Object.keys(PRIMITIVES) as PrimitiveKind[];
+  // The other types came with version 3, which is not read.
+  return { kind: kinds.find((kind) => PRIMITIVES[kind].iceberg === type) ?? 'unknown' };
+}
+
+function statsOf(file: Entry['data_file'], fieldIds: number[]): Record<number, ColumnStats> {
+  const byId = <Value>(pairs: ById<Value>): Map<number, Value> => new Map(pairs?.map(({ key, value }) => [key, value]));
+  const [nulls, nans] = [byId(file.null_value_counts), byId(file.nan_value_counts)];
+  const [lower, upper] = [byId(file.lower_bounds), byId(file.upper_bounds)];
+  const stats: Record<number, ColumnStats> = {};
+  for (const id of fieldIds) {
+    const count = nulls.get(id);
+    if (count === undefined) continue;
+    stats[id] = {
+      nulls: count,
+      nans: nans.get(id),
+      lower: lower.get(id)?.toString('base64'),
+      upper: upper.get(id)?.toString('base64'),
+    };
+  }
+  return stats;
+}
