@@ -4,6 +4,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { bundleGrammar } from './bundle-grammar.mjs';
 
 /** Set for the install that this script starts, which would otherwise run it again as `prepare`. */
 const INSTALLING = 'INSTALLING_CISTERN_CHECKOUT';
@@ -74,5 +75,6 @@ if (!process.env[INSTALLING]) {
   refuseGlobalGitInstall();
   if (!isInstalled()) install();
   build();
+  await bundleGrammar();
   provideExec();
 }

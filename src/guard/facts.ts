@@ -12,6 +12,33 @@ export interface TableReference {
   timeTravel: boolean;
 }
 
+/** A part of a text, in UTF-16 units. */
+export interface Span {
+  start: number;
+  end: number;
+}
+
+/** One place where the text names a table. */
+export interface TableSite extends Span {
+  /** In lower case, qualifiers first. */
+  parts: string[];
+  /** Once renamed, it must answer to its old name. */
+  needsAlias: boolean;
+  /** The qualifiers of columns that must change with it. */
+  qualifiers: Span[];
+  /** The word TABLE, where the query is `TABLE name`. */
+  keyword?: Span;
+}
+
+/** Where things are in a query, for an engine that binds tables by rewriting their names. */
+export interface Layout {
+  tables: TableSite[];
+  /** Pairs of brackets that enclose the whole query. */
+  brackets: Span[];
+  /** Where the last token ends, before any semicolon or comment. */
+  end: number;
+}
+
 /** What a front end saw in one SQL text. It is plain data and depends on the text alone, so it can be sent and cached. */
 export interface SqlFacts {
   dialect: Dialect;
@@ -32,6 +59,7 @@ export interface SqlFacts {
   ordered: boolean;
   /** The same text over the same data may give another answer. */
   volatile: boolean;
+  layout?: Layout;
   /** Set when the text does not parse. The other facts are then read from its words, and only choose the error. */
   syntaxError?: { message: string; hint: string };
 }

@@ -14,8 +14,8 @@ export interface TableRequest {
 /** One spelling for each version, so that the name in the text is the name of the view. */
 const VERSION = /^[1-9]\d{0,14}$/;
 
-/** The catalog views that an engine finds without a qualifier. */
-const SYSTEM_TABLES: Partial<Record<Dialect, RegExp>> = { duckdb: /^(?:duckdb|sqlite|pg|pragma)_/ };
+/** The catalog views that some engine finds without a qualifier. */
+const SYSTEM_TABLES = /^(?:duckdb|sqlite|pg|pragma)_/;
 
 const CATALOG_HINT = 'list_memory lists your datasets, and inspect_dataset shows the columns of one.';
 const FILE_HINT = 'To read a file, store it with remember_dataset and query it by name.';
@@ -47,9 +47,9 @@ export function judge(facts: SqlFacts, schemas: readonly string[]): TableRequest
   return [...new Map(requests.map((request) => [JSON.stringify(request), request])).values()];
 }
 
-/** For a name that the caller has no dataset of: refuses it if the engine has a catalog view of that kind. */
+/** For a name that the caller has no dataset of: refuses it if it is meant as a catalog view. */
 export function refuseSystemTable(dialect: Dialect, name: string): void {
-  if (SYSTEM_TABLES[dialect]?.test(foldName(name))) {
+  if (SYSTEM_TABLES.test(foldName(name))) {
     throw refusal(dialect, `${quoted(name)} is no dataset of yours, and the engine's catalog is closed`, CATALOG_HINT);
   }
 }

@@ -52,9 +52,19 @@ export function syntaxOf(token: Token | undefined): string {
 }
 
 /** Lines and columns count from 1, and columns count characters. */
-export function describePosition(sql: string, index: number): string {
+export interface Position {
+  line: number;
+  column: number;
+}
+
+export function positionOf(sql: string, index: number): Position {
   const lines = sql.slice(0, index).split(/\r\n|\r|\n/);
-  return `line ${lines.length}, column ${[...(lines.at(-1) ?? '')].length + 1}`;
+  return { line: lines.length, column: [...(lines.at(-1) ?? '')].length + 1 };
+}
+
+export function describePosition(sql: string, index: number): string {
+  const { line, column } = positionOf(sql, index);
+  return `line ${line}, column ${column}`;
 }
 
 function readToken(sql: string, start: number): Token {

@@ -1,4 +1,5 @@
 import { shorten } from '../../common/text.ts';
+import { hintForKeyword, hintForUnclosed } from '../slips.ts';
 import { describePosition, syntaxOf, type Token } from '../tokens.ts';
 import { hintForSyntax } from './habits.ts';
 
@@ -7,12 +8,6 @@ export interface ParserFailure {
   /** In UTF-8 bytes. */
   offset: number | undefined;
 }
-
-/** Words after which a table, column or alias is due. */
-const BEFORE_A_NAME = new Set(['select', 'from', 'join', 'as', 'by', 'where', 'and', 'or', 'on', ',', '(']);
-
-/** Words so seldom meant as names that advice to quote them would mislead. */
-const CLAUSE_WORDS = new Set(['select', 'from', 'where', 'as', 'and', 'or', 'not', 'by', 'on', 'join', 'with']);
 
 /** `keywords` are those that DuckDB does not take as a bare name. */
 export function explainSyntaxError(
@@ -44,25 +39,4 @@ function tokenAt(sql: string, tokens: readonly Token[], offset: number | undefin
     end = token.end;
     return bytes > offset;
   });
-}
-
-function hintForUnclosed(sql: string, tokens: readonly Token[]): string | undefined {
-  if ((tokens.at(-1)?.end ?? 0) > sql.length) {
-    return "Close the quote. Inside a string, write a quote twice, as in 'it''s'; a backslash does not escape it.";
-  }
-  const count = (symbol: string): number => tokens.filter((token) => syntaxOf(token) === symbol).length;
-  const [opened, closed] = [count('('), count(')')];
-  return opened === closed ? undefined : `The brackets do not match: ${opened} open and ${closed} close.`;
-}
-
-/** The parser stops at a keyword used as a name, or just after it. */
-function hintForKeyword(tokens: readonly Token[], at: number, keywords: ReadonlySet<string>): string | undefined {
-  for (const index of [at, at - 1]) {
-    const word = syntaxOf(tokens[index]);
-    const isInPlaceOfName = BEFORE_A_NAME.has(syntaxOf(tokens[index - 1])) && syntaxOf(tokens[index + 1]) !== 'by';
-    if (isInPlaceOfName && keywords.has(word) && !CLAUSE_WORDS.has(word)) {
-      return `${word.toUpperCase()} is a keyword. If it is a name here, write it in double quotes: "${word}".`;
-    }
-  }
-  return undefined;
 }
