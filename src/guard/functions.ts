@@ -1,16 +1,14 @@
+import type { Dialect } from './facts.ts';
+
 /** Table functions that make rows from their arguments alone. Every other one is refused. */
-export const GENERATORS: readonly string[] = [
-  'range',
-  'generate_series',
-  'unnest',
-  'json_each',
-  'json_tree',
-  'repeat',
-  'repeat_row',
-];
+export const GENERATORS: Record<Dialect, readonly string[]> = {
+  duckdb: ['range', 'generate_series', 'unnest', 'json_each', 'json_tree', 'repeat', 'repeat_row'],
+  // UNNEST is a clause there, and the arguments of TABLE(…) can name tables and hold another database's SQL.
+  trino: [],
+};
 
 /** Functions that look like part of a refused family, but compute from their arguments or the clock. */
-const HARMLESS = /^(?:current_(?:date|time|timestamp|localtime|localtimestamp)|pg_typeof|pg_size_pretty)$/;
+const HARMLESS = /^(?:current_(?:date|time|timestamp|timezone|localtime|localtimestamp)|pg_typeof|pg_size_pretty)$/;
 
 const REFUSED_BECAUSE: [reason: string, names: RegExp][] = [
   ['waits or changes the state of the engine', /^(?:sleep.*|pg_sleep.*|setseed|nextval|setval|currval|write_log)$/],
@@ -27,6 +25,8 @@ const REFUSED_BECAUSE: [reason: string, names: RegExp][] = [
     "reaches into the engine's internals",
     /^(?:__.*|stats|vector_type|get_block_size|index_key|parse_duckdb_log_message|to_aggregate_state)$/,
   ],
+  // Trino lets a quoted name call its hidden functions, such as "$current_user"(), and those that a plan encodes.
+  ["reaches into the engine's internals", /^[$@].*\w/s],
 ];
 
 /** Why a function, named in lower case, may not be called; nothing if it may. */

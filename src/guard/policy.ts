@@ -21,6 +21,11 @@ const CATALOG_HINT = 'list_memory lists your datasets, and inspect_dataset shows
 const FILE_HINT = 'To read a file, store it with remember_dataset and query it by name.';
 const VERSION_HINT = 'Write a version in double quotes, as in "orders@3". Versions count from 1.';
 
+const OTHER_SOURCES: Record<Dialect, string> = {
+  duckdb: `these functions: ${GENERATORS.duckdb.join(', ')}`,
+  trino: 'UNNEST, as in UNNEST(sequence(1, 10)) AS t(n)',
+};
+
 const COMMAND_HINTS: [commands: RegExp, hint: string][] = [
   [/^(?:CREATE|SELECT INTO)$/, 'To keep the result of a SELECT, use derive_dataset.'],
   [/^(?:INSERT|MERGE)$/, 'To add rows, use remember_dataset or derive_dataset with mode "append".'],
@@ -87,12 +92,12 @@ function judgeStatement({ dialect, statement, hasNestedComment, unknownNodes }: 
 }
 
 function judgeCalls({ dialect, tableFunctions, functions, specialColumns }: SqlFacts): void {
-  const source = tableFunctions.find((name) => !GENERATORS.includes(name));
+  const source = tableFunctions.find((name) => !GENERATORS[dialect].includes(name));
   if (source !== undefined) {
     throw refusal(
       dialect,
       `the table function ${quoted(source)} is not allowed`,
-      `FROM takes your datasets, subqueries and these functions: ${GENERATORS.join(', ')}. ${FILE_HINT}`,
+      `FROM takes your datasets, subqueries and ${OTHER_SOURCES[dialect]}. ${FILE_HINT}`,
     );
   }
   for (const name of functions) {
@@ -101,12 +106,15 @@ function judgeCalls({ dialect, tableFunctions, functions, specialColumns }: SqlF
   }
   const [special] = specialColumns;
   if (special !== undefined) {
-    throw refusal(
-      dialect,
-      `${quoted(special)} shows the server or the session`,
-      `If you mean a column of that name, put its table first, as in t.${special}.`,
-    );
+    const hint = `If you mean a column of that name, ${wayToColumn(dialect, special)}.`;
+    throw refusal(dialect, `${quoted(special)} shows the server or the session`, hint);
   }
+}
+
+function wayToColumn(dialect: Dialect, name: string): string {
+  if (dialect === 'duckdb') return `put its table first, as in t.${name}`;
+  if (name.startsWith('$')) return 'rename the columns by position, as in FROM orders AS o(id, price)';
+  return `write it in double quotes: "${name}"`;
 }
 
 function requestFor(dialect: Dialect, { parts, timeTravel }: TableReference, schemas: readonly string[]): TableRequest {

@@ -47,7 +47,7 @@ test('generators are the only table functions', async () => {
   for (const [name] of await builtIns("function_type IN ('table', 'table_macro')")) {
     if (!(await errorOf(`FROM ${quoteName(name)}()`))) accepted.push(name);
   }
-  expect(accepted).toEqual(GENERATORS.toSorted());
+  expect(accepted).toEqual(GENERATORS.duckdb.toSorted());
 });
 
 test('every catalog view that a bare name finds is refused', async () => {

@@ -4,6 +4,7 @@ import { CisternError } from '../../src/common/errors.ts';
 import { readDuckdbFacts } from '../../src/guard/duckdb/read-facts.ts';
 import { judge, refuseSystemTable } from '../../src/guard/policy.ts';
 import { checkSqlSize } from '../../src/guard/size.ts';
+import { TrinoParser } from '../../src/guard/trino/parser.ts';
 import { openWorkspace } from '../support/workspace.ts';
 
 export function readCases(file: string) {
@@ -14,19 +15,13 @@ export function readCases(file: string) {
     .map((line) => JSON.parse(line));
 }
 
-/** The whole guard over one session, for a caller who may use the schema `scratch`. */
-export function useGuard() {
-  let workspace: Awaited<ReturnType<typeof openWorkspace>>;
-  beforeAll(async () => {
-    workspace = await openWorkspace();
-  });
-  afterAll(() => workspace.close());
-
-  const factsOf = (sql: string) => readDuckdbFacts(workspace.session, sql);
+/** The whole guard over one front end, for a caller who may use the schemas `scratch` and `ref_market`. */
+function guardOver(factsOf) {
   const requestsOf = async (sql: string) => {
     checkSqlSize(sql);
-    const requests = judge(await factsOf(sql), ['scratch']);
-    for (const { name } of requests) refuseSystemTable('duckdb', name);
+    const facts = await factsOf(sql);
+    const requests = judge(facts, ['scratch', 'ref_market']);
+    for (const { name } of requests) refuseSystemTable(facts.dialect, name);
     return requests;
   };
   const tablesOf = async (sql: string) =>
@@ -40,12 +35,27 @@ export function useGuard() {
       throw error;
     }
   };
+  return { factsOf, requestsOf, tablesOf, errorOf };
+}
+
+/** The guard for DuckDB, over one session. */
+export function useGuard() {
+  let workspace: Awaited<ReturnType<typeof openWorkspace>>;
+  beforeAll(async () => {
+    workspace = await openWorkspace();
+  });
+  afterAll(() => workspace.close());
   return {
-    factsOf,
-    requestsOf,
-    tablesOf,
-    errorOf,
+    ...guardOver((sql: string) => readDuckdbFacts(workspace.session, sql)),
     session: () => workspace.session,
     folder: () => workspace.directory,
   };
+}
+
+/** The guard for Trino, which needs no Trino. */
+export function useTrinoGuard() {
+  // A busy machine must not turn an answer into a limit.
+  const parser = new TrinoParser({ seconds: 100 });
+  afterAll(() => parser.close());
+  return guardOver((sql: string) => parser.readFacts(sql, new AbortController().signal));
 }

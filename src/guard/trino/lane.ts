@@ -15,14 +15,19 @@ export class Lane {
   readonly #memoryMb: number;
   /** A tenant moves to the end when it has been served. */
   readonly #queues = new Map<string, Set<Job>>();
-  #thread: ParserThread;
+  #thread: ParserThread | undefined;
   #isBusy = false;
   #isClosed = false;
 
   constructor(milliseconds: number, memoryMb: number) {
     this.#milliseconds = milliseconds;
     this.#memoryMb = memoryMb;
-    this.#thread = new ParserThread(memoryMb);
+  }
+
+  /** Starts a thread unless one is running. Without this the first text waits for it. */
+  warm(): ParserThread {
+    if (this.#thread?.isSpent !== false) this.#thread = new ParserThread(this.#memoryMb);
+    return this.#thread;
   }
 
   /** The facts, or nothing if the text needs more time than this lane gives. */
@@ -47,7 +52,7 @@ export class Lane {
     this.#isClosed = true;
     for (const queue of this.#queues.values()) for (const job of queue) job.reject(shuttingDown());
     this.#queues.clear();
-    await this.#thread.end();
+    await this.#thread?.end();
   }
 
   async #serve(): Promise<void> {
@@ -65,15 +70,10 @@ export class Lane {
   }
 
   async #run({ sql, signal }: Job): Promise<SqlFacts | undefined> {
-    this.#renew();
     try {
-      return await this.#thread.read(sql, this.#milliseconds, signal);
+      return await this.warm().read(sql, this.#milliseconds, signal);
     } finally {
-      this.#renew();
+      if (!this.#isClosed) this.warm();
     }
-  }
-
-  #renew(): void {
-    if (this.#thread.isSpent && !this.#isClosed) this.#thread = new ParserThread(this.#memoryMb);
   }
 }

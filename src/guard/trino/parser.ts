@@ -27,6 +27,7 @@ export class TrinoParser {
     this.#seconds = seconds;
     this.#quick = new Lane(Math.min(QUICK_TURN_MS, seconds * 1000), memoryMb);
     this.#slow = new Lane(seconds * 1000, memoryMb);
+    this.#quick.warm();
   }
 
   /** Texts with different `tenantId`s take turns. */

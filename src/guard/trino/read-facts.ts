@@ -1,6 +1,6 @@
 import { blankFacts, type SqlFacts } from '../facts.ts';
 import { skimReferences, skimStatement } from '../skim.ts';
-import { scanSql } from '../tokens.ts';
+import { scanSql, syntaxOf } from '../tokens.ts';
 import { type Lexeme, type Parsed, parseStatement } from './parse.ts';
 import { explainSyntaxError } from './syntax-error.ts';
 import { readSyntaxTree } from './syntax-tree.ts';
@@ -13,6 +13,9 @@ const BAD_NAME = /^(?:`|""$|(?!0x[\da-f_]+$|0o[0-7_]+$|0b[01_]+$|\d+e[+-]?\d+$)\
 
 /** These look like table functions to a skim, but are clauses of Trino's grammar. */
 const CLAUSES = ['unnest', 'json_table'];
+
+/** CURRENT_ROLE is reserved but is no expression, so only a skim ever meets it. */
+const SESSION_WORD = /^current_(?:user|role|catalog|schema|path)$/;
 
 /** Parses the text with Trino's grammar. It can take seconds: `checkpoint` is called often, and may throw to give up. */
 export function readTrinoFacts(sql: string, checkpoint: () => void = () => {}): SqlFacts {
@@ -43,6 +46,7 @@ function skim(sql: string, lexemes: readonly Lexeme[], failedAt: number): SqlFac
     ...blankFacts('trino'),
     ...references,
     tableFunctions: references.tableFunctions.filter((name) => !CLAUSES.includes(name)),
+    specialColumns: tokens.map(syntaxOf).filter((word) => SESSION_WORD.test(word)),
     statement: skimStatement(tokens),
     syntaxError: explainSyntaxError(sql, tokens, lexemes[failedAt]),
   };

@@ -21,8 +21,11 @@ const VOLATILE_NODE = /^(?:Current(?:Date|Time|Timestamp)|LocalTime|LocalTimesta
 const VOLATILE_FUNCTION =
   /^(?:now|current_(?:date|time|timestamp)|localtime|localtimestamp|(?:secure_)?rand(?:om)?|uuid|shuffle)$/;
 
-/** Connectors add columns such as `$path` to every table, and later releases add more. */
-const HIDDEN_COLUMN = /^\$[a-z_]+$/;
+/**
+ * Connectors add columns such as `$path` to every table, and later releases add more. Trino matches a column's name by
+ * Java's rules, under which `ı` is an `i`.
+ */
+const HIDDEN_COLUMN = /^\$[\p{L}\p{M}_]+$/u;
 
 /** Reads the facts of one parsed query. Every node is visited, so no clause can hide a table. */
 export function readSyntaxTree(statement: Node, lexemes: readonly Lexeme[]): SqlFacts {
