@@ -1,37 +1,11 @@
-import { readFileSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { backend, inDialect } from '../support/backend.ts';
+import { fromWire, readCases, rememberCorpus } from '../support/corpus.ts';
 import { useCistern } from '../support/server.ts';
 
 const server = useCistern();
 
-const TABLES = ['customers', 'events', 'order_items', 'orders'];
 const DIALECT = inDialect({ duckdb: 'DuckDB', trino: 'Trino' });
-
-const fixture = (path) => readFileSync(new URL(`../fixtures/sql/${path}`, import.meta.url));
-const cases = (file) =>
-  String(fixture(file))
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line));
-
-/** Turns a value of Trino's wire format into the contract's spelling. */
-function fromWire(value, type) {
-  if (value === null) return null;
-  const element = /^array\((.*)\)$/.exec(type)?.[1];
-  if (element) return value.map((item) => fromWire(item, element));
-  if (!type.startsWith('time')) return value;
-  const [, local, zone] = /^(.*?\d)(?: ([A-Z+-].*))?$/.exec(value);
-  const [whole, digits = ''] = local.replace(' ', 'T').split('.');
-  const fraction = digits.padEnd(Math.ceil(digits.length / 3) * 3, '0').replace(/(000)+$/, '');
-  return (zone ? inUtc(whole, zone) : whole) + (fraction && `.${fraction}`) + (zone ? 'Z' : '');
-}
-
-function inUtc(local, timeZone) {
-  const asUtc = new Date(`${local}Z`);
-  const named = () => asUtc.toLocaleString('en', { timeZone, timeZoneName: 'longOffset' }).split('GMT')[1] || 'Z';
-  return new Date(local + (/^[+-]/.test(timeZone) ? timeZone : named())).toISOString().slice(0, 19);
-}
 
 /** Engines add floats in different orders, and do not always pick the same numeric type for a result. */
 function comparable(value, type, actualType) {
@@ -47,19 +21,17 @@ describe('the corpus', () => {
   let agent: Awaited<ReturnType<typeof server.agent>>;
   beforeAll(async () => {
     agent = await server.agent();
-    for (const name of TABLES) {
-      await agent.call('remember_dataset', { name, source: await agent.upload(fixture(`fixture/${name}.parquet`)) });
-    }
+    await rememberCorpus(agent);
   });
 
-  test.each(cases('refused.jsonl'))('refuses $id in every tool that takes SQL', async ({ sql }) => {
+  test.each(readCases('refused.jsonl'))('refuses $id in every tool that takes SQL', async ({ sql }) => {
     const refusal = { code: 'sql_refused', message: expect.stringContaining(DIALECT) };
     expect(await agent.failure('query_memory', { sql })).toMatchObject(refusal);
     expect(await agent.failure('derive_dataset', { new_name: 'derived', sql })).toMatchObject(refusal);
     expect(await agent.failure('export_dataset', { sql })).toMatchObject(refusal);
   });
 
-  const queries = cases('queries.jsonl').filter((query) => backend.dialect === 'trino' || query.same_on_duckdb);
+  const queries = readCases('queries.jsonl').filter((query) => backend.dialect === 'trino' || query.same_on_duckdb);
 
   test.each(queries.filter(({ error }) => error))('fails $id', async ({ sql }) => {
     expect(await agent.failure('query_memory', { sql })).toMatchObject({ code: 'sql_error' });

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { readCases, useGuard } from './support.ts';
+import { readCases } from '../support/corpus.ts';
+import { useGuard } from './support.ts';
 
 const { errorOf, tablesOf } = useGuard();
 

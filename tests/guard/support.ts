@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll } from 'vitest';
 import { CisternError } from '../../src/common/errors.ts';
 import { readDuckdbFacts } from '../../src/guard/duckdb/read-facts.ts';
@@ -6,14 +5,6 @@ import { judge, refuseSystemTable } from '../../src/guard/policy.ts';
 import { checkSqlSize } from '../../src/guard/size.ts';
 import { TrinoParser } from '../../src/guard/trino/parser.ts';
 import { openWorkspace } from '../support/workspace.ts';
-
-export function readCases(file: string) {
-  const text = readFileSync(new URL(`../fixtures/sql/${file}`, import.meta.url), 'utf8');
-  return text
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line));
-}
 
 /** The whole guard over one front end, for a caller who may use the schemas `scratch` and `ref_market`. */
 function guardOver(factsOf) {

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { readCases, useTrinoGuard } from '../support.ts';
+import { readCases } from '../../support/corpus.ts';
+import { useTrinoGuard } from '../support.ts';
 
 const { errorOf, tablesOf } = useTrinoGuard();
 

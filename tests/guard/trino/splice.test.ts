@@ -2,7 +2,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { positionOf } from '../../../src/guard/tokens.ts';
 import { locateInOriginal, spliceTables } from '../../../src/guard/trino/splice.ts';
-import { readCases, useTrinoGuard } from '../support.ts';
+import { readCases } from '../../support/corpus.ts';
+import { useTrinoGuard } from '../support.ts';
 
 const { factsOf } = useTrinoGuard();
 
