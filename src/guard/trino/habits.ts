@@ -10,6 +10,7 @@ const SYNTAX_HABITS: [words: RegExp, hint: string][] = [
   [/\bdistinct on \(/, 'For DISTINCT ON, keep the rows where row_number() OVER (PARTITION BY …) is 1, or use max_by.'],
   [/\* (?:exclude|replace|rename|except \( (?!select))/, 'Trino cannot leave columns out of *. List those you want.'],
   [/\b(?:group|order) by all(?: (?:order|limit|having|desc|\)|;)|$)/, 'List the columns, or their numbers: BY 1, 2.'],
+  [/\bselect all (?:,|from\b)/, 'For every column, write SELECT *. For one named all, write "all".'],
   [/^from /, 'Start with SELECT, as in SELECT * FROM orders.'],
   [/^(?:describe|summarize) /, 'inspect_dataset shows the columns, and recall_dataset with mode "stats" a profile.'],
   [/\b(?:un)?pivot /, "Trino has no PIVOT. Write sum(x) FILTER (WHERE k = 'a') for each column, or UNNEST to unpivot."],

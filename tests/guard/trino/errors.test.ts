@@ -20,6 +20,7 @@ test.each([
   ['SELECT * FROM orders LIMIT 5 OFFSET 10', 'OFFSET skip LIMIT count'],
   ['SELECT * EXCLUDE (note) FROM orders', 'List those you want'],
   ['SELECT status, count(*) FROM orders GROUP BY ALL ORDER BY 1', 'BY 1, 2'],
+  ['SELECT all, id FROM orders', '"all"'],
   ['FROM orders', 'Start with SELECT'],
   ['SUMMARIZE orders', 'recall_dataset'],
   ['SELECT day + INTERVAL 7 DAY FROM orders', "INTERVAL '7' DAY"],
