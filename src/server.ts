@@ -7,12 +7,14 @@ import { CisternError, codeOf } from './common/errors.ts';
 import { claimFolder } from './folder/ownership.ts';
 import { createApp } from './http/app.ts';
 import { identifyLocally } from './identity/local.ts';
+import { identifyByProxy } from './identity/proxy.ts';
 import { checkCombinations } from './settings/combinations.ts';
-import type { Settings } from './settings/settings.ts';
+import { isWildcard, type Settings } from './settings/settings.ts';
 import { Calls } from './tools/calls.ts';
 import { Toolbox } from './tools/toolbox.ts';
 
 const DRAIN_SECONDS = 10;
+const IDENTIFIERS = { local: identifyLocally, proxy: identifyByProxy };
 
 export interface RunningServer {
   /** Where this machine reaches it. MCP is at `/mcp`. */
@@ -42,7 +44,8 @@ export async function startServer(settings: Settings, options: StartOptions = {}
   try {
     const services = await openServices(settings, closers);
     const calls = new Calls(services);
-    const app = createApp({ services, toolbox: new Toolbox(services, calls), identify: identifyLocally(settings) });
+    const identify = IDENTIFIERS[settings.auth](settings);
+    const app = createApp({ services, toolbox: new Toolbox(services, calls), identify });
     closers.add(() => app.close());
     const url = await listen(app, settings, options);
     services.links.baseUrl = settings.publicUrl ?? url;
@@ -64,6 +67,6 @@ async function listen(app: FastifyInstance, { host, port }: Settings, { anyPort 
     if (!anyPort || codeOf(error) !== 'EADDRINUSE') throw error;
     await app.listen({ host, port: 0 });
   }
-  const reachable = ['0.0.0.0', '::'].includes(host) ? '127.0.0.1' : host;
+  const reachable = isWildcard(host) ? '127.0.0.1' : host;
   return `http://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${(app.server.address() as AddressInfo).port}`;
 }

@@ -12,6 +12,7 @@ export const HTTP_STATUS = {
   timeout: 504,
   cancelled: 499,
   conflict: 409,
+  unauthenticated: 401,
   forbidden: 403,
   unavailable: 503,
   outcome_unknown: 503,

@@ -17,6 +17,7 @@ export function createApp(context: HttpContext): FastifyInstance {
   const sendError = (cause: FastifyError, request: FastifyRequest, reply: FastifyReply): FastifyReply => {
     const error = explain(cause);
     if (error.code === 'internal' && error !== cause) log.error({ err: cause }, error.message);
+    if (error.code === 'unauthenticated') reply.header('www-authenticate', 'Cistern-Proxy-Secret');
     const body = request.routeOptions.url === MCP_PATH ? jsonRpcError(error) : error.toJSON();
     return reply.status(HTTP_STATUS[error.code]).send(body);
   };
@@ -31,7 +32,12 @@ export function createApp(context: HttpContext): FastifyInstance {
   app.addContentTypeParser('application/json', { parseAs: 'string' }, async (_: unknown, body: string) =>
     parseBody(body),
   );
-  if (settings.auth === 'local') app.addHook('onRequest', async (request) => checkLocalRequest(settings, request.raw));
+  app.decorateRequest('caller');
+  // Before the body is read, so that a stranger cannot make the server parse one.
+  app.addHook('onRequest', async (request) => {
+    if (settings.auth === 'local') checkLocalRequest(settings, request.raw);
+    if (!request.routeOptions.config.anonymous) request.caller = await context.identify(request.raw);
+  });
 
   app.setErrorHandler(sendError);
   app.setNotFoundHandler(() => {

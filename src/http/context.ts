@@ -1,8 +1,21 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Services } from '../datasets/services.ts';
-import type { Identify } from '../identity/caller.ts';
+import type { Caller, Identify } from '../identity/caller.ts';
 import type { Gateway } from '../tools/gateway.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
+
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    anonymous?: boolean;
+  }
+  interface FastifyRequest {
+    /** Set on every route that is not anonymous. */
+    caller: Caller;
+  }
+}
+
+/** The options of a route that asks for no identity. Every other route does. */
+export const ANONYMOUS = { config: { anonymous: true } };
 
 /** What the routes are built on. */
 export interface HttpContext {
@@ -19,10 +32,6 @@ export function callerGone({ raw }: FastifyReply): AbortSignal {
   return controller.signal;
 }
 
-export async function gatewayFor(
-  { toolbox, identify }: HttpContext,
-  request: FastifyRequest,
-  reply: FastifyReply,
-): Promise<Gateway> {
-  return toolbox.gateway(await identify(request.raw), callerGone(reply));
+export function gatewayFor({ toolbox }: HttpContext, request: FastifyRequest, reply: FastifyReply): Gateway {
+  return toolbox.gateway(request.caller, callerGone(reply));
 }

@@ -13,7 +13,7 @@ import { folderLayout } from '../folder/layout.ts';
 import { explainFullDisk } from '../store/folder/store.ts';
 import { mediaTypeOf } from '../transfer/export/formats.ts';
 import { FILES_PATH, type LinkQuery } from '../transfer/links.ts';
-import type { HttpContext } from './context.ts';
+import { ANONYMOUS, type HttpContext } from './context.ts';
 
 interface FileRoute {
   Params: { '*': string };
@@ -28,7 +28,7 @@ export function addFileRoutes(app: FastifyInstance, { services }: HttpContext): 
     return params['*'];
   };
 
-  app.get<FileRoute>(`${FILES_PATH}*`, async (request, reply) => {
+  app.get<FileRoute>(`${FILES_PATH}*`, ANONYMOUS, async (request, reply) => {
     const key = signedKey('GET', request);
     const file = await send(request.raw, key, { root: store.localFolder(''), contentType: false, cacheControl: false });
     if (file.statusCode === 404) throw new CisternError('not_found', 'This file has been removed.', 'Export it again.');
@@ -44,7 +44,7 @@ export function addFileRoutes(app: FastifyInstance, { services }: HttpContext): 
 
   app.register(async (raw) => {
     takeBodiesRaw(raw);
-    raw.put<FileRoute>(`${FILES_PATH}*`, async (request) => {
+    raw.put<FileRoute>(`${FILES_PATH}*`, ANONYMOUS, async (request) => {
       const key = signedKey('PUT', request);
       const path = join(folderLayout(services.settings.dataDir).incoming, newId());
       try {

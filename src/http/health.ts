@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { FastifyInstance } from 'fastify';
 import type { Services } from '../datasets/services.ts';
-import type { HttpContext } from './context.ts';
+import { ANONYMOUS, type HttpContext } from './context.ts';
 
 const CHECK_TIMEOUT_MS = 4000;
 
@@ -9,8 +9,8 @@ export function addHealthRoutes(app: FastifyInstance, { services }: HttpContext)
   // Anyone may ask, so requests that arrive together share one round of checks.
   let round: Promise<Record<string, boolean>> | undefined;
 
-  app.get('/health', async () => ({ status: 'ok' }));
-  app.get('/ready', async (_request, reply) => {
+  app.get('/health', ANONYMOUS, async () => ({ status: 'ok' }));
+  app.get('/ready', ANONYMOUS, async (_request, reply) => {
     round ??= runChecks(services).finally(() => {
       round = undefined;
     });

@@ -22,7 +22,7 @@ export function addMcpRoute(app: FastifyInstance, context: HttpContext): void {
       token: '',
       clientId: '',
       scopes: [],
-      extra: { gateway: await gatewayFor(context, request, reply) },
+      extra: { gateway: gatewayFor(context, request, reply) },
     };
     reply.hijack();
     await handle(Object.assign(request.raw, { auth }), reply.raw, request.body);

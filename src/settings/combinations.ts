@@ -1,5 +1,5 @@
 import { CisternError } from '../common/errors.ts';
-import { isLoopback, type Settings } from './settings.ts';
+import { isLoopback, isWildcard, type Settings } from './settings.ts';
 
 /** Below this, a worker's own start-up leaves no room for a query. */
 const MIN_WORKER_MB = 256;
@@ -12,7 +12,16 @@ export function checkCombinations(settings: Settings): void {
   if (settings.auth === 'local' && !isLoopback(settings.host)) {
     refuse(
       `CISTERN_AUTH=local asks for no credentials, so it listens on loopback only, not on "${settings.host}".`,
-      'Set CISTERN_HOST=127.0.0.1.',
+      'Set CISTERN_HOST=127.0.0.1, or CISTERN_AUTH=proxy.',
+    );
+  }
+  if (settings.auth === 'proxy' && !settings.proxySecret) {
+    refuse('CISTERN_AUTH=proxy needs CISTERN_PROXY_SECRET.', 'Make one with `openssl rand -hex 32`.');
+  }
+  if (isWildcard(settings.host) && !settings.storeUrl && !settings.publicUrl) {
+    refuse(
+      `Cistern serves the data folder's links itself, and "${settings.host}" is no address for a link.`,
+      'Set CISTERN_PUBLIC_URL to the URL at which callers reach this server.',
     );
   }
   if (settings.workers && settings.memoryMb / settings.workers < MIN_WORKER_MB) {

@@ -91,7 +91,20 @@ export const DEFINITIONS = {
       'ref_*',
     ),
   },
-  auth: withDefault('How callers are identified. `local` is loopback only.', z.enum(['local']), 'local'),
+  registryTimeoutSeconds: withDefault('How long a registry server may stay silent before a call fails.', seconds, '30'),
+  auth: withDefault(
+    'How callers are identified. `local` is loopback only, and `proxy` asks for a shared secret.',
+    z.enum(['local', 'proxy']),
+    'local',
+  ),
+  proxySecret: secret(
+    'The secret that a proxy sends in `x-cistern-proxy-secret`, of at least 16 characters. The CLI sends it too.',
+    // No header could carry any other.
+    z
+      .string()
+      .min(16)
+      .regex(/^[!-~][ -~]*[!-~]$/, 'must be printable ASCII, with no space at either end'),
+  ),
   tenantHeader: withDefault(
     'The header that names the tenant. In `local`, a call without it is tenant `default`.',
     z

@@ -35,6 +35,11 @@ export function loadSettings(flags: Values = {}, env: Values = process.env): Set
   return Object.fromEntries(entries) as Settings;
 }
 
+/** Whether a host stands for all of the machine's addresses, so that no link can name it. */
+export function isWildcard(host: string): boolean {
+  return /^[0.:]+$/.test(host);
+}
+
 export function isLoopback(host: string): boolean {
   return ['localhost', '::1', '[::1]'].includes(host) || (isIPv4(host) && host.startsWith('127.'));
 }

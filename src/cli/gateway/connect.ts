@@ -38,7 +38,8 @@ async function connect(command: Command): Promise<Connection> {
     return new FolderGateway(settings, tenant);
   }
   const { HttpGateway } = await import('./http-gateway.ts');
-  return new HttpGateway(baseUrl(url), { tenant, tenantHeader: settings.tenantHeader });
+  const { tenantHeader, proxySecret } = settings;
+  return new HttpGateway(baseUrl(url), { tenant, tenantHeader, proxySecret });
 }
 
 function baseUrl(text: string): string {

@@ -77,14 +77,15 @@ export class FolderGateway implements Gateway {
 
   /** Asked before every request, because the port of an owner that has gone may belong to another server by now. */
   async #findRoute(signal: AbortSignal | undefined): Promise<Route> {
-    const { dataDir, tenantHeader } = this.#settings;
+    const { dataDir, tenantHeader, proxySecret } = this.#settings;
     const deadline = Date.now() + HANDOVER_WAIT_MS;
     for (;;) {
       const owner = await findOwner(dataDir);
       if (signal?.aborted || this.#closed) throw cancelled();
       if (owner) {
         if (!this.#route || !isSameOwner(this.#route.owner, owner)) {
-          this.#route = { owner, gateway: new HttpGateway(owner.url, { tenant: this.#tenant, tenantHeader }) };
+          const caller = { tenant: this.#tenant, tenantHeader, proxySecret };
+          this.#route = { owner, gateway: new HttpGateway(owner.url, caller) };
         }
         return this.#route;
       }

@@ -1,5 +1,6 @@
 import { Agent, request } from 'undici';
 import { CisternError, codeOf, type ErrorBody, messageOf } from '../../common/errors.ts';
+import { SECRET_HEADER } from '../../identity/proxy.ts';
 import type { Gateway } from '../../tools/gateway.ts';
 import { isObject } from '../is-object.ts';
 
@@ -9,6 +10,7 @@ export type ToolResult = Record<string, unknown>;
 export interface Caller {
   tenant: string | undefined;
   tenantHeader: string;
+  proxySecret: string | undefined;
 }
 
 /** The server limits a call's time. Node's own `fetch` would give up after 300 s, which a query may outlast. */
@@ -68,13 +70,12 @@ export class HttpGateway implements Gateway {
     body: string | undefined,
     signal: AbortSignal | undefined,
   ): Promise<{ status: number; text: string }> {
-    const { tenant, tenantHeader } = this.#caller;
     const isCall = body !== undefined;
     try {
       const response = await request(`${this.#url}${path}`, {
         dispatcher: PATIENT_AGENT,
         ...(isCall ? { method: 'POST', body } : { method: 'GET', headersTimeout: DESCRIBE_TIMEOUT_MS }),
-        headers: { 'content-type': 'application/json', [tenantHeader]: tenant },
+        headers: { 'content-type': 'application/json', ...identityHeaders(this.#caller) },
         signal,
       });
       return { status: response.statusCode, text: await response.body.text() };
@@ -101,6 +102,12 @@ export class HttpGateway implements Gateway {
       'Give --url the address that `cistern serve` prints.',
     );
   }
+}
+
+/** A server in proxy mode has no default tenant of its own. */
+function identityHeaders({ tenant, tenantHeader, proxySecret }: Caller): Record<string, string | undefined> {
+  if (proxySecret === undefined) return { [tenantHeader]: tenant };
+  return { [tenantHeader]: tenant ?? 'default', [SECRET_HEADER]: proxySecret };
 }
 
 export function cancelled(): CisternError {
