@@ -15,13 +15,15 @@ import { settleMeta } from './registry/meta.ts';
 import { registryBackend } from './registry/open.ts';
 import { Registry } from './registry/registry.ts';
 import type { Settings } from './settings/settings.ts';
-import { FolderStore } from './store/folder/store.ts';
+import type { SignLink } from './store/folder/store.ts';
+import { openStore } from './store/open.ts';
+import { mediaTypeOf } from './transfer/export/formats.ts';
 import { FILES_PATH, Links } from './transfer/links.ts';
 
-/** Opens the back ends that the settings choose. The caller owns the data folder. */
-export async function openServices(settings: Settings, closers: Closers): Promise<Services> {
+/** Opens the back ends that the settings choose. The caller owns the data folder, or is a `guest` in it. */
+export async function openServices(settings: Settings, closers: Closers, guest?: string): Promise<Services> {
   // DuckDB compares allowed folders by their real paths.
-  const folder = folderLayout(await realpath(settings.dataDir));
+  const folder = folderLayout(await realpath(settings.dataDir), guest);
   await rm(folder.work, { recursive: true, force: true });
   await Promise.all([folder.incoming, folder.spill].map((path) => mkdir(path, { recursive: true })));
 
@@ -37,9 +39,8 @@ export async function openServices(settings: Settings, closers: Closers): Promis
   const links = new Links(
     settings.signingKey ?? (await settleMeta(registry.db, 'signing_key', randomBytes(32).toString('hex'))),
   );
-  const store = await FolderStore.open(folder.store, folder.incoming, (method, key, seconds) =>
-    links.sign(method, FILES_PATH + key, seconds),
-  );
+  const signLink: SignLink = (method, key, seconds) => links.sign(method, FILES_PATH + key, seconds);
+  const store = await openStore(settings, folder, { signLink, mediaTypeOf }, closers);
   const workers = new Workers(pool, store, folder.staging);
   const engine = new DuckdbEngine(workers);
   closers.add(() => engine.close());

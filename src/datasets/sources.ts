@@ -6,7 +6,7 @@ import { CisternError } from '../common/errors.ts';
 import { withPlainNumbers } from '../common/json.ts';
 import type { Source } from '../ingest/source.ts';
 import type { Origin } from '../registry/versions.ts';
-import { explainFullDisk } from '../store/folder/store.ts';
+import { explainFullDisk } from '../store/full-disk.ts';
 import type { Services } from './services.ts';
 import { openUpload, type Upload } from './uploads.ts';
 

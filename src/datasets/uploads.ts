@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { Call } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
@@ -36,7 +37,8 @@ export async function startUpload(services: Services, sizeBytes: number | undefi
   const { settings, registry, store } = services;
   checkUploadSize(settings, sizeBytes ?? 0);
   const id = newId();
-  const key = KEYS.upload(call.tenant.id, id);
+  // A presigned PUT cannot limit its body, so the key keeps the stated size for when the file is used.
+  const key = KEYS.upload(call.tenant.id, sizeBytes === undefined ? id : `${id}.${sizeBytes}`);
   const link = await store.uploadUrl(key, settings.linkSeconds);
   const expiresAt = Date.now() + settings.linkSeconds * 1000 + HANDLE_GRACE_MS;
   return registry.commit(call, async (tx) => {
@@ -45,30 +47,47 @@ export async function startUpload(services: Services, sizeBytes: number | undefi
   });
 }
 
-export async function openUpload({ settings, registry, store }: Services, handle: string, call: Call): Promise<Upload> {
+export async function openUpload(services: Services, handle: string, call: Call): Promise<Upload> {
+  const { settings, registry, store, workers } = services;
   const findKey = async (): Promise<string> => {
     const found = /^\w+$/.test(handle) ? await findUploadKey(registry.db, call.tenant.id, handle) : undefined;
     if (found === undefined) throw noSuchUpload(handle);
     return found;
   };
   const key = await findKey();
-  const size = await store.size(key);
-  if (size === undefined) {
+  const path = await store.currentPath(key, {
+    path: join(await workers.stagingFolder(call), 'upload'),
+    admit: (sizeBytes) => {
+      checkUploadSize(settings, sizeBytes);
+      checkStatedSize(key, sizeBytes);
+    },
+    signal: call.signal,
+  });
+  if (path === undefined) {
     throw new CisternError(
       'not_found',
       'No whole file has arrived for this handle yet.',
       'PUT the file to the presigned_url from start_large_upload, then call again.',
     );
   }
-  checkUploadSize(settings, size);
   return {
-    paths: await store.localPaths([key], call),
+    paths: [path],
     spend: async (tx) => {
       if (!(await removeTransfer(tx, handle))) throw noSuchUpload(handle);
     },
     checkUnspent: async () => void (await findKey()),
     removeFile: () => store.remove([key]),
   };
+}
+
+function checkStatedSize(key: string, sizeBytes: number): void {
+  const stated = /\.(\d+)$/.exec(key)?.[1];
+  if (stated === undefined || sizeBytes <= Number(stated)) return;
+  throw new CisternError(
+    'limit_exceeded',
+    `The uploaded file has ${sizeBytes} bytes, but start_large_upload was told ${stated}.`,
+    'PUT the intended file to the same link, or start a new upload with the right size_bytes.',
+  );
 }
 
 function noSuchUpload(handle: string): CisternError {

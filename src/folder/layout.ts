@@ -8,10 +8,12 @@ export interface FolderLayout {
   incoming: string;
   staging: string;
   spill: string;
+  cache: string;
 }
 
-export function folderLayout(dataDir: string): FolderLayout {
-  const work = join(dataDir, 'work');
+/** A `guest` works beside the folder's owner, and keeps its working files apart. */
+export function folderLayout(dataDir: string, guest = ''): FolderLayout {
+  const work = join(dataDir, 'work', guest);
   return {
     registry: join(dataDir, 'registry.sqlite'),
     store: join(dataDir, 'store'),
@@ -19,5 +21,6 @@ export function folderLayout(dataDir: string): FolderLayout {
     incoming: join(work, 'incoming'),
     staging: join(work, 'staging'),
     spill: join(work, 'spill'),
+    cache: join(work, 'cache'),
   };
 }

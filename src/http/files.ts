@@ -10,7 +10,7 @@ import { newId } from '../common/ids.ts';
 import type { Services } from '../datasets/services.ts';
 import { checkUploadSize } from '../datasets/uploads.ts';
 import { folderLayout } from '../folder/layout.ts';
-import { explainFullDisk } from '../store/folder/store.ts';
+import { explainFullDisk } from '../store/full-disk.ts';
 import { mediaTypeOf } from '../transfer/export/formats.ts';
 import { FILES_PATH, type LinkQuery } from '../transfer/links.ts';
 import { ANONYMOUS, type HttpContext } from './context.ts';
@@ -22,7 +22,8 @@ interface FileRoute {
 
 /** The folder store's signed links. Bytes are streamed both ways. */
 export function addFileRoutes(app: FastifyInstance, { services }: HttpContext): void {
-  const { links, store } = services;
+  const { links, store, settings } = services;
+  if (settings.storeUrl) return;
   const signedKey = (method: string, { params, query }: FastifyRequest<FileRoute>): string => {
     links.verify(method, FILES_PATH + params['*'], query);
     return params['*'];

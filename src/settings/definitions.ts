@@ -77,6 +77,15 @@ export const DEFINITIONS = {
     ...optional('The URL at which callers reach the S3 server. Links are signed for it.', httpUrl),
     default: 'the S3 endpoint',
   },
+  s3Sources: {
+    ...withDefault(
+      'The `s3://bucket/prefix` locations that every tenant may load Parquet from, separated by commas.',
+      list.pipe(z.array(s3Url)),
+      '',
+    ),
+    default: 'none',
+  },
+  cacheMb: withDefault('The disk space for local copies of files on S3. No call can read more.', whole(1), '10240'),
   registryUrl: {
     ...secret(
       'The registry: a `postgres://` or `mysql://` URL.',

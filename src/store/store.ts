@@ -6,10 +6,20 @@ export interface StoredObject {
   modifiedAt: number;
 }
 
+export interface Download {
+  /** Where to put the bytes, if they are not on this machine. */
+  path: string;
+  /** Told the size before any byte is copied. It throws to refuse them. */
+  admit(sizeBytes: number): void;
+  signal: AbortSignal;
+}
+
 /** Immutable objects under keys such as `tenants/<id>/tables/<id>/data/<id>.parquet`. */
 export interface Store {
   /** The absolute location of a key, as Iceberg metadata spells it. */
   uri(key: string): string;
+  /** The key of an absolute location, unless that lies outside this store. */
+  keyOf(uri: string): string | undefined;
   /** Once it resolves, the object is whole and survives a crash. */
   put(key: string, bytes: Uint8Array): Promise<void>;
   /** The same for a local file, which is consumed. */
@@ -22,6 +32,8 @@ export interface Store {
   remove(keys: readonly string[]): Promise<void>;
   /** Paths on this machine that hold the objects until the call ends. */
   localPaths(keys: readonly string[], call: Call): Promise<string[]>;
+  /** A path that holds an object as it is now, if it exists. For uploads, which a link can PUT again. */
+  currentPath(key: string, download: Download): Promise<string | undefined>;
   /** The folder that holds the local path of every key under a prefix. */
   localFolder(prefix: string): string;
   /** A link that takes a plain PUT. */

@@ -1,8 +1,10 @@
 import { access, constants, mkdir, readdir, readFile, rm, rmdir, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
-import { CisternError, codeOf } from '../../common/errors.ts';
+import { codeOf } from '../../common/errors.ts';
 import { newId } from '../../common/ids.ts';
-import type { Store, StoredObject } from '../store.ts';
+import { explainFullDisk } from '../full-disk.ts';
+import { keyBelow, pathOfKey } from '../keys.ts';
+import type { Download, Store, StoredObject } from '../store.ts';
 import { moveDurably } from './durable.ts';
 
 /** Makes a link to an object that Cistern itself serves. */
@@ -28,6 +30,11 @@ export class FolderStore implements Store {
   uri(key: string): string {
     // Iceberg readers take the path as it stands: they do not decode percent signs.
     return `file://${this.#root.replaceAll(sep, '/').replace(/^(?!\/)/, '/')}/${key}`;
+  }
+
+  keyOf(uri: string): string | undefined {
+    // Java writes `file:/path`, and PyIceberg may write a bare path.
+    return keyBelow(this.uri(''), uri.replace(/^(file:)?\/(?!\/)/, 'file:///'));
   }
 
   async put(key: string, bytes: Uint8Array): Promise<void> {
@@ -71,6 +78,13 @@ export class FolderStore implements Store {
     return keys.map((key) => this.#path(key));
   }
 
+  async currentPath(key: string, { admit }: Download): Promise<string | undefined> {
+    const sizeBytes = await this.size(key);
+    if (sizeBytes === undefined) return undefined;
+    admit(sizeBytes);
+    return this.#path(key);
+  }
+
   localFolder(prefix: string): string {
     return this.#path(prefix);
   }
@@ -88,8 +102,7 @@ export class FolderStore implements Store {
   }
 
   #path(key: string): string {
-    if (key.split(/[\\/]/).includes('..')) throw new Error(`The key "${key}" leaves the store.`);
-    return join(this.#root, key);
+    return pathOfKey(this.#root, key);
   }
 
   /** Stops above `tenants/<id>/<kind>`, which parallel writes share. */
@@ -104,11 +117,4 @@ export class FolderStore implements Store {
 
 function absentIfMissing(error: unknown): undefined {
   if (codeOf(error) !== 'ENOENT') throw error;
-}
-
-export function explainFullDisk(error: unknown): never {
-  if (codeOf(error) !== 'ENOSPC' && codeOf(error) !== 'EDQUOT') throw error;
-  throw new CisternError('unavailable', "The server's disk is full, so nothing was written.", 'Free some space.', {
-    cause: error,
-  });
 }
