@@ -31,7 +31,7 @@ export async function openServices(settings: Settings, closers: Closers, guest?:
   const pool = new WorkerPool({ memoryMb: settings.memoryMb, size: settings.workers, spillFolder: folder.spill });
   closers.add(() => pool.close());
 
-  const registry = await Registry.open(await registryBackend(settings.registryUrl, folder.registry));
+  const registry = await Registry.open(await registryBackend(settings, folder.registry));
   closers.add(() => registry.close());
   const lease = new Lease(registry.db);
   closers.add(() => lease.close());

@@ -43,7 +43,11 @@ export function forget(services: Services, name: string, purge: boolean, call: C
       const until = purge || settings.retentionDays === 0 ? null : isoTime(now + settings.retentionDays * DAY_MS);
       return { forgotten: name, restorable_until: until, dependents, warnings };
     });
-    await removeBytes();
+    // The dataset is gone by now, so an outage of the store must not read as a call that changed nothing.
+    await removeBytes().catch((error: unknown) => {
+      services.log.error({ err: error }, 'The files of a purged dataset could not be removed.');
+      reply.warnings.push('The dataset is gone, but the store did not remove all its files. Tell the operator.');
+    });
     return reply;
   });
 }

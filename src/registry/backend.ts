@@ -12,4 +12,4 @@ export interface RegistryBackend {
 }
 
 /** For a database server. */
-export const POOL = { size: 10, connectMs: 10_000, statementMs: 60_000 };
+export const POOL = { size: 10, connectMs: 10_000 };

@@ -1,14 +1,16 @@
+import type { Socket } from 'node:net';
 import { PostgresDialect } from 'kysely';
 import pg from 'pg';
 import { codeOf, messageOf } from '../../common/errors.ts';
 import { isNetworkError } from '../../common/network.ts';
 import { POOL, type RegistryBackend } from '../backend.ts';
+import { dropSilentConnections } from '../silence.ts';
 
 /** Lost connections, exhausted resources, a server that is stopping or starting, and a standby. */
 const OUTAGE_STATES = /^(08|53|57|25006|25P03)/;
 const OUTAGE_MESSAGES = /^Connection terminated|timeout|not queryable/;
 
-export function postgresBackend(url: string): RegistryBackend {
+export function postgresBackend(url: string, timeoutMs: number): RegistryBackend {
   const types = new pg.TypeOverrides();
   // Counts, sizes and times all stay far below 2^53.
   types.setTypeParser(pg.types.builtins.INT8, Number);
@@ -17,13 +19,13 @@ export function postgresBackend(url: string): RegistryBackend {
     types,
     max: POOL.size,
     keepAlive: true,
-    connectionTimeoutMillis: POOL.connectMs,
-    query_timeout: POOL.statementMs,
+    connectionTimeoutMillis: Math.min(POOL.connectMs, timeoutMs),
     // A replica that hangs in a transaction would hold its tenant's lock.
-    idle_in_transaction_session_timeout: POOL.statementMs,
+    idle_in_transaction_session_timeout: timeoutMs,
   });
   // A broken connection also fails its statement, and leaves the pool. Unheard, the event would end the process.
   pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
+  dropSilentConnections(pool, timeoutMs, (client: pg.Client) => client.connection.stream as Socket);
   return {
     dialect: new PostgresDialect({ pool }),
     textType: (length) => `${length ? `varchar(${length})` : 'text'} collate "C"`,
