@@ -8,7 +8,7 @@ import { expect, test } from 'vitest';
  */
 const LAYERS = [
   ['src/cli/', 'src/index.ts'],
-  ['src/server.ts'],
+  ['src/server.ts', 'src/operator/'],
   ['src/http/', 'src/backends.ts'],
   ['src/tools/'],
   ['src/identity/', 'src/datasets/'],

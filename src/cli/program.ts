@@ -3,11 +3,21 @@ import { Command } from 'commander';
 import { addCallCommand } from './commands/call.ts';
 import { addDemoCommand } from './commands/demo.ts';
 import { addLsCommand } from './commands/ls.ts';
+import { addMigrateCommand } from './commands/migrate.ts';
 import { addQueryCommand } from './commands/query.ts';
+import { addReferenceCommand } from './commands/reference.ts';
 import { addServeCommand } from './commands/serve.ts';
 import { addExamples } from './options.ts';
 
-const COMMANDS = [addServeCommand, addCallCommand, addLsCommand, addQueryCommand, addDemoCommand];
+const COMMANDS = [
+  addServeCommand,
+  addCallCommand,
+  addLsCommand,
+  addQueryCommand,
+  addDemoCommand,
+  addReferenceCommand,
+  addMigrateCommand,
+];
 
 const { version, description }: { version: string; description: string } = createRequire(import.meta.url)('#package');
 

@@ -1,5 +1,7 @@
 import { once } from 'node:events';
 import { constants } from 'node:os';
+import { onAbort } from '../common/call.ts';
+import { CisternError } from '../common/errors.ts';
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
@@ -15,4 +17,15 @@ export function stopSignal(): AbortSignal {
 
 export async function whenAborted(signal: AbortSignal): Promise<void> {
   if (!signal.aborted) await once(signal, 'abort');
+}
+
+/** Runs work that Ctrl-C cancels, in which case the process ends with the status that shells expect. */
+export async function untilStopped<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+  const stop = stopSignal();
+  const controller = new AbortController();
+  onAbort(stop, () => controller.abort(new CisternError('cancelled', 'Stopped.', 'Run the command again to finish.')));
+  return work(controller.signal).catch((error: unknown) => {
+    if (stop.aborted) process.exitCode = stop.reason;
+    throw error;
+  });
 }

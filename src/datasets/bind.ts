@@ -7,6 +7,8 @@ import { checkSqlSize } from '../guard/size.ts';
 import { findDatasets } from '../registry/datasets.ts';
 import type { Parent } from '../registry/lineage.ts';
 import { getVersion, noSuchDataset, stateOf } from './find.ts';
+import { referenceState } from './reference/read.ts';
+import { sharedTables } from './reference/schemas.ts';
 import type { Services } from './services.ts';
 
 export interface Binding {
@@ -29,11 +31,19 @@ export function withQueryTimeout({ settings }: Services, call: Call): Call {
 /** Passes a caller's SQL through the guard, and resolves each of its names once. */
 export async function bindQuery(services: Services, sql: string, call: Call): Promise<Binding> {
   const facts = await readFacts(services, sql, call);
-  const requests = judge(facts, []);
-  const datasets = await findDatasets(services.registry.db, call.tenant.id, requests.map(nameOf));
+  const qualified = facts.tables.some(({ parts }) => parts.length > 1);
+  const shared = qualified ? await sharedTables(services) : [];
+  const requests = judge(facts, [...new Set(shared.map(({ namespace }) => namespace))]);
+  const own = requests.filter(({ schema }) => schema === undefined);
+  const datasets = await findDatasets(services.registry.db, call.tenant.id, own.map(nameOf));
   const binding: Binding = { query: { sql, facts, tables: [] }, parents: [] };
   for (const request of requests) {
     const name = nameOf(request);
+    if (!own.includes(request)) {
+      binding.query.tables.push({ request, state: await referenceState(services, shared, request, facts.dialect) });
+      binding.parents.push({ writtenName: name, id: null, version: null, pinned: true });
+      continue;
+    }
     const dataset = datasets.find((found) => found.name === name);
     if (!dataset) throw await unknownTable(services, name, call);
     const version = await getVersion(services, dataset, request.version);

@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { SqlFacts } from '../guard/facts.ts';
+import type { ForeignSchema, ForeignTable } from '../iceberg/read.ts';
 
 /** Each key fixes its value for ever, so nothing here is ever invalidated, and replicas need not agree. */
 export class Caches {
@@ -12,4 +13,11 @@ export class Caches {
 
   /** By metadata key. */
   readonly fileKeys = new LRUCache<string, string[]>({ maxSize: 100_000, sizeCalculation: (keys) => keys.length + 5 });
+
+  /** Of reference tables, by the location of their metadata. */
+  readonly referenceSchemas = new LRUCache<string, ForeignSchema>({ max: 5000 });
+  readonly referenceTables = new LRUCache<string, ForeignTable>({
+    maxSize: 50_000,
+    sizeCalculation: ({ files }) => files.length + 5,
+  });
 }

@@ -1,11 +1,13 @@
 import { CisternError } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
 import { readFiles } from '../registry/files.ts';
-import { identOf, pointTable } from '../registry/iceberg-catalog.ts';
+import { identOf, pointTable, readOperatorTables } from '../registry/iceberg-catalog.ts';
 import { settleMeta, writeMeta } from '../registry/meta.ts';
 import { readVersions, updateStorage } from '../registry/versions.ts';
 import { KEYS } from '../store/keys.ts';
 import { writeMetadata } from './metadata.ts';
+import { asOperator } from './perform.ts';
+import { rehome } from './reference/rehome.ts';
 import type { Services } from './services.ts';
 
 /** Checks that the registry and the store belong together, and follows a store that has moved. */
@@ -13,8 +15,9 @@ export async function adoptStore(services: Services): Promise<void> {
   const { registry, store } = services;
   const root = store.uri('');
   const installId = await settleMeta(registry.db, 'install_id', newId());
-  const marker = await store.get(KEYS.marker);
   const isNew = !(await registry.db.selectFrom('tenants').select('id').limit(1).executeTakeFirst());
+  // Read second, because another replica may write the marker and then add a tenant in between.
+  const marker = await store.get(KEYS.marker);
   if (!marker && isNew) await store.put(KEYS.marker, Buffer.from(JSON.stringify({ install_id: installId })));
   else if (JSON.parse(String(marker ?? '{}')).install_id !== installId) {
     // The sweep would take every file of a store that this registry knows nothing of.
@@ -24,11 +27,19 @@ export async function adoptStore(services: Services): Promise<void> {
       'Use the store and the registry that were made together. Nothing was changed.',
     );
   }
-  if ((await settleMeta(registry.db, 'store_root', root)) !== root) await rewriteMetadata(services);
+  const earlierRoot = await settleMeta(registry.db, 'store_root', root);
+  if (earlierRoot === root) return;
+  await rewriteMetadata(services);
+  const tables = await readOperatorTables(registry.db);
+  const never = new AbortController().signal;
+  for (const fault of await asOperator(services, never, (call) => rehome(services, tables, earlierRoot, call))) {
+    services.log.warn(fault);
+  }
+  await writeMeta(registry.db, 'store_root', root);
 }
 
 /** Iceberg metadata holds absolute paths. It follows from the registry alone, so it is simply written again. */
-export async function rewriteMetadata(services: Services): Promise<void> {
+async function rewriteMetadata(services: Services): Promise<void> {
   const { registry, store } = services;
   const datasets = await registry.db
     .selectFrom('datasets')
@@ -42,5 +53,4 @@ export async function rewriteMetadata(services: Services): Promise<void> {
       await pointTable(registry.db, identOf(tenantId, name), store.uri(rewritten.metadataKey));
     }
   }
-  await writeMeta(registry.db, 'store_root', store.uri(''));
 }

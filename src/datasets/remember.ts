@@ -19,11 +19,12 @@ export async function remember(services: Services, request: RememberRequest, cal
   let opened: OpenSource | undefined;
   const reply = await storeRows(services, request, call, async (existing) => {
     opened ??= await openSource(services, request.source, call);
-    const { files, source, sourceRef, upload } = opened;
+    const { files, source, sourceRef, upload, warnings } = opened;
     return {
       rows: { kind: 'source', source: files, hints: { existing, types, options } },
       origin: { source, sourceRef, sql: null, dialect: null, reproducible: false },
       parents: [],
+      warnings,
       alsoCommit: upload?.spend,
     };
   }).catch(async (error: unknown) => {

@@ -7,18 +7,20 @@ import { withPlainNumbers } from '../common/json.ts';
 import type { Source } from '../ingest/source.ts';
 import type { Origin } from '../registry/versions.ts';
 import { explainFullDisk } from '../store/full-disk.ts';
+import { fetchParquet } from './s3-source.ts';
 import type { Services } from './services.ts';
 import { openUpload, type Upload } from './uploads.ts';
 
 export const MAX_INLINE_BYTES = 8 * 2 ** 20;
 
 export const sourceArgument = z.strictObject({
-  kind: z.enum(['inline', 'upload_handle']),
+  kind: z.enum(['inline', 'upload_handle', 's3_parquet']),
   format: z.enum(['json_records', 'csv', 'arrow_ipc_b64']).optional(),
   // The reader checks each record, in a worker, and names the one that is wrong.
   records: z.array(z.unknown().meta({ type: 'object' })).optional(),
   data: z.string().optional().describe('CSV text, or base64 Arrow IPC'),
   handle: z.string().max(200).optional(),
+  uri: z.string().max(1100).optional().describe('s3:// file or prefix'),
 });
 
 export type SourceArgument = z.infer<typeof sourceArgument>;
@@ -26,10 +28,11 @@ export type SourceArgument = z.infer<typeof sourceArgument>;
 export interface OpenSource extends Pick<Origin, 'source' | 'sourceRef'> {
   files: Source;
   upload?: Upload;
+  warnings?: string[];
 }
 
 const SHAPES =
-  'Pass {kind: "inline", records: [...]}, {kind: "inline", format: "csv", data: "..."} or {kind: "upload_handle", handle: "..."}.';
+  'Pass {kind: "inline", records: [...]}, {kind: "inline", format: "csv", data: "..."}, {kind: "upload_handle", handle: "..."} or {kind: "s3_parquet", uri: "s3://..."}.';
 
 /** Makes a caller's data a local file. It is not decoded here: only workers do that. */
 export async function openSource(services: Services, source: SourceArgument, call: Call): Promise<OpenSource> {
@@ -37,6 +40,11 @@ export async function openSource(services: Services, source: SourceArgument, cal
     const handle = only(source, 'handle');
     const upload = await openUpload(services, handle, call);
     return { source: 'upload_handle', sourceRef: handle, files: { format: 'detect', paths: upload.paths }, upload };
+  }
+  if (source.kind === 's3_parquet') {
+    const uri = only(source, 'uri');
+    const { paths, warnings } = await fetchParquet(services, uri, call);
+    return { source: 's3_parquet', sourceRef: uri, files: { format: 'detect', paths }, warnings };
   }
   const { format, bytes } = inlineBytes(source);
   // What stands in for a long number is not the caller's data, and does not count.
@@ -70,7 +78,7 @@ function inlineBytes(source: SourceArgument): { format: Source['format']; bytes:
   }
 }
 
-const CARRIERS = ['records', 'data', 'handle'] as const;
+const CARRIERS = ['records', 'data', 'handle', 'uri'] as const;
 
 /** The one field that carries this kind of source. Data in any other would be lost in silence. */
 function only<Field extends (typeof CARRIERS)[number]>(

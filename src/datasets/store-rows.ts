@@ -27,6 +27,7 @@ export interface Incoming extends Pick<Change, 'alsoCommit'> {
   rows: Rows;
   origin: Origin;
   parents: Parent[];
+  warnings?: string[];
 }
 
 /** Stores rows as a dataset's next version. `open` is told the columns that they are to join, if any. */
@@ -47,7 +48,7 @@ async function draftRows(
   services: Services,
   drafted: Target,
   request: WriteRequest,
-  { rows, origin, parents, alsoCommit }: Incoming,
+  { rows, origin, parents, alsoCommit, warnings = [] }: Incoming,
   base: Version | undefined,
   call: Call,
 ): Promise<Draft> {
@@ -72,7 +73,7 @@ async function draftRows(
       files: (held) => (staged.extendsBase ? [...held, ...added] : added),
       continuesTable: staged.extendsBase,
       labels: (labels) => relabel(labels, request),
-      warnings: [...staged.warnings],
+      warnings: [...warnings, ...staged.warnings],
       alsoCommit,
     };
     if (!current && request.mode !== 'create')

@@ -9,6 +9,8 @@ export interface RegistryBackend {
   isOutage(error: unknown): boolean;
   /** Whether an error says that a unique key, or an index of that name, exists already. */
   isDuplicate(error: unknown): boolean;
+  /** Whether the database rolled a transaction back to let another one through. */
+  isDeadlock?(error: unknown): boolean;
 }
 
 /** For a database server. */

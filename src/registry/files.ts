@@ -33,14 +33,18 @@ export async function readFileKeys(db: Db, version: VersionKey): Promise<string[
 }
 
 export async function readFiles(db: Db, version: VersionKey): Promise<PlacedFile[]> {
-  return (await filesOf(db, version).selectAll().execute()).map((row) => ({
+  return (await filesOf(db, version).selectAll().execute()).map(toFile);
+}
+
+export function toFile(row: Tables['data_files']): PlacedFile {
+  return {
     key: row.store_key,
     rowCount: row.row_count,
     sizeBytes: row.size_bytes,
     stats: JSON.parse(row.stats),
     firstVersion: row.first_version,
     ordinal: row.ordinal,
-  }));
+  };
 }
 
 /** Orders `files` as those of `version`. A file in `before` keeps its row, unless it has to move. */

@@ -53,3 +53,26 @@ export async function addNamespace(tx: Db, namespace: string): Promise<void> {
     .values({ ...key, property_value: 'true' })
     .execute();
 }
+
+export interface CatalogEntry extends TableIdent {
+  location: string;
+}
+
+/** The tables that belong to no tenant, in order. With `namespaces`, only theirs. */
+export async function readOperatorTables(db: Db, namespaces?: string[]): Promise<CatalogEntry[]> {
+  return (
+    db
+      .selectFrom('iceberg_tables')
+      .select(['table_namespace as namespace', 'table_name as table', 'metadata_location as location'])
+      .where('catalog_name', '=', CATALOG_NAME)
+      // Two ranges of the key, which skip every namespace that starts with `t_` without reading it.
+      .where((eb) => eb('table_namespace', '<', 't_').or('table_namespace', '>=', 't`'))
+      .$if(namespaces !== undefined, (query) => query.where('table_namespace', 'in', namespaces ?? []))
+      .where('metadata_location', 'is not', null)
+      .where((eb) => eb('iceberg_type', 'is', null).or('iceberg_type', '=', 'TABLE'))
+      .orderBy('table_namespace')
+      .orderBy('table_name')
+      .$narrowType<{ location: string }>()
+      .execute()
+  );
+}

@@ -9,6 +9,8 @@ import { migrate } from './migrate.ts';
 import { saveReceipt } from './receipts.ts';
 import type { Db, Tables } from './tables.ts';
 
+const DEADLOCK_RETRIES = 3;
+
 /** The database that says what exists. It is also the Iceberg catalog, so one transaction publishes a version. */
 export class Registry {
   readonly db: Db;
@@ -38,8 +40,8 @@ export class Registry {
     return tenant;
   }
 
-  /** One transaction, after which no other write of the tenant has come between. `work` must touch only `tx`. */
-  async write<Result>(call: Call, work: (tx: Db) => Promise<Result>): Promise<Result> {
+  /** One transaction, after which no other write of the tenant has come between. `work` may run again, so it must touch only `tx`. */
+  async write<Result>(call: Call, work: (tx: Db) => Promise<Result>, retries = DEADLOCK_RETRIES): Promise<Result> {
     let committing = false;
     try {
       return await this.db.transaction().execute(async (tx) => {
@@ -51,6 +53,7 @@ export class Registry {
         return result;
       });
     } catch (error) {
+      if (retries > 0 && this.#backend.isDeadlock?.(error)) return this.write(call, work, retries - 1);
       throw committing ? outcomeUnknown(error) : this.explain(error);
     }
   }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Call, cancelled, onAbort, shuttingDown } from '../common/call.ts';
 import { type CisternError, toCisternError } from '../common/errors.ts';
+import { perform } from '../datasets/perform.ts';
 import type { Services } from '../datasets/services.ts';
 import type { Caller } from '../identity/caller.ts';
 
@@ -45,27 +46,8 @@ export class Calls {
   }
 
   async #perform<Result>(caller: Caller, signal: AbortSignal, work: (call: Call) => Promise<Result>): Promise<Result> {
-    const { registry, lease, log } = this.#services;
-    const tenant = await registry.tenant(caller.tenant);
-    const { leaseId, release } = await lease.hold();
-    const cleanUps: (() => unknown)[] = [release];
-    try {
-      return await work({
-        tenant,
-        subject: caller.subject,
-        signal,
-        leaseId,
-        defer: (cleanUp) => cleanUps.push(cleanUp),
-      });
-    } finally {
-      for (const cleanUp of cleanUps.reverse()) {
-        try {
-          await cleanUp();
-        } catch (error) {
-          log.warn({ err: error }, 'A clean-up failed.');
-        }
-      }
-    }
+    const tenant = await this.#services.registry.tenant(caller.tenant);
+    return perform(this.#services, { tenant, subject: caller.subject, signal }, work);
   }
 
   #explain(cause: unknown, signal: AbortSignal): CisternError {

@@ -1,8 +1,8 @@
-import { cp, readFile, rename, rm } from 'node:fs/promises';
+import { cp, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import Database from 'libsql';
 import { expect, onTestFinished, test } from 'vitest';
-import { startCistern } from '../support/server.ts';
+import { runCommand, startCistern } from '../support/server.ts';
 import { temporaryFolder } from '../support/workspace.ts';
 
 async function open(dataDir) {
@@ -73,4 +73,18 @@ test('a newer format is refused by name, and left as it is', async () => {
   const before = meta();
   await expect(startCistern({ CISTERN_DATA_DIR: folder })).rejects.toThrow(/format.* 999/);
   expect(meta()).toEqual(before);
+});
+
+test('reference tables follow a moved folder, flat or nested', async () => {
+  const { folder, elsewhere } = await usedFolder();
+  const { server, agent: writer } = await open(folder);
+  for (const [name, sql] of Object.entries({ flat: 'select 1 as a', nested: 'select [{x: 1}] as a, 2 as b' })) {
+    const file = join(folder, 'exported.parquet');
+    await writeFile(file, (await writer.download({ sql })).bytes);
+    await runCommand(server.env, ['reference', 'load', `ref_t.${name}`, file]);
+  }
+  await server.stop();
+  await rename(folder, elsewhere);
+  const { agent } = await open(elsewhere);
+  expect(await agent.rows('select * from ref_t.flat, ref_t.nested')).toEqual([[1, [{ x: 1 }], 2]]);
 });

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
@@ -15,6 +15,15 @@ export const MAIN = fileURLToPath(new URL('../../dist/src/cli/main.js', import.m
 export function environment(dataDir, settings = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !/^(CISTERN|AWS)_/.test(name));
   return { ...Object.fromEntries(inherited), CISTERN_DATA_DIR: dataDir, CISTERN_PORT: '0', ...settings };
+}
+
+/** Runs `cistern` to its end. */
+export function runCommand(env, args) {
+  return new Promise<{ status; stdout; stderr }>((resolve) => {
+    execFile(process.execPath, [MAIN, ...args], { env }, (error, stdout, stderr) =>
+      resolve({ status: error?.code ?? 0, stdout, stderr }),
+    );
+  });
 }
 
 async function launch(env) {
@@ -48,6 +57,7 @@ export async function startCistern(settings = {}) {
   return {
     url,
     dataDir,
+    env,
     pid: () => running.child.pid,
     log: () => running.log(),
     stop,

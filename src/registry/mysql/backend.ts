@@ -37,6 +37,7 @@ export function mysqlBackend(url: string, timeoutMs: number): RegistryBackend {
       isNetworkError(error) ||
       OUTAGE_CODES.test(codeOf(error) ?? '') ||
       /connection is in closed state/.test(messageOf(error)),
+    isDeadlock: (error) => codeOf(error) === 'ER_LOCK_DEADLOCK',
     isDuplicate: (error) => ['ER_DUP_ENTRY', 'ER_DUP_KEYNAME'].includes(codeOf(error) ?? ''),
   };
 }

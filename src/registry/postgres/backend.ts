@@ -6,8 +6,8 @@ import { isNetworkError } from '../../common/network.ts';
 import { POOL, type RegistryBackend } from '../backend.ts';
 import { dropSilentConnections } from '../silence.ts';
 
-/** Lost connections, exhausted resources, a server that is stopping or starting, and a standby. */
-const OUTAGE_STATES = /^(08|53|57|25006|25P03)/;
+/** Lost connections, deadlocks, exhausted resources, a server that is stopping or starting, and a standby. */
+const OUTAGE_STATES = /^(08|40|53|57|25006|25P03)/;
 const OUTAGE_MESSAGES = /^Connection terminated|timeout|not queryable/;
 
 export function postgresBackend(url: string, timeoutMs: number): RegistryBackend {
@@ -33,6 +33,7 @@ export function postgresBackend(url: string, timeoutMs: number): RegistryBackend
       error instanceof pg.DatabaseError
         ? OUTAGE_STATES.test(error.code ?? '')
         : isNetworkError(error) || OUTAGE_MESSAGES.test(messageOf(error)),
+    isDeadlock: (error) => ['40P01', '40001'].includes(codeOf(error) ?? ''),
     isDuplicate: (error) => ['23505', '42P07'].includes(codeOf(error) ?? ''),
   };
 }

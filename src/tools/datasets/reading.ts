@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { inspect, list } from '../../datasets/catalog.ts';
 import { query, recall } from '../../datasets/read.ts';
+import { discover } from '../../datasets/reference/discover.ts';
 import { defineTool, type Tool } from '../tool.ts';
 import { name, plainText, sql, tags, version, window } from './fields.ts';
 
@@ -41,5 +42,12 @@ export const READING_TOOLS: Tool[] = [
       cursor: z.string().max(200).optional(),
     },
     run: list,
+  }),
+  defineTool({
+    name: 'discover_reference_data',
+    description: 'List the read-only tables that are shared with you. SQL names one as schema.table.',
+    effect: 'reads',
+    input: { search: plainText(200).optional().describe('Part of a name') },
+    run: (services, args) => discover(services, args.search),
   }),
 ];

@@ -29,7 +29,10 @@ export const TRANSFER_TOOLS: Tool[] = [
     description:
       'Get a link for sending a Parquet, CSV or Arrow file: curl -T FILE URL. Then call remember_dataset with the upload_handle.',
     effect: 'adds',
-    input: { name: plainText(255).describe('What the file is'), size_bytes: z.int().min(0).optional() },
+    input: {
+      name: plainText(255).describe('What the file is'),
+      size_bytes: z.int().min(0).optional().describe('A larger file is refused'),
+    },
     run: (services, args, call) => startUpload(services, args.size_bytes, call),
   }),
 ];

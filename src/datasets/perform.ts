@@ -1,0 +1,34 @@
+import type { Call, Tenant } from '../common/call.ts';
+import type { Services } from './services.ts';
+
+/** Work that belongs to no tenant. A tenant's id is hexadecimal, so none has this one. */
+export const OPERATOR: Tenant = { id: 'operator', name: 'operator' };
+
+/** Runs work under the process's lease, and then its clean-ups, last first. */
+export async function perform<Result>(
+  { lease, log }: Services,
+  who: Pick<Call, 'tenant' | 'subject' | 'signal'>,
+  work: (call: Call) => Promise<Result>,
+): Promise<Result> {
+  const { leaseId, release } = await lease.hold();
+  const cleanUps: (() => unknown)[] = [release];
+  try {
+    return await work({ ...who, leaseId, defer: (cleanUp) => cleanUps.push(cleanUp) });
+  } finally {
+    for (const cleanUp of cleanUps.reverse()) {
+      try {
+        await cleanUp();
+      } catch (error) {
+        log.warn({ err: error }, 'A clean-up failed.');
+      }
+    }
+  }
+}
+
+export function asOperator<Result>(
+  services: Services,
+  signal: AbortSignal,
+  work: (call: Call) => Promise<Result>,
+): Promise<Result> {
+  return perform(services, { tenant: OPERATOR, subject: OPERATOR.name, signal }, work);
+}

@@ -1,0 +1,63 @@
+import pMap from 'p-map';
+import { CisternError } from '../../common/errors.ts';
+import { jsonBytes, takeWithin } from '../../common/json.ts';
+import type { CatalogEntry } from '../../registry/iceberg-catalog.ts';
+import { typeName } from '../../schema/types.ts';
+import { DESCRIPTION_BYTES } from '../describe.ts';
+import type { Services } from '../services.ts';
+import { schemaOfReference } from './read.ts';
+import { fullName, sharedTables } from './schemas.ts';
+
+const MOST_TABLES = 100;
+const WARNING_BYTES = 3000;
+
+type TableReply = { name: string; columns: { name: string; type: string }[] };
+
+export type DiscoverReply = {
+  schemas: { schema: string; tables: TableReply[] }[];
+  truncated: boolean;
+  warnings: string[];
+};
+
+export async function discover(services: Services, search = ''): Promise<DiscoverReply> {
+  const matching = (await sharedTables(services)).filter((entry) => fullName(entry).includes(search.toLowerCase()));
+  const faults: string[] = [];
+  const described = await pMap(matching.slice(0, MOST_TABLES), (entry) => describe(services, entry, faults), {
+    concurrency: 8,
+  });
+  const shown = takeWithin(described, DESCRIPTION_BYTES);
+  const reply: DiscoverReply = { schemas: [], truncated: false, warnings: takeWithin(faults.sort(), WARNING_BYTES) };
+  const [first] = described;
+  if (first && shown.length === 0) {
+    const columns = takeWithin(first.columns, DESCRIPTION_BYTES - jsonBytes(reply));
+    shown.push({ ...first, columns });
+    reply.truncated = true;
+    reply.warnings.push(`Only ${columns.length} of ${first.columns.length} columns of "${first.name}" fit in a reply.`);
+  }
+  for (const { schema, ...table } of shown) {
+    if (reply.schemas.at(-1)?.schema !== schema) reply.schemas.push({ schema, tables: [] });
+    reply.schemas.at(-1)?.tables.push(table);
+  }
+  if (shown.length < matching.length) {
+    reply.truncated = true;
+    reply.warnings.push(`Only ${shown.length} of ${matching.length} tables fit in a reply. Pass search for others.`);
+  }
+  return reply;
+}
+
+/** One broken table does not hide the rest. */
+async function describe(
+  services: Services,
+  entry: CatalogEntry,
+  faults: string[],
+): Promise<TableReply & { schema: string }> {
+  const table = { schema: entry.namespace, name: entry.table };
+  try {
+    const { columns } = await schemaOfReference(services, entry);
+    return { ...table, columns: columns.map(({ name, type }) => ({ name, type: typeName(type) })) };
+  } catch (error) {
+    if (!(error instanceof CisternError) || error.code !== 'bad_data') throw error;
+    faults.push(error.message);
+    return { ...table, columns: [] };
+  }
+}

@@ -1,0 +1,50 @@
+import type { Call } from '../../common/call.ts';
+import { CisternError } from '../../common/errors.ts';
+import { readTable } from '../../iceberg/read.ts';
+import type { CatalogEntry } from '../../registry/iceberg-catalog.ts';
+import { childrenOf } from '../../schema/types.ts';
+import type { Services } from '../services.ts';
+import { type Locate, reader, sharedKey } from './read.ts';
+import { canBeShared, fullName } from './schemas.ts';
+import { publishReference, stageReference } from './write.ts';
+
+/**
+ * Publishes the current rows of tables whose files came to this store from `earlierRoot`, which their metadata still
+ * names. Returns a sentence for each that it had to leave.
+ */
+export async function rehome(
+  services: Services,
+  tables: CatalogEntry[],
+  earlierRoot: string,
+  call: Call,
+): Promise<string[]> {
+  const locate: Locate = (uri) => (uri.startsWith(earlierRoot) ? uri.slice(earlierRoot.length) : undefined);
+  const left: string[] = [];
+  for (const entry of tables.filter(({ namespace, location }) => canBeShared(namespace) && locate(location))) {
+    try {
+      await rehomeTable(services, entry, locate, call);
+    } catch (error) {
+      if (!(error instanceof CisternError) || error.code !== 'bad_data') throw error;
+      left.push(error.message);
+    }
+  }
+  return left;
+}
+
+async function rehomeTable(services: Services, entry: CatalogEntry, locate: Locate, call: Call): Promise<void> {
+  const table = await readTable(entry.location, reader(services.store, entry, locate));
+  const { columns, fieldIds, unreadable } = table;
+  if (unreadable) {
+    const message = `The reference table "${fullName(entry)}" was not moved, since ${unreadable}.`;
+    throw new CisternError('bad_data', message, 'Load it again.');
+  }
+  const files = table.files.map(({ uri, ...facts }) => ({ ...facts, key: sharedKey(entry, locate(uri)) }));
+  // New metadata numbers the fields afresh, so the files can stay only where that changes nothing.
+  if (columns.every(({ type }, index) => childrenOf(type).length === 0 && fieldIds[index] === index + 1)) {
+    const prefix = sharedKey(entry, locate(entry.location)).replace(/(metadata\/)?[^/]*$/, '');
+    return publishReference(services, entry, { prefix, columns, files }, call);
+  }
+  const state = { columns, fieldIds, fileKeys: files.map(({ key }) => key), metadataUri: entry.location };
+  const rows = { kind: 'table' as const, table: await services.workers.localTable(state, call) };
+  return publishReference(services, entry, await stageReference(services, entry, rows, call), call);
+}

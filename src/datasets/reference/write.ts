@@ -1,0 +1,97 @@
+/** What operators do to reference tables. Each is a plain Iceberg table, of which the registry holds only the name. */
+import type { Call } from '../../common/call.ts';
+import { CisternError } from '../../common/errors.ts';
+import { newId } from '../../common/ids.ts';
+import type { Rows } from '../../engines/duckdb/rows.ts';
+import {
+  type CatalogEntry,
+  dropTable,
+  pointTable,
+  readOperatorTables,
+  type TableIdent,
+} from '../../registry/iceberg-catalog.ts';
+import type { Db } from '../../registry/tables.ts';
+import type { DataFile } from '../../schema/table.ts';
+import type { Column } from '../../schema/types.ts';
+import { KEYS } from '../../store/keys.ts';
+import { removePrefix } from '../../store/store.ts';
+import { putTable, totalsOf } from '../metadata.ts';
+import type { Services } from '../services.ts';
+import { fullName } from './schemas.ts';
+
+export interface ReferenceContent {
+  /** The key of the table's own folder. */
+  prefix: string;
+  columns: Column[];
+  files: DataFile[];
+}
+
+const OWN_FOLDER = /^reference\/\w+\/\w+-[\da-f]{24}\//;
+
+export async function findReference(db: Db, { namespace, table }: TableIdent): Promise<CatalogEntry | undefined> {
+  return (await readOperatorTables(db, [namespace])).find((entry) => entry.table === table);
+}
+
+/** Writes rows as Parquet files in a new folder of the store. */
+export async function stageReference(
+  { store, workers }: Services,
+  { namespace, table }: TableIdent,
+  rows: Rows,
+  call: Call,
+): Promise<ReferenceContent & { warnings: string[] }> {
+  const staged = await workers.run('writeTable', { rows, directory: await workers.stagingFolder(call) }, call);
+  const prefix = `${KEYS.reference}${namespace}/${table}-${newId()}/`;
+  const files: DataFile[] = [];
+  for (const { path, ...facts } of staged.files) {
+    const key = `${prefix}data/${newId()}.parquet`;
+    await store.putFile(key, path, call.signal);
+    files.push({ ...facts, key });
+  }
+  return { prefix, columns: staged.columns, files, warnings: staged.warnings };
+}
+
+/** Makes `content` the table of that name, in one step. */
+export async function publishReference(
+  services: Services,
+  ident: TableIdent,
+  { prefix, columns, files }: ReferenceContent,
+  call: Call,
+): Promise<void> {
+  const { registry, store } = services;
+  const metadataKey = await putTable(store, {
+    identity: prefix,
+    prefix,
+    earlier: [],
+    current: { version: 1, createdAt: Date.now(), columns, ...totalsOf(files) },
+    files: files.map((file) => ({ ...file, firstVersion: 1 })),
+  });
+  const replaced = await registry.write(call, async (tx) => {
+    const earlier = await findReference(tx, ident);
+    await pointTable(tx, ident, store.uri(metadataKey));
+    return earlier;
+  });
+  if (replaced && ownFolderOf(services, replaced) !== prefix) await removeOwnFiles(services, replaced);
+}
+
+export async function dropReference(services: Services, ident: TableIdent, call: Call): Promise<void> {
+  const dropped = await services.registry.write(call, async (tx) => {
+    const entry = await findReference(tx, ident);
+    if (!entry) {
+      const hint = '`cistern reference ls` lists them.';
+      throw new CisternError('not_found', `There is no reference table "${fullName(ident)}".`, hint);
+    }
+    await dropTable(tx, ident);
+    return entry;
+  });
+  await removeOwnFiles(services, dropped);
+}
+
+/** Files that another engine laid out are left to it, since other tables may share their folder. */
+async function removeOwnFiles(services: Services, entry: CatalogEntry): Promise<void> {
+  const folder = ownFolderOf(services, entry);
+  if (folder) await removePrefix(services.store, folder);
+}
+
+function ownFolderOf({ store }: Services, { location }: CatalogEntry): string | undefined {
+  return OWN_FOLDER.exec(store.keyOf(location) ?? '')?.[0];
+}

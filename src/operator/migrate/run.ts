@@ -1,0 +1,28 @@
+import { existsSync } from 'node:fs';
+import { CisternError } from '../../common/errors.ts';
+import { folderLayout } from '../../folder/layout.ts';
+import { claimFolder } from '../../folder/ownership.ts';
+import type { Settings } from '../../settings/settings.ts';
+import { operate } from '../open.ts';
+import { type CopyReport, copyInstall, type Progress } from './copy.ts';
+
+/** Copies the install in the data folder to the store and the registry that the settings name. The folder keeps its data. */
+export async function migrateFolder(settings: Settings, progress: Progress, signal: AbortSignal): Promise<CopyReport> {
+  const { dataDir, storeUrl, registryUrl } = settings;
+  if (!storeUrl || !registryUrl) {
+    const hint = 'Set CISTERN_STORE_URL and CISTERN_REGISTRY_URL as the new server will have them.';
+    throw new CisternError('invalid_argument', `There is no ${storeUrl ? 'registry' : 'store'} to move to.`, hint);
+  }
+  if (!existsSync(folderLayout(dataDir).registry)) {
+    throw new CisternError('not_found', `${dataDir} holds no Cistern data.`, 'Name the folder with --data-dir.');
+  }
+  const claim = await claimFolder(dataDir);
+  if (!claim) {
+    const message = 'A Cistern process is using the data folder, and what it writes would be left behind.';
+    throw new CisternError('conflict', message, 'Stop it, then run this again.');
+  }
+  const embedded = { ...settings, storeUrl: undefined, registryUrl: undefined };
+  return operate(embedded, signal, ({ registry, store }) =>
+    operate(settings, signal, (target, call) => copyInstall({ db: registry.db, store }, target, progress, call)),
+  ).finally(claim.release);
+}

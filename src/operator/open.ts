@@ -1,0 +1,30 @@
+import { mkdir, rm } from 'node:fs/promises';
+import { openServices } from '../backends.ts';
+import type { Call } from '../common/call.ts';
+import { Closers } from '../common/closers.ts';
+import { newId } from '../common/ids.ts';
+import { asOperator } from '../datasets/perform.ts';
+import type { Services } from '../datasets/services.ts';
+import { folderLayout } from '../folder/layout.ts';
+import type { Settings } from '../settings/settings.ts';
+
+/** Opens the back ends for one operator's command. It works in a folder of its own, so a server may be running. */
+export async function operate<Result>(
+  settings: Settings,
+  signal: AbortSignal,
+  work: (services: Services, call: Call) => Promise<Result>,
+): Promise<Result> {
+  const closers = new Closers();
+  const guest = `operator-${newId()}`;
+  await mkdir(settings.dataDir, { recursive: true, mode: 0o700 });
+  closers.add(() => rm(folderLayout(settings.dataDir, guest).work, { recursive: true, force: true }));
+  try {
+    // No caller's SQL runs here, so Trino need not be up.
+    const services = await openServices({ ...settings, engine: 'duckdb' }, closers, guest);
+    return await asOperator(services, signal, (call) => work(services, call)).catch((error: unknown) =>
+      Promise.reject(services.registry.explain(error)),
+    );
+  } finally {
+    await closers.close();
+  }
+}

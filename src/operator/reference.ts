@@ -1,0 +1,84 @@
+import { constants, copyFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import pMap from 'p-map';
+import type { Call } from '../common/call.ts';
+import { CisternError, messageOf } from '../common/errors.ts';
+import { totalsOf } from '../datasets/metadata.ts';
+import { tableOfReference } from '../datasets/reference/read.ts';
+import { canBeShared, fullName, isPlainName, isShared } from '../datasets/reference/schemas.ts';
+import { findReference, publishReference, stageReference } from '../datasets/reference/write.ts';
+import type { Services } from '../datasets/services.ts';
+import type { ReadHints } from '../ingest/source.ts';
+import { readOperatorTables, type TableIdent } from '../registry/iceberg-catalog.ts';
+
+export interface LoadRequest {
+  name: string;
+  /** Several only for Parquet. */
+  files: string[];
+  replace: boolean;
+  hints: ReadHints;
+}
+
+export interface ReferenceSummary {
+  name: string;
+  row_count: number | null;
+  shared: boolean;
+  warnings: string[];
+}
+
+export function referenceIdent(name: string): TableIdent {
+  const [namespace = '', table = '', ...surplus] = name.toLowerCase().split('.');
+  if (surplus.length > 0 || !isPlainName(namespace) || !isPlainName(table)) {
+    const hint = 'Write schema.table, as in ref_market.prices. Each part is a letter, then letters, digits or _.';
+    throw new CisternError('invalid_argument', `"${name}" is not the name of a reference table.`, hint);
+  }
+  if (canBeShared(namespace)) return { namespace, table };
+  throw new CisternError('invalid_argument', `The schema "${namespace}" is reserved.`, 'Start its name with ref_.');
+}
+
+export async function loadReference(services: Services, request: LoadRequest, call: Call): Promise<ReferenceSummary> {
+  const ident = referenceIdent(request.name);
+  const name = fullName(ident);
+  if (!request.replace && (await findReference(services.registry.db, ident))) {
+    throw new CisternError('already_exists', `The reference table "${name}" exists already.`, 'Add --replace.');
+  }
+  const source = { format: 'detect' as const, paths: await withinReach(services, request.files, call) };
+  const content = await stageReference(services, ident, { kind: 'source', source, hints: request.hints }, call);
+  await publishReference(services, ident, content, call);
+  const shared = isShared(services.settings, ident.namespace);
+  const unshared = `No tenant sees it until CISTERN_REFERENCE_SCHEMAS lists "${ident.namespace}".`;
+  const warnings = shared ? content.warnings : [...content.warnings, unshared];
+  return { name, row_count: totalsOf(content.files).rowCount, shared, warnings };
+}
+
+export async function listReference(services: Services): Promise<ReferenceSummary[]> {
+  const tables = (await readOperatorTables(services.registry.db)).filter(({ namespace }) => canBeShared(namespace));
+  return pMap(
+    tables,
+    async (entry) => {
+      const summary = { name: fullName(entry), shared: isShared(services.settings, entry.namespace) };
+      try {
+        const { files, unreadable } = await tableOfReference(services, entry);
+        if (!unreadable) return { ...summary, row_count: totalsOf(files).rowCount, warnings: [] };
+        return { ...summary, row_count: null, warnings: [`DuckDB cannot read "${summary.name}": ${unreadable}.`] };
+      } catch (error) {
+        return { ...summary, row_count: null, warnings: [messageOf(error)] };
+      }
+    },
+    { concurrency: 8 },
+  );
+}
+
+/** A worker can open only its own folders. */
+async function withinReach({ workers }: Services, files: string[], call: Call): Promise<string[]> {
+  const folder = await workers.stagingFolder(call);
+  const copy = async (file: string, index: number): Promise<string> => {
+    const path = join(folder, `file-${index + 1}`);
+    await copyFile(file, path, constants.COPYFILE_FICLONE).catch((error: unknown) => {
+      const cause = messageOf(error).split(',')[0];
+      throw new CisternError('invalid_argument', `Cannot read ${file}: ${cause}.`, 'Give the path of a file.');
+    });
+    return path;
+  };
+  return pMap(files, copy, { concurrency: 4 });
+}
