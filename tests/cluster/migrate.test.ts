@@ -1,0 +1,94 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { start } from '../cli/processes.ts';
+import { freshInstall } from '../support/backend.ts';
+import { upTo } from '../support/datasets.ts';
+import { MAIN, runCommand, startCistern } from '../support/server.ts';
+
+async function started(settings?) {
+  const server = await startCistern(settings);
+  onTestFinished(() => server.close());
+  return server;
+}
+
+function migrate(laptop, target) {
+  return runCommand({ ...laptop.env, ...target }, ['migrate', '--json']);
+}
+
+async function fill(laptop) {
+  const agent = await laptop.agent('acme');
+  await agent.remember('orders', [{ id: 1, total: 1.5 }], { tags: ['sales'], idempotency_key: 'first' });
+  await agent.remember('orders', [{ id: 2, total: 2.25, note: 'é' }], { mode: 'append' });
+  await agent.call('derive_dataset', { new_name: 'sums', sql: 'SELECT sum(total) AS total FROM orders' });
+  await agent.remember('orders', [{ id: 3, total: 9 }], { mode: 'replace' });
+  await agent.remember('gone', [{ a: 1 }]);
+  await agent.call('forget_dataset', { name: 'gone' });
+  await agent.remember('gone', [{ b: 2 }]);
+  await (await laptop.agent('other')).remember('orders', [{ nested: { a: [1, 2] } }]);
+  const file = join(laptop.dataDir, 'zips.csv');
+  await writeFile(file, 'zip\n00501\n');
+  await runCommand(laptop.env, ['reference', 'load', 'ref_geo.zips', file]);
+}
+
+async function picture(server) {
+  const [agent, other] = [await server.agent('acme'), await server.agent('other')];
+  const queries = ['orders', '"orders@1"', '"orders@2"', 'sums', 'gone', 'ref_geo.zips'];
+  return {
+    listed: await agent.call('list_memory'),
+    inspected: await Promise.all(['orders', 'sums'].map((name) => agent.call('inspect_dataset', { name }))),
+    rows: await Promise.all(queries.map((table) => agent.rows(`SELECT * FROM ${table}`))),
+    others: await other.rows('SELECT * FROM orders'),
+    retried: await agent.remember('orders', [{ id: 1, total: 1.5 }], { tags: ['sales'], idempotency_key: 'first' }),
+  };
+}
+
+test.each(['postgres', 'mysql'])('a folder moves to S3 and %s with its versions and lineage', async (registry) => {
+  const [laptop, target] = [await started(), await freshInstall(registry)];
+  await fill(laptop);
+  const before = await picture(laptop);
+  expect((await migrate(laptop, target)).stderr).toContain('is using the data folder');
+  await laptop.stop();
+
+  const moved = await migrate(laptop, target);
+  expect(JSON.parse(moved.stdout)).toMatchObject({ tenants: 2, datasets: 5, reference_tables: 1, warnings: [] });
+  expect(moved.stderr).toContain('100%');
+  expect(await picture(await started(target))).toEqual(before);
+  expect(JSON.parse((await migrate(laptop, target)).stdout)).toMatchObject({ datasets: 0, already_copied: 5 });
+});
+
+test('a run that was killed is finished by the next, which also brings what changed since', async () => {
+  const [laptop, target] = [await started(), await freshInstall('postgres')];
+  const writer = await laptop.agent('acme');
+  const names = upTo(30).map((number) => `t${number}`);
+  for (const name of names) await writer.remember(name, [{ name }]);
+  await laptop.stop();
+  const agent = await (await started(target)).agent('acme');
+  await agent.remember('native', [{ a: 1 }]);
+  const count = async () => (await agent.call('list_memory')).datasets.length;
+
+  const first = start([process.execPath, MAIN, 'migrate'], { env: { ...laptop.env, ...target } });
+  await expect.poll(count, { interval: 5, timeout: 120_000 }).toBeGreaterThan(1);
+  await first.stop('SIGKILL');
+  await laptop.restart();
+  await writer.remember('t1', [{ name: 'later' }], { mode: 'append' });
+  await laptop.stop();
+
+  expect((await migrate(laptop, target)).status).toBe(0);
+  expect(await agent.rows('SELECT * FROM t1')).toEqual([['t1'], ['later']]);
+  const all = names.map((name) => `SELECT * FROM ${name}`).join(' UNION ALL ');
+  expect(await agent.rows(`SELECT count(DISTINCT name) FROM (${all})`)).toEqual([[31]]);
+  expect(await count()).toBe(31);
+});
+
+test('a name that the target uses for other data stops the move before anything is copied', async () => {
+  const [laptop, target] = [await started(), await freshInstall('postgres')];
+  const [writer, agent] = [await laptop.agent('acme'), await (await started(target)).agent('acme')];
+  await writer.remember('alone', [{ a: 1 }]);
+  await writer.remember('orders', [{ a: 1 }]);
+  await agent.remember('orders', [{ a: 2 }]);
+  await laptop.stop();
+  expect(await migrate(laptop, target)).toMatchObject({ status: 1, stderr: expect.stringContaining('"acme/orders"') });
+  expect((await agent.call('list_memory')).datasets).toMatchObject([{ name: 'orders' }]);
+  expect(await agent.rows('SELECT a FROM orders')).toEqual([[2]]);
+});
