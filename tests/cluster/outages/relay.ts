@@ -1,16 +1,19 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 
+type Action = () => unknown;
+type Trap = { pattern: RegExp; before?: Action; after?: Action };
+
 /** A TCP relay on loopback, in front of the service at `url`, that fails at exact points of a conversation. */
 export async function openRelay(url) {
   const links = new Set();
   let state = 'open';
-  let trap;
+  let trap: Trap | undefined;
 
   function link(client) {
     const service = connect(Number(new URL(url).port), '127.0.0.1');
     const pair = { silent: state === 'silent', end: () => [client, service].map((socket) => socket.destroy()) };
-    let onAnswer;
+    let onAnswer: Action | undefined;
     const pass = (from, to, actionFor) => {
       from.setNoDelay().on('error', () => {});
       // Across a broken network, neither end learns that the other has gone.
