@@ -42,7 +42,14 @@ export async function openServices(settings: Settings, closers: Closers, guest?:
   const signLink: SignLink = (method, key, seconds) => links.sign(method, FILES_PATH + key, seconds);
   const store = await openStore(settings, folder, { signLink, mediaTypeOf }, closers);
   const workers = new Workers(pool, store, folder.staging);
-  const engine = new DuckdbEngine(workers);
+  const engine =
+    settings.engine === 'trino'
+      ? await (await import('./engines/trino/engine.ts')).TrinoEngine.open(settings, {
+          db: registry.db,
+          store,
+          workers,
+        })
+      : new DuckdbEngine(workers);
   closers.add(() => engine.close());
 
   const log = createLogger(settings.logLevel);

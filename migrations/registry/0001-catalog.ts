@@ -26,6 +26,13 @@ async function createOwnTables({ createTable, createIndex, text }: MigrationSche
       .addColumn('horizon', 'bigint', required)
       .addColumn('expires_at', 'bigint', required),
   );
+  await createTable('query_slots', (table) =>
+    table
+      .addColumn('slot', 'integer', (column) => column.primaryKey())
+      .addColumn('token', text(24), required)
+      .addColumn('lease_id', text(24), required)
+      .addColumn('claimed_at', 'bigint', required),
+  );
   await createTable('receipts', (table) =>
     table
       .addColumn('tenant_id', text(24), required)

@@ -17,7 +17,7 @@ export async function remember(services: Services, request: RememberRequest, cal
   const { options, types: spelled } = request;
   const types = spelled && Object.fromEntries(Object.entries(spelled).map(([name, type]) => [name, parseType(type)]));
   let opened: OpenSource | undefined;
-  const reply = await storeRows(services, request, call, async (existing) => {
+  const reply = await storeRows(services, request, call, async (_, existing) => {
     opened ??= await openSource(services, request.source, call);
     const { files, source, sourceRef, upload, warnings } = opened;
     return {

@@ -3,10 +3,11 @@ import type { Call } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
 import type { Rows } from '../engines/duckdb/rows.ts';
+import type { StoredResult } from '../engines/engine.ts';
 import type { Dataset } from '../registry/datasets.ts';
 import { type Parent, readParents } from '../registry/lineage.ts';
 import type { Origin, Version } from '../registry/versions.ts';
-import type { DataFile, StagedFile } from '../schema/table.ts';
+import type { DataFile, StagedFile, StagedTable } from '../schema/table.ts';
 import type { Column } from '../schema/types.ts';
 import { KEYS } from '../store/keys.ts';
 import type { DatasetReply } from './describe.ts';
@@ -24,7 +25,7 @@ export interface WriteRequest {
 
 /** Rows to store, and where they come from. */
 export interface Incoming extends Pick<Change, 'alsoCommit'> {
-  rows: Rows;
+  rows: Rows | StoredResult;
   origin: Origin;
   parents: Parent[];
   warnings?: string[];
@@ -35,12 +36,12 @@ export function storeRows(
   services: Services,
   request: WriteRequest,
   call: Call,
-  open: (existing?: Column[]) => Promise<Incoming>,
+  open: (target: Target, existing?: Column[]) => Promise<Incoming>,
 ): Promise<DatasetReply> {
   return writeVersion(services, request.name, call, async (target) => {
     if (request.mode === 'create' && target.current) throw alreadyExists(request.name);
     const base = request.mode === 'append' ? target.current?.head : undefined;
-    return draftRows(services, target, request, await open(base?.columns), base, call);
+    return draftRows(services, target, request, await open(target, base?.columns), base, call);
   });
 }
 
@@ -52,13 +53,7 @@ async function draftRows(
   base: Version | undefined,
   call: Call,
 ): Promise<Draft> {
-  const { workers } = services;
-  const [directory, local] = await Promise.all([
-    workers.stagingFolder(call),
-    base && stateOf(services, base).then((state) => workers.localTable(state, call)),
-  ]);
-  const staged = await workers.run('writeTable', { rows, directory, base: local }, call);
-  const added = await storeFiles(services, drafted.id, staged.files, call);
+  const staged = await writeRows(services, drafted.id, rows, base, call);
   const readsItself = parents.some((parent) => parent.id === drafted.id && !parent.pinned);
   const needsSameRows = readsItself || (base !== undefined && !staged.extendsBase);
 
@@ -70,7 +65,7 @@ async function draftRows(
       origin,
       parents,
       columns: staged.columns,
-      files: (held) => (staged.extendsBase ? [...held, ...added] : added),
+      files: (held) => (staged.extendsBase ? [...held, ...staged.files] : staged.files),
       continuesTable: staged.extendsBase,
       labels: (labels) => relabel(labels, request),
       warnings: [...warnings, ...staged.warnings],
@@ -80,6 +75,28 @@ async function draftRows(
       change.warnings.push(`"${request.name}" did not exist, so it was created.`);
     return base && current ? onTopOf(services, current, change) : change;
   };
+}
+
+/** Puts rows in the store as files of a dataset. With `base`, they are to be appended to it. */
+async function writeRows(
+  services: Services,
+  datasetId: string,
+  rows: Incoming['rows'],
+  base: Version | undefined,
+  call: Call,
+): Promise<Omit<StagedTable, 'files'> & { files: DataFile[] }> {
+  if (rows.kind === 'stored' && rows.files && (!base || isDeepStrictEqual(rows.columns, base.columns))) {
+    rows.keep();
+    return { ...rows, files: rows.files, extendsBase: base !== undefined };
+  }
+  const { workers } = services;
+  const [readable, directory, local] = await Promise.all([
+    rows.kind === 'stored' ? rows.fetch() : rows,
+    workers.stagingFolder(call),
+    base && stateOf(services, base).then((state) => workers.localTable(state, call)),
+  ]);
+  const staged = await workers.run('writeTable', { rows: readable, directory, base: local }, call);
+  return { ...staged, files: await storeFiles(services, datasetId, staged.files, call) };
 }
 
 export function storeFiles(

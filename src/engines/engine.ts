@@ -2,6 +2,7 @@ import type { Call } from '../common/call.ts';
 import type { Json } from '../common/json.ts';
 import type { Dialect, SqlFacts } from '../guard/facts.ts';
 import type { TableRequest } from '../guard/policy.ts';
+import type { DataFile } from '../schema/table.ts';
 import type { Column } from '../schema/types.ts';
 import type { Rows } from './duckdb/rows.ts';
 
@@ -35,6 +36,17 @@ export type Preview = {
   warnings: string[];
 };
 
+/** A query's result that an engine wrote to the store itself. It is removed when the call ends, unless it is kept. */
+export interface StoredResult {
+  kind: 'stored';
+  columns: Column[];
+  warnings: string[];
+  /** Set when they can be the files of a dataset as they are. */
+  files?: DataFile[];
+  keep(): void;
+  fetch(): Promise<Rows>;
+}
+
 /** Runs callers' SQL. Each implementation also confines a query to its bound tables, should the guard ever fail. */
 export interface Engine {
   readonly dialect: Dialect;
@@ -43,6 +55,8 @@ export interface Engine {
   preview(query: BoundQuery, window: Window, call: Call): Promise<Preview>;
   /** The whole result in order, in a form that a worker can write as a table or a file, until the call ends. */
   rows(query: BoundQuery, call: Call): Promise<Rows>;
+  /** Writes the whole result below a store prefix, so that it need not pass through this machine. */
+  store?(query: BoundQuery, folder: string, call: Call): Promise<StoredResult>;
   /** Rejects when the engine cannot be used. */
   check(): Promise<void>;
   close(): Promise<void>;

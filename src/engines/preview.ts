@@ -62,6 +62,23 @@ export function buildPreview(columns: ResultColumn[], rows: Iterable<Json[]>, wi
   };
 }
 
+/** Reads no more of a result than `buildPreview` needs, and keeps no more of a long cell. */
+export async function gatherRows(result: AsyncIterable<Json[]>, { limit }: Window): Promise<Json[][]> {
+  const rows: Json[][] = [];
+  let leastBytes = 0;
+  for await (const row of result) {
+    // A slice would keep the whole text alive, so the cell is copied.
+    rows.push(row.map((cell) => structuredClone(shortenCell(cell, LONGEST_NEEDED))));
+    if (rows.length > limit || leastBytes > BUDGET_BYTES) break;
+    leastBytes += leastBytesOf(row);
+  }
+  return rows;
+}
+
+function leastBytesOf(row: Json[]): number {
+  return jsonBytes(row.map((cell) => shortenCell(cell, SHORTEST_CELL)));
+}
+
 /** The rows that could be shown if their cells were cut short. */
 function readCandidates(rows: Iterable<Json[]>, limit: number): { candidates: Json[][]; more: boolean } {
   const candidates: Json[][] = [];
@@ -69,7 +86,7 @@ function readCandidates(rows: Iterable<Json[]>, limit: number): { candidates: Js
   for (const row of rows) {
     if (candidates.length === limit || leastBytes > BUDGET_BYTES) return { candidates, more: true };
     candidates.push(row);
-    leastBytes += jsonBytes(row.map((cell) => shortenCell(cell, SHORTEST_CELL)));
+    leastBytes += leastBytesOf(row);
   }
   return { candidates, more: false };
 }

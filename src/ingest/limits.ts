@@ -18,3 +18,9 @@ export function checkColumnCount(count: number): void {
     'Split it into several datasets, or reshape it to one row for each name and value.',
   );
 }
+
+export function checkNestingDepth(column: string, depth: number): void {
+  if (depth <= MAX_NESTING) return;
+  const message = `Column "${column}" is nested more than ${MAX_NESTING} levels deep.`;
+  throw new CisternError('limit_exceeded', message, 'Flatten it, or store it as JSON text.');
+}

@@ -6,6 +6,15 @@ export interface Note {
   text: string;
 }
 
+/** What is said of values that a dataset cannot store as they are, whichever engine or file gave them. */
+export const CONVERSION_NOTES = {
+  nanoseconds: 'nanoseconds are cut to microseconds',
+  timeWithOffset: 'times with an offset are stored as times in UTC',
+  intervals: 'intervals are stored as ISO 8601 duration text',
+  json: 'JSON is stored as text',
+  fieldsRenamed: 'nested fields with repeated or unusable names are renamed',
+};
+
 /** One warning for each thing done, however many columns it was done to. */
 export function toWarnings(notes: Note[]): string[] {
   const columnsByText = new Map<string, Set<string>>();

@@ -1,11 +1,10 @@
 import { type DuckDBType, DuckDBTypeId } from '@duckdb/node-api';
-import { CisternError } from '../common/errors.ts';
 import { quoteText } from '../common/sql.ts';
 import { type ColumnType, duckdbType, MAX_DECIMAL_PRECISION, type PrimitiveKind } from '../schema/types.ts';
-import { checkColumnCount, MAX_NESTING } from './limits.ts';
+import { checkColumnCount, checkNestingDepth } from './limits.ts';
 import { uniqueNames } from './names.ts';
 import { fieldAt, ITEM, ITEM_KEY, ITEM_VALUE, rebuildRow, transformList, transformMap } from './nested-sql.ts';
-import { toWarnings } from './notes.ts';
+import { CONVERSION_NOTES, toWarnings } from './notes.ts';
 import type { Relation, Workspace } from './relation.ts';
 import { floorDivide, intervalText } from './temporal-sql.ts';
 
@@ -63,9 +62,6 @@ const WIDER_TYPES: Partial<Record<DuckDBTypeId, PrimitiveKind>> = {
 
 const UBIGINT_DIGITS = 20;
 const MAX_NANOSECONDS = 2n ** 63n - 1n;
-const NANOSECONDS_CUT = 'nanoseconds are cut to microseconds';
-export const FIELDS_RENAMED = 'nested fields with repeated or unusable names are renamed';
-export const INTERVALS_AS_TEXT = 'intervals are stored as ISO 8601 duration text';
 
 /** Converts columns of any DuckDB type to types that a dataset can store. A query is not run. */
 export async function storableRelation(
@@ -94,10 +90,7 @@ export async function storableRelation(
 }
 
 function checkNesting(column: string, type: DuckDBType, depth = 0): void {
-  if (depth > MAX_NESTING) {
-    const message = `Column "${column}" is nested more than ${MAX_NESTING} levels deep.`;
-    throw new CisternError('limit_exceeded', message, 'Flatten it, or store it as JSON text.');
-  }
+  checkNestingDepth(column, depth);
   const parts = [
     ...('keyType' in type ? [type.keyType] : []),
     ...('valueType' in type ? [type.valueType] : []),
@@ -108,7 +101,7 @@ function checkNesting(column: string, type: DuckDBType, depth = 0): void {
 }
 
 function convert(sql: string, type: DuckDBType, options: StorableOptions): Conversion {
-  if (type.alias === 'JSON') return asText(sql, 'JSON is stored as text');
+  if (type.alias === 'JSON') return asText(sql, CONVERSION_NOTES.json);
   const same = SAME_TYPES[type.typeId];
   if (same) return { type: { kind: same }, sql, caveats: [] };
   const wider = WIDER_TYPES[type.typeId];
@@ -133,16 +126,16 @@ function convert(sql: string, type: DuckDBType, options: StorableOptions): Conve
       return cast(
         `left(CAST(${sql} AS VARCHAR), ${'00:00:00.000000'.length})`,
         { kind: 'time' },
-        { text: NANOSECONDS_CUT, condition: `epoch_ns(${sql}) % 1000 <> 0` },
+        { text: CONVERSION_NOTES.nanoseconds, condition: `epoch_ns(${sql}) % 1000 <> 0` },
       );
     case DuckDBTypeId.TIME_TZ:
       return cast(
         `timezone('UTC', ${sql})`,
         { kind: 'time' },
-        { text: 'times with an offset are stored as times in UTC', condition: `date_part('timezone', ${sql}) <> 0` },
+        { text: CONVERSION_NOTES.timeWithOffset, condition: `date_part('timezone', ${sql}) <> 0` },
       );
     case DuckDBTypeId.INTERVAL:
-      return asText(intervalText(sql), INTERVALS_AS_TEXT);
+      return asText(intervalText(sql), CONVERSION_NOTES.intervals);
     case DuckDBTypeId.BIT:
       return asText(sql, 'bit strings are stored as text of 0 and 1');
     case DuckDBTypeId.GEOMETRY:
@@ -195,7 +188,7 @@ function cutTimestamp(sql: string, kind: PrimitiveKind, { isFile }: StorableOpti
   return {
     type: { kind },
     sql: `coalesce(${finite}, ${cast(`CAST(${sql} AS TIMESTAMP)`, { kind }).sql})`,
-    caveats: [{ text: NANOSECONDS_CUT, condition: `${nanoseconds} % 1000 <> 0` }],
+    caveats: [{ text: CONVERSION_NOTES.nanoseconds, condition: `${nanoseconds} % 1000 <> 0` }],
   };
 }
 
@@ -230,7 +223,7 @@ function convertRow(sql: string, parts: ForeignColumn[], options: StorableOption
   const { names, warnings } = uniqueNames(parts.map(({ name }, index) => name || `field_${index + 1}`));
   const fields = parts.map((part, index) => ({ name: names[index] ?? '', ...convert(part.sql, part.type, options) }));
   const unchanged = fields.every(({ name, sql: field }, i) => name === parts[i]?.name && field === fieldAt(sql, i));
-  const renamed = warnings.map(() => ({ text: FIELDS_RENAMED }));
+  const renamed = warnings.map(() => ({ text: CONVERSION_NOTES.fieldsRenamed }));
   return {
     type: { kind: 'row', fields: fields.map(({ name, type }) => ({ name, type })) },
     sql: unchanged ? sql : rebuildRow(sql, fields),

@@ -9,6 +9,7 @@ export interface Tables {
   /** Every write of a tenant raises `revision` first, so the row's lock puts them in order. */
   tenants: { id: string; name: string; revision: number; created_at: number };
   leases: { id: string; horizon: number; expires_at: number };
+  query_slots: { slot: number; token: string; lease_id: string; claimed_at: number };
   receipts: { tenant_id: string; key_hash: string; request_hash: string; reply: string; created_at: number };
   transfers: {
     id: string;

@@ -27,13 +27,18 @@ export function fractionText(digits: string): string {
   return trimmed === '' ? '' : `.${trimmed.padEnd(Math.ceil(trimmed.length / 3) * 3, '0')}`;
 }
 
-export function dateText(epochDays: number): string {
+export function dateText(days: number): string {
   // SQL dates reach further than `Date` does, and the calendar repeats every 400 years.
-  const cycles = Math.floor(epochDays / DAYS_PER_400_YEARS);
-  const near = new Date((epochDays - cycles * DAYS_PER_400_YEARS) * 86_400_000);
+  const cycles = Math.floor(days / DAYS_PER_400_YEARS);
+  const near = new Date((days - cycles * DAYS_PER_400_YEARS) * 86_400_000);
   const year = near.getUTCFullYear() + cycles * 400;
   const sign = year < 0 ? '-' : year > 9999 ? '+' : '';
   return sign + String(Math.abs(year)).padStart(sign ? 6 : 4, '0') + near.toISOString().slice(4, 10);
+}
+
+export function epochDays(year: number, month: number, day: number): number {
+  const cycles = Math.floor((year - 2000) / 400);
+  return Date.UTC(year - cycles * 400, month - 1, day) / 86_400_000 + cycles * DAYS_PER_400_YEARS;
 }
 
 export function timeText(nanosOfDay: bigint): string {

@@ -24,6 +24,20 @@ export function checkCombinations(settings: Settings): void {
       'Set CISTERN_PUBLIC_URL to the URL at which callers reach this server.',
     );
   }
+  if (settings.engine === 'trino') {
+    const { trinoUrl, trinoPassword, trinoToken, storeUrl, registryUrl } = settings;
+    const missing = [
+      !trinoUrl && 'CISTERN_TRINO_URL',
+      !storeUrl && 'an S3 store in CISTERN_STORE_URL',
+      !registryUrl?.startsWith('postgres') && 'a PostgreSQL registry in CISTERN_REGISTRY_URL',
+    ].filter(Boolean);
+    if (missing.length > 0) {
+      refuse(`CISTERN_ENGINE=trino needs ${missing.join(' and ')}.`, 'Trino must reach the same files and catalog.');
+    }
+    if ((trinoPassword || trinoToken) && !trinoUrl?.startsWith('https:')) {
+      refuse('Trino takes a password or a token only over https.', 'Use an https URL in CISTERN_TRINO_URL.');
+    }
+  }
   if (settings.workers && settings.memoryMb / settings.workers < MIN_WORKER_MB) {
     refuse(
       `CISTERN_MEMORY_MB=${settings.memoryMb} gives each of ${settings.workers} workers less than ${MIN_WORKER_MB} MB.`,

@@ -26,6 +26,10 @@ const list: z.ZodType<string[], string> = z.string().transform((text) =>
     .filter(Boolean),
 );
 
+const pairs: z.ZodType<Record<string, string>, string> = list
+  .pipe(z.array(z.string().regex(/^[^=]+=./, 'must look like name=value,name=value')))
+  .transform((items) => Object.fromEntries(items.map((item) => item.split(/\s*=\s*(.*)/s, 2))));
+
 const httpUrl: z.ZodType<string, string> = z
   .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
   .transform((url) => url.replace(/\/+$/, ''));
@@ -71,6 +75,18 @@ export const DEFINITIONS = {
   dataDir: withDefault('The folder that holds the data, the registry and working files.', folder, '~/.cistern'),
   engine: withDefault("The engine that runs callers' SQL.", z.enum(['duckdb', 'trino']), 'duckdb'),
   trinoUrl: optional("The URL of Trino's coordinator.", httpUrl),
+  trinoUser: withDefault('The name that Cistern logs in to Trino with.', z.string(), 'cistern'),
+  trinoPassword: secret("That user's password. It needs https.", z.string()),
+  trinoToken: secret('A bearer token for Trino, in place of a password. It needs https.', z.string()),
+  trinoCaFile: optional("A PEM file of the authorities that may sign Trino's certificate.", folder),
+  trinoSession: {
+    ...withDefault(
+      'Session properties for every query, such as `query_max_scan_physical_bytes=100GB`, separated by commas.',
+      pairs,
+      '',
+    ),
+    default: 'none',
+  },
   storeUrl: { ...optional('Where the data is kept: `s3://bucket/prefix`.', s3Url), default: 'the data folder' },
   s3Endpoint: { ...optional('The URL of the S3 server.', httpUrl), default: 'AWS' },
   s3PublicEndpoint: {

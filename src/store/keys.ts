@@ -8,6 +8,8 @@ export const KEYS = {
   reference: 'reference/',
   tenant: (tenantId: string): string => `tenants/${tenantId}/`,
   table: (tenantId: string, datasetId: string): string => `tenants/${tenantId}/tables/${datasetId}/`,
+  /** Where an engine writes a result that lasts only for a call. */
+  results: (tenantId: string): string => `tenants/${tenantId}/results/`,
   upload: (tenantId: string, handle: string): string => `tenants/${tenantId}/uploads/${handle}`,
   export: (tenantId: string, exportId: string, fileName: string): string =>
     `tenants/${tenantId}/exports/${exportId}/${fileName}`,

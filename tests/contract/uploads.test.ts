@@ -16,5 +16,5 @@ test('a file past its stated size is refused, and the one that is PUT after it i
   expect(unreadable.code).toBe('bad_data');
   await put('id\n7\n8\n');
   await agent.call('remember_dataset', request);
-  expect(await agent.rows('SELECT id FROM "rows" ORDER BY id')).toEqual([{ id: 7 }, { id: 8 }]);
+  expect(await agent.rows('SELECT id FROM "rows" ORDER BY id')).toEqual([[7], [8]]);
 });

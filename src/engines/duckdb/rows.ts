@@ -1,5 +1,6 @@
 import type { ReadHints, Source } from '../../ingest/source.ts';
 import type { LocalTable } from '../../schema/table.ts';
+import type { Column } from '../../schema/types.ts';
 
 /** A name that a caller's query may use, and the files behind it. */
 export interface View {
@@ -19,6 +20,14 @@ export interface TableRows {
   table: LocalTable;
 }
 
+/** Another engine's result under made-up names. A column more than `columns` gives the order of the rows. */
+export interface ResultRows {
+  kind: 'result';
+  table: LocalTable;
+  columns: Column[];
+  warnings: string[];
+}
+
 export interface SourceRows {
   kind: 'source';
   source: Source;
@@ -26,4 +35,4 @@ export interface SourceRows {
 }
 
 /** Rows that a worker can read, described in plain data so that they can be sent to it. */
-export type Rows = QueryRows | TableRows | SourceRows;
+export type Rows = QueryRows | TableRows | ResultRows | SourceRows;

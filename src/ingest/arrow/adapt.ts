@@ -15,8 +15,8 @@ import { MAX_DECIMAL_PRECISION } from '../../schema/types.ts';
 import { uniqueNames } from '../names.ts';
 import { fieldAt, ITEM, ITEM_KEY, ITEM_VALUE, rebuildRow, transformList, transformMap } from '../nested-sql.ts';
 import type { Note } from '../notes.ts';
+import { CONVERSION_NOTES } from '../notes.ts';
 import { wideDecimalError } from '../parquet.ts';
-import { FIELDS_RENAMED, INTERVALS_AS_TEXT } from '../storable.ts';
 import { floorDivide, isoDuration } from '../temporal-sql.ts';
 
 /**
@@ -70,10 +70,10 @@ function adaptType(type: DataType, sql: string, context: Context): [carrier: Dat
       if (type.unit !== TimeUnit.SECOND) return [{ ...type, timezone: type.timezone ? 'UTC' : null }, sql];
       return [int64(), `${type.timezone ? 'make_timestamptz' : 'make_timestamp'}(${sql} * 1000000)`];
     case Type.Duration:
-      note(INTERVALS_AS_TEXT);
+      note(CONVERSION_NOTES.intervals);
       return [int64(), isoDuration('0', '0', `(CAST(${sql} AS HUGEINT) * ${NANOSECONDS_IN[type.unit]})`)];
     case Type.Interval:
-      note(INTERVALS_AS_TEXT);
+      note(CONVERSION_NOTES.intervals);
       return adaptInterval(type.unit, sql);
     case Type.Dictionary: {
       if ('children' in type.dictionary) throw unsupported('dictionaries of nested values', context);
@@ -98,7 +98,7 @@ function adaptType(type: DataType, sql: string, context: Context): [carrier: Dat
     case Type.Struct: {
       if (type.children.length === 0) throw unsupported('structs without fields', context);
       const { names, warnings } = uniqueNames(type.children.map(({ name }, index) => name || `field_${index + 1}`));
-      if (warnings.length > 0) note(FIELDS_RENAMED);
+      if (warnings.length > 0) note(CONVERSION_NOTES.fieldsRenamed);
       const fields = type.children.map((child, index) =>
         adaptField({ ...child, name: names[index] ?? child.name }, fieldAt(sql, index), context),
       );

@@ -6,6 +6,7 @@ import { tableRelation } from '../../../ingest/scan.ts';
 import { storableRelation } from '../../../ingest/storable.ts';
 import type { QueryRows, Rows } from '../rows.ts';
 import { openQuery } from './query.ts';
+import { resultRelation } from './result.ts';
 
 const OVERFLOW = /Conversion Error|out of range/i;
 
@@ -18,6 +19,8 @@ export async function withRelation<Result>(workspace: Workspace, rows: Rows, use
       return withQuery(workspace, rows, use);
     case 'table':
       return use(workspace, tableRelation(rows.table));
+    case 'result':
+      return use(workspace, resultRelation(rows));
     case 'source': {
       const { readSource } = await import('../../../ingest/source.ts');
       return use(workspace, await readSource(workspace, rows.source, rows.hints));

@@ -1,0 +1,150 @@
+import { readFileSync } from 'node:fs';
+import { Agent as HttpAgent } from 'node:http';
+import { Agent as HttpsAgent } from 'node:https';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Trino } from 'trino-client';
+import { parseExactJson } from '../../common/json.ts';
+import { isNetworkError } from '../../common/network.ts';
+import type { Settings } from '../../settings/settings.ts';
+import { explainTransport, QueryFailure, statusOf } from './errors.ts';
+import type { Page, WireColumn } from './wire.ts';
+
+export type TrinoSettings = Pick<
+  Settings,
+  'trinoUrl' | 'trinoUser' | 'trinoPassword' | 'trinoToken' | 'trinoCaFile' | 'trinoSession'
+>;
+
+export interface Statement {
+  sql: string;
+  /** Trino's access rules go by this name. */
+  user: string;
+  session?: Record<string, string>;
+}
+
+export interface Batch {
+  columns: WireColumn[];
+  data: unknown[][];
+}
+
+/** The part of the library that sends one request with a query's headers. */
+interface Requester {
+  request<Body>(config: object): Promise<Body>;
+}
+
+const RETRIED_STATUSES = [429, 502, 503, 504];
+const RETRY_WAITS_MS = [50, 200, 500, 1000];
+/** Trino answers a poll within a second, with rows or without. */
+const SILENCE_MS = 30_000;
+const BRIEF_MS = 3000;
+const MAX_PAGE_BYTES = 64 * 2 ** 20;
+
+/**
+ * `trino-client`, mended. Its iterator rounds bigints, drops the last page, neither retries nor cancels, and hides a
+ * query's address until rows come. So pages are followed here, with one client for each query's session state.
+ */
+export class TrinoClient {
+  readonly #settings: TrinoSettings;
+  readonly #agents: { httpAgent: HttpAgent; httpsAgent: HttpsAgent };
+
+  constructor(settings: TrinoSettings) {
+    const ca = settings.trinoCaFile && readFileSync(settings.trinoCaFile);
+    this.#settings = settings;
+    this.#agents = {
+      httpAgent: new HttpAgent({ keepAlive: true }),
+      httpsAgent: new HttpsAgent({ keepAlive: true, ca }),
+    };
+  }
+
+  /** Leaving the loop early ends the query in Trino. Rejects with `QueryFailure` when Trino says that it failed. */
+  async *run(statement: Statement, signal: AbortSignal): AsyncGenerator<Batch> {
+    const requester = this.#requester(statement);
+    // A query starts only when it is first polled, so sending it twice does not run it twice.
+    let page = await this.#send<Page>(requester, { method: 'POST', url: '/v1/statement', data: statement.sql }, signal);
+    try {
+      for (;;) {
+        if (page.error) throw new QueryFailure(page.error);
+        if (page.columns) yield { columns: page.columns, data: page.data ?? [] };
+        if (!page.nextUri) return;
+        page = await this.#send<Page>(requester, { url: pathOf(page.nextUri) }, signal);
+      }
+    } finally {
+      if (page.nextUri) {
+        const cancel = { ...this.#config(), method: 'DELETE', url: pathOf(page.nextUri), timeout: BRIEF_MS };
+        // If this is lost too, Trino ends the query once nobody has polled it for a while.
+        await requester.request(cancel).catch(() => {});
+      }
+    }
+  }
+
+  /** The whole of a small result. */
+  async all(statement: Statement, signal: AbortSignal): Promise<Batch> {
+    const whole: Batch = { columns: [], data: [] };
+    for await (const { columns, data } of this.run(statement, signal)) {
+      whole.columns = columns;
+      whole.data = whole.data.concat(data);
+    }
+    return whole;
+  }
+
+  info(): Promise<{ starting: boolean; nodeVersion: { version: string } }> {
+    return this.#requester({ user: this.#settings.trinoUser })
+      .request<never>({ ...this.#config(), url: '/v1/info', timeout: BRIEF_MS })
+      .catch((error: unknown) => Promise.reject(explainTransport(error)));
+  }
+
+  close(): void {
+    for (const agent of Object.values(this.#agents)) agent.destroy();
+  }
+
+  #requester({ user, session }: Omit<Statement, 'sql'>): Requester {
+    const { trinoUrl, trinoUser, trinoPassword, trinoToken, trinoSession } = this.#settings;
+    const basic = trinoPassword && `Basic ${Buffer.from(`${trinoUser}:${trinoPassword}`).toString('base64')}`;
+    const properties = Object.entries({ ...session, ...trinoSession });
+    const trino = Trino.create({
+      server: trinoUrl,
+      source: 'cistern',
+      session: Object.fromEntries(properties.map(([name, value]) => [name, encodeURIComponent(value)])),
+      extraHeaders: {
+        // The library's own login would also make the login's name the query's user.
+        Authorization: trinoToken ? `Bearer ${trinoToken}` : (basic ?? ''),
+        'Content-Type': 'text/plain; charset=utf-8',
+        'X-Trino-User': user,
+        'X-Trino-Time-Zone': 'UTC',
+        'X-Trino-Language': 'en-US',
+        // Without it, times come with three digits.
+        'X-Trino-Client-Capabilities': 'PARAMETRIC_DATETIME',
+      },
+    });
+    return (trino as unknown as { client: Requester }).client;
+  }
+
+  #config(): object {
+    return {
+      ...this.#agents,
+      proxy: false,
+      maxRedirects: 0,
+      timeout: SILENCE_MS,
+      maxContentLength: MAX_PAGE_BYTES,
+      transformResponse: (text: string, _: unknown, status: number) => (status === 200 ? parseExactJson(text) : text),
+    };
+  }
+
+  async #send<Body>(requester: Requester, request: object, signal: AbortSignal): Promise<Body> {
+    for (let attempt = 0; ; attempt += 1) {
+      try {
+        return await requester.request<Body>({ ...this.#config(), ...request, signal });
+      } catch (error) {
+        signal.throwIfAborted();
+        const wait = RETRY_WAITS_MS[attempt];
+        const passing = RETRIED_STATUSES.includes(statusOf(error) ?? 0) || isNetworkError(error);
+        if (wait === undefined || !passing) throw explainTransport(error);
+        await sleep(wait);
+      }
+    }
+  }
+}
+
+/** Trino names itself as it is known behind any proxy, and the login must go only to the configured server. */
+function pathOf(uri: string): string {
+  return uri.slice(uri.indexOf('/v1/statement/'));
+}

@@ -1,0 +1,70 @@
+import type { Call } from '../../common/call.ts';
+import type { SqlFacts } from '../../guard/facts.ts';
+import { TrinoParser } from '../../guard/trino/parser.ts';
+import { addSlots } from '../../registry/query-slots.ts';
+import { KEYS } from '../../store/keys.ts';
+import type { Rows } from '../duckdb/rows.ts';
+import type { BoundQuery, Engine, Preview, StoredResult, Window } from '../engine.ts';
+import { TrinoClient, type TrinoSettings } from './client.ts';
+import { createTable, type Lake } from './create-table.ts';
+import { previewQuery } from './preview.ts';
+import { SlotQuery } from './slot-query.ts';
+import { type Slot, Slots } from './slots.ts';
+
+export class TrinoEngine implements Engine {
+  readonly dialect = 'trino';
+  readonly #client: TrinoClient;
+  readonly #parser = new TrinoParser();
+  readonly #slots: Slots;
+  readonly #lake: Lake;
+
+  private constructor(client: TrinoClient, lake: Lake) {
+    this.#client = client;
+    this.#slots = new Slots(lake.db);
+    this.#lake = lake;
+  }
+
+  static async open(settings: TrinoSettings, lake: Lake): Promise<TrinoEngine> {
+    await addSlots(lake.db);
+    return new TrinoEngine(new TrinoClient(settings), lake);
+  }
+
+  readFacts(sql: string, call: Call): Promise<SqlFacts> {
+    return this.#parser.readFacts(sql, call.signal, call.tenant.id);
+  }
+
+  preview(query: BoundQuery, window: Window, call: Call): Promise<Preview> {
+    return this.#inSlot(query, call, (bound) => previewQuery(bound, query.sql, window));
+  }
+
+  async rows(query: BoundQuery, call: Call): Promise<Rows> {
+    return (await this.store(query, KEYS.results(call.tenant.id), call)).fetch();
+  }
+
+  store(query: BoundQuery, folder: string, call: Call): Promise<StoredResult> {
+    return this.#inSlot(query, call, (bound, slot) =>
+      createTable(this.#lake, { query: bound, slot, ordered: query.facts.ordered, folder }, call),
+    );
+  }
+
+  async check(): Promise<void> {
+    const [{ starting }] = await Promise.all([this.#client.info(), this.#lake.workers.check()]);
+    if (starting) throw new Error('Trino is still starting.');
+  }
+
+  async close(): Promise<void> {
+    this.#client.close();
+    await this.#parser.close();
+  }
+
+  #inSlot<Result>(
+    query: BoundQuery,
+    call: Call,
+    work: (bound: SlotQuery, slot: Slot) => Promise<Result>,
+  ): Promise<Result> {
+    const locations = query.tables.map(({ state }) => state.metadataUri);
+    return this.#slots.use(locations, call, (slot) =>
+      work(new SlotQuery(this.#client, query, slot, call.signal), slot),
+    );
+  }
+}

@@ -1,0 +1,104 @@
+import type { TableRequest } from '../../guard/policy.ts';
+import { scanSql } from '../../guard/tokens.ts';
+import { locateInOriginal, spliceTables } from '../../guard/trino/splice.ts';
+import { CATALOG_NAME } from '../../registry/iceberg-catalog.ts';
+import type { BoundQuery } from '../engine.ts';
+import type { Batch, Statement, TrinoClient } from './client.ts';
+import { explainFailure, QueryFailure } from './errors.ts';
+import type { Slot } from './slots.ts';
+import { type TrinoColumn, toColumns, type WireColumn } from './wire.ts';
+
+/** Text around a caller's query. */
+export interface Wrapping {
+  /** One line. */
+  before?: string;
+  after?: string;
+  writes?: boolean;
+  session?: Statement['session'];
+}
+
+/** A caller's query with its tables bound in a slot. Results and errors come back in the caller's names. */
+export class SlotQuery {
+  readonly #client: TrinoClient;
+  readonly #query: BoundQuery;
+  readonly #slot: Slot;
+  readonly #signal: AbortSignal;
+
+  constructor(client: TrinoClient, query: BoundQuery, slot: Slot, signal: AbortSignal) {
+    this.#client = client;
+    this.#query = query;
+    this.#slot = slot;
+    this.#signal = signal;
+  }
+
+  /** Selects from the query as `c0`, `c1` and so on, since its own names may be missing or repeated. */
+  select(expressions: string[], width: number, lead = ''): Wrapping {
+    const aliases = Array.from({ length: width }, (_, index) => `c${index}`);
+    return {
+      before: `${lead}SELECT ${expressions.join(', ')} FROM (`,
+      after: `) AS result(${aliases.join(', ')})`,
+      // Trino otherwise drops the ORDER BY of a subquery.
+      session: this.#query.facts.ordered ? { skip_redundant_sort: 'false' } : {},
+    };
+  }
+
+  async *run({ before = '', after = '', writes, session }: Wrapping): AsyncGenerator<Batch> {
+    const { sql, facts } = this.#query;
+    const text = spliceTables(sql, facts, this.#boundName);
+    const user = writes ? this.#slot.writer : this.#slot.reader;
+    try {
+      yield* this.#client.run({ sql: `${before}\n${text}\n${after}`, user, session }, this.#signal);
+    } catch (error) {
+      if (!(error instanceof QueryFailure)) throw error;
+      throw explainFailure(error, {
+        columnNames: this.#storedNames(),
+        unbind: (message) => this.#unbind(message),
+        locate: ({ line, column }) =>
+          line > 1 && line - 1 <= text.split('\n').length
+            ? locateInOriginal(sql, facts, this.#boundName, { line: line - 1, column })
+            : undefined,
+      });
+    }
+  }
+
+  /** Runs to the end, and gives the result's columns. */
+  async finish(wrapping: Wrapping): Promise<TrinoColumn[]> {
+    let last: WireColumn[] = [];
+    for await (const { columns } of this.run(wrapping)) last = columns;
+    return this.named(last);
+  }
+
+  /** Trino folds the names that `*` stands for to lower case. One that the text spells keeps that spelling. */
+  named(columns: WireColumn[]): TrinoColumn[] {
+    const { sql } = this.#query;
+    const words = scanSql(sql).tokens.filter(({ kind }) => kind === 'word' || kind === 'name');
+    const spelled = new Set(
+      words.map(({ kind, value, start, end }) => (kind === 'name' ? value : sql.slice(start, end))),
+    );
+    const stored = new Map(this.#storedNames().map((name) => [name.toLowerCase(), name]));
+    return toColumns(columns).map(({ name, type }) => ({
+      name: spelled.has(name) ? name : (stored.get(name) ?? name),
+      type,
+    }));
+  }
+
+  readonly #boundName = (wanted: TableRequest): string[] => {
+    const index = this.#query.tables.findIndex(({ request }) => writtenName(request) === writtenName(wanted));
+    return [CATALOG_NAME, this.#slot.schema, this.#slot.inputs[index] ?? 'unbound'];
+  };
+
+  #storedNames(): string[] {
+    return this.#query.tables.flatMap(({ state }) => state.columns.map(({ name }) => name));
+  }
+
+  #unbind(message: string): string {
+    return message.replace(/(?:"?\w+"?\.){0,2}"?in_[\da-f]{24}_(\d+)"?/g, (bound, index) => {
+      const table = this.#query.tables[Number(index)];
+      return table ? writtenName(table.request) : bound;
+    });
+  }
+}
+
+function writtenName({ schema, name, version }: TableRequest): string {
+  return `${schema === undefined ? '' : `${schema}.`}${name}${version === undefined ? '' : `@${version}`}`;
+}

@@ -1,0 +1,65 @@
+import { sql } from 'kysely';
+import { addNamespace, CATALOG_NAME } from './iceberg-catalog.ts';
+import { type Db, inBatches } from './tables.ts';
+
+/** As many as `deploy/trino/rules.json` has rules for. */
+export const QUERY_SLOTS = 64;
+
+export interface SlotClaim {
+  /** Random, and known only to the query that holds the slot. */
+  token: string;
+  leaseId: string;
+  tables: { name: string; location: string }[];
+}
+
+export function slotSchema(slot: number): string {
+  return `q${slot}`;
+}
+
+/** Takes the slot that has been free for longest, and leaves just the claim's tables in its schema. PostgreSQL only. */
+export function claimSlot(db: Db, { token, leaseId, tables }: SlotClaim): Promise<number | undefined> {
+  return db.transaction().execute(async (tx) => {
+    // No query outlives a crash of the database, so a claim need not either.
+    await sql`set local synchronous_commit = off`.execute(tx);
+    const live = tx.selectFrom('leases').select('id').where('expires_at', '>', Date.now());
+    const free = tx.selectFrom('query_slots').select('slot').where('lease_id', 'not in', live).orderBy('claimed_at');
+    const { slot } = (await free.limit(1).forUpdate().skipLocked().executeTakeFirst()) ?? {};
+    if (slot === undefined) return undefined;
+    await tx
+      .updateTable('query_slots')
+      .set({ token, lease_id: leaseId, claimed_at: Date.now() })
+      .where('slot', '=', slot)
+      .execute();
+    await emptySlot(tx, slot);
+    await addNamespace(tx, slotSchema(slot));
+    const place = { catalog_name: CATALOG_NAME, table_namespace: slotSchema(slot), iceberg_type: 'TABLE' };
+    const rows = tables.map(({ name, location }) => ({ ...place, table_name: name, metadata_location: location }));
+    for (const batch of inBatches(rows)) await tx.insertInto('iceberg_tables').values(batch).execute();
+    return slot;
+  });
+}
+
+export function releaseSlot(db: Db, token: string): Promise<void> {
+  return db.transaction().execute(async (tx) => {
+    await sql`set local synchronous_commit = off`.execute(tx);
+    const release = tx.updateTable('query_slots').set({ token: '', lease_id: '' }).where('token', '=', token);
+    const freed = await release.returning('slot').executeTakeFirst();
+    if (freed) await emptySlot(tx, freed.slot);
+  });
+}
+
+export async function addSlots(db: Db): Promise<void> {
+  const rows = Array.from({ length: QUERY_SLOTS }, (_, slot) => ({ slot, token: '', lease_id: '', claimed_at: 0 }));
+  await db
+    .insertInto('query_slots')
+    .values(rows)
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+async function emptySlot(tx: Db, slot: number): Promise<void> {
+  await tx
+    .deleteFrom('iceberg_tables')
+    .where((eb) => eb.and({ catalog_name: CATALOG_NAME, table_namespace: slotSchema(slot) }))
+    .execute();
+}
