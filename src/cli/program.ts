@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { addCallCommand } from './commands/call.ts';
 import { addDemoCommand } from './commands/demo.ts';
+import { addDoctorCommand } from './commands/doctor.ts';
 import { addLsCommand } from './commands/ls.ts';
 import { addMigrateCommand } from './commands/migrate.ts';
 import { addQueryCommand } from './commands/query.ts';
@@ -17,6 +18,7 @@ const COMMANDS = [
   addDemoCommand,
   addReferenceCommand,
   addMigrateCommand,
+  addDoctorCommand,
 ];
 
 const { version, description }: { version: string; description: string } = createRequire(import.meta.url)('#package');

@@ -1,0 +1,18 @@
+import type { Check } from './check.ts';
+import { linksCheck, publicLinksCheck } from './links.ts';
+import { dataFolderCheck, settingsCheck, workerCheck } from './machine.ts';
+import { markerCheck } from './marker.ts';
+import { registryCheck } from './registry.ts';
+import { storeCheck } from './store.ts';
+
+/** In the order in which they run. */
+export const CHECKS: readonly Check[] = [
+  settingsCheck,
+  dataFolderCheck,
+  workerCheck,
+  registryCheck,
+  storeCheck,
+  linksCheck,
+  publicLinksCheck,
+  markerCheck,
+];
