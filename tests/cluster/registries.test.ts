@@ -3,13 +3,14 @@ import { Lease } from '../../src/registry/leases.ts';
 import { readMeta, writeMeta } from '../../src/registry/meta.ts';
 import { registryBackend } from '../../src/registry/open.ts';
 import { Registry } from '../../src/registry/registry.ts';
+import { loadSettings } from '../../src/settings/settings.ts';
 import { freshInstall } from '../support/backend.ts';
 import { startCistern } from '../support/server.ts';
 
 describe.each(['postgres', 'mysql'])('the registry on %s', (server) => {
   async function openRegistries(count) {
-    const { CISTERN_REGISTRY_URL: url } = await freshInstall(server);
-    const open = async () => Registry.open(await registryBackend(url, ''));
+    const settings = loadSettings({}, await freshInstall(server));
+    const open = async () => Registry.open(await registryBackend(settings, ''));
     const registries = await Promise.all(Array.from({ length: count }, open));
     onTestFinished(() => Promise.all(registries.map((registry) => registry.close())));
     return registries;
@@ -21,7 +22,7 @@ describe.each(['postgres', 'mysql'])('the registry on %s', (server) => {
     onTestFinished(() => Promise.all(replicas.map((replica) => replica.close())));
     const [writer, reader] = await Promise.all(replicas.map((replica) => replica.agent('shared')));
     await writer.remember('orders', [{ id: 1 }]);
-    expect(await reader.rows('SELECT id FROM orders')).toEqual([{ id: 1 }]);
+    expect(await reader.rows('SELECT id FROM orders')).toEqual([[1]]);
   });
 
   test('names, long text and large numbers are kept exactly, after four migrations at once', async () => {

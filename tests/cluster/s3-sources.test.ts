@@ -41,8 +41,8 @@ test('the files of a prefix are united by name, and what was left out is said', 
   expect(dataset.source).toBe('s3_parquet');
   expect(dataset.warnings.join()).toMatch(/_SUCCESS.*day=2/);
   expect(await agent.rows('SELECT * FROM loaded')).toEqual([
-    { id: 1, label: 'a', extra: null },
-    { id: '9007199254740993', label: 'b', extra: true },
+    [1, 'a', null],
+    ['9007199254740993', 'b', true],
   ]);
 });
 
