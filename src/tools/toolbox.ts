@@ -8,6 +8,7 @@ import type { Caller } from '../identity/caller.ts';
 import { findReply } from '../registry/receipts.ts';
 import { parseArguments } from './arguments.ts';
 import type { Calls } from './calls.ts';
+import { replyDespite } from './first-reply.ts';
 import type { Gateway, ListedTool } from './gateway.ts';
 import { instructionsFor } from './instructions.ts';
 import { listTool } from './listing.ts';
@@ -47,12 +48,11 @@ export class Toolbox {
     if (typeof key !== 'string') return tool.run(this.#services, args, call);
 
     const keyed = { ...call, receipt: { key: sha256(key), request: sha256(JSON.stringify([name, args])) } };
-    const firstReply = (): Promise<Reply | undefined> => findReply(this.#services.registry.db, keyed);
-    // A retry that races the first call fails, in one way or another, only once that call has left its reply.
-    const replyOrRethrow = async (error: unknown): Promise<Reply> =>
-      (await firstReply().catch((other: unknown) => Promise.reject(other instanceof CisternError ? other : error))) ??
-      Promise.reject(error);
-    return (await firstReply()) ?? tool.run(this.#services, args, keyed).catch(replyOrRethrow);
+    const { db } = this.#services.registry;
+    return (
+      (await findReply<Reply>(db, keyed)) ??
+      tool.run(this.#services, args, keyed).catch((error: unknown) => replyDespite<Reply>(error, db, keyed))
+    );
   }
 
   #find(name: string): { tool: Tool; listed: ListedTool } {
