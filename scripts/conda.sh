@@ -5,7 +5,7 @@ set -euo pipefail
 
 name=${1:-}
 case $name in
-  python) packages=(python=3.13 pyiceberg pyarrow libarrow-flight sqlalchemy) ;;
+  python) packages=(python=3.13 pyiceberg pyarrow libarrow-flight sqlalchemy psycopg2) ;;
   services) packages=(trino-server=434 minio-server seaweedfs postgresql mysql-server docker-compose) ;;
   *)
     echo "Usage: scripts/conda.sh <name>, where the name is one of: python, services" >&2

@@ -1,6 +1,8 @@
 // How Cistern reaches a stack. The credentials guard nothing: every service listens on loopback only.
 
 export const LOGIN = { user: 'cistern', password: 'cistern-test-secret' };
+/** Signs the tokens that Trino takes. */
+export const TOKEN_KEY = 'cistern-test-token-key-of-32-bytes';
 export const BUCKET = 'cistern';
 /** The database and the key prefix that Trino's catalog uses. */
 export const LAKE = 'lake';

@@ -1,15 +1,18 @@
-import { cpSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { pbkdf2Sync, randomBytes } from 'node:crypto';
+import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { AWS_ENV, BUCKET, LAKE, LOGIN } from './settings.mjs';
+import { AWS_ENV, BUCKET, LAKE, LOGIN, TOKEN_KEY } from './settings.mjs';
 
 const SHIPPED = new URL('../../deploy/trino', import.meta.url);
 
 /** Loading every plugin triples the time to start. */
-const PLUGINS = ['iceberg', 'tpch'];
+const PLUGINS = ['iceberg', 'tpch', 'password-authenticators'];
 
 export const trino = {
-  ports: ['trino'],
+  ports: ['trino', 'trinoTls'],
   prepare({ bin, prefix, home, ports }) {
+    const optimised = process.env.CISTERN_TRINO_OPTIMISED === 'true';
     const install = join(prefix, 'opt', 'trino-server');
     const [etc, plugins] = [join(home, 'etc'), join(home, 'plugin')];
     for (const folder of [etc, plugins]) rmSync(folder, { recursive: true, force: true });
@@ -25,6 +28,7 @@ export const trino = {
       'http-server.log.enabled': false,
       'discovery.uri': `http://127.0.0.1:${ports.trino}`,
       'plugin.dir': plugins,
+      ...secureDoor(bin, home, etc, ports.trinoTls),
     };
     const config = join(etc, 'config.properties');
     writeFileSync(
@@ -34,6 +38,8 @@ export const trino = {
         .join(''),
     );
     const jvm = ['-Xmx3G', '-XX:+UseG1GC', '-XX:+ExitOnOutOfMemoryError', '-Djdk.attach.allowAttachSelf=true'];
+    // Tests are over before the optimising compiler has paid for itself.
+    if (!optimised) jvm.push('-XX:TieredStopAtLevel=1', '-XX:ReservedCodeCacheSize=256M');
     return {
       command: [
         bin('java'),
@@ -59,3 +65,30 @@ export const trino = {
     if ((await response.json()).starting) throw new Error('Trino is still starting.');
   },
 };
+
+/** A second port, with TLS, that asks for a password or a token. Its certificate is `certificate.pem` in `home`. */
+function secureDoor(bin, home, etc, port) {
+  const [key, certificate] = [join(home, 'key.pem'), join(home, 'certificate.pem')];
+  if (!existsSync(certificate)) {
+    const subject = ['-subj', '/CN=127.0.0.1', '-addext', 'subjectAltName=IP:127.0.0.1'];
+    const request = ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-days', '365', ...subject];
+    execFileSync(bin('openssl'), [...request, '-keyout', key, '-out', certificate], { stdio: 'ignore' });
+  }
+  const write = (name, text) => {
+    writeFileSync(join(etc, name), text);
+    return join(etc, name);
+  };
+  const salt = randomBytes(16);
+  const hash = pbkdf2Sync(LOGIN.password, salt, 1000, 64, 'sha1');
+  const passwords = write('password.db', `${LOGIN.user}:1000:${salt.toString('hex')}:${hash.toString('hex')}\n`);
+  write('password-authenticator.properties', `password-authenticator.name=file\nfile.password-file=${passwords}\n`);
+  return {
+    'http-server.https.enabled': true,
+    'http-server.https.port': port,
+    'http-server.https.keystore.path': write('tls.pem', readFileSync(key, 'utf8') + readFileSync(certificate, 'utf8')),
+    'http-server.authentication.type': 'PASSWORD,JWT',
+    'http-server.authentication.jwt.key-file': write('token.key', Buffer.from(TOKEN_KEY).toString('base64')),
+    'http-server.authentication.allow-insecure-over-http': true,
+    'internal-communication.shared-secret': salt.toString('hex'),
+  };
+}

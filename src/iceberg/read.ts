@@ -2,7 +2,7 @@
 import { gunzipSync } from 'node:zlib';
 import { parseExactJson } from '../common/json.ts';
 import type { ColumnStats, FileFacts } from '../schema/table.ts';
-import { type Column, type ColumnType, PRIMITIVES, type PrimitiveKind } from '../schema/types.ts';
+import { type Column, type ColumnType, childrenOf, PRIMITIVES, type PrimitiveKind } from '../schema/types.ts';
 import { readAvro } from './read-avro.ts';
 
 export type GetObject = (uri: string) => Promise<Buffer>;
@@ -35,6 +35,7 @@ interface Metadata {
   'format-version': number;
   'current-schema-id': number;
   'current-snapshot-id'?: unknown;
+  'last-sequence-number'?: unknown;
   schemas: { 'schema-id': number; fields: Field[] }[];
   snapshots?: { 'snapshot-id': unknown; 'manifest-list': string }[];
   properties?: Record<string, string>;
@@ -95,15 +96,25 @@ function schemaOf(metadata: Metadata): ForeignSchema {
   return { columns: toColumns(fields), fieldIds: fields.map(({ id }) => id), unreadable: obstacle(metadata, fields) };
 }
 
-function obstacle({ 'format-version': version, properties, schemas }: Metadata, fields: Field[]): string | undefined {
+function obstacle(metadata: Metadata, fields: Field[]): string | undefined {
+  const { 'format-version': version, properties, schemas } = metadata;
   if (version > 2) return `it has Iceberg format version ${version}`;
   if (properties?.['schema.name-mapping.default']) return 'its files may have no field ids';
+  // Iceberg's own writers respell odd names in their files. Only Cistern numbers its snapshots in sequence.
+  const respelled = toColumns(fields).find(({ type }) => hasOddFieldName(type));
+  if (respelled && metadata['current-snapshot-id'] !== metadata['last-sequence-number']) {
+    return `the fields within column "${respelled.name}" have other names in its files`;
+  }
   // Only top-level columns are found by id. Within one, a renamed field would read as null.
   const nested = new Map(fields.filter(({ type }) => typeof type !== 'string').map((field) => [field.id, field]));
   const changed = schemas
     .flatMap((schema) => schema.fields)
     .find(({ id, type }) => nested.has(id) && JSON.stringify(nested.get(id)?.type) !== JSON.stringify(type));
   return changed && `the fields within column "${nested.get(changed.id)?.name}" have changed`;
+}
+
+function hasOddFieldName(type: ColumnType): boolean {
+  return childrenOf(type).some((child) => !/^[a-z_]\w*$/i.test(child.name) || hasOddFieldName(child.type));
 }
 
 function toColumns(fields: Field[]): Column[] {

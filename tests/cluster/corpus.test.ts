@@ -16,7 +16,10 @@ beforeAll(async () => {
 
 /** The contract's types carry no length, and no precision of a time. */
 function contractType(wireType: string): string {
-  return wireType.replace(/\b(varchar|timestamp|time)\(\d+\)/g, '$1').replace(/(decimal\(\d+,|map\(\w+,) /g, '$1');
+  return wireType
+    .replace(/^unknown$/, 'varchar')
+    .replace(/\b(varchar|timestamp|time)\(\d+\)/g, '$1')
+    .replace(/(decimal\(\d+,|map\(\w+,) /g, '$1');
 }
 
 /** A sum of floats depends on the order in which Trino's threads finish, so their last digits may differ. */
@@ -70,7 +73,7 @@ describe('names keep their meaning when they are bound', () => {
     ['WITH t AS (SELECT n * 10 AS n FROM t) TABLE t', [[20]]],
     ['WITH "t@1" AS (SELECT 7 AS n) SELECT * FROM "t@1", t', [[7, 2]]],
     ['WITH RECURSIVE a(n) AS (TABLE t), t(n) AS (SELECT 7) SELECT * FROM a, t', [[2, 7]]],
-    ['SELECT (SELECT t.n + o.n FROM "t@1" o) FROM t', [[3]]],
+    ['SELECT (SELECT max(o.n) FROM "t@1" o WHERE o.n < t.n) FROM t', [[1]]],
     ['SELECT t.n FROM t TABLESAMPLE BERNOULLI (100)', [[2]]],
     ['SELECT m FROM t MATCH_RECOGNIZE (MEASURES last(n) AS m PATTERN (p) DEFINE p AS true)', [[2]]],
     ['SELECT n FROM t OFFSET 0 LIMIT 1', [[2]]],

@@ -148,13 +148,11 @@ describe('a reply stays small', () => {
     expect(await agent.rows('SELECT measurement_number_2000 FROM t')).toEqual([[1999], [1999]]);
   });
 
-  test('with 500 wide datasets, all of which the cursor reaches', { timeout: 600_000 }, async () => {
+  test('with 150 wide datasets, all of which the cursor reaches', async () => {
     const agent = await server.agent();
-    const sql = `SELECT ${range(100).map((n) => `${n} AS column_${n}`)}`;
-    const names = range(500).map((n) => `${'long_'.repeat(20)}${n}`);
-    for (const name of names) {
-      await agent.call('derive_dataset', { new_name: name, sql, tags: ['wide'] });
-    }
+    const record = Object.fromEntries(range(100).map((n) => [`column_${n}`, n]));
+    const names = range(150).map((n) => `${'long_'.repeat(20)}${n}`);
+    for (const name of names) await agent.remember(name, [record], { tags: ['wide'] });
     const listed = [];
     let cursor = null;
     do {

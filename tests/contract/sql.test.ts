@@ -31,7 +31,10 @@ describe('the corpus', () => {
     expect(await agent.failure('export_dataset', { sql })).toMatchObject(refusal);
   });
 
-  const queries = readCases('queries.jsonl').filter((query) => backend.dialect === 'trino' || query.same_on_duckdb);
+  // On Trino, the cluster's corpus test holds every query to its exact answer, so a sample does here.
+  const queries = readCases('queries.jsonl').filter(
+    (query, index) => query.same_on_duckdb && (backend.dialect === 'duckdb' || query.error || index % 10 === 0),
+  );
 
   test.each(queries.filter(({ error }) => error))('fails $id', async ({ sql }) => {
     expect(await agent.failure('query_memory', { sql })).toMatchObject({ code: 'sql_error' });

@@ -4,6 +4,7 @@ import { dataFolderCheck, settingsCheck, workerCheck } from './machine.ts';
 import { markerCheck } from './marker.ts';
 import { registryCheck } from './registry.ts';
 import { storeCheck } from './store.ts';
+import { trinoCheck } from './trino.ts';
 
 /** In the order in which they run. */
 export const CHECKS: readonly Check[] = [
@@ -15,4 +16,5 @@ export const CHECKS: readonly Check[] = [
   linksCheck,
   publicLinksCheck,
   markerCheck,
+  trinoCheck,
 ];

@@ -1,0 +1,43 @@
+import { expect, test } from 'vitest';
+import { trinoSettings } from '../../../scripts/services/settings.mjs';
+import { openStack } from '../../../scripts/services/stack.mjs';
+import { stack } from '../../support/backend.ts';
+import { DERIVE, expectUnavailable, expectUntouched, POLL_QUERY, SUBMIT_QUERY, useScene } from './scene.ts';
+
+const CREATE_TABLE = /CREATE TABLE/;
+
+const scene = useScene(() => trinoSettings(stack.ports));
+
+test.each([
+  ['before', 'is sent', SUBMIT_QUERY],
+  ['after', 'is polled', POLL_QUERY],
+  ['after', 'is asked to write', CREATE_TABLE],
+])('a derive that loses Trino %s it %s failed, and left nothing', async (moment, _, request) => {
+  const agent = await scene.agent();
+  scene.engine[moment](request, scene.engine.cut);
+  expectUnavailable(await agent.failure(...DERIVE), 'Trino');
+  await scene.expectDown('engine');
+  await expectUntouched(agent);
+  await scene.recover();
+  expect(await agent.call(...DERIVE)).toMatchObject({ row_count: 1 });
+});
+
+test('one lost answer costs the caller nothing', async () => {
+  const agent = await scene.agent();
+  scene.engine.after(POLL_QUERY, scene.engine.drop);
+  expect(await agent.rows('SELECT n FROM t')).toEqual([[1]]);
+});
+
+test('Trino is killed in mid-write, and the server goes on once it is back', async () => {
+  const [agent, services] = [await scene.agent(), await openStack(stack.folder)];
+  scene.engine.after(CREATE_TABLE, () => services.stop('trino'));
+  try {
+    expectUnavailable(await agent.failure(...DERIVE), 'Trino');
+    await scene.expectDown('engine');
+    await expectUntouched(agent);
+  } finally {
+    await services.start('trino');
+  }
+  await scene.recover();
+  expect(await agent.call(...DERIVE)).toMatchObject({ row_count: 1 });
+});
