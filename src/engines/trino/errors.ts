@@ -40,7 +40,8 @@ const HINTS: Record<string, string> = {
 export function explainFailure(failure: QueryFailure, context: FailureContext): CisternError {
   const { errorName, errorType, errorLocation, message = errorName } = failure.report;
   const options = { cause: failure };
-  const detail = context.unbind(message.replace(/^line \d+:\d+: /, ''));
+  // A message can quote a value of any length.
+  const detail = context.unbind(shorten(message, 1000).replace(/^line \d+:\d+: /, ''));
   if (errorName === 'EXCEEDED_TIME_LIMIT') return new CisternError('timeout', `Trino: ${sentence(detail)}`, SMALLER);
   if (/^(EXCEEDED_|QUERY_TEXT_TOO_LARGE|QUERY_HAS_TOO_MANY|PAGE_TOO_LARGE|COMPILER_ERROR)/.test(errorName)) {
     const [limit = ''] = detail.split(/ \[|\n/, 1);
