@@ -4,6 +4,7 @@ import type { FastifyInstance } from 'fastify';
 import { openServices } from './backends.ts';
 import { Closers } from './common/closers.ts';
 import { CisternError, codeOf } from './common/errors.ts';
+import { listenForFlight } from './flight/listen.ts';
 import { claimFolder } from './folder/ownership.ts';
 import { createApp } from './http/app.ts';
 import { identifyLocally } from './identity/local.ts';
@@ -11,7 +12,10 @@ import { identifyByProxy } from './identity/proxy.ts';
 import { checkCombinations } from './settings/combinations.ts';
 import { isWildcard, type Settings } from './settings/settings.ts';
 import { Calls } from './tools/calls.ts';
+import { Streams } from './tools/streams.ts';
 import { Toolbox } from './tools/toolbox.ts';
+import { repeat } from './upkeep/schedule.ts';
+import { expireTransfers } from './upkeep/transfers.ts';
 
 const DRAIN_SECONDS = 10;
 const IDENTIFIERS = { local: identifyLocally, proxy: identifyByProxy };
@@ -45,10 +49,15 @@ export async function startServer(settings: Settings, options: StartOptions = {}
     const services = await openServices(settings, closers);
     const calls = new Calls(services);
     const identify = IDENTIFIERS[settings.auth](settings);
-    const app = createApp({ services, toolbox: new Toolbox(services, calls), identify });
+    const streams = new Streams(services, calls);
+    const flightPort = await listenForFlight(settings, streams, closers);
+    const app = createApp({ services, toolbox: new Toolbox(services, calls), streams, identify });
     closers.add(() => app.close());
     const url = await listen(app, settings, options);
     services.links.baseUrl = settings.publicUrl ?? url;
+    services.links.flightUri =
+      settings.flightPublicUri ?? `grpc://${new URL(services.links.baseUrl).hostname}:${flightPort}`;
+    repeat(closers, services.log, settings.upkeepSeconds, () => expireTransfers(services));
     // The extra turn lets the last replies reach their sockets.
     closers.add(() => calls.drain(DRAIN_SECONDS).then(() => nextTurn()));
     closers.add(claim.withdraw);

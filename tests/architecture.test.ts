@@ -9,8 +9,8 @@ import { expect, test } from 'vitest';
 const LAYERS = [
   ['src/cli/', 'src/index.ts'],
   ['src/server.ts', 'src/operator/'],
-  ['src/http/', 'src/backends.ts'],
-  ['src/tools/'],
+  ['src/http/', 'src/flight/', 'src/backends.ts'],
+  ['src/tools/', 'src/upkeep/'],
   ['src/identity/', 'src/datasets/'],
   ['src/engines/duckdb/worker/'],
   ['src/engines/'],

@@ -49,6 +49,7 @@ async function createOwnTables({ createTable, createIndex, text }: MigrationSche
       .addColumn('kind', text(16), required)
       .addColumn('store_key', text(255), required)
       .addColumn('dataset_ids', text(), required)
+      .addColumn('details', text())
       .addColumn('expires_at', 'bigint', required),
   );
   await createIndex('transfers', ['tenant_id']);

@@ -61,8 +61,15 @@ export const trino = {
     };
   },
   async settle({ ports }) {
-    const response = await fetch(`http://127.0.0.1:${ports.trino}/v1/info`, { signal: AbortSignal.timeout(5000) });
-    if ((await response.json()).starting) throw new Error('Trino is still starting.');
+    // Trino says that it has started a little before it has a node to run a query on.
+    const ask = async (url, request) =>
+      (
+        await fetch(url, { ...request, headers: { 'x-trino-user': 'admin' }, signal: AbortSignal.timeout(20_000) })
+      ).json();
+    const body = 'SELECT count(*) FROM tpch.tiny.nation';
+    let page = await ask(`http://127.0.0.1:${ports.trino}/v1/statement`, { method: 'POST', body });
+    while (page.nextUri) page = await ask(page.nextUri);
+    if (page.error) throw new Error(page.error.message);
   },
 };
 

@@ -6,6 +6,12 @@ export interface Tenant {
   name: string;
 }
 
+export interface Caller {
+  tenant: string;
+  /** Who, within the tenant. It is recorded with each version. */
+  subject: string;
+}
+
 /** Identifies a write, so that a retry of it is answered from the first reply. Both are hashes. */
 export interface Receipt {
   key: string;
@@ -15,7 +21,7 @@ export interface Receipt {
 /** One piece of work for one tenant, from its start to its clean-up. */
 export interface Call {
   tenant: Tenant;
-  subject: string;
+  caller: Caller;
   /** Its reason is always a `CisternError`. */
   signal: AbortSignal;
   /** Keeps the sweep away from the files that this call reads and writes. */

@@ -7,7 +7,7 @@ export const OPERATOR: Tenant = { id: 'operator', name: 'operator' };
 /** Runs work under the process's lease, and then its clean-ups, last first. */
 export async function perform<Result>(
   { lease, log }: Services,
-  who: Pick<Call, 'tenant' | 'subject' | 'signal'>,
+  who: Pick<Call, 'tenant' | 'caller' | 'signal'>,
   work: (call: Call) => Promise<Result>,
 ): Promise<Result> {
   const { leaseId, release } = await lease.hold();
@@ -30,5 +30,9 @@ export function asOperator<Result>(
   signal: AbortSignal,
   work: (call: Call) => Promise<Result>,
 ): Promise<Result> {
-  return perform(services, { tenant: OPERATOR, subject: OPERATOR.name, signal }, work);
+  return perform(
+    services,
+    { tenant: OPERATOR, caller: { tenant: OPERATOR.name, subject: OPERATOR.name }, signal },
+    work,
+  );
 }

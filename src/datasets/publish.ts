@@ -55,7 +55,7 @@ export async function publish(services: Services, target: Target, change: Change
       datasetId: id,
       version: number,
       operation: change.operation,
-      subject: call.subject,
+      subject: call.caller.subject,
       columns: change.columns,
       tableStart: current && change.continuesTable ? current.head.tableStart : number,
       createdAt: Math.max(Date.now(), current?.updatedAt ?? 0),

@@ -19,16 +19,20 @@ export interface Selected {
   call: Call;
 }
 
-export async function selectRows(services: Services, { name, sql }: Selection, untimed: Call): Promise<Selected> {
-  if (name !== undefined && sql === undefined) {
-    const dataset = await getDataset(services, name, untimed);
-    return { rows: await rowsOf(services, dataset.head, untimed), datasetIds: [dataset.id], call: untimed };
-  }
-  if (sql !== undefined && name === undefined) {
-    const call = withQueryTimeout(services, untimed);
-    const { query, parents } = await bindQuery(services, sql, call);
-    return { rows: await services.engine.rows(query, call), datasetIds: parents.flatMap(({ id }) => id ?? []), call };
-  }
+export function checkSelection({ name, sql }: Selection): { name: string } | { sql: string } {
+  if (name !== undefined && sql === undefined) return { name };
+  if (sql !== undefined && name === undefined) return { sql };
   const hint = 'Pass name for a whole dataset, or sql for the result of a query.';
   throw new CisternError('invalid_argument', 'Exactly one of name and sql is needed.', hint);
+}
+
+export async function selectRows(services: Services, given: Selection, untimed: Call): Promise<Selected> {
+  const selection = checkSelection(given);
+  if ('name' in selection) {
+    const dataset = await getDataset(services, selection.name, untimed);
+    return { rows: await rowsOf(services, dataset.head, untimed), datasetIds: [dataset.id], call: untimed };
+  }
+  const call = withQueryTimeout(services, untimed);
+  const { query, parents } = await bindQuery(services, selection.sql, call);
+  return { rows: await services.engine.rows(query, call), datasetIds: parents.flatMap(({ id }) => id ?? []), call };
 }

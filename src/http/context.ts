@@ -2,6 +2,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Services } from '../datasets/services.ts';
 import type { Caller, Identify } from '../identity/caller.ts';
 import type { Gateway } from '../tools/gateway.ts';
+import type { Streams } from '../tools/streams.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 
 declare module 'fastify' {
@@ -21,6 +22,7 @@ export const ANONYMOUS = { config: { anonymous: true } };
 export interface HttpContext {
   services: Services;
   toolbox: Toolbox;
+  streams: Streams;
   identify: Identify;
 }
 

@@ -1,11 +1,8 @@
 import type { IncomingMessage } from 'node:http';
+import type { Caller } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 
-export interface Caller {
-  tenant: string;
-  /** Who, within the tenant. It is recorded with each version. */
-  subject: string;
-}
+export type { Caller };
 
 /** Says who sent a request, or throws. */
 export type Identify = (request: IncomingMessage) => Caller | Promise<Caller>;

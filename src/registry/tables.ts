@@ -14,9 +14,10 @@ export interface Tables {
   transfers: {
     id: string;
     tenant_id: string;
-    kind: 'upload' | 'export';
+    kind: 'upload' | 'export' | 'ticket';
     store_key: string;
     dataset_ids: string;
+    details: string | null;
     expires_at: number;
   };
   datasets: {

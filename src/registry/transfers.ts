@@ -7,6 +7,8 @@ export interface Transfer {
   key: string;
   /** The datasets whose rows an export holds, so that a purge finds it. */
   datasetIds: string[];
+  /** What a ticket allows. */
+  details?: object;
   expiresAt: number;
 }
 
@@ -19,6 +21,7 @@ export async function addTransfer(db: Db, tenantId: string, transfer: Transfer):
       kind: transfer.kind,
       store_key: transfer.key,
       dataset_ids: transfer.datasetIds.join(),
+      details: transfer.details ? JSON.stringify(transfer.details) : null,
       expires_at: transfer.expiresAt,
     })
     .execute();
@@ -34,6 +37,16 @@ export async function findUploadKey(db: Db, tenantId: string, handle: string): P
     .where('expires_at', '>', Date.now())
     .executeTakeFirst();
   return row?.store_key;
+}
+
+export async function findTicket(db: Db, id: string): Promise<object | undefined> {
+  const ticket = db.selectFrom('transfers').select('details').where('id', '=', id).where('kind', '=', 'ticket');
+  const row = await ticket.executeTakeFirst();
+  return row?.details ? JSON.parse(row.details) : undefined;
+}
+
+export function readExpiredTransfers(db: Db): Promise<{ id: string; key: string }[]> {
+  return db.selectFrom('transfers').select(['id', 'store_key as key']).where('expires_at', '<', Date.now()).execute();
 }
 
 /** Says whether it was still there. */

@@ -72,6 +72,14 @@ export const DEFINITIONS = {
     ...optional('The URL at which callers reach this server. Links are built from it.', httpUrl),
     default: 'from the host and port',
   },
+  flightPort: { ...optional('The port for Arrow Flight.', whole(0, 65_535)), default: '8815, or else a free one' },
+  flightPublicUri: {
+    ...optional(
+      'The URI at which callers reach Arrow Flight, such as `grpc+tls://flight.example.com:443`.',
+      z.url({ protocol: /^grpc(\+t(ls|cp))?$/, error: 'must be a grpc:// or grpc+tls:// URI' }),
+    ),
+    default: 'from the public URL and the port',
+  },
   dataDir: withDefault('The folder that holds the data, the registry and working files.', folder, '~/.cistern'),
   engine: withDefault("The engine that runs callers' SQL.", z.enum(['duckdb', 'trino']), 'duckdb'),
   trinoUrl: optional("The URL of Trino's coordinator.", httpUrl),
@@ -163,6 +171,7 @@ export const DEFINITIONS = {
     z.string().transform(Number).pipe(z.number().min(0).max(36_500)),
     '7',
   ),
+  upkeepSeconds: withDefault('The pause between rounds of background upkeep.', seconds, '600'),
   signingKey: {
     ...secret('The key that signs links, of at least 32 characters.', z.string().min(32)),
     default: 'a random key, kept in the registry',

@@ -47,7 +47,7 @@ export class Calls {
 
   async #perform<Result>(caller: Caller, signal: AbortSignal, work: (call: Call) => Promise<Result>): Promise<Result> {
     const tenant = await this.#services.registry.tenant(caller.tenant);
-    return perform(this.#services, { tenant, subject: caller.subject, signal }, work);
+    return perform(this.#services, { tenant, caller, signal }, work);
   }
 
   #explain(cause: unknown, signal: AbortSignal): CisternError {

@@ -13,6 +13,7 @@ export interface LinkQuery {
 export class Links {
   /** Known only once the server listens, as the port may be chosen then. */
   baseUrl = '';
+  flightUri = '';
   readonly #key: string;
 
   constructor(key: string) {

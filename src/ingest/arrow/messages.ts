@@ -18,7 +18,7 @@ export interface IpcContents {
 }
 
 // Field numbers and sizes from Arrow's Message.fbs and File.fbs.
-const MESSAGE = { headerType: 1, header: 2, bodyLength: 3 };
+export const MESSAGE = { headerType: 1, header: 2, bodyLength: 3 };
 const HEADER_TYPE = { schema: 1, dictionary: 2, records: 3 };
 const DICTIONARY = { id: 0, data: 1, isDelta: 2 };
 const RECORDS = { buffers: 2, compression: 3 };

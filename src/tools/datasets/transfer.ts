@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { exportRows } from '../../datasets/export.ts';
+import { offerIngest } from '../../datasets/streams/ingest.ts';
+import { offerStream } from '../../datasets/streams/read.ts';
 import { startUpload } from '../../datasets/uploads.ts';
 import { EXPORT_FORMATS } from '../../transfer/export/formats.ts';
 import { defineTool, type Tool } from '../tool.ts';
@@ -34,5 +36,19 @@ export const TRANSFER_TOOLS: Tool[] = [
       size_bytes: z.int().min(0).optional().describe('A larger file is refused'),
     },
     run: (services, args, call) => startUpload(services, args.size_bytes, call),
+  }),
+  defineTool({
+    name: 'stream_dataset',
+    description: 'Get a ticket with which a program reads a dataset (name) or a {dialect} SELECT (sql) as Arrow.',
+    effect: 'reads',
+    input: { name: name.optional(), sql: sql.optional() },
+    run: offerStream,
+  }),
+  defineTool({
+    name: 'open_ingest_stream',
+    description: 'Get a ticket with which a program sends Arrow batches into a dataset.',
+    effect: 'destroys',
+    input: { name, mode: z.enum(['create', 'replace', 'append']).default('create') },
+    run: offerIngest,
   }),
 ];

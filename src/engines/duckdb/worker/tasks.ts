@@ -2,6 +2,8 @@ import { readDuckdbFacts } from '../../../guard/duckdb/read-facts.ts';
 import type { SqlFacts } from '../../../guard/facts.ts';
 import { writeTable } from '../../../ingest/write.ts';
 import type { LocalTable, StagedTable } from '../../../schema/table.ts';
+import type * as ArrowParts from '../../../transfer/arrow/parts.ts';
+import type { Part, WrittenPart } from '../../../transfer/arrow/parts.ts';
 import { type ExportedFile, type ExportTarget, writeExport } from '../../../transfer/export/write.ts';
 import type { Preview, Window } from '../../engine.ts';
 import type { QueryRows, Rows, TableRows } from '../rows.ts';
@@ -13,6 +15,9 @@ interface Staging {
   rows: Rows;
   directory: string;
 }
+
+/** Slow to load, and most workers never need it. */
+const loadArrow = (): Promise<typeof ArrowParts> => import('../../../transfer/arrow/parts.ts');
 
 /** All that a worker can be asked to do. */
 export const TASKS = {
@@ -30,4 +35,19 @@ export const TASKS = {
     { rows, directory, target }: Staging & { target: ExportTarget },
   ): Promise<ExportedFile> =>
     withRelation({ session, directory }, rows, (workspace, relation) => writeExport(workspace, relation, target)),
+
+  /** Cuts rows into parts for `writeArrowPart`. A query is run to its end first. */
+  planArrow: async (session: Session, { rows, directory }: Staging): Promise<Part[]> => {
+    const workspace = { session, directory };
+    const stage = async (): Promise<LocalTable> => {
+      const { columns, files } = await withRelation(workspace, rows, writeTable);
+      return { columns, paths: files.map(({ path }) => path) };
+    };
+    return (await loadArrow()).planParts(workspace, rows.kind === 'table' ? rows.table : await stage());
+  },
+
+  writeArrowPart: async (
+    session: Session,
+    { part, directory }: { part: Part; directory: string },
+  ): Promise<WrittenPart> => (await loadArrow()).writePart({ session, directory }, part),
 };

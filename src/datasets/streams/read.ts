@@ -1,0 +1,61 @@
+import { open, rm } from 'node:fs/promises';
+import type { Call } from '../../common/call.ts';
+import type { IpcMessage } from '../../transfer/arrow/framing.ts';
+import type { WrittenPart } from '../../transfer/arrow/parts.ts';
+import { bindQuery, withQueryTimeout } from '../bind.ts';
+import { getDataset } from '../find.ts';
+import { checkSelection, type Selection, selectRows } from '../select.ts';
+import type { Services } from '../services.ts';
+import { type IssuedTicket, issueTicket } from './tickets.ts';
+
+const HOW =
+  'GET stream_url for an Arrow IPC stream, or in Python: pyarrow.flight.connect(flight_uri).do_get(pyarrow.flight.Ticket(base64.b64decode(ticket_b64))). Rows are read at that time.';
+
+export async function offerStream(
+  services: Services,
+  given: Selection,
+  call: Call,
+): Promise<IssuedTicket & { ticket_b64: string; how: string }> {
+  const selection = checkSelection(given);
+  // A wrong name is better told now than to the program that reads.
+  if ('name' in selection) await getDataset(services, selection.name, call);
+  else await bindQuery(services, selection.sql, withQueryTimeout(services, call));
+  const { issued, base64 } = await issueTicket(services, 'GET', selection, call);
+  return { ...issued, ticket_b64: base64, how: HOW };
+}
+
+/** The schema, then the batches. Only one part is converted ahead, so a slow reader holds no worker and no memory. */
+export async function* readMessages(services: Services, selection: Selection, call: Call): AsyncGenerator<IpcMessage> {
+  const { workers } = services;
+  const { rows, call: querying } = await selectRows(services, selection, call);
+  const directory = await workers.stagingFolder(call);
+  const parts = await workers.run('planArrow', { rows, directory }, querying);
+  const convert = (index: number): Promise<WrittenPart> | undefined => {
+    const part = parts[index];
+    const converting = part && workers.run('writeArrowPart', { part, directory }, call);
+    // It is awaited later, or not at all when the reader leaves.
+    converting?.catch(() => {});
+    return converting;
+  };
+  let next = convert(0);
+  call.defer(() => next?.catch(() => {}));
+  for (let index = 0; next; index += 1) {
+    const written = await next;
+    next = convert(index + 1);
+    yield* messagesIn(written, index === 0);
+  }
+}
+
+async function* messagesIn({ path, sizes }: WrittenPart, withSchema: boolean): AsyncGenerator<IpcMessage> {
+  const file = await open(path);
+  try {
+    for (const [index, [header, body]] of sizes.entries()) {
+      const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(header + body), 0, header + body);
+      if (bytesRead < buffer.length) throw new Error('A converted part is cut short.');
+      if (index > 0 || withSchema) yield { header: buffer.subarray(0, header), body: buffer.subarray(header) };
+    }
+  } finally {
+    await file.close();
+    await rm(path, { force: true });
+  }
+}

@@ -1,0 +1,29 @@
+import { pipeline } from 'node:stream/promises';
+import type { FastifyInstance } from 'fastify';
+import { STREAMS_PATH } from '../datasets/streams/tickets.ts';
+import { frameStream } from '../transfer/arrow/framing.ts';
+import { ANONYMOUS, callerGone, type HttpContext } from './context.ts';
+import { takeBodiesRaw } from './files.ts';
+
+const HEADERS = { 'content-type': 'application/vnd.apache.arrow.stream', 'cache-control': 'private, no-store' };
+
+/** Arrow IPC streams. A link is its own ticket. */
+export function addStreamRoutes(app: FastifyInstance, { streams }: HttpContext): void {
+  app.get(`${STREAMS_PATH}:id`, { ...ANONYMOUS, exposeHeadRoute: false }, async (request, reply) => {
+    await streams
+      .read(request.url, callerGone(reply), (messages, signal) => {
+        reply.hijack().raw.writeHead(200, HEADERS);
+        return pipeline(frameStream(messages), reply.raw, { signal });
+      })
+      // Once bytes have gone, the broken connection is the error.
+      .catch((error: unknown) => reply.raw.headersSent || Promise.reject(error));
+  });
+
+  app.register(async (raw) => {
+    takeBodiesRaw(raw);
+    raw.put(`${STREAMS_PATH}:id`, ANONYMOUS, (request, reply) =>
+      // The connection must outlive a refusal, to carry it.
+      streams.write(request.url, callerGone(reply), request.raw.iterator({ destroyOnReturn: false })),
+    );
+  });
+}

@@ -1,0 +1,83 @@
+import { onAbort } from '../common/call.ts';
+import { CisternError } from '../common/errors.ts';
+import type { DatasetReply } from '../datasets/describe.ts';
+import type { Selection } from '../datasets/select.ts';
+import type { Services } from '../datasets/services.ts';
+import type { WriteRequest } from '../datasets/store-rows.ts';
+import { ingest } from '../datasets/streams/ingest.ts';
+import { readMessages } from '../datasets/streams/read.ts';
+import { redeemTicket } from '../datasets/streams/tickets.ts';
+import type { IpcMessage } from '../transfer/arrow/framing.ts';
+import type { Calls } from './calls.ts';
+
+/** A stream holds files and a lease, so the other end may not keep it waiting for ever. */
+const IDLE_SECONDS = 600;
+
+/** Redeems stream tickets, for HTTP and for Flight. `gone` aborts when the other end leaves. */
+export class Streams {
+  readonly #services: Services;
+  readonly #calls: Calls;
+
+  constructor(services: Services, calls: Calls) {
+    this.#services = services;
+    this.#calls = calls;
+  }
+
+  /** `send` is called once the schema is known, so an earlier failure can still be answered as an error. */
+  async read(
+    ticket: string,
+    gone: AbortSignal,
+    send: (messages: AsyncIterable<IpcMessage>, signal: AbortSignal) => Promise<void>,
+  ): Promise<void> {
+    const { caller, request } = await redeemTicket<Selection>(this.#services, 'GET', ticket);
+    await this.#calls.run(caller, gone, async (call) => {
+      const messages = readMessages(this.#services, request, call);
+      call.defer(() => messages.return(undefined));
+      const first = await messages.next();
+      const stalled = new AbortController();
+      const timer = setTimeout(() => stalled.abort(idleTooLong()), IDLE_SECONDS * 1000);
+      call.defer(() => clearTimeout(timer));
+      call.defer(onAbort(call.signal, () => stalled.abort(call.signal.reason)));
+      async function* all(): AsyncGenerator<IpcMessage> {
+        for (let next = first; !next.done; next = await messages.next()) {
+          timer.refresh();
+          yield next.value;
+        }
+      }
+      await send(all(), stalled.signal);
+    });
+  }
+
+  async write(ticket: string, gone: AbortSignal, bytes: AsyncIterable<Buffer>): Promise<DatasetReply> {
+    const redeemed = await redeemTicket<WriteRequest>(this.#services, 'PUT', ticket);
+    return this.#calls.run(redeemed.caller, gone, (call) =>
+      ingest(this.#services, redeemed, whileAlive(bytes, call.signal), call),
+    );
+  }
+}
+
+async function* whileAlive(chunks: AsyncIterable<Buffer>, signal: AbortSignal): AsyncGenerator<Buffer> {
+  const iterator = chunks[Symbol.asyncIterator]();
+  for (;;) {
+    let stopWaiting = (): void => {};
+    const next = await new Promise<IteratorResult<Buffer>>((resolve, reject) => {
+      const timer = setTimeout(() => reject(idleTooLong()), IDLE_SECONDS * 1000);
+      const stopListening = onAbort(signal, () => reject(signal.reason));
+      stopWaiting = () => {
+        clearTimeout(timer);
+        stopListening();
+      };
+      iterator.next().then(resolve, () => reject(brokeOff()));
+    }).finally(() => stopWaiting());
+    if (next.done) return;
+    yield next.value;
+  }
+}
+
+function idleTooLong(): CisternError {
+  return new CisternError('timeout', `The stream stood still for ${IDLE_SECONDS} s.`, 'Start it again.');
+}
+
+function brokeOff(): CisternError {
+  return new CisternError('cancelled', 'The stream broke off, so nothing was stored.', 'Send all of it again.');
+}
