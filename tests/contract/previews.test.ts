@@ -172,6 +172,14 @@ describe('a reply stays small', () => {
   });
 });
 
+test('a column keeps its letter case unless it is given an alias', async () => {
+  const agent = await server.agent();
+  await agent.remember('t', [{ Amount: 1, Tax: 2 }]);
+  const columnsOf = async (sql) => (await agent.call('query_memory', { sql })).columns;
+  expect(await columnsOf('SELECT * FROM t WHERE amount > 0')).toEqual(['Amount', 'Tax']);
+  expect(await columnsOf('SELECT amount, tax AS tax FROM t')).toEqual(['Amount', 'tax']);
+});
+
 test('repeated column names keep their own values', async () => {
   const agent = await withNumbers(2);
   const sql = 'SELECT a.n, b.n, 7 AS "N" FROM t a JOIN t b ON a.n < b.n';

@@ -1,5 +1,5 @@
 import type { TableRequest } from '../../guard/policy.ts';
-import { scanSql } from '../../guard/tokens.ts';
+import { scanSql, syntaxOf } from '../../guard/tokens.ts';
 import { locateInOriginal, spliceTables } from '../../guard/trino/splice.ts';
 import { CATALOG_NAME } from '../../registry/iceberg-catalog.ts';
 import type { BoundQuery } from '../engine.ts';
@@ -68,16 +68,15 @@ export class SlotQuery {
     return this.named(last);
   }
 
-  /** Trino folds the names that `*` stands for to lower case. One that the text spells keeps that spelling. */
+  /** Trino folds stored names to lower case, and shows others as typed. Only an alias keeps the caller's spelling. */
   named(columns: WireColumn[]): TrinoColumn[] {
-    const { sql } = this.#query;
-    const words = scanSql(sql).tokens.filter(({ kind }) => kind === 'word' || kind === 'name');
-    const spelled = new Set(
-      words.map(({ kind, value, start, end }) => (kind === 'name' ? value : sql.slice(start, end))),
+    const { tokens } = scanSql(this.#query.sql);
+    const aliases = new Set(
+      tokens.filter((_, at) => syntaxOf(tokens[at - 1]) === 'as').map(({ value }) => value.toLowerCase()),
     );
     const stored = new Map(this.#storedNames().map((name) => [name.toLowerCase(), name]));
     return toColumns(columns).map(({ name, type }) => ({
-      name: spelled.has(name) ? name : (stored.get(name) ?? name),
+      name: aliases.has(name.toLowerCase()) ? name : (stored.get(name.toLowerCase()) ?? name),
       type,
     }));
   }
