@@ -1,3 +1,5 @@
+import { tableFromIPC } from 'apache-arrow';
+import { readSheet } from 'read-excel-file/node';
 import { describe, expect, test } from 'vitest';
 import { csvRows, parquetTable } from '../support/exported.ts';
 import { numbers } from '../support/numbers.ts';
@@ -7,32 +9,45 @@ const server = useCistern();
 
 const asText = (rows) => rows.map((row) => row.map((cell) => (cell === null ? null : String(cell))));
 
+const recordRows = (records) => [Object.keys(records[0] ?? {}), ...asText(records.map(Object.values))];
+
+function tableRows(table) {
+  const columns = table.schema.fields.map((_, index) => [...table.getChildAt(index)]);
+  const rows = Array.from({ length: table.numRows }, (_, index) => columns.map((column) => column[index]));
+  return [table.schema.fields.map(({ name }) => name), ...asText(rows)];
+}
+
+const sheetRows = (bytes) => readSheet(bytes, { trim: false });
+
 /** Each format's column names, then its rows as text. */
 const READERS = {
   csv: csvRows,
-  json(bytes) {
-    const records = JSON.parse(bytes.toString());
-    return [Object.keys(records[0] ?? {}), ...asText(records.map(Object.values))];
-  },
-  parquet(bytes) {
-    const table = parquetTable(bytes);
-    const columns = table.schema.fields.map((_, index) => [...table.getChildAt(index)]);
-    const rows = Array.from({ length: table.numRows }, (_, index) => columns.map((column) => column[index]));
-    return [table.schema.fields.map(({ name }) => name), ...asText(rows)];
-  },
+  json: (bytes) => recordRows(JSON.parse(bytes.toString())),
+  ndjson: (bytes) =>
+    recordRows(
+      bytes
+        .toString()
+        .split('\n')
+        .slice(0, -1)
+        .map((line) => JSON.parse(line)),
+    ),
+  parquet: (bytes) => tableRows(parquetTable(bytes)),
+  arrow: (bytes) => tableRows(tableFromIPC(bytes)),
+  xlsx: async (bytes) => asText(await sheetRows(bytes)),
 };
 
 describe.each(Object.keys(READERS))('%s', (fmt) => {
   async function exported(agent, what) {
     const reply = await agent.download({ ...what, fmt });
-    const [names, ...rows] = READERS[fmt](reply.bytes);
+    const [names, ...rows] = await READERS[fmt](reply.bytes);
     expect(reply).toMatchObject({ format: fmt, row_count: rows.length, size_bytes: reply.bytes.length });
     return { names, rows, warnings: reply.warnings };
   }
 
   test('keeps every row, in the order of ORDER BY', async () => {
     const agent = await server.agent();
-    const count = 400_000;
+    // The reader of sheets overflows its stack on a long one.
+    const count = fmt === 'xlsx' ? 20_000 : 400_000;
     // The factor shares no divisor with the count, so the ranks are a shuffle of 0 to count - 1.
     const shuffled = `SELECT n, n * 7919 % ${count} AS place FROM ${numbers(count)}`;
     await agent.call('derive_dataset', { new_name: 't', sql: shuffled });
@@ -69,7 +84,7 @@ describe.each(Object.keys(READERS))('%s', (fmt) => {
 
   test('never shortens a cell', async () => {
     const agent = await server.agent();
-    const text = 'long 🚀 '.repeat(2 ** 17);
+    const text = 'long 🚀 '.repeat(fmt === 'xlsx' ? 4095 : 2 ** 17);
     await agent.remember('t', [{ text }]);
     expect((await exported(agent, { name: 't' })).rows[0][0] === text).toBe(true);
   });
@@ -82,7 +97,11 @@ describe.each(Object.keys(READERS))('%s', (fmt) => {
       { a: 'null', b: 'x' },
     ];
     await agent.remember('t', records);
-    expect((await exported(agent, { name: 't' })).rows).toEqual(records.map(Object.values));
+    // This reader of sheets gives null for a cell of empty text.
+    const read = (cell) => (fmt === 'xlsx' ? cell || null : cell);
+    expect((await exported(agent, { name: 't' })).rows).toEqual(
+      records.map((record) => Object.values(record).map(read)),
+    );
   });
 
   test('writes a valid file for no rows', async () => {
@@ -91,7 +110,7 @@ describe.each(Object.keys(READERS))('%s', (fmt) => {
     await agent.call('derive_dataset', { new_name: 'nothing', sql });
     for (const what of [{ sql }, { name: 'nothing' }]) {
       expect(await exported(agent, what)).toMatchObject({
-        names: fmt === 'json' ? [] : ['Order ID', 'note'],
+        names: fmt.endsWith('json') ? [] : ['Order ID', 'note'],
         rows: [],
       });
     }
@@ -116,7 +135,7 @@ describe('text that a spreadsheet would run', () => {
       texts.map((text) => ({ '=name': text, amount: -1.5 })),
     );
     const { bytes, warnings } = await agent.download({ name: 't', ...args });
-    return { table: READERS[args.fmt](bytes), warnings };
+    return { table: await READERS[args.fmt](bytes), warnings };
   }
 
   const table = (name, cells) => [[name, 'amount'], ...cells.map((cell) => [cell, '-1.5'])];
@@ -128,12 +147,80 @@ describe('text that a spreadsheet would run', () => {
     });
   });
 
-  test.each([{ fmt: 'csv', options: { escape_formulas: false } }, { fmt: 'json' }, { fmt: 'parquet' }])(
-    'is unchanged with %j',
-    async (args) => {
-      expect(await exported(args)).toEqual({ table: table('=name', texts), warnings: [] });
-    },
-  );
+  test.each([
+    { fmt: 'csv', options: { escape_formulas: false } },
+    ...['json', 'ndjson', 'parquet', 'arrow', 'xlsx'].map((fmt) => ({ fmt })),
+  ])('is unchanged with %j', async (args) => {
+    expect(await exported(args)).toEqual({ table: table('=name', texts), warnings: [] });
+  });
+});
+
+describe('an xlsx sheet', () => {
+  async function sheet(sql) {
+    const { bytes, warnings } = await (await server.agent()).download({ sql, fmt: 'xlsx' });
+    return { rows: (await sheetRows(bytes)).slice(1), warnings };
+  }
+
+  test('has cells of numbers, booleans and dates', async () => {
+    const sql = `SELECT 7 AS a, 999999999999999 AS b, CAST('-0.25' AS decimal(2,2)) AS c, CAST(1 AS double) / 3 AS d,
+      CAST(NULL AS integer) AS e, false AS f, DATE '1900-03-01' AS g, TIMESTAMP '2025-03-01 06:00:00' AS h`;
+    const dates = [new Date('1900-03-01T00:00:00Z'), new Date('2025-03-01T06:00:00Z')];
+    expect(await sheet(sql)).toEqual({
+      rows: [[7, 999999999999999, -0.25, 1 / 3, null, false, ...dates]],
+      warnings: [],
+    });
+  });
+
+  test('has instants in UTC, and says so', async () => {
+    expect(await sheet("SELECT CAST('2025-03-01 08:00:00+02:00' AS timestamp with time zone) AS seen")).toEqual({
+      rows: [[new Date('2025-03-01T06:00:00Z')]],
+      warnings: [expect.stringMatching(/seen.*UTC/)],
+    });
+  });
+
+  test.each([
+    ['bigint', '1', '-1234567890123456'],
+    ['decimal(20,2)', '1.50', '12345678901234.56'],
+    ['double', '1.5', 'NaN'],
+    ['date', '2025-03-01', '1900-02-28'],
+    ['time', '06:00:00', '06:00:00.000001'],
+    ['timestamp', '2025-03-01T06:00:00', '2025-03-01T06:00:00.000001'],
+  ])('has a whole %s column as text when Excel would change one value', async (type, ...values) => {
+    const agent = await server.agent();
+    await agent.remember(
+      't',
+      values.map((odd) => ({ odd, n: 1 })),
+      { types: { odd: type } },
+    );
+    const { bytes, warnings } = await agent.download({ name: 't', fmt: 'xlsx' });
+    expect((await sheetRows(bytes)).slice(1)).toEqual(values.map((value) => [value, 1]));
+    expect(warnings).toEqual([expect.stringMatching(/odd.*as text/)]);
+  });
+
+  test('escapes what XML cannot hold, and text that looks like an escape', async () => {
+    const { rows } = await sheet("SELECT '<a>&' || chr(1) || '_x0041_x0042_ _x0043' || chr(65535) || '_x1080' AS text");
+    expect(rows).toEqual([['<a>&\x01_x0041_x0042_ _x0043\uffff_x1080']]);
+  });
+
+  test('is refused past its last row', async () => {
+    const agent = await server.agent();
+    const rows = (count) => ({ sql: `SELECT n FROM ${numbers(count)}`, fmt: 'xlsx' });
+    expect(await agent.call('export_dataset', rows(1_048_575))).toMatchObject({ row_count: 1_048_575 });
+    expect(await agent.failure('export_dataset', rows(1_048_576))).toMatchObject({
+      code: 'limit_exceeded',
+      hint: expect.stringContaining('csv'),
+    });
+  });
+
+  test('is refused for a cell that is too long, as Excel counts', async () => {
+    const agent = await server.agent();
+    await agent.remember('t', [{ fits: `${'🚀'.repeat(16_383)}x`, long: '🚀'.repeat(16_384) }]);
+    expect(await agent.failure('export_dataset', { name: 't', fmt: 'xlsx' })).toMatchObject({
+      code: 'limit_exceeded',
+      message: expect.stringContaining('"long"'),
+      hint: expect.stringContaining('csv'),
+    });
+  });
 });
 
 test.each([{}, { name: 't', sql: 'SELECT 1' }])('an export of %j is refused', async (what) => {

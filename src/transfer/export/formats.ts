@@ -3,6 +3,9 @@ export const MEDIA_TYPES = {
   parquet: 'application/vnd.apache.parquet',
   csv: 'text/csv; charset=utf-8',
   json: 'application/json',
+  ndjson: 'application/x-ndjson',
+  arrow: 'application/vnd.apache.arrow.file',
+  xlsx: 'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet',
 } as const;
 
 export type ExportFormat = keyof typeof MEDIA_TYPES;

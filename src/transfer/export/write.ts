@@ -60,14 +60,26 @@ export async function writeExport(
 
   const writers: Record<ExportFormat, () => Promise<number>> = {
     parquet: () => copy((column) => column, 'FORMAT parquet'),
-    json: () => copy(({ name, sql, type }) => ({ name, sql: jsonSql(sql, type) }), 'FORMAT json, ARRAY true'),
+    json: () => copy(jsonCell, 'FORMAT json, ARRAY true'),
+    ndjson: () => copy(jsonCell, 'FORMAT json'),
     csv: () =>
       target.escapeFormulas
         ? copyEscapedCsv()
         : copy(({ name, sql, type }) => ({ name, sql: cellSql(sql, type) }), 'FORMAT csv'),
+    // These two load libraries that most workers never need.
+    arrow: async () => (await import('../arrow/file.ts')).writeArrowFile(workspace, relation, path),
+    xlsx: async () => {
+      const written = await (await import('./xlsx/write.ts')).writeXlsx(workspace, relation, path);
+      warnings.push(...written.warnings);
+      return written.rowCount;
+    },
   };
   const rowCount = await writers[target.format]();
   return { path, rowCount, sizeBytes: (await stat(path)).size, warnings };
+}
+
+function jsonCell({ name, sql, type }: RelationColumn): { sql: string; name: string } {
+  return { name, sql: jsonSql(sql, type) };
 }
 
 function isFormula(text: string): boolean {
