@@ -3,11 +3,13 @@ import { Command } from 'commander';
 import { addCallCommand } from './commands/call.ts';
 import { addDemoCommand } from './commands/demo.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
+import { addDownloadCommand } from './commands/download.ts';
 import { addLsCommand } from './commands/ls.ts';
 import { addMigrateCommand } from './commands/migrate.ts';
 import { addQueryCommand } from './commands/query.ts';
 import { addReferenceCommand } from './commands/reference.ts';
 import { addServeCommand } from './commands/serve.ts';
+import { addUploadCommand } from './commands/upload.ts';
 import { addExamples } from './options.ts';
 
 const COMMANDS = [
@@ -15,6 +17,8 @@ const COMMANDS = [
   addCallCommand,
   addLsCommand,
   addQueryCommand,
+  addUploadCommand,
+  addDownloadCommand,
   addDemoCommand,
   addReferenceCommand,
   addMigrateCommand,

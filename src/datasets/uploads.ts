@@ -8,11 +8,23 @@ import { addTransfer, findUploadKey, removeTransfer } from '../registry/transfer
 import type { Settings } from '../settings/settings.ts';
 import { KEYS } from '../store/keys.ts';
 import type { Services } from './services.ts';
+import { choosePartBytes, joinParts, partsOf, sizesOf, uploadName } from './upload-parts.ts';
 
 /** How long a handle outlives its link, for an upload that began late and for settling an ambiguous file. */
 const HANDLE_GRACE_MS = 24 * 3_600_000;
 
-export type UploadReply = { upload_handle: string; presigned_url: string; expires_in_seconds: number };
+/** Where the page for a person's browser is served. */
+export const UPLOAD_PAGE_PATH = '/upload/';
+
+export type UploadReply = {
+  upload_handle: string;
+  presigned_url: string;
+  browser_url: string;
+  expires_in_seconds: number;
+  part_size_bytes?: number;
+  part_urls?: string[];
+  how?: string;
+};
 
 /** A file that has arrived whole. It is remembered at most once. */
 export interface Upload {
@@ -34,40 +46,59 @@ export function checkUploadSize({ maxUploadMb }: Settings, sizeBytes: number): v
 }
 
 export async function startUpload(services: Services, sizeBytes: number | undefined, call: Call): Promise<UploadReply> {
-  const { settings, registry, store } = services;
+  const { settings, registry, links } = services;
   checkUploadSize(settings, sizeBytes ?? 0);
   const id = newId();
-  // A presigned PUT cannot limit its body, so the key keeps the stated size for when the file is used.
-  const key = KEYS.upload(call.tenant.id, sizeBytes === undefined ? id : `${id}.${sizeBytes}`);
-  const link = await store.uploadUrl(key, settings.linkSeconds);
+  const keyFor = (partBytes?: number): string =>
+    KEYS.upload(call.tenant.id, uploadName(id, { statedBytes: sizeBytes, partBytes }));
+  const linkTo = (key: string): Promise<string> => services.store.uploadUrl(key, settings.linkSeconds);
+  const inParts = sizeBytes !== undefined && sizeBytes > settings.uploadPartMb * 2 ** 20;
+  const partBytes = inParts ? choosePartBytes(settings, sizeBytes, (await linkTo(keyFor())).length) : undefined;
+  const key = keyFor(partBytes);
+  const reply: UploadReply = {
+    upload_handle: id,
+    presigned_url: await linkTo(key),
+    browser_url: links.sign('PUT', uploadPagePath(call.tenant.id, id), settings.linkSeconds),
+    expires_in_seconds: settings.linkSeconds,
+    ...(inParts && {
+      part_size_bytes: partBytes,
+      part_urls: await Promise.all(partsOf(key).map((part) => linkTo(part.key))),
+      how: 'Cut the file into parts of part_size_bytes, and PUT each to its link in part_urls, instead of presigned_url.',
+    }),
+  };
   const expiresAt = Date.now() + settings.linkSeconds * 1000 + HANDLE_GRACE_MS;
   return registry.commit(call, async (tx) => {
     await addTransfer(tx, call.tenant.id, { id, kind: 'upload', key, datasetIds: [], expiresAt });
-    return { upload_handle: id, presigned_url: link, expires_in_seconds: settings.linkSeconds };
+    return reply;
   });
 }
 
+export function uploadPagePath(tenantId: string, handle: string): string {
+  return `${UPLOAD_PAGE_PATH}${tenantId}/${handle}`;
+}
+
+/** The store key of an upload whose handle has not ended. */
+export async function liveUploadKey({ registry }: Services, tenantId: string, handle: string): Promise<string> {
+  const key = /^\w+$/.test(handle) ? await findUploadKey(registry.db, tenantId, handle) : undefined;
+  if (key === undefined) throw noSuchUpload(handle);
+  return key;
+}
+
 export async function openUpload(services: Services, handle: string, call: Call): Promise<Upload> {
-  const { settings, registry, store, workers } = services;
-  const findKey = async (): Promise<string> => {
-    const found = /^\w+$/.test(handle) ? await findUploadKey(registry.db, call.tenant.id, handle) : undefined;
-    if (found === undefined) throw noSuchUpload(handle);
-    return found;
-  };
+  const { settings, store, workers } = services;
+  const findKey = (): Promise<string> => liveUploadKey(services, call.tenant.id, handle);
   const key = await findKey();
-  const path = await store.currentPath(key, {
-    path: join(await workers.stagingFolder(call), 'upload'),
-    admit: (sizeBytes) => {
-      checkUploadSize(settings, sizeBytes);
-      checkStatedSize(key, sizeBytes);
-    },
-    signal: call.signal,
-  });
+  const target = { path: join(await workers.stagingFolder(call), 'upload'), signal: call.signal };
+  const admit = (sizeBytes: number): void => {
+    checkUploadSize(settings, sizeBytes);
+    checkStatedSize(key, sizeBytes);
+  };
+  const path = (await store.currentPath(key, { ...target, admit })) ?? (await joinParts(store, key, target));
   if (path === undefined) {
     throw new CisternError(
       'not_found',
       'No whole file has arrived for this handle yet.',
-      'PUT the file to the presigned_url from start_large_upload, then call again.',
+      'PUT the file to the link from start_large_upload, or have it dropped on the browser_url page, then call again.',
     );
   }
   return {
@@ -76,13 +107,13 @@ export async function openUpload(services: Services, handle: string, call: Call)
       if (!(await removeTransfer(tx, handle))) throw noSuchUpload(handle);
     },
     checkUnspent: async () => void (await findKey()),
-    removeFile: () => store.remove([key]),
+    removeFile: () => store.remove([key, ...partsOf(key).map((part) => part.key)]),
   };
 }
 
-function checkStatedSize(key: string, sizeBytes: number): void {
-  const stated = /\.(\d+)$/.exec(key)?.[1];
-  if (stated === undefined || sizeBytes <= Number(stated)) return;
+export function checkStatedSize(key: string, sizeBytes: number): void {
+  const stated = sizesOf(key).statedBytes;
+  if (stated === undefined || sizeBytes <= stated) return;
   throw new CisternError(
     'limit_exceeded',
     `The uploaded file has ${sizeBytes} bytes, but start_large_upload was told ${stated}.`,

@@ -9,6 +9,7 @@ import { addHealthRoutes } from './health.ts';
 import { addMcpRoute, jsonRpcError, MCP_PATH } from './mcp.ts';
 import { addRestRoutes } from './rest.ts';
 import { addStreamRoutes } from './streams.ts';
+import { addUploadPageRoutes } from './upload-page/routes.ts';
 
 /** Inline data grows when it is written as JSON: a character of two bytes may become an escape of six. */
 const MAX_BODY_BYTES = 4 * MAX_INLINE_BYTES;
@@ -45,7 +46,14 @@ export function createApp(context: HttpContext): FastifyInstance {
     throw new CisternError('not_found', 'There is no such route.', 'MCP is served at /mcp.');
   });
 
-  for (const addRoutes of [addHealthRoutes, addMcpRoute, addRestRoutes, addFileRoutes, addStreamRoutes])
+  for (const addRoutes of [
+    addHealthRoutes,
+    addMcpRoute,
+    addRestRoutes,
+    addFileRoutes,
+    addUploadPageRoutes,
+    addStreamRoutes,
+  ])
     addRoutes(app, context);
   return app;
 }

@@ -5,10 +5,10 @@ import { join, posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { send } from '@fastify/send';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { CisternError } from '../common/errors.ts';
+import { CisternError, codeOf } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
 import type { Services } from '../datasets/services.ts';
-import { checkUploadSize } from '../datasets/uploads.ts';
+import { checkUploadSize, liveUploadKey } from '../datasets/uploads.ts';
 import { folderLayout } from '../folder/layout.ts';
 import { explainFullDisk } from '../store/full-disk.ts';
 import { mediaTypeOf } from '../transfer/export/formats.ts';
@@ -47,16 +47,33 @@ export function addFileRoutes(app: FastifyInstance, { services }: HttpContext): 
     takeBodiesRaw(raw);
     raw.put<FileRoute>(`${FILES_PATH}*`, ANONYMOUS, async (request) => {
       const key = signedKey('PUT', request);
-      const path = join(folderLayout(services.settings.dataDir).incoming, newId());
-      try {
-        const sizeBytes = await receiveFile(services, request.raw, path);
-        await store.putFile(key, path);
-        return { size_bytes: sizeBytes };
-      } finally {
-        await rm(path, { force: true });
-      }
+      const [, tenantId = '', handle = ''] = /^tenants\/(\w+)\/uploads\/(\w+)/.exec(key) ?? [];
+      return receiveUpload(services, request.raw, key, () => liveUploadKey(services, tenantId, handle));
     });
   });
+}
+
+/** Stores a body as an upload, or as a part of one. `checkLive` rejects once the handle has ended. */
+export async function receiveUpload(
+  services: Services,
+  body: IncomingMessage,
+  key: string,
+  checkLive: () => Promise<unknown>,
+): Promise<{ size_bytes: number }> {
+  await checkLive();
+  const path = join(folderLayout(services.settings.dataDir).incoming, newId());
+  try {
+    const sizeBytes = await receiveFile(services, body, path);
+    await services.store.putFile(key, path);
+    await checkLive().catch(async (error: unknown) => {
+      // The handle ended while the bytes came, and nothing else would ever remove them.
+      if (codeOf(error) === 'not_found') await services.store.remove([key]);
+      throw error;
+    });
+    return { size_bytes: sizeBytes };
+  } finally {
+    await rm(path, { force: true });
+  }
 }
 
 /** Clients label a file as anything, or as nothing, and its bytes are all that counts. */

@@ -165,6 +165,7 @@ export const DEFINITIONS = {
     default: 'one for each 1024 MB of memory, from 2 to 8',
   },
   maxUploadMb: withDefault('The largest file that may be uploaded.', whole(1), '102400'),
+  uploadPartMb: withDefault('A larger upload gets links for parts of this size.', whole(1, 5120), '4096'),
   linkSeconds: withDefault('How long upload and download links last.', whole(1, 604_800), '3600'),
   retentionDays: withDefault(
     'How long superseded versions and forgotten datasets are kept.',

@@ -29,6 +29,11 @@ export class ProgressBar {
     this.#bar.increment(bytes, label === undefined ? {} : { label: harmlessLine(label) });
   }
 
+  /** For a transfer that may go back and start again. */
+  moveTo(bytes: number): void {
+    this.#bar.update(bytes);
+  }
+
   stop(): void {
     this.#bar.stop();
   }
