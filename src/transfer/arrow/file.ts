@@ -30,7 +30,7 @@ export async function writeArrowFile(workspace: Workspace, relation: Relation, p
     }
     const described = Message.decode(schema?.header ?? MAGIC);
     if (!described.isSchema()) throw new Error('The first message is no schema.');
-    const footer = Footer.encode(new Footer(described.header(), described.version, blocks));
+    const footer = Footer.encode(new Footer(described.header(), described.version, blocks, []));
     yield* [
       frameHeader(END_MESSAGE),
       footer,
