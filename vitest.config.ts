@@ -9,9 +9,11 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: 'embedded', include: ['tests/**/*.test.ts'], exclude: ['tests/{outside,cluster}/**'] },
+        test: { name: 'embedded', include: ['tests/**/*.test.ts'], exclude: ['tests/{outside,cluster,release}/**'] },
       },
       { extends: true, test: { name: 'outside', include: ['tests/outside/**/*.test.ts'] } },
+      // Each installs the package anew, which is too slow for every change.
+      { extends: true, test: { name: 'release', include: ['tests/release/**/*.test.ts'] } },
     ],
   },
 });
