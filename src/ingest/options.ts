@@ -2,6 +2,10 @@ import { z } from 'zod';
 
 /** What settles an ambiguous file. Descriptions are terse because they count toward the size of `tools/list`. */
 export const importOptions = z.strictObject({
+  sheet: z
+    .union([z.string().max(100), z.int().min(1)])
+    .optional()
+    .describe('xlsx: name or number'),
   delimiter: z.string().min(1).max(3).optional(),
   header: z.boolean().optional().describe('false: no row of names'),
   skip_lines: z.int().min(0).max(1000).optional().describe('Lines above the table'),

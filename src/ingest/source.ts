@@ -1,11 +1,13 @@
 import { readFile } from 'node:fs/promises';
 import { applyTypes } from './conform.ts';
-import { readCsv } from './csv/read.ts';
+import { readUtf8Csv } from './csv/read.ts';
+import { readJson } from './json/read.ts';
 import { checkColumnCount } from './limits.ts';
 import { readParquet } from './parquet.ts';
 import { readRecords } from './records/read.ts';
 import type { Relation, Workspace } from './relation.ts';
-import { detectFormat, unsupported } from './text/detect.ts';
+import { asUtf8 } from './text/decode.ts';
+import { detectFormat, isJson, unsupported } from './text/detect.ts';
 import { gunzip } from './text/files.ts';
 import type { ReadHints } from './text/hints.ts';
 
@@ -27,7 +29,7 @@ export async function readSource(workspace: Workspace, source: Source, hints: Re
       return readRecords(workspace, JSON.parse(await readFile(path, 'utf8')), hints);
     case 'csv':
       // Inline text was decoded before it got here, whatever encoding it once had.
-      return readCsv(workspace, path, { ...hints, options: { ...hints.options, encoding: undefined } });
+      return readText(workspace, path, { ...hints, options: { ...hints.options, encoding: undefined } });
     case 'arrow':
       return readArrowFile(workspace, path, hints);
     case 'detect':
@@ -38,7 +40,9 @@ export async function readSource(workspace: Workspace, source: Source, hints: Re
 async function readUpload(workspace: Workspace, path: string, hints: ReadHints, expanded: boolean): Promise<Relation> {
   switch (await detectFormat(path, hints.options?.encoding)) {
     case 'text':
-      return readCsv(workspace, path, hints);
+      return readText(workspace, path, hints);
+    case 'zip':
+      return (await import('./xlsx/read.ts')).readXlsx(workspace, path, hints);
     case 'parquet':
       return withTypes(workspace, await readParquet(workspace, [path]), hints);
     case 'arrow':
@@ -47,6 +51,14 @@ async function readUpload(workspace: Workspace, path: string, hints: ReadHints, 
       if (expanded) throw unsupported('gzip inside gzip');
       return readUpload(workspace, await gunzip(workspace, path), hints, true);
   }
+}
+
+async function readText(workspace: Workspace, source: string, hints: ReadHints): Promise<Relation> {
+  const { path, warnings } = await asUtf8(workspace, source, hints.options?.encoding);
+  // Lines that are to be skipped may hold anything, JSON too.
+  const read = !hints.options?.skip_lines && (await isJson(path)) ? readJson : readUtf8Csv;
+  const relation = await read(workspace, path, hints);
+  return { ...relation, warnings: [...warnings, ...relation.warnings] };
 }
 
 async function readArrowFile(workspace: Workspace, path: string, hints: ReadHints): Promise<Relation> {

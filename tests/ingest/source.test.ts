@@ -25,10 +25,6 @@ test.each(['BMI', 'PAR1', 'MZ', 'GIF', 'ID3', '[id]', '<5', '{x}'])('a header th
 });
 
 test.each([
-  ['JSON', '[\n {"a": 1, "b": 2}\n]'],
-  ['JSON', '\uFEFF{"a": 1}'],
-  ['NDJSON', '{"a":1,"b":2}\n{"a":3,"b":4}\n'],
-  ['NDJSON', gzipSync('{"a":1}\n{"a":3}\n')],
   ['PDF', '%PDF-1.7\n1 0 obj\n'],
   ['HTML', '<!DOCTYPE html>\n<p>Sign in</p>'],
   ['zip', Buffer.from(`504b0304${'00'.repeat(60)}`, 'hex')],

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -6,11 +6,14 @@ import { readArrow } from '../../src/ingest/arrow/read.ts';
 import { readParquet } from '../../src/ingest/parquet.ts';
 import { scanTable } from '../../src/ingest/scan.ts';
 import { writeTable } from '../../src/ingest/write.ts';
+import { sourceReader } from '../ingest/source-reader.ts';
 import { openWorkspace } from '../support/workspace.ts';
 
 const folder = process.env.CISTERN_TEST_PUBLIC_FILES;
 if (!folder)
-  throw new Error('Set CISTERN_TEST_PUBLIC_FILES to the folder that holds parquet-testing and arrow-testing.');
+  throw new Error(
+    'Set CISTERN_TEST_PUBLIC_FILES to the folder that holds parquet-testing, arrow-testing and csv-spectrum.',
+  );
 
 /** Each is listed in docs/types.md. When one starts to load, its test fails until it is taken off both lists. */
 const UNSUPPORTED = {
@@ -47,5 +50,19 @@ describe.each([
   test.each(Object.keys(expected).filter((file) => UNSUPPORTED[file]))('%s is refused by name', async (file) => {
     const message = expect.stringContaining(`not supported: ${UNSUPPORTED[file]}`);
     await expect(load(file)).rejects.toMatchObject({ code: 'bad_data', message });
+  });
+});
+
+describe('csv-spectrum', () => {
+  const { read } = sourceReader();
+  const bytesOf = (file) => readFileSync(join(folder, 'csv-spectrum', file));
+  const files = readdirSync(join(folder, 'csv-spectrum')).filter((file) => file.endsWith('.csv'));
+
+  test.each(files)('%s gives the expected records', async (file) => {
+    const expected = [JSON.parse(bytesOf(file.replace(/csv$/, 'json')).toString())].flat();
+    // The collection expects every value as text.
+    const types = Object.fromEntries(Object.keys(expected[0]).map((name) => [name, 'varchar']));
+    const { names, rows } = await read(bytesOf(file), { types });
+    expect(rows.map((row) => Object.fromEntries(names.map((name, index) => [name, row[index]])))).toEqual(expected);
   });
 });

@@ -1,5 +1,6 @@
 import { CisternError } from '../../common/errors.ts';
 import { shorten } from '../../common/text.ts';
+import { SKIP_HINT } from '../bad-rows.ts';
 import { checkColumnCount, MAX_ROW_BYTES } from '../limits.ts';
 import type { ImportOptions } from '../options.ts';
 import { looksLikeData } from '../text/column-reading.ts';
@@ -92,7 +93,6 @@ export async function findLayout(path: string, options: ImportOptions): Promise<
 }
 
 export const BLANK_ROWS = 'Blank rows were skipped.';
-export const SKIP_HINT = 'Or set options.bad_rows to "skip" to leave such rows out.';
 
 export function brokenRow({ line }: Row): CisternError {
   return new CisternError(

@@ -4,7 +4,6 @@ import { shorten } from '../../common/text.ts';
 import { uniqueNames } from '../names.ts';
 import type { ImportOptions } from '../options.ts';
 import type { Relation, Workspace } from '../relation.ts';
-import { asUtf8 } from '../text/decode.ts';
 import { readEdge } from '../text/files.ts';
 import type { ReadHints } from '../text/hints.ts';
 import type { Reading } from '../text/reading.ts';
@@ -15,16 +14,23 @@ import { hasLoneCarriageReturn, lineOfValue, mendedTable, type TextTable, tableA
 
 const TOTALS_ROW = /^[\s",;|]*((grand |sub)?totals?|sum|summe|gesamt):?"?\s*[,;|\t]/i;
 
+/** Names a line of the file in a message. */
+type PlaceOf = (line: number) => Promise<string>;
+
 /** Reads delimited text in any of the ways that people save it. */
-export async function readCsv(workspace: Workspace, source: string, hints: ReadHints): Promise<Relation> {
+export async function readUtf8Csv(
+  workspace: Workspace,
+  path: string,
+  hints: ReadHints,
+  placeOf: PlaceOf = async (line) => `Line ${line}`,
+): Promise<Relation> {
   const options = hints.options ?? {};
-  const { path, warnings } = await asUtf8(workspace, source, options.encoding);
   const layout = await findLayout(path, options);
   const tail = (await readEdge(path, 'end', 2 ** 14)).toString('utf8');
-  warnings.push(...layout.warnings, ...totalsWarning(tail, options));
+  const warnings = [...layout.warnings, ...totalsWarning(tail, options)];
 
   const typed = async (table: TextTable): Promise<Relation> => {
-    const relation = await typeTable(workspace, path, layout, table.from, hints);
+    const relation = await typeTable(workspace, path, layout, table.from, hints, placeOf);
     return { ...relation, warnings: [...new Set([...warnings, ...table.warnings, ...relation.warnings])] };
   };
   const endsInNulls = layout.width === 1 && /(\r\n|\r(?!\n)|\n)\s*[\r\n]$/.test(tail.slice(-64));
@@ -44,6 +50,7 @@ async function typeTable(
   layout: Layout,
   from: string,
   hints: ReadHints,
+  placeOf: PlaceOf,
 ): Promise<Relation> {
   const { date_order, decimal_separator, null_values } = hints.options ?? {};
   const { names, warnings } = columnNames(layout, hints);
@@ -59,7 +66,7 @@ async function typeTable(
   }));
   const report: MisfitReport = async (column, value, target) => {
     const line = await lineOfValue(path, layout, column, value);
-    return misfitError(`Line ${line}`, names[column] as string, JSON.stringify(shorten(value, 90)), target);
+    return misfitError(await placeOf(line), names[column] as string, JSON.stringify(shorten(value, 90)), target);
   };
   const blank = `coalesce(${names.map((_, index) => `c${index}`).join(', ')}) IS NULL`;
   const { readings, hasBlankRows } = await surveyColumns(session, from, columns, blank, report);

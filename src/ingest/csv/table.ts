@@ -3,11 +3,12 @@ import { pipeline } from 'node:stream/promises';
 import { CisternError } from '../../common/errors.ts';
 import { quoteName, quoteText } from '../../common/sql.ts';
 import { shorten } from '../../common/text.ts';
+import { SKIP_HINT, SkippedRows } from '../bad-rows.ts';
 import { MAX_ROW_BYTES } from '../limits.ts';
 import type { ImportOptions } from '../options.ts';
 import type { Workspace } from '../relation.ts';
 import { CHUNK_BYTES, scratchPath } from '../text/files.ts';
-import { BLANK_ROWS, brokenRow, type Layout, SKIP_HINT } from './layout.ts';
+import { BLANK_ROWS, brokenRow, type Layout } from './layout.ts';
 import { isBlank, type Row, rowTooLong, streamRows } from './rows.ts';
 
 /** A file's rows as DuckDB sees them: text columns named c0, c1 and so on. */
@@ -45,7 +46,7 @@ export async function mendedTable(
   options: ImportOptions,
 ): Promise<TextTable> {
   const footer = (options.skip_footer ?? 0) + (layout.fenced ? 1 : 0);
-  const skipped = { count: 0, lines: [] as number[] };
+  const skipped = new SkippedRows();
   let blanks = 0;
   let blanksSkipped = false;
 
@@ -57,7 +58,7 @@ export async function mendedTable(
     const fault = faultOf(row, layout);
     if (fault) {
       if (options.bad_rows !== 'skip') throw fault();
-      if (skipped.count++ < 10) skipped.lines.push(row.line);
+      skipped.add(row.line);
       return '';
     }
     // With one column, a blank line between values is how a null is written.
@@ -83,12 +84,8 @@ export async function mendedTable(
 
   const table = scratchPath(workspace);
   await pipeline(lines, createWriteStream(table));
-  const more = skipped.count > skipped.lines.length ? ' and others' : '';
-  const warnings = [
-    (blanksSkipped || blanks > 0) && BLANK_ROWS,
-    skipped.count > 0 && `Bad rows skipped: ${skipped.count} (line ${skipped.lines.join(', ')}${more}).`,
-  ];
-  return { from: scanSql(table, layout.width, ',', true), warnings: warnings.filter((text) => text !== false) };
+  const warnings = [...(blanksSkipped || blanks > 0 ? [BLANK_ROWS] : []), ...skipped.warnings()];
+  return { from: scanSql(table, layout.width, ',', true), warnings };
 }
 
 function footerStart(rows: Row[], footer: number): number {

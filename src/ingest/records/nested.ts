@@ -8,7 +8,7 @@ import { cellMisfit, encodeScalars } from './scalars.ts';
 import { type Cell, checkNesting, type Encoding, entriesOf, jsonString, kindOf } from './values.ts';
 
 /** Objects with more keys than this are keyed by data, such as ids. Sparse ones show it sooner. */
-const MAP_KEYS = { dense: 500, sparse: 100 };
+export const MAP_KEYS = { dense: 500, sparse: 100 };
 
 /** The state of one read, and the place in a record that it has reached. */
 export interface Walk {

@@ -1,4 +1,5 @@
-import { writeFile } from 'node:fs/promises';
+import { createWriteStream } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
 import { CisternError } from '../../common/errors.ts';
 import { quoteText } from '../../common/sql.ts';
 import { shorten } from '../../common/text.ts';
@@ -10,10 +11,18 @@ import type { ReadHints } from '../text/hints.ts';
 import { encodeFields, groupByKey, objectEncoder } from './nested.ts';
 import { type Cell, jsonText, kindOf } from './values.ts';
 
-/** Types parsed JSON objects, and writes them out again in a form that DuckDB reads without guessing. */
 export async function readRecords(workspace: Workspace, records: unknown, hints: ReadHints): Promise<Relation> {
   const cells = recordCells(records);
-  const groups = groupByKey(cells);
+  return recordsRelation(workspace, groupByKey(cells), [cells], hints);
+}
+
+/** Types records by the values in `groups`, and writes them out again in a form that DuckDB reads without guessing. */
+export async function recordsRelation(
+  workspace: Workspace,
+  groups: Map<string, Cell[]>,
+  batches: Iterable<Cell[]> | AsyncIterable<Cell[]>,
+  hints: ReadHints,
+): Promise<Relation> {
   checkColumnCount(groups.size);
   if (groups.size === 0) {
     for (const name of hints.existing?.map((column) => column.name) ?? Object.keys(hints.types ?? {})) {
@@ -32,13 +41,19 @@ export async function readRecords(workspace: Workspace, records: unknown, hints:
   const fields = encodeFields(groups, hints, { path: '', depth: 0, warnings, fields: { count: 0 } });
   const labels = fields.map((_, index) => `c${index}`);
   const encode = objectEncoder(fields, labels);
-  const lines = Buffer.from(cells.map(({ value }) => `${encode(value)}\n`).join(''));
+  // DuckDB allocates twice the largest object for each thread, and its default of 16 MB takes milliseconds.
+  let largest = 2 ** 16;
+  async function* lines(): AsyncIterable<Buffer> {
+    for await (const cells of batches) {
+      const bytes = Buffer.from(cells.map(({ value }) => `${encode(value)}\n`).join(''));
+      largest = Math.max(largest, bytes.length);
+      yield bytes;
+    }
+  }
   const path = scratchPath(workspace);
-  await writeFile(path, lines);
+  await pipeline(lines, createWriteStream(path));
 
   const columns = fields.map(({ type }, index) => `${labels[index]}: ${quoteText(duckdbType(carrier(type)))}`);
-  // DuckDB allocates twice the largest object for each thread, and its default of 16 MB takes milliseconds.
-  const largest = Math.max(lines.length, 2 ** 16);
   return {
     from: `read_json(${quoteText(path)}, format = 'newline_delimited', records = true, columns = {${columns.join(', ')}},
       compression = 'uncompressed', hive_partitioning = false, maximum_object_size = ${largest})`,

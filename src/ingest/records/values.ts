@@ -42,6 +42,7 @@ export function checkNesting(depth: number): void {
 export function jsonText(value: unknown, depth = 0): string {
   checkNesting(depth);
   if (isExactNumber(value)) return value[EXACT_NUMBER];
+  if (typeof value === 'number') return String(value);
   if (typeof value !== 'object' || value === null) return JSON.stringify(value);
   if (Array.isArray(value)) return `[${value.map((item) => jsonText(item, depth + 1)).join(',')}]`;
   const members = entriesOf(value).map(([key, item]) => `${JSON.stringify(key)}:${jsonText(item, depth + 1)}`);

@@ -1,21 +1,24 @@
 import { CisternError } from '../../common/errors.ts';
-import { readEdge } from './files.ts';
+import { CHUNK_BYTES, readEdge } from './files.ts';
 
-export type FileFormat = 'parquet' | 'arrow' | 'gzip' | 'text';
+export type FileFormat = 'parquet' | 'arrow' | 'gzip' | 'zip' | 'text';
 
 const SIGNATURES: [FileFormat, hex: RegExp][] = [
   // PAR1 could start a CSV header, so a control byte of the Thrift that follows is required too. PARE is encrypted.
   ['parquet', /^504152(31|45)(..){0,16}(0[0-8]|1.)/],
   ['arrow', /^(4152524f57310000|ffffffff)/],
   ['gzip', /^1f8b/],
+  ['zip', /^504b0304/],
 ];
+/** The container of Office files before 2007, and of encrypted ones since. */
+const COMPOUND_FILE = /^d0cf11e0a1b11ae1/;
+const JSON_START = /^(\{\s*("[^"]*"\s*:|\})|\[\s*([{["\]]|(-?\d[\d.eE+-]*|true|false|null)\s*(,|\]\s*$)))/;
 
 /** Text that would pass for a CSV file of nonsense. */
 const OTHER_TEXT: [name: string, start: RegExp][] = [
   ['a PDF document', /^%PDF-/],
   ['an RTF document', /^\{\\rtf/],
-  ['NDJSON', /^\{\s*".*\}\s*\n\s*\{/],
-  ['JSON', /^(\{\s*("[^"]*"\s*:|\})|\[\s*([{["\]]|(-?\d[\d.eE+-]*|true|false|null)\s*(,|\]\s*$)))/],
+  ['JSON inside a Markdown code fence or below a comment', /^(```|\/\/|#).*\r?\n\s*(\[\s*)?\{\s*"[^"]*"\s*:/],
   ['HTML or XML', /^<(\?xml|!doctype|!--|(html|head|body|table|div|svg)\b|[\w:]+[^>\n]*>\s*<)/i],
 ];
 
@@ -25,6 +28,7 @@ export async function detectFormat(path: string, encoding: string | undefined): 
   const hex = head.toString('hex', 0, 32);
   const known = SIGNATURES.find(([, signature]) => signature.test(hex));
   if (known) return known[0];
+  if (COMPOUND_FILE.test(hex)) throw unsupported(await compoundKind(path));
   if (/^(fffe|feff)/.test(hex) || /^utf-?16/i.test(encoding ?? '')) return 'text';
 
   const controls = head.filter((byte) => byte < 9 || (byte > 13 && byte < 26)).length;
@@ -37,6 +41,18 @@ export async function detectFormat(path: string, encoding: string | undefined): 
   return 'text';
 }
 
+async function compoundKind(path: string): Promise<string> {
+  const edges = [await readEdge(path, 'start', CHUNK_BYTES), await readEdge(path, 'end', CHUNK_BYTES)];
+  return edges.some((bytes) => bytes.includes('EncryptedPackage', 0, 'utf16le'))
+    ? 'an encrypted workbook or document'
+    : 'an Excel 97-2003 workbook (.xls) or another old Office file';
+}
+
+/** Whether UTF-8 text starts as JSON or NDJSON does. */
+export async function isJson(path: string): Promise<boolean> {
+  return JSON_START.test((await readEdge(path, 'start', 2 ** 16)).toString().trimStart());
+}
+
 export function refuseOtherText(head: string): void {
   const start = head.trimStart().slice(0, 2 ** 16);
   const other = OTHER_TEXT.find(([, pattern]) => pattern.test(start));
@@ -47,7 +63,7 @@ export function unsupported(what: string): CisternError {
   return new CisternError(
     'bad_data',
     `The file is ${what}, which Cistern does not read.`,
-    'Send CSV or TSV (gzipped or not), Parquet or Arrow IPC, or give the rows inline as json_records. ' +
+    'Send CSV, TSV, JSON, NDJSON, Parquet or Arrow IPC (gzipped or not), or an .xlsx workbook with no password. ' +
       'UTF-16 text without a byte-order mark needs options.encoding.',
   );
 }

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import { CisternError, codeOf } from '../../common/errors.ts';
-import { MAX_DECOMPRESSED_BYTES, SUSPECT_EXPANSION } from '../limits.ts';
+import { expansionLimit } from '../limits.ts';
 import type { Workspace } from '../relation.ts';
 
 export const CHUNK_BYTES = 2 ** 20;
@@ -30,7 +30,7 @@ export async function readEdge(path: string, edge: 'start' | 'end', length: numb
 
 export async function gunzip(workspace: Workspace, path: string): Promise<string> {
   const { size } = await stat(path);
-  const limit = Math.min(MAX_DECOMPRESSED_BYTES, Math.max(SUSPECT_EXPANSION.bytes, size * SUSPECT_EXPANSION.ratio));
+  const limit = expansionLimit(size);
   const output = scratchPath(workspace);
   async function* bounded(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
     let total = 0;

@@ -56,6 +56,16 @@ function digitsOf(text: string): Digits {
   };
 }
 
+/** All that the choice of a type looks at in a number. Numbers with the same shape can stand in for each other. */
+export function numberShape(text: string): string {
+  if (/^-?[1-9]\d{0,14}$/.test(text)) return `${text.length}${text.startsWith('-')}`;
+  if (isNonFinite(text) || !isNumber(text)) return String(isNumber(text));
+  const { significant, point, scale } = digitsOf(text);
+  const exponent = /e/i.test(text);
+  const long = (exponent || text.length > 15) && [holdsNumber({ kind: 'bigint' }, text), printsAs(Number(text), text)];
+  return `${point} ${scale} ${significant.length} ${exponent} ${text.includes('.')} ${hasLeadingZero(text)} ${long}`;
+}
+
 /** The same value with no exponent and no spare zeros. */
 export function withoutExponent(text: string): string {
   const { negative, significant, point } = digitsOf(text);

@@ -48,7 +48,7 @@ export function targetsFor(names: string[], { existing = [], types = {} }: ReadH
   return names.map((name) => targets.get(name.toLowerCase()));
 }
 
-function holds({ type, forced }: Target, text: string): boolean {
+export function holds({ type, forced }: Target, text: string): boolean {
   if (isNumeric(type)) return holdsNumber(type, text) && (forced || !hasLeadingZero(text));
   if (isTemporal(type)) return holdsTemporal(type.kind, text) && !(forced && hasSubMicroseconds(text));
   if (type.kind === 'boolean') return IS_BOOLEAN.test(text);

@@ -29,7 +29,7 @@ export const TRANSFER_TOOLS: Tool[] = [
   defineTool({
     name: 'start_large_upload',
     description:
-      'Get a link for sending a Parquet, CSV or Arrow file: curl -T FILE URL. Then call remember_dataset with the upload_handle.',
+      'Get a link for sending a CSV, xlsx, JSON, NDJSON, Parquet or Arrow file: curl -T FILE URL. Then call remember_dataset with the upload_handle.',
     effect: 'adds',
     input: {
       name: plainText(255).describe('What the file is'),
