@@ -202,6 +202,16 @@ describe('an xlsx sheet', () => {
     expect(rows).toEqual([['<a>&\x01_x0041_x0042_ _x0043\uffff_x1080']]);
   });
 
+  test('keeps the cells of a wide table in their rows', async () => {
+    const offsets = Array.from({ length: 110 }, (_, index) => index);
+    const { rows } = await sheet(
+      `SELECT ${offsets.map((by) => `n + ${by} AS c${by}`)} FROM ${numbers(2100)} ORDER BY n`,
+    );
+    expect(rows.map(String)).toEqual(
+      Array.from({ length: 2100 }, (_, row) => String(offsets.map((by) => row + 1 + by))),
+    );
+  });
+
   test('is refused past its last row', async () => {
     const agent = await server.agent();
     const rows = (count) => ({ sql: `SELECT n FROM ${numbers(count)}`, fmt: 'xlsx' });

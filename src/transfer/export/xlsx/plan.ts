@@ -4,6 +4,7 @@ import { toWarnings } from '../../../ingest/notes.ts';
 import type { Relation, RelationColumn, Workspace } from '../../../ingest/relation.ts';
 import { cellSql } from '../../../schema/values-sql.ts';
 import { typedCell } from './cells.ts';
+import { inGroups } from './groups.ts';
 import { excelLengthSql } from './text.ts';
 
 export interface SheetColumn {
@@ -32,7 +33,10 @@ export async function planSheet(
     const fractional = `CASE WHEN ${changed} THEN false ELSE ${cell?.fractional ?? 'false'} END`;
     return `max(${excelLengthSql(textSql({ sql, type }))}), bool_or(${changed}), bool_or(${fractional})`;
   });
-  const [found = []] = await session.rows(`SELECT ${surveys.join(', ')} FROM ${from}`);
+  const found: unknown[] = [];
+  for (const group of inGroups(surveys)) {
+    found.push(...(await session.rows(`SELECT ${group.join(', ')} FROM ${from}`)).flat());
+  }
   const planned = columns.map((column, index) => {
     const [length, changed, fractional] = found.slice(index * 3, index * 3 + 3);
     return planColumn(column, { length: Number(length), changed: changed === true, fractional: fractional === true });

@@ -5,6 +5,7 @@ import { ZipFile } from 'yazl';
 import { CisternError } from '../../../common/errors.ts';
 import { quoteText } from '../../../common/sql.ts';
 import type { Relation, Workspace } from '../../../ingest/relation.ts';
+import { inGroups } from './groups.ts';
 import { columnLetters, HEADER_STYLE, SHEET_END, SHEET_PATH, sheetStart, styleOf, workbookParts } from './parts.ts';
 import { planSheet, type SheetColumn } from './plan.ts';
 import { textBodySql } from './text.ts';
@@ -26,7 +27,7 @@ export async function writeXlsx(
     rowCount,
   );
   const sheet = join(workspace.directory, 'sheet.xml');
-  const rows = rowsSql(staged.from, columns, formats);
+  const rows = await rowsSql(workspace, staged.from, columns, formats);
   const head = start + (await headerRow(workspace, columns));
   // Without a quote character, the CSV writer puts out each value as it is.
   const options = `FORMAT csv, HEADER false, QUOTE '', ESCAPE '', PREFIX ${quoteText(head)}, SUFFIX ${quoteText(SHEET_END)}`;
@@ -70,15 +71,38 @@ async function headerRow({ session }: Workspace, columns: SheetColumn[]): Promis
   return `<row r="1">${cells.join('')}</row>`;
 }
 
+/** A query for each row's XML. The cells of a wide table are first spelled into files, a group of columns to each. */
+async function rowsSql(
+  { session, directory }: Workspace,
+  from: string,
+  columns: SheetColumn[],
+  formats: string[],
+): Promise<string> {
+  const placed = columns.map((column, index) => ({
+    ...column,
+    letters: columnLetters(index),
+    style: styleOf(column.format, formats),
+  }));
+  const groups = inGroups(placed).map((group) => cellsSql(from, group));
+  const sources: string[] = [];
+  for (const [index, select] of groups.entries()) {
+    const file = quoteText(join(directory, `cells-${index}.parquet`));
+    if (groups.length > 1) await session.run(`COPY (${select}) TO ${file} (FORMAT parquet, ROW_GROUP_SIZE 2048)`);
+    sources.push(`${groups.length > 1 ? `read_parquet(${file})` : `(${select})`} AS g${index}`);
+  }
+  const cells = sources.map((_, index) => `g${index}.cells`);
+  return `SELECT concat('<row r="', g0.line, '">', ${cells.join(', ')}, '</row>') FROM ${sources.join(' POSITIONAL JOIN ')}`;
+}
+
 /** A null makes its cell's whole text null, which `concat` leaves out. */
-function rowsSql(from: string, columns: SheetColumn[], formats: string[]): string {
+function cellsSql(from: string, columns: (SheetColumn & { letters: string; style: number })[]): string {
   const values = columns.map(({ value }, index) => `CAST(${value} AS VARCHAR) AS c${index}`);
-  const cells = columns.map(({ kind, format }, index) => {
+  const cells = columns.map(({ kind, letters, style }, index) => {
     const type = kind === 'boolean' ? ' t="b"' : '';
     const body = kind === 'text' ? textBodySql(`c${index}`) : `'${type}><v>' || c${index} || '</v></c>'`;
-    return `'<c r="${columnLetters(index)}' || line || '" s="${styleOf(format, formats)}"' || ${body}`;
+    return `'<c r="${letters}' || line || '" s="${style}"' || ${body}`;
   });
-  return `SELECT concat('<row r="', line, '">', ${cells.join(', ')}, '</row>')
+  return `SELECT line, concat(${cells.join(', ')}) AS cells
     FROM (SELECT CAST(file_row_number + 2 AS VARCHAR) AS line, ${values.join(', ')} FROM ${from})`;
 }
 
