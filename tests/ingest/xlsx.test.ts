@@ -78,7 +78,19 @@ test('the first visible sheet with data is read, unless another is named', async
 });
 
 test('a cover note is passed over', async () => {
-  expect((await read(await workbookOf({ About: [['Exported today']], Data: [['a'], [1]] }))).values).toEqual(['1']);
+  expect(
+    (
+      await read(
+        await workbookOf({
+          About: [['Export'], ['Today']],
+          Data: [
+            ['a', 'b'],
+            [1, 2],
+          ],
+        }),
+      )
+    ).values,
+  ).toEqual(['1']);
 });
 
 const compound = (text) => Buffer.concat([Buffer.from('d0cf11e0a1b11ae1', 'hex'), Buffer.from(text, 'utf16le')]);

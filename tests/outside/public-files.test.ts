@@ -62,7 +62,9 @@ describe('csv-spectrum', () => {
     const expected = [JSON.parse(bytesOf(file.replace(/csv$/, 'json')).toString())].flat();
     // The collection expects every value as text.
     const types = Object.fromEntries(Object.keys(expected[0]).map((name) => [name, 'varchar']));
-    const { names, rows } = await read(bytesOf(file), { types });
+    // Some copies of the collection have lost their carriage returns.
+    const content = file.includes('_crlf') ? bytesOf(file).toString().replace(/\r?\n/g, '\r\n') : bytesOf(file);
+    const { names, rows } = await read(content, { types });
     expect(rows.map((row) => Object.fromEntries(names.map((name, index) => [name, row[index]])))).toEqual(expected);
   });
 });

@@ -8,6 +8,8 @@ import { type Grid, gridAsCsv, rowAtLine, spoolRows } from './grid.ts';
 import { SheetReader } from './sheet.ts';
 import { readWorkbook, type Sheet, type Workbook } from './workbook.ts';
 
+const MAX_NOTE_ROWS = 5;
+
 interface FilledSheet {
   sheet: Sheet;
   grid: Grid;
@@ -38,14 +40,14 @@ async function readSheet(workspace: Workspace, workbook: Workbook, hints: ReadHi
 
 async function firstFilled(workspace: Workspace, workbook: Workbook, named: Sheet | undefined): Promise<FilledSheet> {
   const { sheets, archive } = workbook;
-  // A sheet with a single cell is a cover note, and is read only for want of another.
+  // A few lines in one column are a cover note, which is read only for want of another sheet.
   let note: FilledSheet | undefined;
   for (const sheet of named ? [named] : sheets.filter(({ hidden }) => !hidden)) {
     const reader = new SheetReader(workbook);
     const grid = sheet.part && (await spoolRows(workspace, reader.rows(sheet.part), archive.limit));
     if (!grid) continue;
     const filled = { sheet, grid, warnings: reader.warnings() };
-    if (grid.rows > 1 || grid.right > grid.left) return filled;
+    if (grid.rows > MAX_NOTE_ROWS || grid.right > grid.left) return filled;
     note ??= filled;
   }
   if (note) return note;
