@@ -12,7 +12,7 @@ const SIGNATURES: [FileFormat, hex: RegExp][] = [
 ];
 /** The container of Office files before 2007, and of encrypted ones since. */
 const COMPOUND_FILE = /^d0cf11e0a1b11ae1/;
-const JSON_START = /^(\{\s*("[^"]*"\s*:|\})|\[\s*([{["\]]|(-?\d[\d.eE+-]*|true|false|null)\s*(,|\]\s*$)))/;
+const JSON_START = /^(\{\s*("(?:[^"\\]|\\.)*"\s*:|\})|\[\s*([{["\]]|(-?\d[\d.eE+-]*|true|false|null)\s*(,|\]\s*$)))/;
 
 /** Text that would pass for a CSV file of nonsense. */
 const OTHER_TEXT: [name: string, start: RegExp][] = [
