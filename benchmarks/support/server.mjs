@@ -7,10 +7,10 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 const MAIN = fileURLToPath(new URL('../../dist/src/cli/main.js', import.meta.url));
 const CALL_TIMEOUT_MS = 3_600_000;
 
-/** Gives `use` a new server process with default settings, as its `pid` and a `call` of its tools. */
-export async function withServer(dataDir, use) {
+/** Gives `use` a new server process with only these `settings` changed, as its `pid` and a `call` of its tools. */
+export async function withServer(dataDir, use, settings = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !/^(CISTERN|AWS)_/.test(name));
-  const env = { ...Object.fromEntries(inherited), CISTERN_DATA_DIR: dataDir, CISTERN_PORT: '0' };
+  const env = { ...Object.fromEntries(inherited), CISTERN_DATA_DIR: dataDir, CISTERN_PORT: '0', ...settings };
   const child = spawn(process.execPath, [MAIN, 'serve'], { env });
   const exited = once(child, 'exit');
   let log = '';
@@ -19,15 +19,16 @@ export async function withServer(dataDir, use) {
   });
   const client = new Client({ name: 'benchmark', version: '1' });
 
-  async function call(name, args) {
-    const result = await client.callTool({ name, arguments: args }, { timeout: CALL_TIMEOUT_MS });
-    if (result.isError) throw new Error(`${name} failed: ${result.content[0].text}`);
-    return result.structuredContent;
+  async function call(name, args, signal) {
+    const result = await client.callTool({ name, arguments: args }, { timeout: CALL_TIMEOUT_MS, signal });
+    if (!result.isError) return result.structuredContent;
+    const { text } = result.content[0];
+    throw Object.assign(new Error(`${name} failed: ${text}`), { refusal: JSON.parse(text) });
   }
 
   try {
     await client.connect(new StreamableHTTPClientTransport(await announcedUrl(child)));
-    return await use({ pid: child.pid, call });
+    return await use({ pid: child.pid, call, log: () => log });
   } catch (error) {
     process.stderr.write(log);
     throw error;
