@@ -33,7 +33,9 @@ export async function openServices(settings: Settings, closers: Closers, guest?:
 
   const registry = await Registry.open(await registryBackend(settings, folder.registry));
   closers.add(() => registry.close());
-  const lease = new Lease(registry.db);
+  // Only the folder's owner serves from its registry, so the lease of an earlier one is dead.
+  const sole = !settings.registryUrl && guest === undefined;
+  const lease = await Lease.open(registry.db, sole);
   closers.add(() => lease.close());
 
   const links = new Links(
@@ -42,6 +44,7 @@ export async function openServices(settings: Settings, closers: Closers, guest?:
   const signLink: SignLink = (method, key, seconds) => links.sign(method, FILES_PATH + key, seconds);
   const store = await openStore(settings, folder, { signLink, mediaTypeOf }, closers);
   const workers = new Workers(pool, store, folder.staging);
+  const duckdb = new DuckdbEngine(workers);
   const engine =
     settings.engine === 'trino'
       ? await (await import('./engines/trino/engine.ts')).TrinoEngine.open(settings, {
@@ -49,7 +52,7 @@ export async function openServices(settings: Settings, closers: Closers, guest?:
           store,
           workers,
         })
-      : new DuckdbEngine(workers);
+      : duckdb;
   closers.add(() => engine.close());
 
   const log = createLogger(settings.logLevel);
@@ -62,7 +65,8 @@ export async function openServices(settings: Settings, closers: Closers, guest?:
     links,
     workers,
     engine,
-    caches: new Caches(),
+    duckdb,
+    caches: new Caches(settings.resultCacheMb),
     writeTurns: new KeyedMutex(),
   };
   await adoptStore(services);

@@ -9,13 +9,14 @@ import { claimFolder } from './folder/ownership.ts';
 import { createApp } from './http/app.ts';
 import { identifyLocally } from './identity/local.ts';
 import { identifyByProxy } from './identity/proxy.ts';
+import { Jobs } from './jobs/jobs.ts';
 import { checkCombinations } from './settings/combinations.ts';
 import { isWildcard, type Settings } from './settings/settings.ts';
 import { Calls } from './tools/calls.ts';
 import { Streams } from './tools/streams.ts';
 import { Toolbox } from './tools/toolbox.ts';
+import { runUpkeep } from './upkeep/run.ts';
 import { repeat } from './upkeep/schedule.ts';
-import { expireTransfers } from './upkeep/transfers.ts';
 
 const DRAIN_SECONDS = 10;
 const IDENTIFIERS = { local: identifyLocally, proxy: identifyByProxy };
@@ -48,16 +49,18 @@ export async function startServer(settings: Settings, options: StartOptions = {}
   try {
     const services = await openServices(settings, closers);
     const calls = new Calls(services);
+    const jobs = new Jobs(services);
+    closers.add(() => jobs.close());
     const identify = IDENTIFIERS[settings.auth](settings);
     const streams = new Streams(services, calls);
     const flightPort = await listenForFlight(settings, streams, closers);
-    const app = createApp({ services, toolbox: new Toolbox(services, calls), streams, identify });
+    const app = createApp({ services, toolbox: new Toolbox(services, calls, jobs), streams, identify });
     closers.add(() => app.close());
     const url = await listen(app, settings, options);
     services.links.baseUrl = settings.publicUrl ?? url;
     services.links.flightUri =
       settings.flightPublicUri ?? `grpc://${new URL(services.links.baseUrl).hostname}:${flightPort}`;
-    repeat(closers, services.log, settings.upkeepSeconds, () => expireTransfers(services));
+    repeat(closers, services.log, settings.upkeepSeconds, (signal) => runUpkeep(services, signal));
     // The extra turn lets the last replies reach their sockets.
     closers.add(() => calls.drain(DRAIN_SECONDS).then(() => nextTurn()));
     closers.add(claim.withdraw);

@@ -11,6 +11,7 @@ const LAYERS = [
   ['src/server.ts', 'src/operator/'],
   ['src/http/', 'src/flight/', 'src/backends.ts'],
   ['src/tools/', 'src/upkeep/'],
+  ['src/jobs/'],
   ['src/identity/', 'src/datasets/'],
   ['src/engines/duckdb/worker/'],
   ['src/engines/'],

@@ -6,6 +6,7 @@ const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => c
 export async function createCatalog(schema: MigrationSchema): Promise<void> {
   await createOwnTables(schema);
   await createHistoryTables(schema);
+  await createUpkeepTables(schema);
   await createIcebergTables(schema);
 }
 
@@ -24,6 +25,7 @@ async function createOwnTables({ createTable, createIndex, text }: MigrationSche
     table
       .addColumn('id', text(24), (column) => column.primaryKey())
       .addColumn('horizon', 'bigint', required)
+      .addColumn('sole', 'integer', required)
       .addColumn('expires_at', 'bigint', required),
   );
   await createTable('query_slots', (table) =>
@@ -122,6 +124,37 @@ async function createHistoryTables({ createTable, createIndex, text }: Migration
       .addPrimaryKeyConstraint('lineage_key', ['child_id', 'child_version', 'ordinal']),
   );
   await createIndex('lineage', ['parent_id']);
+}
+
+async function createUpkeepTables({ createTable, createIndex, text }: MigrationSchema): Promise<void> {
+  await createTable('garbage', (table) =>
+    table
+      .addColumn('store_key', text(700), (column) => column.primaryKey())
+      .addColumn('generation', 'bigint', required),
+  );
+  await createTable('profiles', (table) =>
+    table
+      .addColumn('dataset_id', text(24), required)
+      .addColumn('version', 'integer', required)
+      .addColumn('figures', text(), required)
+      .addPrimaryKeyConstraint('profiles_key', ['dataset_id', 'version']),
+  );
+  await createTable('jobs', (table) =>
+    table
+      .addColumn('id', text(24), (column) => column.primaryKey())
+      .addColumn('tenant_id', text(24), required)
+      .addColumn('owner', text(64), required)
+      .addColumn('tool', text(64), required)
+      .addColumn('writes', 'integer', required)
+      .addColumn('status', text(16), required)
+      .addColumn('progress', text(), required)
+      .addColumn('outcome', text())
+      .addColumn('cancel_asked', 'integer', required)
+      .addColumn('lease_id', text(24), required)
+      .addColumn('created_at', 'bigint', required)
+      .addColumn('finished_at', 'bigint'),
+  );
+  await createIndex('jobs', ['tenant_id', 'created_at']);
 }
 
 /** The two tables of Iceberg's standard JDBC catalog, which Trino and PyIceberg read. */

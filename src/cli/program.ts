@@ -4,6 +4,7 @@ import { addCallCommand } from './commands/call.ts';
 import { addDemoCommand } from './commands/demo.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addDownloadCommand } from './commands/download.ts';
+import { addGcCommand } from './commands/gc.ts';
 import { addLsCommand } from './commands/ls.ts';
 import { addMigrateCommand } from './commands/migrate.ts';
 import { addQueryCommand } from './commands/query.ts';
@@ -22,6 +23,7 @@ const COMMANDS = [
   addDemoCommand,
   addReferenceCommand,
   addMigrateCommand,
+  addGcCommand,
   addDoctorCommand,
 ];
 

@@ -18,6 +18,12 @@ export interface Receipt {
   request: string;
 }
 
+export interface Progress {
+  stage?: string;
+  /** Of the stage, as the engine estimates it. */
+  percent?: number;
+}
+
 /** One piece of work for one tenant, from its start to its clean-up. */
 export interface Call {
   tenant: Tenant;
@@ -28,6 +34,7 @@ export interface Call {
   leaseId: string;
   /** Set when the caller gave an idempotency key. */
   receipt?: Receipt;
+  report(progress: Progress): void;
   /** Runs `cleanUp` when the call ends, however it ends. */
   defer(cleanUp: () => unknown): void;
 }

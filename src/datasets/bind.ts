@@ -1,20 +1,29 @@
 import { type Call, withDeadline } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
-import type { BoundQuery } from '../engines/engine.ts';
-import { DIALECT_NAMES, type SqlFacts } from '../guard/facts.ts';
+import { listNames } from '../common/text.ts';
+import { type BoundQuery, type Engine, writtenName } from '../engines/engine.ts';
+import { DIALECT_NAMES, type Dialect, type SqlFacts } from '../guard/facts.ts';
 import { judge, refuseSystemTable, type TableRequest } from '../guard/policy.ts';
 import { checkSqlSize } from '../guard/size.ts';
-import { findDatasets } from '../registry/datasets.ts';
+import { type Dataset, findDatasets, findDatasetsById } from '../registry/datasets.ts';
 import type { Parent } from '../registry/lineage.ts';
 import { getVersion, noSuchDataset, stateOf } from './find.ts';
 import { referenceState } from './reference/read.ts';
 import { sharedTables } from './reference/schemas.ts';
+import { SCRATCH } from './scratch.ts';
 import type { Services } from './services.ts';
 
 export interface Binding {
   query: BoundQuery;
   /** Exactly the versions that the query will read. */
   parents: Parent[];
+  warnings: string[];
+}
+
+export interface BindOptions {
+  engine?: Engine;
+  /** What the names meant when this SQL last ran. They mean the same datasets again, whatever those are called now. */
+  recorded?: Parent[];
 }
 
 /** The same call, ended when a caller's SQL has had its time. */
@@ -29,41 +38,60 @@ export function withQueryTimeout({ settings }: Services, call: Call): Call {
 }
 
 /** Passes a caller's SQL through the guard, and resolves each of its names once. */
-export async function bindQuery(services: Services, sql: string, call: Call): Promise<Binding> {
-  const facts = await readFacts(services, sql, call);
+export async function bindQuery(
+  services: Services,
+  sql: string,
+  call: Call,
+  { engine = services.engine, recorded }: BindOptions = {},
+): Promise<Binding> {
+  const { db } = services.registry;
+  const facts = await readFacts(services, engine, sql, call);
   const qualified = facts.tables.some(({ parts }) => parts.length > 1);
   const shared = qualified ? await sharedTables(services) : [];
-  const requests = judge(facts, [...new Set(shared.map(({ namespace }) => namespace))]);
-  const own = requests.filter(({ schema }) => schema === undefined);
-  const datasets = await findDatasets(services.registry.db, call.tenant.id, own.map(nameOf));
-  const binding: Binding = { query: { sql, facts, tables: [] }, parents: [] };
+  const requests = judge(facts, [SCRATCH, ...new Set(shared.map(({ namespace }) => namespace))]);
+  const own = requests.filter(({ schema = SCRATCH }) => schema === SCRATCH);
+  const datasets = await (recorded
+    ? findDatasetsById(
+        db,
+        call.tenant.id,
+        recorded.flatMap(({ id }) => id ?? []),
+      )
+    : findDatasets(db, call.tenant.id, own.map(nameOf)));
+
+  const [tables, parents, stale] = [[] as BoundQuery['tables'], [] as Parent[], [] as Dataset[]];
   for (const request of requests) {
-    const name = nameOf(request);
+    const written = writtenName(request);
     if (!own.includes(request)) {
-      binding.query.tables.push({ request, state: await referenceState(services, shared, request, facts.dialect) });
-      binding.parents.push({ writtenName: name, id: null, version: null, pinned: true });
+      tables.push({ request, state: await referenceState(services, shared, request, facts.dialect) });
+      parents.push({ writtenName: written, id: null, version: null, pinned: true });
       continue;
     }
-    const dataset = datasets.find((found) => found.name === name);
-    if (!dataset) throw await unknownTable(services, name, call);
-    const version = await getVersion(services, dataset, request.version);
-    const pinned = request.version !== undefined;
-    binding.query.tables.push({ request, state: await stateOf(services, version) });
-    binding.parents.push({
-      writtenName: pinned ? `${name}@${request.version}` : name,
-      id: dataset.id,
-      version: version.version,
-      pinned,
-    });
+    const earlier = recorded?.find((parent) => parent.writtenName === written);
+    const dataset = datasets.find(({ id, name, forgottenAt }) =>
+      recorded ? id === earlier?.id && forgottenAt === null : name === nameOf(request),
+    );
+    if (!dataset) throw await unknownTable(services, engine.dialect, nameOf(request), call);
+    const number = earlier?.pinned ? (earlier.version ?? undefined) : request.version;
+    const version = await getVersion(services, dataset, number);
+    tables.push({ request, state: await stateOf(services, version) });
+    parents.push({ writtenName: written, id: dataset.id, version: version.version, pinned: number !== undefined });
+    if (number === undefined) stale.push(dataset);
   }
-  return binding;
+  return { query: { sql, facts, tables }, parents, warnings: staleWarnings(stale) };
+}
+
+/** For whatever reads these datasets' latest versions. */
+export function staleWarnings(datasets: Dataset[]): string[] {
+  const names = datasets.filter(({ stale }) => stale).map(({ name }) => name);
+  if (names.length === 0) return [];
+  return [`Read from stale data: a source of ${listNames(names)} has changed since. refresh_dataset rebuilds it.`];
 }
 
 function nameOf({ schema, name }: TableRequest): string {
-  return schema === undefined ? name : `${schema}.${name}`;
+  return writtenName({ schema, name });
 }
 
-async function readFacts({ engine, caches }: Services, sql: string, call: Call): Promise<SqlFacts> {
+async function readFacts({ caches }: Services, engine: Engine, sql: string, call: Call): Promise<SqlFacts> {
   const key = `${call.tenant.id} ${engine.dialect} ${sql}`;
   let facts = caches.facts.get(key);
   if (!facts) {
@@ -74,8 +102,7 @@ async function readFacts({ engine, caches }: Services, sql: string, call: Call):
   return facts;
 }
 
-async function unknownTable(services: Services, name: string, call: Call): Promise<CisternError> {
-  const { dialect } = services.engine;
+async function unknownTable(services: Services, dialect: Dialect, name: string, call: Call): Promise<CisternError> {
   refuseSystemTable(dialect, name);
   const { code, hint } = await noSuchDataset(services, name, call);
   return new CisternError(code, `${DIALECT_NAMES[dialect]} SQL error: there is no dataset "${name}".`, hint);

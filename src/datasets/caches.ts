@@ -1,4 +1,6 @@
 import { LRUCache } from 'lru-cache';
+import { jsonBytes } from '../common/json.ts';
+import type { Preview } from '../engines/engine.ts';
 import type { SqlFacts } from '../guard/facts.ts';
 import type { ForeignSchema, ForeignTable } from '../iceberg/read.ts';
 
@@ -14,10 +16,22 @@ export class Caches {
   /** By metadata key. */
   readonly fileKeys = new LRUCache<string, string[]>({ maxSize: 100_000, sizeCalculation: (keys) => keys.length + 5 });
 
+  /** Previews, by tenant, SQL and the versions read. They age out only so that purged rows leave every replica. */
+  readonly results?: LRUCache<string, Preview>;
+
   /** Of reference tables, by the location of their metadata. */
   readonly referenceSchemas = new LRUCache<string, ForeignSchema>({ max: 5000 });
   readonly referenceTables = new LRUCache<string, ForeignTable>({
     maxSize: 50_000,
     sizeCalculation: ({ files }) => files.length + 5,
   });
+
+  constructor(resultMb: number) {
+    const sizeCalculation = (preview: Preview, key: string): number => 2 * (key.length + jsonBytes(preview)) + 500;
+    if (resultMb > 0) this.results = new LRUCache({ maxSize: resultMb * 2 ** 20, ttl: 3_600_000, sizeCalculation });
+  }
+
+  dropResultsOf(datasetId: string): void {
+    for (const key of [...(this.results?.keys() ?? [])]) if (key.includes(datasetId)) this.results?.delete(key);
+  }
 }

@@ -5,6 +5,7 @@ import { listDatasets } from '../registry/datasets.ts';
 import { readHistory } from '../registry/versions.ts';
 import { type DatasetReply, describeDataset, isoTime } from './describe.ts';
 import { getDataset } from './find.ts';
+import { retentionCutoff } from './history/retention.ts';
 import type { Services } from './services.ts';
 
 const PAGE_SIZE = 100;
@@ -78,7 +79,7 @@ export async function inspect(
   const dataset = await getDataset(services, name, call);
   const [reply, history] = await Promise.all([
     describeDataset(db, dataset, call),
-    readHistory(db, dataset.id, MOST_VERSIONS + 1),
+    readHistory(db, dataset.id, retentionCutoff(services.settings), MOST_VERSIONS + 1),
   ]);
   const latest = history.slice(0, MOST_VERSIONS).map((row) => ({ ...row, created_at: isoTime(row.created_at) }));
   const versions = takeWithin(latest, HISTORY_BYTES).reverse();

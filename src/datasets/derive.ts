@@ -1,19 +1,30 @@
 import type { Call } from '../common/call.ts';
 import { KEYS } from '../store/keys.ts';
-import { bindQuery, withQueryTimeout } from './bind.ts';
+import { type BindOptions, bindQuery, withQueryTimeout } from './bind.ts';
 import type { DatasetReply } from './describe.ts';
+import type { Target } from './publish.ts';
 import type { Services } from './services.ts';
-import { storeRows, type WriteRequest } from './store-rows.ts';
+import { type Incoming, storeRows, type WriteRequest } from './store-rows.ts';
 
 export function derive(services: Services, request: WriteRequest, sql: string, untimed: Call): Promise<DatasetReply> {
-  const { engine } = services;
   const call = withQueryTimeout(services, untimed);
-  return storeRows(services, request, call, async ({ id }) => {
-    const { query, parents } = await bindQuery(services, sql, call);
-    return {
-      rows: await (engine.store?.(query, KEYS.table(call.tenant.id, id), call) ?? engine.rows(query, call)),
-      origin: { source: 'derived', sourceRef: null, sql, dialect: engine.dialect, reproducible: true },
-      parents,
-    };
-  });
+  return storeRows(services, request, call, (target) => queryRows(services, sql, target, call));
+}
+
+/** The result of a caller's SQL, as rows for `target`. */
+export async function queryRows(
+  services: Services,
+  sql: string,
+  target: Target,
+  call: Call,
+  options: BindOptions = {},
+): Promise<Incoming> {
+  const { engine = services.engine } = options;
+  const { query, parents, warnings } = await bindQuery(services, sql, call, options);
+  return {
+    rows: await (engine.store?.(query, KEYS.table(call.tenant.id, target.id), call) ?? engine.rows(query, call)),
+    origin: { source: 'derived', sourceRef: null, sql, dialect: engine.dialect, reproducible: true },
+    parents,
+    warnings,
+  };
 }

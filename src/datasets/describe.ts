@@ -39,6 +39,8 @@ export type DatasetReply = {
   stale: boolean;
   created_at: string;
   updated_at: string;
+  /** Set for a scratch dataset. */
+  expires_at: string | null;
   warnings: string[];
 };
 
@@ -73,6 +75,7 @@ export async function describeDataset(
     stale: dataset.stale,
     created_at: isoTime(dataset.createdAt),
     updated_at: isoTime(dataset.updatedAt),
+    expires_at: dataset.expiresAt === null ? null : isoTime(dataset.expiresAt),
     warnings,
   };
   const schema = describeColumns(dataset, head.columns);
@@ -90,13 +93,20 @@ export function describeColumns({ columnDescriptions }: Dataset, columns: Column
   }));
 }
 
-export function moreColumns(offset: number, shown: number, all: number): string {
-  return `Only ${shown} of ${all} columns fit in a reply. recall_dataset with mode "schema" and offset ${offset + shown} gives the next ones.`;
+export function moreColumns(offset: number, shown: number, all: number, mode = 'schema'): string {
+  return `Only ${shown} of ${all} columns fit in a reply. recall_dataset with mode "${mode}" and offset ${offset + shown} gives the next ones.`;
 }
 
-/** The names of the datasets that were derived from this one. */
-export async function dependentsOf(db: Db, dataset: Dataset, warnings: string[]): Promise<string[]> {
-  return fewOf('dependents', await readChildren(db, [dataset.id]), warnings);
+/** The names of the datasets that were derived from these. */
+export async function dependentsOf(db: Db, datasets: Dataset[], warnings: string[]): Promise<string[]> {
+  return fewOf(
+    'dependents',
+    await readChildren(
+      db,
+      datasets.map(({ id }) => id),
+    ),
+    warnings,
+  );
 }
 
 async function describeLineage(db: Db, dataset: Dataset, warnings: string[]): Promise<DatasetReply['lineage']> {
@@ -111,7 +121,7 @@ async function describeLineage(db: Db, dataset: Dataset, warnings: string[]): Pr
     .flatMap(({ name, version }) => (version !== null && names.includes(name) ? [[name, version]] : []));
   return {
     parents: names,
-    children: await dependentsOf(db, dataset, warnings),
+    children: await dependentsOf(db, [dataset], warnings),
     producing_sql: sql && shorten(sql, MOST_SQL_CHARACTERS),
     dialect,
     parent_versions: Object.fromEntries(versions),

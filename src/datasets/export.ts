@@ -23,7 +23,7 @@ export async function exportRows(
   call: Call,
 ): Promise<ExportReply> {
   const { settings, registry, store, workers } = services;
-  const { rows, datasetIds, call: reading } = await selectRows(services, selection, call);
+  const { rows, datasetIds, warnings, call: reading } = await selectRows(services, selection, call);
   const file = await workers.run(
     'writeExport',
     { rows, directory: await workers.stagingFolder(call), target },
@@ -43,6 +43,6 @@ export async function exportRows(
     row_count: file.rowCount,
     size_bytes: file.sizeBytes,
     expires_in_seconds: settings.linkSeconds,
-    warnings: file.warnings,
+    warnings: [...file.warnings, ...warnings],
   };
 }

@@ -2,9 +2,10 @@ import type { Call } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import { didYouMean } from '../common/text.ts';
 import type { TableState } from '../engines/engine.ts';
-import { type Dataset, findDataset, liveNames } from '../registry/datasets.ts';
+import { type Dataset, findDataset, findForgotten, liveNames } from '../registry/datasets.ts';
 import { readFileKeys } from '../registry/files.ts';
 import { findVersion, type Version } from '../registry/versions.ts';
+import { restorableUntil, retentionCutoff } from './history/retention.ts';
 import type { Services } from './services.ts';
 
 const MOST_NAMES_TO_SUGGEST_FROM = 20_000;
@@ -15,21 +16,24 @@ export async function getDataset(services: Services, name: string, call: Call): 
   return dataset;
 }
 
-export async function noSuchDataset({ registry }: Services, name: string, call: Call): Promise<CisternError> {
+export async function noSuchDataset({ settings, registry }: Services, name: string, call: Call): Promise<CisternError> {
+  const [forgotten] = await findForgotten(registry.db, call.tenant.id, name);
+  const restorable =
+    forgotten && restorableUntil(settings, forgotten) ? 'It was forgotten: restore_dataset brings it back. ' : '';
   const names = await liveNames(registry.db, call.tenant.id, MOST_NAMES_TO_SUGGEST_FROM);
-  const hint = `${didYouMean(name, names)}list_memory lists your datasets.`;
+  const hint = `${restorable || didYouMean(name, names)}list_memory lists your datasets.`;
   return new CisternError('not_found', `There is no dataset "${name}".`, hint);
 }
 
 /** Without `number`, the latest. */
 export async function getVersion(
-  { registry }: Services,
+  { settings, registry }: Services,
   { id, name, head }: Dataset,
   number?: number,
 ): Promise<Version> {
   if (number === undefined || number === head.version) return head;
   const version = await findVersion(registry.db, id, number);
-  if (version) return version;
+  if (version && (version.supersededAt ?? Number.POSITIVE_INFINITY) > retentionCutoff(settings)) return version;
   throw new CisternError(
     'not_found',
     number > head.version

@@ -1,16 +1,16 @@
 import type { Call } from '../common/call.ts';
-import { deleteDataset, findDataset, saveDataset } from '../registry/datasets.ts';
-import { dropTable, identOf } from '../registry/iceberg-catalog.ts';
-import { markStale, readFollowers } from '../registry/lineage.ts';
+import { type Dataset, deleteDataset, findDataset, findForgotten, saveDataset } from '../registry/datasets.ts';
+import { dropFinishedReads } from '../registry/jobs.ts';
+import type { Db } from '../registry/tables.ts';
 import { removeExportsOf } from '../registry/transfers.ts';
 import { KEYS } from '../store/keys.ts';
 import { removePrefix } from '../store/store.ts';
 import { dependentsOf, isoTime } from './describe.ts';
 import { noSuchDataset } from './find.ts';
+import { restorableUntil } from './history/retention.ts';
+import { freeName, withdraw } from './publish.ts';
 import type { Services } from './services.ts';
 import { inTurn } from './write.ts';
-
-const DAY_MS = 86_400_000;
 
 export type ForgetReply = {
   forgotten: string;
@@ -19,35 +19,58 @@ export type ForgetReply = {
   warnings: string[];
 };
 
+/** A purge also takes the forgotten datasets that had this name. */
 export function forget(services: Services, name: string, purge: boolean, call: Call): Promise<ForgetReply> {
-  const { settings, registry, store } = services;
+  const { settings, registry } = services;
   const tenantId = call.tenant.id;
+  const find = async (db: Db): Promise<Dataset[]> => {
+    const live = await findDataset(db, tenantId, name);
+    return [...(live ? [live] : []), ...(purge ? await findForgotten(db, tenantId, name) : [])];
+  };
   return inTurn(services, name, call, async () => {
-    if (!(await findDataset(registry.db, tenantId, name))) throw await noSuchDataset(services, name, call);
-    let removeBytes = async (): Promise<void> => {};
-    const reply = await registry.commit(call, async (tx) => {
-      const dataset = await findDataset(tx, tenantId, name);
+    if ((await find(registry.db)).length === 0) throw await noSuchDataset(services, name, call);
+    let erased: Erased[] = [];
+    const reply = await registry.commit(call, async (tx): Promise<ForgetReply> => {
+      await freeName(tx, tenantId, name);
+      const datasets = await find(tx);
       const warnings: string[] = [];
-      if (!dataset) return { forgotten: name, restorable_until: null, dependents: [], warnings };
-      const now = Date.now();
-      const dependents = await dependentsOf(tx, dataset, warnings);
-      await markStale(tx, await readFollowers(tx, dataset.id));
-      await dropTable(tx, identOf(tenantId, name));
-      if (purge) {
-        await deleteDataset(tx, dataset.id);
-        const exports = await removeExportsOf(tx, tenantId, dataset.id);
-        removeBytes = () => store.remove(exports).then(() => removePrefix(store, KEYS.table(tenantId, dataset.id)));
-      } else {
-        await saveDataset(tx, { ...dataset, forgottenAt: now });
-      }
-      const until = purge || settings.retentionDays === 0 ? null : isoTime(now + settings.retentionDays * DAY_MS);
-      return { forgotten: name, restorable_until: until, dependents, warnings };
+      const dependents = await dependentsOf(tx, datasets, warnings);
+      const live = datasets.find(({ forgottenAt }) => forgottenAt === null);
+      const forgotten = live && { ...live, forgottenAt: Date.now() };
+      if (forgotten) await withdraw(tx, forgotten).then(() => saveDataset(tx, forgotten));
+      erased = purge ? await erase(tx, datasets) : [];
+      if (purge && dependents.length > 0) warnings.push('The dependents keep their own copies of its rows.');
+      const until = forgotten && !purge ? restorableUntil(settings, forgotten) : null;
+      return { forgotten: name, restorable_until: until === null ? null : isoTime(until), dependents, warnings };
     });
     // The dataset is gone by now, so an outage of the store must not read as a call that changed nothing.
-    await removeBytes().catch((error: unknown) => {
+    await removeBytes(services, erased).catch((error: unknown) => {
       services.log.error({ err: error }, 'The files of a purged dataset could not be removed.');
-      reply.warnings.push('The dataset is gone, but the store did not remove all its files. Tell the operator.');
+      reply.warnings.push('The dataset is gone, but the store did not remove all its files. Upkeep will try again.');
     });
     return reply;
   });
+}
+
+interface Erased extends Pick<Dataset, 'id' | 'tenantId'> {
+  exportKeys: string[];
+}
+
+async function erase(tx: Db, datasets: Dataset[]): Promise<Erased[]> {
+  const erased: Erased[] = [];
+  for (const { id, tenantId } of datasets) {
+    await deleteDataset(tx, id);
+    await dropFinishedReads(tx, tenantId);
+    erased.push({ id, tenantId, exportKeys: await removeExportsOf(tx, tenantId, id) });
+  }
+  return erased;
+}
+
+async function removeBytes({ registry, store, caches }: Services, erased: Erased[]): Promise<void> {
+  if (erased.length > 0) await registry.scrub();
+  for (const { id, tenantId, exportKeys } of erased) {
+    caches.dropResultsOf(id);
+    await store.remove(exportKeys);
+    await removePrefix(store, KEYS.table(tenantId, id));
+  }
 }

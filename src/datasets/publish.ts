@@ -1,21 +1,23 @@
 import type { Call } from '../common/call.ts';
-import { type Dataset, findDataset, saveDataset } from '../registry/datasets.ts';
+import { type Dataset, findDataset, findExpired, findForgotten, saveDataset } from '../registry/datasets.ts';
 import { placeFiles, readFiles, swapFiles } from '../registry/files.ts';
-import { identOf, pointTable } from '../registry/iceberg-catalog.ts';
+import { dropTable, identOf, pointTable } from '../registry/iceberg-catalog.ts';
 import { addParents, anyMovedOn, markStale, type Parent, readFollowers } from '../registry/lineage.ts';
 import type { Db } from '../registry/tables.ts';
 import { addVersion, type Operation, type Origin } from '../registry/versions.ts';
 import type { DataFile } from '../schema/table.ts';
 import type { Column } from '../schema/types.ts';
-import { type DatasetReply, describeDataset } from './describe.ts';
+import { type DatasetReply, dependentsOf, describeDataset } from './describe.ts';
 import { writeMetadata } from './metadata.ts';
+import { describeSchemaChange } from './schema-change.ts';
+import { expiryOf } from './scratch.ts';
 import type { Services } from './services.ts';
 
 /** The dataset that a write is for. */
 export interface Target {
   id: string;
   name: string;
-  /** Absent when the write creates it. */
+  /** Absent when the write creates it. Only a restore has a forgotten one. */
   current?: Dataset;
 }
 
@@ -35,7 +37,7 @@ export interface Change {
   alsoCommit?(tx: Db): Promise<void>;
 }
 
-export type Labels = Pick<Dataset, 'tags' | 'description'>;
+export type Labels = Pick<Dataset, 'name' | 'tags' | 'description' | 'columnDescriptions' | 'expiresAt'>;
 
 /** Another replica changed the dataset first. It rolls the transaction back, and the write tries again. */
 export class Overtaken extends Error {}
@@ -44,6 +46,7 @@ export class Overtaken extends Error {}
 export async function publish(services: Services, target: Target, change: Change, call: Call): Promise<DatasetReply> {
   const { registry, store } = services;
   const { id, name, current } = target;
+  const expiresAt = expiryOf(services.settings, name);
   const number = (current?.head.version ?? 0) + 1;
   const before = current ? await readFiles(registry.db, current.head) : [];
   const after = placeFiles(change.files(before), before, number);
@@ -64,19 +67,36 @@ export async function publish(services: Services, target: Target, change: Change
   );
 
   return registry.commit(call, async (tx) => {
-    const latest = await findDataset(tx, call.tenant.id, name);
+    const live = await findDataset(tx, call.tenant.id, name);
+    const [latest] = live || !current?.forgottenAt ? [live] : await findForgotten(tx, call.tenant.id, name);
     if (latest?.head.metadataKey !== current?.head.metadataKey) throw new Overtaken();
+    if (!live && expiresAt !== null) await freeName(tx, call.tenant.id, name);
     await change.alsoCommit?.(tx);
     const { parents, stale } = await updateLineage(tx, target, change.parents);
-    const earlier = latest ?? blankDataset(target, call, head.createdAt);
+    const earlier = { ...(latest ?? blankDataset(target, call, head.createdAt)), forgottenAt: null, expiresAt };
     const dataset: Dataset = { ...earlier, ...change.labels(earlier), stale, updatedAt: head.createdAt, head };
     await saveDataset(tx, dataset);
     await addVersion(tx, head);
     await swapFiles(tx, head, before, after);
     await addParents(tx, head, parents);
-    await pointTable(tx, identOf(call.tenant.id, name), store.uri(head.metadataKey));
-    return describeDataset(tx, dataset, call, change.warnings);
+    await pointTable(tx, identOf(call.tenant.id, dataset.name), store.uri(head.metadataKey));
+    const replaces = current && ['replace', 'refresh', 'restore'].includes(change.operation);
+    const dependents = replaces ? await dependentsOf(tx, [dataset], []) : [];
+    const differences = replaces ? describeSchemaChange(current.head.columns, head.columns, dependents) : [];
+    return describeDataset(tx, dataset, call, [...differences, ...change.warnings]);
   });
+}
+
+/** What goes with a dataset's name, when it is forgotten or ends. */
+export async function withdraw(tx: Db, { id, tenantId, name }: Dataset): Promise<void> {
+  await markStale(tx, await readFollowers(tx, id));
+  await dropTable(tx, identOf(tenantId, name));
+}
+
+/** Takes the name from a scratch dataset that has ended. */
+export async function freeName(tx: Db, tenantId: string, name: string): Promise<void> {
+  const ended = await findExpired(tx, tenantId, name);
+  if (ended) await withdraw(tx, ended).then(() => saveDataset(tx, { ...ended, forgottenAt: ended.expiresAt }));
 }
 
 function blankDataset({ id, name }: Target, call: Call, now: number): Omit<Dataset, 'head' | 'stale' | 'updatedAt'> {

@@ -29,9 +29,9 @@ export async function adoptStore(services: Services): Promise<void> {
   }
   const earlierRoot = await settleMeta(registry.db, 'store_root', root);
   if (earlierRoot === root) return;
-  await rewriteMetadata(services);
   const tables = await readOperatorTables(registry.db);
   const never = new AbortController().signal;
+  await asOperator(services, never, () => rewriteMetadata(services));
   for (const fault of await asOperator(services, never, (call) => rehome(services, tables, earlierRoot, call))) {
     services.log.warn(fault);
   }

@@ -1,7 +1,7 @@
 import type { Call } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import type { Rows } from '../engines/duckdb/rows.ts';
-import { bindQuery, withQueryTimeout } from './bind.ts';
+import { bindQuery, staleWarnings, withQueryTimeout } from './bind.ts';
 import { getDataset } from './find.ts';
 import { rowsOf } from './read.ts';
 import type { Services } from './services.ts';
@@ -15,6 +15,7 @@ export interface Selection {
 export interface Selected {
   rows: Rows;
   datasetIds: string[];
+  warnings: string[];
   /** The call to read the rows in. A query's is limited in time. */
   call: Call;
 }
@@ -30,9 +31,19 @@ export async function selectRows(services: Services, given: Selection, untimed: 
   const selection = checkSelection(given);
   if ('name' in selection) {
     const dataset = await getDataset(services, selection.name, untimed);
-    return { rows: await rowsOf(services, dataset.head, untimed), datasetIds: [dataset.id], call: untimed };
+    return {
+      rows: await rowsOf(services, dataset.head, untimed),
+      datasetIds: [dataset.id],
+      warnings: staleWarnings([dataset]),
+      call: untimed,
+    };
   }
   const call = withQueryTimeout(services, untimed);
-  const { query, parents } = await bindQuery(services, selection.sql, call);
-  return { rows: await services.engine.rows(query, call), datasetIds: parents.flatMap(({ id }) => id ?? []), call };
+  const { query, parents, warnings } = await bindQuery(services, selection.sql, call);
+  return {
+    rows: await services.engine.rows(query, call),
+    datasetIds: parents.flatMap(({ id }) => id ?? []),
+    warnings,
+    call,
+  };
 }

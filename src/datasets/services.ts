@@ -19,6 +19,8 @@ export interface Services {
   links: Links;
   workers: Workers;
   engine: Engine;
+  /** In every install, so that what was derived on DuckDB is always refreshed on it. */
+  duckdb: Engine;
   caches: Caches;
   /** Writes to one dataset take turns here, so only those of other replicas can come between. */
   writeTurns: KeyedMutex;

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Call } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
-import { findDataset } from '../registry/datasets.ts';
+import { type Dataset, findDataset } from '../registry/datasets.ts';
 import type { DatasetReply } from './describe.ts';
 import { type Change, Overtaken, publish, type Target } from './publish.ts';
 import type { Services } from './services.ts';
@@ -28,12 +28,13 @@ export function writeVersion(
   name: string,
   call: Call,
   prepare: (target: Target) => Promise<Draft>,
+  find: () => Promise<Dataset | undefined> = () => findDataset(services.registry.db, call.tenant.id, name),
 ): Promise<DatasetReply> {
   return inTurn(services, name, call, async () => {
     const idIfNew = newId();
     let drafted: { id: string; draft: Draft } | undefined;
     for (let attempt = 1; attempt <= MOST_ATTEMPTS; attempt += 1) {
-      const current = await findDataset(services.registry.db, call.tenant.id, name);
+      const current = await find();
       const target = { id: current?.id ?? idIfNew, name, current };
       // A draft's files lie under its dataset's id.
       if (drafted?.id !== target.id) drafted = { id: target.id, draft: await prepare(target) };

@@ -36,6 +36,21 @@ export type Preview = {
   warnings: string[];
 };
 
+/** Nested columns have no bounds and no common values. */
+export type ColumnProfile = {
+  name: string;
+  nulls: number;
+  distinct: number;
+  min: Json;
+  max: Json;
+  common: { value: Json; count: number }[];
+};
+
+/** A table as the caller's SQL names it. */
+export function writtenName({ schema, name, version }: TableRequest): string {
+  return `${schema === undefined ? '' : `${schema}.`}${name}${version === undefined ? '' : `@${version}`}`;
+}
+
 /** A query's result that an engine wrote to the store itself. It is removed when the call ends, unless it is kept. */
 export interface StoredResult {
   kind: 'stored';
@@ -53,6 +68,8 @@ export interface Engine {
   /** The guard's front end: what the statement is, by the engine's own grammar. */
   readFacts(sql: string, call: Call): Promise<SqlFacts>;
   preview(query: BoundQuery, window: Window, call: Call): Promise<Preview>;
+  /** The plan, as lines. The query is not run. */
+  explain(query: BoundQuery, call: Call): Promise<string[]>;
   /** The whole result in order, in a form that a worker can write as a table or a file, until the call ends. */
   rows(query: BoundQuery, call: Call): Promise<Rows>;
   /** Writes the whole result below a store prefix, so that it need not pass through this machine. */

@@ -40,7 +40,7 @@ export function renderMetadata(metadata: Metadata, uri: (key: string) => string)
     'timestamp-ms': snapshot.createdAt,
     'manifest-list': uri(companionKeys(snapshot.metadataKey).manifestList),
     'schema-id': schemas[index]?.['schema-id'],
-    summary: summaryOf(snapshot),
+    summary: summaryOf(snapshot, history[index - 1]),
   }));
   const json = {
     'format-version': 2,
@@ -77,10 +77,13 @@ function inTimeOrder(snapshots: WrittenSnapshot[]): WrittenSnapshot[] {
   });
 }
 
-function summaryOf({ rowCount, sizeBytes, fileCount }: Snapshot): Record<string, string> {
+function summaryOf({ rowCount, sizeBytes, fileCount }: Snapshot, parent?: Snapshot): Record<string, string> {
   return {
-    // A write that drops files starts a new table.
-    operation: 'append',
+    // A write that drops rows starts a new table, so only compaction drops files within one.
+    operation:
+      parent && fileCount <= parent.fileCount && rowCount + fileCount !== parent.rowCount + parent.fileCount
+        ? 'overwrite'
+        : 'append',
     'total-records': String(rowCount),
     'total-files-size': String(sizeBytes),
     'total-data-files': String(fileCount),

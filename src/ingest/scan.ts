@@ -17,6 +17,13 @@ export function scanTable({ columns, paths, fieldIds }: LocalTable): string {
   return scanParquet(paths, `schema = MAP {${fields.join(', ')}}`);
 }
 
+/** The same with columns `c0`, `c1` and so on, and with each row's `file` and its `position` there, both from 0. */
+export function scanNumbered(table: LocalTable): string {
+  const scan = scanTable({ ...table, columns: table.columns.map(({ type }, index) => ({ name: `c${index}`, type })) });
+  const [file, position] = table.paths.length > 0 ? ['file_index', 'file_row_number'] : [0, 0];
+  return `(SELECT *, ${file} AS file, ${position} AS position FROM ${scan})`;
+}
+
 /** A folder named like `year=2024` must not turn into a column. */
 export function scanParquet(paths: string[], ...options: string[]): string {
   return `read_parquet(${[pathList(paths), 'hive_partitioning = false', ...options].join(', ')})`;

@@ -1,4 +1,4 @@
-import type { LocalTable, StagedTable } from '../schema/table.ts';
+import type { LocalTable, StagedFile, StagedTable } from '../schema/table.ts';
 import { type ColumnType, duckdbType } from '../schema/types.ts';
 import { conformTo } from './conform.ts';
 import { copyToParquet } from './copy.ts';
@@ -13,7 +13,10 @@ export { selectRelation } from './copy.ts';
 
 /** Writes a relation as a new table, or as an append to `base`. The relation is evaluated once. */
 export async function writeTable(workspace: Workspace, relation: Relation, base?: LocalTable): Promise<StagedTable> {
-  if (base) return append(workspace, relation, base);
+  if (base) {
+    const { columns, added, rewritten, warnings } = await stageAppend(workspace, relation, base);
+    return { columns, files: [...(rewritten ?? []), ...added], extendsBase: !rewritten, warnings };
+  }
   return {
     columns: relation.columns.map(({ name, type }) => ({ name, type })),
     files: await copyToParquet(workspace, relation),
@@ -22,7 +25,13 @@ export async function writeTable(workspace: Workspace, relation: Relation, base?
   };
 }
 
-async function append(workspace: Workspace, relation: Relation, base: LocalTable): Promise<StagedTable> {
+export interface StagedAppend extends Pick<StagedTable, 'columns' | 'warnings'> {
+  added: StagedFile[];
+  /** The base's rows, where its own files cannot be read as the new columns. */
+  rewritten?: StagedFile[];
+}
+
+export async function stageAppend(workspace: Workspace, relation: Relation, base: LocalTable): Promise<StagedAppend> {
   const stored = new Rows(workspace, tableRelation(base), { repeatable: true });
   const offered = new Rows(workspace, relation, { repeatable: false });
   const notes: Note[] = [];
@@ -30,11 +39,11 @@ async function append(workspace: Workspace, relation: Relation, base: LocalTable
   checkColumnCount(columns.length);
   const extendsBase = base.columns.every(({ type }, index) => isPromotion(type, columns[index]?.type ?? type));
   const added = await copyToParquet(workspace, conformTo(offered.relation, columns));
-  const rewritten = extendsBase ? [] : await copyToParquet(workspace, conformTo(stored.relation, columns));
+  const rewritten = extendsBase ? undefined : await copyToParquet(workspace, conformTo(stored.relation, columns));
   return {
     columns,
-    files: [...rewritten, ...added],
-    extendsBase,
+    added,
+    rewritten,
     warnings: [...relation.warnings, ...toWarnings(notes)],
   };
 }

@@ -9,10 +9,9 @@ import { folderLayout } from '../folder/layout.ts';
 import type { Settings } from '../settings/settings.ts';
 
 /** Opens the back ends for one operator's command. It works in a folder of its own, so a server may be running. */
-export async function operate<Result>(
+export async function withServices<Result>(
   settings: Settings,
-  signal: AbortSignal,
-  work: (services: Services, call: Call) => Promise<Result>,
+  work: (services: Services) => Promise<Result>,
 ): Promise<Result> {
   const closers = new Closers();
   const guest = `operator-${newId()}`;
@@ -21,10 +20,17 @@ export async function operate<Result>(
   try {
     // No caller's SQL runs here, so Trino need not be up.
     const services = await openServices({ ...settings, engine: 'duckdb' }, closers, guest);
-    return await asOperator(services, signal, (call) => work(services, call)).catch((error: unknown) =>
-      Promise.reject(services.registry.explain(error)),
-    );
+    return await work(services).catch((error: unknown) => Promise.reject(services.registry.explain(error)));
   } finally {
     await closers.close();
   }
+}
+
+/** The same, under a lease that keeps the sweep from the work's files. */
+export function operate<Result>(
+  settings: Settings,
+  signal: AbortSignal,
+  work: (services: Services, call: Call) => Promise<Result>,
+): Promise<Result> {
+  return withServices(settings, (services) => asOperator(services, signal, (call) => work(services, call)));
 }

@@ -30,6 +30,10 @@ function withHeads(db: Db, tenantId: string): DatasetsQuery {
     .where('tenant_id', '=', tenantId);
 }
 
+function unexpired(db: Db, tenantId: string): DatasetsQuery {
+  return withHeads(db, tenantId).where((eb) => eb('expires_at', 'is', null).or('expires_at', '>', Date.now()));
+}
+
 async function read(query: DatasetsQuery): Promise<Dataset[]> {
   const rows = await query
     .selectAll('versions')
@@ -54,7 +58,7 @@ async function read(query: DatasetsQuery): Promise<Dataset[]> {
 
 /** One statement, so that a query sees all of its tables at one moment. */
 export async function findDatasets(db: Db, tenantId: string, names: string[]): Promise<Dataset[]> {
-  return names.length === 0 ? [] : read(withHeads(db, tenantId).where('live_name', 'in', names));
+  return names.length === 0 ? [] : read(unexpired(db, tenantId).where('live_name', 'in', names));
 }
 
 export async function findDataset(db: Db, tenantId: string, name: string): Promise<Dataset | undefined> {
@@ -63,7 +67,12 @@ export async function findDataset(db: Db, tenantId: string, name: string): Promi
 
 /** Forgotten ones too. */
 export async function findDatasetsById(db: Db, tenantId: string, ids: string[]): Promise<Dataset[]> {
-  return ids.length === 0 ? [] : read(withHeads(db, tenantId).where('datasets.id', 'in', ids));
+  return ids.length === 0 ? [] : read(unexpired(db, tenantId).where('datasets.id', 'in', ids));
+}
+
+/** A scratch dataset that has ended, and that upkeep has yet to remove. */
+export async function findExpired(db: Db, tenantId: string, name: string): Promise<Dataset | undefined> {
+  return (await read(withHeads(db, tenantId).where('live_name', '=', name).where('expires_at', '<=', Date.now())))[0];
 }
 
 /** The forgotten datasets that had this name, the last forgotten first. */
@@ -74,7 +83,7 @@ export function findForgotten(db: Db, tenantId: string, name: string): Promise<D
 }
 
 export async function liveNames(db: Db, tenantId: string, limit: number): Promise<string[]> {
-  const live = db.selectFrom('datasets').where('tenant_id', '=', tenantId).where('live_name', 'is not', null);
+  const live = unexpired(db, tenantId).where('live_name', 'is not', null);
   return (await live.select('name').limit(limit).execute()).map((row) => row.name);
 }
 
@@ -98,7 +107,7 @@ export interface ListedDataset {
 
 export async function listDatasets(db: Db, tenantId: string, filter: ListFilter): Promise<ListedDataset[]> {
   const { tags, words, after, limit } = filter;
-  const rows = await withHeads(db, tenantId)
+  const rows = await unexpired(db, tenantId)
     .select(['name', 'source', 'tags', 'row_count', 'stale', 'updated_at'])
     .where('live_name', '>', after)
     .$if(tags.length > 0, (query) => query.where((eb) => eb.or(tags.map((tag) => holds('tags', `\n${tag}\n`)))))
@@ -156,6 +165,7 @@ export async function saveDataset(tx: Db, dataset: Dataset): Promise<void> {
 export async function deleteDataset(tx: Db, id: string): Promise<void> {
   await tx.deleteFrom('lineage').where('child_id', '=', id).execute();
   await tx.deleteFrom('data_files').where('dataset_id', '=', id).execute();
+  await tx.deleteFrom('profiles').where('dataset_id', '=', id).execute();
   await tx.deleteFrom('versions').where('dataset_id', '=', id).execute();
   await tx.deleteFrom('datasets').where('id', '=', id).execute();
 }

@@ -64,6 +64,12 @@ export function placeFiles(files: DataFile[], before: PlacedFile[], version: num
 export async function swapFiles(tx: Db, key: VersionKey, before: PlacedFile[], after: PlacedFile[]): Promise<void> {
   const [stays, was] = [new Set(after), new Set(before)];
   for (const leaving of inBatches(before.filter((file) => !stays.has(file)).map((file) => file.ordinal))) {
+    // Compaction replaces files within a version, and one that came with that version then belongs to none.
+    await tx
+      .deleteFrom('data_files')
+      .where((eb) => eb.and({ dataset_id: key.datasetId, first_version: key.version }))
+      .where('ordinal', 'in', leaving)
+      .execute();
     await tx
       .updateTable('data_files')
       .set({ last_version: key.version - 1 })

@@ -1,6 +1,7 @@
 import { CisternError } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
-import type { Db } from './tables.ts';
+import { readGeneration } from './garbage.ts';
+import { type Db, flag } from './tables.ts';
 
 const LEASE_MS = 60_000;
 const RENEW_MS = 10_000;
@@ -11,27 +12,43 @@ export interface Hold {
 }
 
 /**
- * One lease covers all the calls of a process, so a call costs no write. Its horizon is no later than the start of
- * any running call, and the sweep removes only what was already unused before every live horizon.
+ * One lease covers all the calls of a process, so a call costs no write. Its horizon is the sweep's generation when
+ * the oldest running call began, and the sweep removes only what it marked before every live horizon.
  */
 export class Lease {
   readonly #db: Db;
-  /** In order of start. */
-  readonly #holds = new Set<{ since: number }>();
+  readonly #holds = new Set<{ generation: number }>();
+  readonly #sole: boolean;
   readonly #timer: NodeJS.Timeout;
   #id = '';
   #expiresAt = 0;
+  #generation = 0;
   #renewal?: Promise<void>;
 
-  constructor(db: Db) {
+  private constructor(db: Db, sole: boolean) {
     this.#db = db;
+    this.#sole = sole;
     // A renewal that fails is tried again by the next tick, or by a call that needs it.
     this.#timer = setInterval(() => this.renew().catch(() => {}), RENEW_MS).unref();
   }
 
+  /** A `sole` holder is the only one of its kind that can be running. */
+  static async open(db: Db, sole: boolean): Promise<Lease> {
+    if (sole) await db.deleteFrom('leases').where('sole', '=', 1).execute();
+    return new Lease(db, sole);
+  }
+
+  /** Stops the sweep altogether, for work that names files which may have been marked long ago. */
+  async holdEverything(): Promise<() => void> {
+    const hold = { generation: 0 };
+    this.#holds.add(hold);
+    await this.renew().then(() => this.renew());
+    return () => this.#holds.delete(hold);
+  }
+
   async hold(): Promise<Hold> {
     if (this.#expiresAt < Date.now() + RENEW_MS) await this.renew();
-    const hold = { since: Date.now() };
+    const hold = { generation: this.#generation };
     this.#holds.add(hold);
     return { leaseId: this.#id, release: () => this.#holds.delete(hold) };
   }
@@ -51,9 +68,10 @@ export class Lease {
   }
 
   async #write(): Promise<void> {
+    this.#generation = await readGeneration(this.#db);
     const now = Date.now();
-    const [oldest] = this.#holds;
-    const row = { horizon: oldest?.since ?? now, expires_at: now + LEASE_MS };
+    const horizon = [...this.#holds].reduce((least, { generation }) => Math.min(least, generation), this.#generation);
+    const row = { horizon, sole: flag(this.#sole), expires_at: now + LEASE_MS };
     const { numUpdatedRows } = await this.#db
       .updateTable('leases')
       .set(row)
@@ -85,4 +103,11 @@ export async function checkLease(tx: Db, id: string): Promise<void> {
     'The server was out of touch with its registry for too long during this write, so it failed and changed nothing.',
     'Try again.',
   );
+}
+
+/** No running call began before this generation of the sweep. */
+export async function oldestGeneration(db: Db): Promise<number> {
+  const current = await readGeneration(db);
+  const live = await db.selectFrom('leases').select('horizon').where('expires_at', '>', Date.now()).execute();
+  return Math.min(current, ...live.map(({ horizon }) => horizon));
 }

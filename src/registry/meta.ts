@@ -1,6 +1,6 @@
 import type { Db } from './tables.ts';
 
-export type MetaName = 'format_version' | 'install_id' | 'signing_key' | 'store_root';
+export type MetaName = 'format_version' | 'install_id' | 'signing_key' | 'store_root' | 'sweep_generation';
 
 export async function readMeta(db: Db, name: MetaName): Promise<string | undefined> {
   return (await db.selectFrom('meta').select('value').where('name', '=', name).executeTakeFirst())?.value;

@@ -78,6 +78,10 @@ export class Registry {
     );
   }
 
+  async scrub(): Promise<void> {
+    if (this.#backend.scrub) await sql.raw(this.#backend.scrub).execute(this.db);
+  }
+
   async check(): Promise<void> {
     await this.db.selectFrom('meta').select('name').limit(1).execute();
   }

@@ -8,7 +8,24 @@ export interface Tables {
   meta: { name: string; value: string };
   /** Every write of a tenant raises `revision` first, so the row's lock puts them in order. */
   tenants: { id: string; name: string; revision: number; created_at: number };
-  leases: { id: string; horizon: number; expires_at: number };
+  leases: { id: string; horizon: number; sole: Flag; expires_at: number };
+  garbage: { store_key: string; generation: number };
+  jobs: {
+    id: string;
+    tenant_id: string;
+    owner: string;
+    tool: string;
+    writes: Flag;
+    status: 'running' | 'done' | 'failed' | 'cancelled';
+    progress: string;
+    /** The result or the error. */
+    outcome: string | null;
+    cancel_asked: Flag;
+    lease_id: string;
+    created_at: number;
+    finished_at: number | null;
+  };
+  profiles: { dataset_id: string; version: number; figures: string };
   query_slots: { slot: number; token: string; lease_id: string; claimed_at: number };
   receipts: { tenant_id: string; key_hash: string; request_hash: string; reply: string; created_at: number };
   transfers: {

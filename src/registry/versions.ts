@@ -29,6 +29,7 @@ export interface Version extends Origin {
   tableStart: number;
   metadataKey: string;
   createdAt: number;
+  supersededAt?: number;
 }
 
 export function toVersion(row: Tables['versions']): Version {
@@ -49,6 +50,7 @@ export function toVersion(row: Tables['versions']): Version {
     tableStart: row.table_start,
     metadataKey: row.metadata_key,
     createdAt: row.created_at,
+    supersededAt: row.superseded_at ?? undefined,
   };
 }
 
@@ -76,12 +78,13 @@ export type HistoryRow = Pick<
   'version' | 'operation' | 'subject' | 'source' | 'row_count' | 'created_at'
 >;
 
-/** Newest first. */
-export function readHistory(db: Db, datasetId: string, limit: number): Promise<HistoryRow[]> {
+/** Newest first, without those superseded by `cutoff`. */
+export function readHistory(db: Db, datasetId: string, cutoff: number, limit: number): Promise<HistoryRow[]> {
   return db
     .selectFrom('versions')
     .select(['version', 'operation', 'subject', 'source', 'row_count', 'created_at'])
     .where('dataset_id', '=', datasetId)
+    .where((eb) => eb('superseded_at', 'is', null).or('superseded_at', '>', cutoff))
     .orderBy('version', 'desc')
     .limit(limit)
     .execute();
@@ -129,4 +132,27 @@ function storageOf(
 ): Pick<Tables['versions'], 'row_count' | 'size_bytes' | 'file_count' | 'metadata_key'> {
   const { rowCount, sizeBytes, fileCount, metadataKey } = version;
   return { row_count: rowCount, size_bytes: sizeBytes, file_count: fileCount, metadata_key: metadataKey };
+}
+
+/** By column index. Columns are profiled as they are asked for. */
+export async function readProfile<Figures>(db: Db, { datasetId, version }: Version): Promise<Record<number, Figures>> {
+  const profile = db
+    .selectFrom('profiles')
+    .select('figures')
+    .where((eb) => eb.and({ dataset_id: datasetId, version }));
+  return JSON.parse((await profile.executeTakeFirst())?.figures ?? '{}');
+}
+
+/** It holds values, so it is kept only while its version is. */
+export async function saveProfile(tx: Db, { datasetId, version }: Version, figures: object): Promise<void> {
+  const key = { dataset_id: datasetId, version };
+  await tx
+    .deleteFrom('profiles')
+    .where((eb) => eb.and(key))
+    .execute();
+  if (!(await findVersion(tx, datasetId, version))) return;
+  await tx
+    .insertInto('profiles')
+    .values({ ...key, figures: JSON.stringify(figures) })
+    .execute();
 }

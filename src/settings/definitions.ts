@@ -155,6 +155,13 @@ export const DEFINITIONS = {
     default: 'all',
   },
   queryTimeoutSeconds: withDefault("How long a caller's SQL may run, with its wait for a worker.", seconds, '600'),
+  jobAfterSeconds: withDefault('How long a call may run before it returns a job, and goes on.', seconds, '45'),
+  resultCacheMb: withDefault('The memory for previews of repeated queries. 0 turns the cache off.', whole(0), '64'),
+  scratchHours: withDefault(
+    'How long a scratch dataset lasts after its last change. 0 turns scratch off.',
+    z.string().transform(Number).pipe(z.number().min(0).max(100_000)),
+    '24',
+  ),
   memoryMb: {
     description: 'The memory that all DuckDB workers may use together. Each has an equal share.',
     default: "half of the machine's, from 1024 to 16384",

@@ -36,6 +36,9 @@ export interface Store {
   currentPath(key: string, download: Download): Promise<string | undefined>;
   /** The folder that holds the local path of every key under a prefix. */
   localFolder(prefix: string): string;
+  /** The keys that have a copy on this machine, where the store keeps any. */
+  copiedKeys?(): string[];
+  dropCopies?(keys: readonly string[]): Promise<void>;
   /** A link that takes a plain PUT. */
   uploadUrl(key: string, seconds: number): Promise<string>;
   downloadUrl(key: string, seconds: number): Promise<string>;

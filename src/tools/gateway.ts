@@ -1,4 +1,5 @@
 import type { Tool as McpTool } from '@modelcontextprotocol/server';
+import type { Progress } from '../common/call.ts';
 import type { Reply } from './tool.ts';
 
 export type ListedTool = McpTool;
@@ -7,5 +8,5 @@ export type ListedTool = McpTool;
 export interface Gateway {
   describe(): Promise<{ tenant: string; instructions: string; tools: ListedTool[] }>;
   /** Rejects with a `CisternError`. */
-  call(name: string, args: unknown, signal?: AbortSignal): Promise<Reply>;
+  call(name: string, args: unknown, signal?: AbortSignal, report?: (progress: Progress) => void): Promise<Reply>;
 }

@@ -18,6 +18,7 @@ export function listTool({ name, description, effect, input }: Tool, dialectName
   const schema = z.toJSONSchema(input, {
     io: 'input',
     override: ({ jsonSchema }) => {
+      if (jsonSchema.description) jsonSchema.description = jsonSchema.description.replace('{dialect}', dialectName);
       for (const keyword of UNLISTED_KEYWORDS) delete jsonSchema[keyword];
     },
   });

@@ -1,8 +1,11 @@
 import { type CallToolResult, Server } from '@modelcontextprotocol/server';
+import type { Progress } from '../common/call.ts';
 import { toCisternError } from '../common/errors.ts';
 import { VERSION } from '../common/version.ts';
 import type { Gateway } from './gateway.ts';
 import { serveResources } from './resources.ts';
+
+const PROGRESS_MS = 1000;
 
 /** The low-level server, because the tools' schemas are built once and their errors have a shape of their own. */
 export async function createMcpServer(gateway: Gateway): Promise<Server> {
@@ -13,11 +16,28 @@ export async function createMcpServer(gateway: Gateway): Promise<Server> {
   );
   server.setRequestHandler('tools/list', () => ({ tools }));
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq }): Promise<CallToolResult> => {
+    const progress: Progress = {};
+    const progressToken = params._meta?.progressToken ?? mcpReq._meta?.progressToken;
+    let beats = 0;
+    // A client's count must only rise, which a percentage of one stage does not.
+    const notify = (token: string | number): void => {
+      beats += 1;
+      const message = [progress.stage ?? 'Working', progress.percent && `${progress.percent}%`]
+        .filter(Boolean)
+        .join(': ');
+      const notification = { progressToken: token, progress: beats, message };
+      mcpReq.notify({ method: 'notifications/progress', params: notification }).catch(() => {});
+    };
+    const timer = progressToken === undefined ? undefined : setInterval(notify, PROGRESS_MS, progressToken);
     try {
-      const reply = await gateway.call(params.name, params.arguments, mcpReq.signal);
+      const reply = await gateway.call(params.name, params.arguments, mcpReq.signal, (latest) =>
+        Object.assign(progress, latest),
+      );
       return { content: [{ type: 'text', text: JSON.stringify(reply) }], structuredContent: reply };
     } catch (error) {
       return { content: [{ type: 'text', text: JSON.stringify(toCisternError(error)) }], isError: true };
+    } finally {
+      clearInterval(timer);
     }
   });
   serveResources(server, gateway, tenant);

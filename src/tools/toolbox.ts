@@ -1,13 +1,15 @@
-import type { Call } from '../common/call.ts';
+import type { Call, Progress } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import { sha256 } from '../common/ids.ts';
 import { didYouMean, listNames, shorten } from '../common/text.ts';
 import type { Services } from '../datasets/services.ts';
 import { DIALECT_NAMES } from '../guard/facts.ts';
 import type { Caller } from '../identity/caller.ts';
+import type { Jobs } from '../jobs/jobs.ts';
 import { findReply } from '../registry/receipts.ts';
 import { parseArguments } from './arguments.ts';
 import type { Calls } from './calls.ts';
+import { CHECK_JOB } from './datasets/history.ts';
 import { replyDespite } from './first-reply.ts';
 import type { Gateway, ListedTool } from './gateway.ts';
 import { instructionsFor } from './instructions.ts';
@@ -19,15 +21,17 @@ import type { Reply, Tool } from './tool.ts';
 export class Toolbox {
   readonly #services: Services;
   readonly #calls: Calls;
+  readonly #jobs: Jobs;
   readonly #tools = new Map<string, { tool: Tool; listed: ListedTool }>();
   readonly #offer: { instructions: string; tools: ListedTool[] };
 
-  constructor(services: Services, calls: Calls) {
+  constructor(services: Services, calls: Calls, jobs: Jobs) {
     const { toolsets } = services.settings;
     const dialectName = DIALECT_NAMES[services.engine.dialect];
     this.#services = services;
     this.#calls = calls;
-    for (const tool of toolsets.flatMap((toolset) => TOOLS[toolset] ?? [])) {
+    this.#jobs = jobs;
+    for (const tool of [...toolsets.flatMap((toolset) => TOOLS[toolset] ?? []), CHECK_JOB]) {
       this.#tools.set(tool.name, { tool, listed: listTool(tool, dialectName) });
     }
     const tools = [...this.#tools.values()].map(({ listed }) => listed);
@@ -38,8 +42,22 @@ export class Toolbox {
   gateway(caller: Caller, gone: AbortSignal): Gateway {
     return {
       describe: async () => ({ tenant: caller.tenant, ...this.#offer }),
-      call: (name, args) => this.#calls.run(caller, gone, (call) => this.#invoke(name, args, call)),
+      call: (name, args, _, report) => this.#call(caller, gone, name, args, report),
     };
+  }
+
+  #call(caller: Caller, gone: AbortSignal, name: string, args: unknown, tell?: Call['report']): Promise<Reply> {
+    const tool = this.#tools.get(name)?.tool;
+    return this.#jobs.run({ tool: name, writes: tool?.effect !== 'reads' }, gone, (job) =>
+      this.#calls.run(caller, job.signal, (call) => {
+        if (tool !== CHECK_JOB) job.started(call);
+        const report = (progress: Progress): void => {
+          job.report(progress);
+          tell?.(progress);
+        };
+        return this.#invoke(name, args, { ...call, report });
+      }),
+    );
   }
 
   async #invoke(name: string, given: unknown, call: Call): Promise<Reply> {

@@ -45,7 +45,7 @@ describe.each(['postgres', 'mysql'])('the registry on %s', (server) => {
     const [registry] = await openRegistries(1);
     const names = ['install_id', 'store_root'];
     for (const name of names) await writeMeta(registry.db, name, '');
-    const lease = new Lease(registry.db);
+    const lease = await Lease.open(registry.db, false);
     const { leaseId } = await lease.hold();
     let runs = 0;
     const write = async ([first, second]) => {

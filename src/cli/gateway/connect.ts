@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { CisternError } from '../../common/errors.ts';
 import type { Gateway } from '../../tools/gateway.ts';
+import { callToEnd } from '../../tools/wait.ts';
 import { type ConnectionOptions, settingsOf } from '../options.ts';
 import { stopSignal } from '../stop-signal.ts';
 import type { Description } from './http-gateway.ts';
@@ -20,7 +21,14 @@ export async function withConnection(
   const connection = await connect(command);
   const stop = stopSignal();
   try {
-    await work(connection, stop);
+    const patient: Connection = {
+      describe: (signal) => connection.describe(signal),
+      call: (name, args, signal) => callToEnd(connection, name, args, signal),
+      get ownUrl() {
+        return connection.ownUrl;
+      },
+    };
+    await work(patient, stop);
   } catch (error) {
     if (stop.aborted) process.exitCode = stop.reason;
     throw error;

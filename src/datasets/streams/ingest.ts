@@ -7,7 +7,7 @@ import { removeTransfer } from '../../registry/transfers.ts';
 import { explainFullDisk } from '../../store/full-disk.ts';
 import type { DatasetReply } from '../describe.ts';
 import type { Services } from '../services.ts';
-import { alreadyExists, storeRows, type WriteRequest } from '../store-rows.ts';
+import { alreadyExists, checkKey, storeRows, type WriteRequest } from '../store-rows.ts';
 import { checkUploadSize } from '../uploads.ts';
 import { type IssuedTicket, issueTicket, spentTicket, type Ticket } from './tickets.ts';
 
@@ -20,6 +20,7 @@ export async function offerIngest(
   call: Call,
 ): Promise<IssuedTicket & { descriptor_command_b64: string; how: string }> {
   const { registry } = services;
+  checkKey(request);
   if (request.mode === 'create' && (await findDataset(registry.db, call.tenant.id, request.name))) {
     throw alreadyExists(request.name);
   }

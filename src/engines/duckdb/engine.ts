@@ -20,6 +20,10 @@ export class DuckdbEngine implements Engine {
     return this.#workers.run('preview', { rows: await this.rows(query, call), window }, call);
   }
 
+  async explain(query: BoundQuery, call: Call): Promise<string[]> {
+    return this.#workers.run('explain', { rows: await this.rows(query, call) }, call);
+  }
+
   async rows({ sql, tables }: BoundQuery, call: Call): Promise<QueryRows> {
     const views = await Promise.all(
       tables.map(async ({ request: { schema, name, version }, state }) => ({

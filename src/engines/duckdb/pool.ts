@@ -1,5 +1,5 @@
 import { availableParallelism } from 'node:os';
-import { onAbort, shuttingDown } from '../../common/call.ts';
+import { type Call, onAbort, shuttingDown } from '../../common/call.ts';
 import type { TaskRequest } from './worker/protocol.ts';
 import { WorkerProcess } from './worker-process.ts';
 
@@ -50,10 +50,10 @@ export class WorkerPool {
     this.#spawn();
   }
 
-  async run(request: TaskRequest, signal: AbortSignal): Promise<unknown> {
-    const slot = await this.#acquire(request.tenantId, signal);
+  async run(request: TaskRequest, call: Pick<Call, 'signal' | 'report'>): Promise<unknown> {
+    const slot = await this.#acquire(request.tenantId, call.signal);
     try {
-      return await slot.worker.run(request, signal);
+      return await slot.worker.run(request, call);
     } finally {
       this.#becomeIdle(slot);
     }

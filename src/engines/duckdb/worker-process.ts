@@ -2,7 +2,7 @@ import { type ChildProcess, fork } from 'node:child_process';
 import { rm } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { onAbort } from '../../common/call.ts';
+import { type Call, onAbort } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { newId } from '../../common/ids.ts';
 import {
@@ -27,6 +27,7 @@ export class WorkerProcess {
   readonly #child: ChildProcess;
   readonly #memoryMb: number;
   #stderr = '';
+  #report?: Call['report'];
   #waiting?: { resolve(message: FromWorker): void; reject(error: Error): void };
 
   constructor(memoryMb: number, spillRoot: string) {
@@ -41,7 +42,9 @@ export class WorkerProcess {
     this.#child.stderr?.on('data', (chunk: Buffer) => {
       this.#stderr = (this.#stderr + chunk).slice(-8000);
     });
-    this.#child.on('message', (message: FromWorker) => this.#waiting?.resolve(message));
+    this.#child.on('message', (message: FromWorker) =>
+      message.kind === 'progress' ? this.#report?.({ percent: message.percent }) : this.#waiting?.resolve(message),
+    );
     this.#child.on('error', () => this.kill());
     this.ready = this.#nextMessage();
     this.ended = new Promise((resolve) => {
@@ -54,7 +57,8 @@ export class WorkerProcess {
   }
 
   /** Settles only when the task has really stopped, so that its files can be removed. */
-  async run(request: TaskRequest, signal: AbortSignal): Promise<unknown> {
+  async run(request: TaskRequest, { signal, report }: Pick<Call, 'signal' | 'report'>): Promise<unknown> {
+    this.#report = report;
     const answer = this.#nextMessage();
     this.#send({ kind: 'run', ...request });
     let killTimer: NodeJS.Timeout | undefined;
@@ -64,7 +68,7 @@ export class WorkerProcess {
     });
     try {
       const message = await answer;
-      if (message.kind === 'ready') throw new Error('A worker started twice.');
+      if (!('spent' in message)) throw new Error('A worker started twice.');
       if (message.spent) this.kill();
       if (message.kind === 'done') return message.output;
       const { code, message: text, hint } = message.error;

@@ -27,7 +27,7 @@ export class Workers {
       ...[KEYS.tenant(tenantId), KEYS.reference].map((prefix) => this.#store.localFolder(prefix)),
       join(this.#workFolder, tenantId),
     ];
-    return (await this.#pool.run({ task, input, tenantId, directories }, call.signal)) as TaskOutput<Name>;
+    return (await this.#pool.run({ task, input, tenantId, directories }, call)) as TaskOutput<Name>;
   }
 
   /** An empty folder that the tenant's tasks may use until the call ends. */

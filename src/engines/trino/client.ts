@@ -3,6 +3,7 @@ import { Agent as HttpAgent } from 'node:http';
 import { Agent as HttpsAgent } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Trino } from 'trino-client';
+import type { Progress } from '../../common/call.ts';
 import { parseExactJson } from '../../common/json.ts';
 import { isNetworkError } from '../../common/network.ts';
 import type { Settings } from '../../settings/settings.ts';
@@ -19,6 +20,7 @@ export interface Statement {
   /** Trino's access rules go by this name. */
   user: string;
   session?: Record<string, string>;
+  report?(progress: Progress): void;
 }
 
 export interface Batch {
@@ -63,6 +65,8 @@ export class TrinoClient {
     try {
       for (;;) {
         if (page.error) throw new QueryFailure(page.error);
+        const percent = page.stats?.progressPercentage;
+        if (typeof percent === 'number') statement.report?.({ percent: Math.floor(percent) });
         if (page.columns) yield { columns: page.columns, data: page.data ?? [] };
         if (!page.nextUri) return;
         page = await this.#send<Page>(requester, { url: pathOf(page.nextUri) }, signal);

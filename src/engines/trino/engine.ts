@@ -37,6 +37,17 @@ export class TrinoEngine implements Engine {
     return this.#inSlot(query, call, (bound) => previewQuery(bound, query.sql, window));
   }
 
+  explain(query: BoundQuery, call: Call): Promise<string[]> {
+    return this.#inSlot(query, call, async (bound) => {
+      let plan = '';
+      for await (const { data } of bound.run({ before: 'EXPLAIN' })) plan += data.flat().join('\n');
+      return bound
+        .unbind(plan)
+        .split('\n')
+        .filter((line) => line.trim() !== '');
+    });
+  }
+
   async rows(query: BoundQuery, call: Call): Promise<Rows> {
     return (await this.store(query, KEYS.results(call.tenant.id), call)).fetch();
   }
@@ -63,8 +74,6 @@ export class TrinoEngine implements Engine {
     work: (bound: SlotQuery, slot: Slot) => Promise<Result>,
   ): Promise<Result> {
     const locations = query.tables.map(({ state }) => state.metadataUri);
-    return this.#slots.use(locations, call, (slot) =>
-      work(new SlotQuery(this.#client, query, slot, call.signal), slot),
-    );
+    return this.#slots.use(locations, call, (slot) => work(new SlotQuery(this.#client, query, slot, call), slot));
   }
 }

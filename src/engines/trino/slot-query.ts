@@ -1,8 +1,9 @@
+import type { Call } from '../../common/call.ts';
 import type { TableRequest } from '../../guard/policy.ts';
 import { scanSql, syntaxOf } from '../../guard/tokens.ts';
 import { locateInOriginal, spliceTables } from '../../guard/trino/splice.ts';
 import { CATALOG_NAME } from '../../registry/iceberg-catalog.ts';
-import type { BoundQuery } from '../engine.ts';
+import { type BoundQuery, writtenName } from '../engine.ts';
 import type { Batch, Statement, TrinoClient } from './client.ts';
 import { explainFailure, QueryFailure } from './errors.ts';
 import type { Slot } from './slots.ts';
@@ -22,13 +23,13 @@ export class SlotQuery {
   readonly #client: TrinoClient;
   readonly #query: BoundQuery;
   readonly #slot: Slot;
-  readonly #signal: AbortSignal;
+  readonly #call: Call;
 
-  constructor(client: TrinoClient, query: BoundQuery, slot: Slot, signal: AbortSignal) {
+  constructor(client: TrinoClient, query: BoundQuery, slot: Slot, call: Call) {
     this.#client = client;
     this.#query = query;
     this.#slot = slot;
-    this.#signal = signal;
+    this.#call = call;
   }
 
   /** Selects from the query as `c0`, `c1` and so on, since its own names may be missing or repeated. */
@@ -47,12 +48,15 @@ export class SlotQuery {
     const text = spliceTables(sql, facts, this.#boundName);
     const user = writes ? this.#slot.writer : this.#slot.reader;
     try {
-      yield* this.#client.run({ sql: `${before}\n${text}\n${after}`, user, session }, this.#signal);
+      yield* this.#client.run(
+        { sql: `${before}\n${text}\n${after}`, user, session, report: this.#call.report },
+        this.#call.signal,
+      );
     } catch (error) {
       if (!(error instanceof QueryFailure)) throw error;
       throw explainFailure(error, {
         columnNames: this.#storedNames(),
-        unbind: (message) => this.#unbind(message),
+        unbind: (message) => this.unbind(message),
         locate: ({ line, column }) =>
           line > 1 && line - 1 <= text.split('\n').length
             ? locateInOriginal(sql, facts, this.#boundName, { line: line - 1, column })
@@ -90,14 +94,13 @@ export class SlotQuery {
     return this.#query.tables.flatMap(({ state }) => state.columns.map(({ name }) => name));
   }
 
-  #unbind(message: string): string {
-    return message.replace(/(?:"?\w+"?\.){0,2}"?in_[\da-f]{24}_(\d+)"?/g, (bound, index) => {
-      const table = this.#query.tables[Number(index)];
-      return table ? writtenName(table.request) : bound;
-    });
+  unbind(message: string): string {
+    return message.replace(
+      /(?:"?cistern"?[.:])?(?:"?q\d+"?\.)?"?in_[\da-f]{24}_(\d+)"?(?:\$data@\S*\d+\]?)?/g,
+      (bound, index) => {
+        const table = this.#query.tables[Number(index)];
+        return table ? writtenName(table.request) : bound;
+      },
+    );
   }
-}
-
-function writtenName({ schema, name, version }: TableRequest): string {
-  return `${schema === undefined ? '' : `${schema}.`}${name}${version === undefined ? '' : `@${version}`}`;
 }

@@ -5,6 +5,7 @@ export interface Page {
   columns?: WireColumn[];
   data?: unknown[][];
   error?: WireError;
+  stats?: { progressPercentage?: unknown };
 }
 
 export interface WireError {

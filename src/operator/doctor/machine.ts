@@ -35,7 +35,10 @@ export const workerCheck: Check = {
     const pool = new WorkerPool({ memoryMb: settings.memoryMb, size: settings.workers, spillFolder });
     closers.add(() => pool.close());
     const input = { sql: 'SELECT 1' };
-    await pool.run({ task: 'readFacts', input, tenantId: newId(), directories: [spillFolder] }, signal);
+    await pool.run(
+      { task: 'readFacts', input, tenantId: newId(), directories: [spillFolder] },
+      { signal, report: () => {} },
+    );
     return ok('A DuckDB worker starts and answers.');
   },
   remedy: () => "Check CISTERN_MEMORY_MB, and install Cistern on this machine so that DuckDB's library fits it.",

@@ -65,6 +65,8 @@ export async function copyInstall(
   progress: Progress,
   call: Call,
 ): Promise<CopyReport> {
+  // Files of an earlier, interrupted run are used again.
+  call.defer(await target.lease.holdEverything());
   const plans = await planCopy(source.db, target.registry.db);
   const shared: FileMove[] = [];
   for await (const { key, sizeBytes } of source.store.list(KEYS.reference))

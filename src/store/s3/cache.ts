@@ -80,6 +80,10 @@ export class FileCache {
     await Promise.all([dropped, this.#makeRoom(copy, sizeBytes)]);
   }
 
+  keys(): string[] {
+    return [...this.#copies.keys()];
+  }
+
   /** A copy that is in use goes when its last call ends. */
   async drop(key: string): Promise<void> {
     const copy = this.#copies.get(key);

@@ -79,8 +79,17 @@ export class S3Store implements Store {
   }
 
   async remove(keys: readonly string[]): Promise<void> {
-    const dropCopies = (): Promise<unknown> => Promise.all(keys.map((key) => this.#cache.drop(key)));
-    await pMap(keys, (key) => this.#bucket.remove(key), { concurrency: PARALLEL_REMOVALS }).finally(dropCopies);
+    await pMap(keys, (key) => this.#bucket.remove(key), { concurrency: PARALLEL_REMOVALS }).finally(() =>
+      this.dropCopies(keys),
+    );
+  }
+
+  copiedKeys(): string[] {
+    return this.#cache.keys();
+  }
+
+  async dropCopies(keys: readonly string[]): Promise<void> {
+    await Promise.all(keys.map((key) => this.#cache.drop(key)));
   }
 
   localPaths(keys: readonly string[], call: Call): Promise<string[]> {

@@ -4,8 +4,18 @@ import { DATASET_NAME, foldName } from '../../guard/names.ts';
 
 export const name = z
   .string()
-  .regex(DATASET_NAME, 'A name is a letter, then letters, digits or _, at most 128 in all')
-  .transform(foldName);
+  .transform(foldName)
+  .refine(
+    (text) => DATASET_NAME.test(text.replace(/^scratch\./, '')),
+    'A name is a letter, then letters, digits or _, at most 128 in all',
+  );
+
+export const target = z.enum(['lakehouse', 'scratch']).optional().describe('scratch: expires; named scratch.<name>');
+
+export const writing = {
+  mode: z.enum(['create', 'replace', 'append', 'upsert']).default('create'),
+  key: z.array(z.string().max(1000)).min(1).max(32).optional().describe('For upsert'),
+};
 
 export const sql = z.string();
 

@@ -10,12 +10,12 @@ export const READING_TOOLS: Tool[] = [
     name: 'query_memory',
     description: 'Run one {dialect} SELECT over your datasets, and get a preview of at most 32 KB. Nothing is stored.',
     effect: 'reads',
-    input: { sql, ...window },
-    run: (services, args, call) => query(services, args.sql, args, call),
+    input: { sql, ...window, explain: z.boolean().optional().describe('Only the plan') },
+    run: query,
   }),
   defineTool({
     name: 'recall_dataset',
-    description: 'Look at a dataset without SQL: its first rows, its columns, or its statistics.',
+    description: 'Look at a dataset without SQL: its first rows, its columns, or a profile of each column.',
     effect: 'reads',
     input: {
       name,

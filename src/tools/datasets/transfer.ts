@@ -5,7 +5,7 @@ import { offerStream } from '../../datasets/streams/read.ts';
 import { startUpload } from '../../datasets/uploads.ts';
 import { EXPORT_FORMATS } from '../../transfer/export/formats.ts';
 import { defineTool, type Tool } from '../tool.ts';
-import { name, plainText, sql } from './fields.ts';
+import { name, plainText, sql, writing } from './fields.ts';
 
 export const TRANSFER_TOOLS: Tool[] = [
   defineTool({
@@ -29,11 +29,11 @@ export const TRANSFER_TOOLS: Tool[] = [
   defineTool({
     name: 'start_large_upload',
     description:
-      'Get a link for sending a CSV, xlsx, JSON, NDJSON, Parquet or Arrow file: curl -T FILE URL. Then call remember_dataset with the upload_handle.',
+      'Get a link for sending a CSV, xlsx, JSON, NDJSON, Parquet or Arrow file: curl -T FILE URL, or give a person the browser_url. Then call remember_dataset with the upload_handle.',
     effect: 'adds',
     input: {
       name: plainText(255).describe('What the file is'),
-      size_bytes: z.int().min(0).optional().describe('A larger file is refused'),
+      size_bytes: z.int().min(0).optional().describe('Exact; needed over 4 GB'),
     },
     run: (services, args, call) => startUpload(services, args.size_bytes, call),
   }),
@@ -48,7 +48,7 @@ export const TRANSFER_TOOLS: Tool[] = [
     name: 'open_ingest_stream',
     description: 'Get a ticket with which a program sends Arrow batches into a dataset.',
     effect: 'destroys',
-    input: { name, mode: z.enum(['create', 'replace', 'append']).default('create') },
+    input: { name, ...writing },
     run: offerIngest,
   }),
 ];

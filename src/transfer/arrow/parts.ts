@@ -9,7 +9,7 @@ import { FlatTable } from '../../ingest/arrow/flatbuffer.ts';
 import { MESSAGE } from '../../ingest/arrow/messages.ts';
 import { encodeStream } from '../../ingest/arrow/rewrite.ts';
 import type { Workspace } from '../../ingest/relation.ts';
-import { pathList, scanTable } from '../../ingest/scan.ts';
+import { pathList, scanNumbered } from '../../ingest/scan.ts';
 import type { LocalTable } from '../../schema/table.ts';
 import { type ColumnType, childrenOf } from '../../schema/types.ts';
 import { type IpcMessage, PREFIX_BYTES } from './framing.ts';
@@ -62,13 +62,10 @@ export async function convertPart(
   { session, directory }: Workspace,
   { table, start, end }: Part,
 ): Promise<IpcMessage[]> {
-  // Under these names no column can hide the row number.
-  const scan = scanTable({ ...table, columns: table.columns.map(({ type }, index) => ({ name: `c${index}`, type })) });
   const named = table.columns.map(({ name }, index) => `c${index} AS ${quoteName(name)}`);
-  const range = end > 0 ? `WHERE file_row_number >= ${start} AND file_row_number < ${end}` : '';
   const path = join(directory, `${newId()}.parquet`);
   await session.run(
-    `COPY (SELECT ${named.join(', ')} FROM (SELECT * FROM ${scan} ${range})) TO ${quoteText(path)}
+    `COPY (SELECT ${named.join(', ')} FROM ${scanNumbered(table)} WHERE position >= ${start} AND position < ${end}) TO ${quoteText(path)}
      (FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0)`,
   );
   const parquet = await readFile(path);

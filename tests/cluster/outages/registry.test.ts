@@ -89,7 +89,7 @@ describe.each(['postgres', 'mysql'])('%s', (database) => {
 
   test('a write that outlasts its lease fails, and the next call has a new lease', async () => {
     const registry = await Registry.open(await registryBackend(loadSettings({}, await freshInstall(database)), ''));
-    const lease = new Lease(registry.db);
+    const lease = await Lease.open(registry.db, false);
     onTestFinished(async () => {
       vi.useRealTimers();
       await lease.close();

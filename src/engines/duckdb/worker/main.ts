@@ -24,6 +24,8 @@ const sessions = new LRUCache<string, Session>({
 /** After these DuckDB may refuse every later statement. A damaged file can cause one, as the cause of a `bad_data`. */
 const ENGINE_BROKEN = /\b(?:INTERNAL|FATAL) Error: /;
 
+const PROGRESS_MS = 500;
+
 const busy = new Int32Array(new SharedArrayBuffer(4));
 let running: Session | undefined;
 let interrupting: NodeJS.Timeout | undefined;
@@ -31,6 +33,11 @@ let interrupting: NodeJS.Timeout | undefined;
 function setBusy(value: 0 | 1): void {
   Atomics.store(busy, 0, value);
   if (value === 1) Atomics.notify(busy, 0);
+}
+
+function reportProgress(): void {
+  const percent = Math.floor(running?.connection.progress.percentage ?? -1);
+  if (percent >= 0) process.send?.({ kind: 'progress', percent } satisfies FromWorker);
 }
 
 async function sessionFor({ tenantId, directories }: TaskRequest): Promise<Session> {
@@ -67,7 +74,9 @@ process.on('message', async (message: ToWorker) => {
     return;
   }
   setBusy(1);
+  const reporting = setInterval(reportProgress, PROGRESS_MS);
   const reply = await run(message);
+  clearInterval(reporting);
   setBusy(0);
   clearInterval(interrupting);
   interrupting = undefined;

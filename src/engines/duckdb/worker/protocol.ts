@@ -22,6 +22,7 @@ export type ToWorker = ({ kind: 'run' } & TaskRequest) | { kind: 'cancel' };
 
 export type FromWorker =
   | { kind: 'ready' }
+  | { kind: 'progress'; percent: number }
   /** `spent` asks the pool to replace this worker. */
   | { kind: 'done'; output: unknown; spent: boolean }
   | { kind: 'failed'; error: ErrorBody; detail: string; spent: boolean };

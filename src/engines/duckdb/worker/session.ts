@@ -51,6 +51,8 @@ export class Session {
     await connection.run(`
       CREATE MACRO "user"(x) AS x;
       SET TimeZone = 'UTC';
+      SET enable_progress_bar = true;
+      SET enable_progress_bar_print = false;
       SET Calendar = 'gregorian';
       SET allowed_directories = [${directories.map(quoteText).join(', ')}];
       SET enable_external_access = false;

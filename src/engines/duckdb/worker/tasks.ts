@@ -1,13 +1,16 @@
 import { readDuckdbFacts } from '../../../guard/duckdb/read-facts.ts';
 import type { SqlFacts } from '../../../guard/facts.ts';
+import { type UpsertedTable, upsertTable } from '../../../ingest/upsert.ts';
 import { writeTable } from '../../../ingest/write.ts';
 import type { LocalTable, StagedTable } from '../../../schema/table.ts';
 import type * as ArrowParts from '../../../transfer/arrow/parts.ts';
 import type { Part, WrittenPart } from '../../../transfer/arrow/parts.ts';
 import { type ExportedFile, type ExportTarget, writeExport } from '../../../transfer/export/write.ts';
-import type { Preview, Window } from '../../engine.ts';
+import type { ColumnProfile, Preview, Window } from '../../engine.ts';
 import type { QueryRows, Rows, TableRows } from '../rows.ts';
+import { explainQuery } from './explain.ts';
 import { previewRows } from './preview.ts';
+import { profileColumns } from './profile.ts';
 import { withRelation } from './relations.ts';
 import type { Session } from './session.ts';
 
@@ -29,6 +32,19 @@ export const TASKS = {
   /** With `base`, the rows are appended to it. */
   writeTable: (session: Session, { rows, directory, base }: Staging & { base?: LocalTable }): Promise<StagedTable> =>
     withRelation({ session, directory }, rows, (workspace, relation) => writeTable(workspace, relation, base)),
+
+  upsertTable: (
+    session: Session,
+    { rows, directory, key, base }: Staging & { key: string[]; base?: LocalTable },
+  ): Promise<UpsertedTable> =>
+    withRelation({ session, directory }, rows, (workspace, relation) => upsertTable(workspace, relation, key, base)),
+
+  explain: (session: Session, { rows }: { rows: QueryRows }): Promise<string[]> => explainQuery(session, rows),
+
+  profile: (
+    session: Session,
+    { table, indexes }: { table: LocalTable; indexes: number[] },
+  ): Promise<Record<number, ColumnProfile>> => profileColumns(session, table, indexes),
 
   writeExport: (
     session: Session,

@@ -1,0 +1,40 @@
+import type { Db, Tables } from './tables.ts';
+
+export type JobRow = Tables['jobs'];
+export type JobStatus = JobRow['status'];
+
+/** With whether the server that runs it is still alive. */
+export type FoundJob = JobRow & { live_lease: string | null };
+
+const MOST_LISTED = 50;
+
+/** Newest first. Without `id`, the latest ones. */
+export function findJobs(db: Db, tenantId: string, owner: string, id?: string): Promise<FoundJob[]> {
+  return db
+    .selectFrom('jobs')
+    .leftJoin('leases', (join) => join.onRef('leases.id', '=', 'lease_id').on('leases.expires_at', '>', Date.now()))
+    .selectAll('jobs')
+    .select('leases.id as live_lease')
+    .where((eb) => eb.and({ tenant_id: tenantId, owner }))
+    .$if(id !== undefined, (query) => query.where('jobs.id', '=', id ?? ''))
+    .orderBy('created_at', 'desc')
+    .limit(MOST_LISTED)
+    .execute();
+}
+
+export async function updateJob(db: Db, id: string, changes: Partial<JobRow>): Promise<void> {
+  await db.updateTable('jobs').set(changes).where('id', '=', id).execute();
+}
+
+export async function isCancelAsked(db: Db, id: string): Promise<boolean> {
+  const row = await db.selectFrom('jobs').select('cancel_asked').where('id', '=', id).executeTakeFirst();
+  return row?.cancel_asked === 1;
+}
+
+/** Their results hold rows, which an erasure must not leave behind. */
+export async function dropFinishedReads(tx: Db, tenantId: string): Promise<void> {
+  await tx
+    .deleteFrom('jobs')
+    .where((eb) => eb.and({ tenant_id: tenantId, writes: 0, status: 'done' }))
+    .execute();
+}

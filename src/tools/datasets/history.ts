@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import { forget } from '../../datasets/forget.ts';
+import { refresh } from '../../datasets/history/refresh.ts';
+import { restore } from '../../datasets/history/restore.ts';
+import { update } from '../../datasets/update.ts';
+import { checkJob } from '../../jobs/check.ts';
+import { defineTool, type Tool } from '../tool.ts';
+import { labels, name, plainText, sql, version } from './fields.ts';
+
+export const HISTORY_TOOLS: Tool[] = [
+  defineTool({
+    name: 'update_dataset',
+    description: 'Rename a dataset, set its tags or descriptions, or delete rows.',
+    effect: 'destroys',
+    input: {
+      name,
+      rename: name.optional(),
+      ...labels,
+      column_descriptions: z.record(z.string(), plainText(500)).optional(),
+      delete_where: sql.optional().describe('A {dialect} condition'),
+    },
+    run: update,
+  }),
+  defineTool({
+    name: 'refresh_dataset',
+    description: 'Rebuild a stale derived dataset, and its stale ancestors first.',
+    effect: 'destroys',
+    input: { name, force: z.boolean().default(false).describe('Even if not stale') },
+    run: refresh,
+  }),
+  defineTool({
+    name: 'restore_dataset',
+    description: "Undo a dataset's last change of rows, or a forget. With version, go back to that one.",
+    effect: 'destroys',
+    input: { name, version: version.optional() },
+    run: (services, args, call) => restore(services, args.name, args.version, call),
+  }),
+  defineTool({
+    name: 'forget_dataset',
+    description: 'Remove a dataset; it can be restored for a while. Those derived from it keep their rows.',
+    effect: 'destroys',
+    input: { name, purge: z.boolean().default(false).describe('Erase every version and export now, for good') },
+    run: (services, args, call) => forget(services, args.name, args.purge, call),
+  }),
+];
+
+/** Any tool can return a job, so this one is served with every toolset. */
+export const CHECK_JOB: Tool = defineTool({
+  name: 'check_job',
+  description: 'Wait for a slow call that returned a job_id, or cancel it. With no job_id, list your jobs.',
+  effect: 'reads',
+  input: { job_id: plainText(200).optional(), cancel: z.boolean().default(false) },
+  run: checkJob,
+});

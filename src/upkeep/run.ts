@@ -1,0 +1,94 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Call } from '../common/call.ts';
+import { type Compaction, compact } from '../datasets/compact.ts';
+import { OPERATOR, perform } from '../datasets/perform.ts';
+import type { Services } from '../datasets/services.ts';
+import { nextGeneration } from '../registry/garbage.ts';
+import { oldestGeneration } from '../registry/leases.ts';
+import { inBatches } from '../registry/tables.ts';
+import { expireDatasets, expireRecords, expireVersions } from './expire.ts';
+import { markUnnamed, removeMarked } from './sweep.ts';
+import { expireTransfers } from './transfers.ts';
+
+const COMPACTION: Compaction = { leastFiles: 4, mostBytes: 256 * 2 ** 20 };
+
+export interface UpkeepReport {
+  expired_datasets: number;
+  expired_versions: number;
+  expired_transfers: number;
+  compacted_files: number;
+  removed_files: number;
+  /** Unnamed files that a running call may still need. A later run takes them. */
+  waiting_files: number;
+  failures: string[];
+}
+
+/** One round, which is safe beside any other work. It waits up to `patienceMs` for running calls to end. */
+export async function runUpkeep(services: Services, signal: AbortSignal, patienceMs = 0): Promise<UpkeepReport> {
+  const { registry, lease, log } = services;
+  const { db } = registry;
+  const report: UpkeepReport = {
+    expired_datasets: 0,
+    expired_versions: 0,
+    expired_transfers: await expireTransfers(services),
+    compacted_files: 0,
+    removed_files: 0,
+    waiting_files: 0,
+    failures: [],
+  };
+  await expireRecords(db);
+  await dropOrphanCopies(services);
+  const untidy: string[] = [];
+  for (const tenant of await db.selectFrom('tenants').select(['id', 'name']).execute()) {
+    const who = { tenant, caller: { tenant: tenant.name, subject: OPERATOR.name }, signal };
+    // One tenant's damaged file must not stop the upkeep of the others.
+    const step = (work: (call: Call) => Promise<number>): Promise<number> =>
+      perform(services, who, work).catch((error: unknown) => {
+        signal.throwIfAborted();
+        log.warn({ err: error, tenant: tenant.name }, 'A step of upkeep failed.');
+        report.failures.push(`Tenant "${tenant.name}": ${String(error)}`);
+        return 0;
+      });
+    report.expired_datasets += await step((call) => expireDatasets(services, call));
+    for (const name of await withManyFiles(services, tenant.id)) {
+      report.compacted_files += await step((call) => compact(services, name, COMPACTION, call));
+    }
+    report.expired_versions += await step((call) => expireVersions(services, call));
+    const marked = await step((call) => markUnnamed(services, call));
+    report.waiting_files += marked;
+    if (marked > 0) untidy.push(tenant.id);
+  }
+  if (untidy.length === 0) return report;
+
+  const [generation, deadline] = [await nextGeneration(db), Date.now() + patienceMs];
+  // The first renewal may be one that began before the generation rose.
+  await lease.renew().then(() => lease.renew());
+  while (Date.now() < deadline && (await oldestGeneration(db)) < generation) await sleep(200, undefined, { signal });
+  for (const tenantId of untidy) report.removed_files += await removeMarked(services, tenantId);
+  return { ...report, waiting_files: Math.max(0, report.waiting_files - report.removed_files) };
+}
+
+async function withManyFiles({ registry }: Services, tenantId: string): Promise<string[]> {
+  const rows = await registry.db
+    .selectFrom('datasets')
+    .innerJoin('versions', (join) =>
+      join.onRef('dataset_id', '=', 'id').onRef('versions.version', '=', 'datasets.version'),
+    )
+    .select('name')
+    .where('tenant_id', '=', tenantId)
+    .where('live_name', 'is not', null)
+    .where('file_count', '>=', COMPACTION.leastFiles)
+    .execute();
+  return rows.map(({ name }) => name);
+}
+
+/** Another replica's purge cannot reach this one's copies of files and results. */
+async function dropOrphanCopies({ registry, store, caches }: Services): Promise<void> {
+  caches.results?.purgeStale();
+  const datasetOf = (key: string): string => /\/tables\/(\w+)\//.exec(key)?.[1] ?? '';
+  for (const keys of inBatches((store.copiedKeys?.() ?? []).filter(datasetOf))) {
+    const rows = await registry.db.selectFrom('datasets').select('id').where('id', 'in', keys.map(datasetOf)).execute();
+    const kept = new Set(rows.map(({ id }) => id));
+    await store.dropCopies?.(keys.filter((key) => !kept.has(datasetOf(key))));
+  }
+}
