@@ -17,6 +17,8 @@ import { Registry } from './registry/registry.ts';
 import type { Settings } from './settings/settings.ts';
 import type { SignLink } from './store/folder/store.ts';
 import { openStore } from './store/open.ts';
+import { Tiers } from './tiers/store/tiers.ts';
+import { TierWriter } from './tiers/store/writer.ts';
 import { mediaTypeOf } from './transfer/export/formats.ts';
 import { FILES_PATH, Links } from './transfer/links.ts';
 
@@ -44,6 +46,8 @@ export async function openServices(settings: Settings, closers: Closers, guest?:
   const signLink: SignLink = (method, key, seconds) => links.sign(method, FILES_PATH + key, seconds);
   const store = await openStore(settings, folder, { signLink, mediaTypeOf }, closers);
   const workers = new Workers(pool, store, folder.staging);
+  const tiers = new Tiers(settings, folder.tiers);
+  closers.add(() => tiers.close());
   const duckdb = new DuckdbEngine(workers);
   const engine =
     settings.engine === 'trino'
@@ -66,6 +70,8 @@ export async function openServices(settings: Settings, closers: Closers, guest?:
     workers,
     engine,
     duckdb,
+    tiers,
+    tierWriter: new TierWriter(tiers, registry.db),
     caches: new Caches(settings.resultCacheMb),
     writeTurns: new KeyedMutex(),
   };

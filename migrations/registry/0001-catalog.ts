@@ -55,6 +55,14 @@ async function createOwnTables({ createTable, createIndex, text }: MigrationSche
       .addColumn('expires_at', 'bigint', required),
   );
   await createIndex('transfers', ['tenant_id']);
+  await createTable('tier_tables', (table) =>
+    table
+      .addColumn('tenant_id', text(24), required)
+      .addColumn('name', text(16), required)
+      .addColumn('created_at', 'bigint', required)
+      .addColumn('updated_at', 'bigint', required)
+      .addPrimaryKeyConstraint('tier_tables_key', ['tenant_id', 'name']),
+  );
 }
 
 async function createHistoryTables({ createTable, createIndex, text }: MigrationSchema): Promise<void> {

@@ -6,6 +6,8 @@ import type { Lease } from '../registry/leases.ts';
 import type { Registry } from '../registry/registry.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { Store } from '../store/store.ts';
+import type { Tiers } from '../tiers/store/tiers.ts';
+import type { TierWriter } from '../tiers/store/writer.ts';
 import type { Links } from '../transfer/links.ts';
 import type { Caches } from './caches.ts';
 
@@ -21,6 +23,8 @@ export interface Services {
   engine: Engine;
   /** In every install, so that what was derived on DuckDB is always refreshed on it. */
   duckdb: Engine;
+  tiers: Tiers;
+  tierWriter: TierWriter;
   caches: Caches;
   /** Writes to one dataset take turns here, so only those of other replicas can come between. */
   writeTurns: KeyedMutex;

@@ -3,6 +3,8 @@ import { join } from 'node:path';
 export interface FolderLayout {
   registry: string;
   store: string;
+  /** Embedded ClickHouse's own files. */
+  tiers: string;
   /** Emptied at each start, as is all below it. */
   work: string;
   incoming: string;
@@ -17,6 +19,7 @@ export function folderLayout(dataDir: string, guest = ''): FolderLayout {
   return {
     registry: join(dataDir, 'registry.sqlite'),
     store: join(dataDir, 'store'),
+    tiers: join(dataDir, 'tiers'),
     work,
     incoming: join(work, 'incoming'),
     staging: join(work, 'staging'),

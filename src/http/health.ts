@@ -21,17 +21,27 @@ export function addHealthRoutes(app: FastifyInstance, { services }: HttpContext)
 }
 
 /** The causes go to the log, as they may name hosts and paths. */
-async function runChecks({ registry, store, engine, log }: Services): Promise<Record<string, boolean>> {
+async function runChecks({
+  settings,
+  registry,
+  store,
+  engine,
+  tiers,
+  log,
+}: Services): Promise<Record<string, boolean>> {
   const late = sleep(CHECK_TIMEOUT_MS, false, { ref: false });
-  const results = Object.entries({ registry, store, engine }).map(async ([name, part]) => {
-    const passed = part.check().then(
-      () => true,
-      (error: unknown) => {
-        log.warn({ err: error }, `The ${name} is not ready.`);
-        return false;
-      },
-    );
-    return [name, await Promise.race([passed, late])];
-  });
+  // The embedded tier store starts on first use, and a probe must not be that.
+  const results = Object.entries({ registry, store, engine, ...(settings.clickhouseUrl && { tiers }) }).map(
+    async ([name, part]) => {
+      const passed = part.check().then(
+        () => true,
+        (error: unknown) => {
+          log.warn({ err: error }, `The ${name} is not ready.`);
+          return false;
+        },
+      );
+      return [name, await Promise.race([passed, late])];
+    },
+  );
   return Object.fromEntries(await Promise.all(results));
 }

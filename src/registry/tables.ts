@@ -25,6 +25,7 @@ export interface Tables {
     created_at: number;
     finished_at: number | null;
   };
+  tier_tables: { tenant_id: string; name: string; created_at: number; updated_at: number };
   profiles: { dataset_id: string; version: number; figures: string };
   query_slots: { slot: number; token: string; lease_id: string; claimed_at: number };
   receipts: { tenant_id: string; key_hash: string; request_hash: string; reply: string; created_at: number };

@@ -19,6 +19,8 @@ const whole = (min: number, max = Number.MAX_SAFE_INTEGER): z.ZodType<number, st
 /** Node's timers overflow at 24 days. */
 const seconds: z.ZodType<number, string> = z.string().transform(Number).pipe(z.number().positive().max(2_000_000));
 
+const amount: z.ZodType<number, string> = z.string().transform(Number).pipe(z.number().positive().max(20_000));
+
 const list: z.ZodType<string[], string> = z.string().transform((text) =>
   text
     .split(',')
@@ -117,6 +119,20 @@ export const DEFINITIONS = {
     ),
     default: 'SQLite in the data folder',
   },
+  clickhouseUrl: {
+    ...secret('A ClickHouse server for the tiers: `http(s)://user:password@host:8123/database`.', httpUrl),
+    default: 'embedded, in the data folder',
+  },
+  clickhouseShared: {
+    ...withDefault(
+      "That server's databases which every tenant may read as reference schemas, separated by commas.",
+      list,
+      '',
+    ),
+    default: 'none',
+  },
+  hotHours: withDefault('How long events and the current chat stay in HOT memory.', amount, '24'),
+  caseDays: withDefault('How long a case keeps its events.', amount, '30'),
   referenceSchemas: {
     ...withDefault(
       'The reference schemas that every tenant may read, separated by commas. `*` matches any ending.',

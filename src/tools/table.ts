@@ -2,9 +2,15 @@ import { CHECK_JOB, HISTORY_TOOLS } from './datasets/history.ts';
 import { READING_TOOLS } from './datasets/reading.ts';
 import { TRANSFER_TOOLS } from './datasets/transfer.ts';
 import { WRITING_TOOLS } from './datasets/writing.ts';
+import { CONVERSATION_TOOLS } from './tiers/conversation.ts';
+import { GRAPH_TOOLS } from './tiers/graph.ts';
+import { HOT_TOOLS } from './tiers/hot.ts';
+import { WARM_TOOLS } from './tiers/warm.ts';
 import type { Tool, Toolset } from './tool.ts';
 
 /** Every tool, by toolset. */
 export const TOOLS: Partial<Record<Toolset, Tool[]>> = {
   datasets: [...WRITING_TOOLS, ...READING_TOOLS, ...TRANSFER_TOOLS, ...HISTORY_TOOLS, CHECK_JOB],
+  tiers: [...HOT_TOOLS, ...WARM_TOOLS, ...GRAPH_TOOLS],
+  conversation: CONVERSATION_TOOLS,
 };

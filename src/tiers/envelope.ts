@@ -1,0 +1,108 @@
+import { EXACT_NUMBER, isExactNumber, type Json, jsonBytes, parseExactJson, takeWithin } from '../common/json.ts';
+import { cut, shorten } from '../common/text.ts';
+
+/** A reply stays within 32 KB; the rest is room for the SQL and the insights. */
+const ROW_BYTES = 24_000;
+const CELL_LENGTHS = [20_000, 4000, 1000, 300];
+const MOST_SQL_CHARACTERS = 2500;
+const INSIGHT_BYTES = 2000;
+
+export type TierRow = Record<string, unknown>;
+
+export interface Outcome {
+  tier: string;
+  domain: string;
+  operation: string;
+  sql: string;
+  /** From `performance.now()`. */
+  startedAt: number;
+  rows: TierRow[];
+  /** For a write, whose rows are not shown. */
+  rowCount?: number;
+  truncated?: boolean;
+  rowsRead?: number;
+  bytesRead?: number;
+  indexHint: string;
+  insights: string[];
+}
+
+export type Envelope = {
+  tier: string;
+  domain: string;
+  operation: string;
+  sql: string;
+  latency_ms: number;
+  row_count: number;
+  rows_preview: TierRow[];
+  truncated: boolean;
+  precision: { rows_read: number; bytes_read: number; selectivity: number | null; index_hint: string };
+  insights: string[];
+};
+
+export function envelope(outcome: Outcome): Envelope {
+  const { tier, domain, operation, rows, rowCount = rows.length, rowsRead = 0, bytesRead = 0 } = outcome;
+  const shown = fitRows(rows);
+  const cuts = [
+    ...(shown.length < rows.length ? [`Only ${shown.length} of ${rows.length} rows fit in a reply.`] : []),
+    ...(shown.some((row, index) => row !== rows[index]) ? ['Long values end in "… [shortened]".'] : []),
+  ];
+  const rest =
+    cuts.length > 0 ? [`${cuts.join(' ')} export_dataset with SQL over the tier table gives all of it.`] : [];
+  return {
+    tier,
+    domain,
+    operation,
+    sql: shorten(outcome.sql.replace(/\s*\n\s*/g, ' '), MOST_SQL_CHARACTERS),
+    latency_ms: Math.round((performance.now() - outcome.startedAt) * 10) / 10,
+    row_count: rowCount,
+    rows_preview: shown,
+    truncated: Boolean(outcome.truncated) || cuts.length > 0,
+    precision: {
+      rows_read: rowsRead,
+      bytes_read: bytesRead,
+      selectivity: rowsRead > 0 ? Number(Math.min(1, rowCount / rowsRead).toPrecision(3)) : null,
+      index_hint: outcome.indexHint,
+    },
+    insights: [
+      ...takeWithin(
+        outcome.insights.map((insight) => shorten(insight, 600)),
+        INSIGHT_BYTES,
+      ),
+      ...rest,
+    ],
+  };
+}
+
+/** A row with the keys of its `attributes`. A number that JSON would round is a string of its digits. */
+export function withAttributes({ attributes, ...row }: TierRow): TierRow {
+  if (typeof attributes !== 'string' || attributes === '') return row;
+  return { ...row, ...(spelled(parseExactJson(attributes)) as object), ...row };
+}
+
+function spelled(value: unknown): Json {
+  if (isExactNumber(value)) return value[EXACT_NUMBER];
+  if (typeof value !== 'object' || value === null) return value as Json;
+  if (Array.isArray(value)) return value.map(spelled);
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, spelled(inner)]));
+}
+
+function fitRows(rows: TierRow[]): TierRow[] {
+  if (jsonBytes(rows) <= ROW_BYTES) return rows;
+  let fitted: TierRow[] = [];
+  for (const length of CELL_LENGTHS) {
+    fitted = takeWithin(
+      rows.map((row) => shortenRow(row, length)),
+      ROW_BYTES,
+    );
+    if (fitted.length === rows.length) break;
+  }
+  return fitted;
+}
+
+function shortenRow(row: TierRow, length: number): TierRow {
+  const long = Object.entries(row).flatMap(([key, value]) => {
+    const text = typeof value === 'string' ? value : (JSON.stringify(value) ?? '');
+    return text.length > length ? [[key, `${cut(text, length)}… [shortened]`]] : [];
+  });
+  return long.length === 0 ? row : { ...row, ...Object.fromEntries(long) };
+}

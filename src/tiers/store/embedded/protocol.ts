@@ -1,0 +1,19 @@
+import type { QuerySettings } from '../clickhouse.ts';
+
+export const DATABASE = 'cistern';
+
+export interface Request {
+  id: number;
+  sql: string;
+  settings: QuerySettings;
+  format?: string;
+  /** Rows for the table that `sql` names. */
+  lines?: string;
+}
+
+/** The answer with id 0 says whether the engine opened. */
+export interface Answer {
+  id: number;
+  text?: string;
+  error?: string;
+}

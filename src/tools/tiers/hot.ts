@@ -1,0 +1,3 @@
+import type { Tool } from '../tool.ts';
+
+export const HOT_TOOLS: Tool[] = [];
