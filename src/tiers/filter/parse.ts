@@ -1,0 +1,112 @@
+/**
+ * node-sql-parser rounds numbers, reads backslashes as escapes and reserves many ordinary names. So it is given only
+ * the filter's shape: keywords and operators, with a placeholder for each name and value.
+ */
+import { shorten } from '../../common/text.ts';
+import { scanSql, syntaxOf, type Token } from '../../guard/tokens.ts';
+import { refuse } from './refuse.ts';
+
+export type Leaf =
+  { kind: 'name'; path: string[]; quoted: boolean } | { kind: 'text' | 'number' | 'time' | 'interval'; value: string };
+
+/** The parts of the parser's tree that are read. */
+export interface Node {
+  type: string;
+  operator?: string;
+  parentheses?: boolean;
+  left?: Node;
+  right?: Node;
+  expr?: Node;
+  column?: { expr?: Node };
+  name?: { name?: Node[] };
+  args?: Node;
+  value?: unknown;
+}
+
+export interface Parsed {
+  root: Node;
+  /** By placeholder. */
+  leaves: Map<unknown, Leaf>;
+}
+
+const KEYWORDS = new Set('and or not in between like ilike is null true false'.split(' '));
+const SYMBOLS = /^[(),=<>!+-]+$/;
+const MOST_TOKENS = 2500;
+const MOST_DEPTH = 12;
+
+export async function parseFilter(text: string): Promise<Parsed> {
+  const { tokens, blockComments } = scanSql(text);
+  if (tokens.length > MOST_TOKENS) refuse(`has more than ${MOST_TOKENS} names, values and operators`, 'Shorten it.');
+  if (blockComments.length > 0) refuse('has a comment');
+  checkNesting(tokens);
+  const leaves = new Map<unknown, Leaf>();
+  let shape = '';
+  for (let at = 0; at < tokens.length; ) {
+    const token = tokens[at] as Token;
+    const [leaf, length = 1] = readLeaf(text, tokens, at) ?? [];
+    const placeholder = `v${leaves.size}`;
+    if (leaf) leaves.set(placeholder, leaf);
+    const joined = !leaf && /^[<>!][=>]$/.test(text.slice(Math.max(0, token.start - 1), token.end));
+    shape += `${joined ? '' : ' '}${leaf ? placeholder : token.value}`;
+    at += length;
+  }
+  const { Parser } = (await import('node-sql-parser/build/postgresql.js')).default;
+  try {
+    const { where } = new Parser().astify(`SELECT 1 WHERE ${shape.replaceAll('==', '=')}`) as { where: unknown };
+    return { root: where as Node, leaves };
+  } catch {
+    return refuse(`is not a condition that can be read: ${shorten(text, 200)}`);
+  }
+}
+
+/** The parser backtracks, so its time grows steeply with depth. */
+function checkNesting(tokens: Token[]): void {
+  let depth = 0;
+  let negations = 0;
+  for (const syntax of tokens.map(syntaxOf)) {
+    depth += Number(syntax === '(') - Number(syntax === ')');
+    negations = ['not', '-', '+', '!'].includes(syntax) ? negations + 1 : 0;
+    if (depth < 0) break;
+    if (depth + negations > MOST_DEPTH) refuse(`is nested more than ${MOST_DEPTH} deep`, 'Flatten it.');
+  }
+  if (depth !== 0) refuse('has parentheses that do not match');
+}
+
+/** The name or value that starts here and its length in tokens, or nothing for a keyword or an operator. */
+function readLeaf(text: string, tokens: Token[], at: number): [Leaf, number] | undefined {
+  const [token, next, third] = tokens.slice(at, at + 3) as [Token, Token?, Token?];
+  const syntax = syntaxOf(token);
+  const written = (of: Token): string => text.slice(of.start, of.end);
+  const unquoted = (of: Token): string => {
+    if (of.kind === 'word' || of.kind === 'number') return written(of);
+    if (!/^(?:'(?:[^']|'')*'|"(?:[^"]|"")*")$/.test(written(of))) {
+      refuse(`has quotes that cannot be read: ${shorten(written(of), 100)}`, `Write 'text', 'it''s' and "a name".`);
+    }
+    const quote = text.charAt(of.start);
+    return written(of)
+      .slice(1, -1)
+      .replaceAll(quote + quote, quote);
+  };
+
+  if (token.kind === 'string') return [{ kind: 'text', value: unquoted(token) }, 1];
+  if (token.kind === 'number') return [{ kind: 'number', value: written(token) }, 1];
+  if (syntax === '.' && next?.kind === 'number') return [{ kind: 'number', value: `0.${written(next)}` }, 2];
+  if (syntax === 'select' && syntaxOf(tokens[at - 1]) === '(') refuse('has a subquery');
+  if (['timestamp', 'timestamptz', 'date'].includes(syntax) && next?.kind === 'string') {
+    return [{ kind: 'time', value: unquoted(next) }, 2];
+  }
+  if (syntax === 'interval' && (next?.kind === 'string' || next?.kind === 'number')) {
+    const unit = third?.kind === 'word' && !KEYWORDS.has(third.value) ? third.value : '';
+    return [{ kind: 'interval', value: `${unquoted(next)} ${unit}`.trim() }, unit ? 3 : 2];
+  }
+  if (token.kind === 'symbol') return SYMBOLS.test(syntax) ? undefined : refuse(`cannot use ${syntax}`);
+  if (KEYWORDS.has(syntax)) return undefined;
+
+  const path = [unquoted(token)];
+  for (let step = at + 2; syntaxOf(tokens[step - 1]) === '.'; step += 2) {
+    const part = tokens[step];
+    if (part?.kind !== 'word' && part?.kind !== 'name') break;
+    path.push(unquoted(part));
+  }
+  return [{ kind: 'name', path, quoted: token.kind === 'name' }, path.length * 2 - 1];
+}
