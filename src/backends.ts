@@ -48,7 +48,7 @@ export async function openServices(settings: Settings, closers: Closers, guest?:
   const workers = new Workers(pool, store, folder.staging);
   const tiers = new Tiers(settings, folder.tiers);
   closers.add(() => tiers.close());
-  const duckdb = new DuckdbEngine(workers);
+  const duckdb = new DuckdbEngine(workers, tiers);
   const engine =
     settings.engine === 'trino'
       ? await (await import('./engines/trino/engine.ts')).TrinoEngine.open(settings, {

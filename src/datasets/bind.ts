@@ -1,13 +1,15 @@
 import { type Call, withDeadline } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import { listNames } from '../common/text.ts';
-import { type BoundQuery, type Engine, writtenName } from '../engines/engine.ts';
+import { type BoundQuery, type Engine, type LiveTable, writtenName } from '../engines/engine.ts';
 import { DIALECT_NAMES, type Dialect, type SqlFacts } from '../guard/facts.ts';
 import { judge, refuseSystemTable, type TableRequest } from '../guard/policy.ts';
 import { checkSqlSize } from '../guard/size.ts';
 import { type Dataset, findDatasets, findDatasetsById } from '../registry/datasets.ts';
 import type { Parent } from '../registry/lineage.ts';
 import { getVersion, noSuchDataset, stateOf } from './find.ts';
+import { sharedDatabases, sharedLiveTables } from './live/shared.ts';
+import { isTierName, TIER_SCHEMAS, tierTable } from './live/tier-tables.ts';
 import { referenceState } from './reference/read.ts';
 import { sharedTables } from './reference/schemas.ts';
 import { SCRATCH } from './scratch.ts';
@@ -48,7 +50,8 @@ export async function bindQuery(
   const facts = await readFacts(services, engine, sql, call);
   const qualified = facts.tables.some(({ parts }) => parts.length > 1);
   const shared = qualified ? await sharedTables(services) : [];
-  const requests = judge(facts, [SCRATCH, ...new Set(shared.map(({ namespace }) => namespace))]);
+  const liveSchemas = [...TIER_SCHEMAS, ...sharedDatabases(services)];
+  const requests = judge(facts, [SCRATCH, ...liveSchemas, ...new Set(shared.map(({ namespace }) => namespace))]);
   const own = requests.filter(({ schema = SCRATCH }) => schema === SCRATCH);
   const datasets = await (recorded
     ? findDatasetsById(
@@ -62,7 +65,11 @@ export async function bindQuery(
   for (const request of requests) {
     const written = writtenName(request);
     if (!own.includes(request)) {
-      tables.push({ request, state: await referenceState(services, shared, request, facts.dialect) });
+      const isLive = liveSchemas.includes(request.schema ?? '');
+      const state = isLive
+        ? liveTable(services, request, call)
+        : referenceState(services, shared, request, facts.dialect);
+      tables.push({ request, state: await state });
       parents.push({ writtenName: written, id: null, version: null, pinned: true });
       continue;
     }
@@ -85,6 +92,18 @@ export function staleWarnings(datasets: Dataset[]): string[] {
   const names = datasets.filter(({ stale }) => stale).map(({ name }) => name);
   if (names.length === 0) return [];
   return [`Read from stale data: a source of ${listNames(names)} has changed since. refresh_dataset rebuilds it.`];
+}
+
+async function liveTable(services: Services, request: TableRequest, call: Call): Promise<LiveTable> {
+  const written = writtenName(request);
+  if (isTierName(written)) return tierTable(services, written, call);
+  const table = (await sharedLiveTables(services, [request.schema ?? ''])).find(({ name }) => name === written);
+  if (table) return table;
+  throw new CisternError(
+    'not_found',
+    `There is no table "${written}".`,
+    'discover_reference_data lists the shared ones.',
+  );
 }
 
 function nameOf({ schema, name }: TableRequest): string {

@@ -6,10 +6,12 @@ import { readHistory } from '../registry/versions.ts';
 import { type DatasetReply, describeDataset, isoTime } from './describe.ts';
 import { getDataset } from './find.ts';
 import { retentionCutoff } from './history/retention.ts';
+import { describeTierTable, describeTierTables } from './live/describe.ts';
+import { isTierName } from './live/tier-tables.ts';
 import type { Services } from './services.ts';
 
 const PAGE_SIZE = 100;
-const PAGE_BYTES = 30_000;
+const PAGE_BYTES = 29_500;
 const MOST_VERSIONS = 30;
 const HISTORY_BYTES = 4400;
 
@@ -30,12 +32,12 @@ type Listed = {
 };
 
 export async function list(
-  { registry }: Services,
+  services: Services,
   { tags = [], search = '', cursor = '' }: ListRequest,
   call: Call,
-): Promise<{ datasets: Listed[]; next_cursor: string | null }> {
+): Promise<{ datasets: Listed[]; next_cursor: string | null; warnings?: string[] }> {
   const words = search.toLowerCase().split(/\s+/).filter(Boolean);
-  const found = await listDatasets(registry.db, call.tenant.id, {
+  const found = await listDatasets(services.registry.db, call.tenant.id, {
     tags,
     words,
     after: readCursor(cursor),
@@ -52,7 +54,17 @@ export async function list(
   }));
   const datasets = takeWithin(page, PAGE_BYTES);
   const last = datasets.length < found.length ? datasets.at(-1) : undefined;
-  return { datasets, next_cursor: last ? `after:${last.name}` : null };
+  if (last) return { datasets, next_cursor: `after:${last.name}` };
+  try {
+    for (const table of await describeTierTables(services, { tags, words }, call)) {
+      const { name, label, source, row_count, stale, updated_at } = table;
+      datasets.push({ name, label, source, tags: table.tags, row_count, stale, updated_at });
+    }
+    return { datasets, next_cursor: null };
+  } catch (error) {
+    if (!(error instanceof CisternError) || error.code !== 'unavailable') throw error;
+    return { datasets, next_cursor: null, warnings: [`Tier tables are left out. ${error.message}`] };
+  }
 }
 
 function readCursor(cursor: string): string {
@@ -75,6 +87,7 @@ export async function inspect(
   name: string,
   call: Call,
 ): Promise<DatasetReply & { versions: VersionReply[] }> {
+  if (isTierName(name)) return { ...(await describeTierTable(services, name, call)), versions: [] };
   const { db } = services.registry;
   const dataset = await getDataset(services, name, call);
   const [reply, history] = await Promise.all([

@@ -128,7 +128,7 @@ async function describeLineage(db: Db, dataset: Dataset, warnings: string[]): Pr
   };
 }
 
-function fewOf(kind: string, relatives: { name: string }[], warnings: string[]): string[] {
+export function fewOf(kind: string, relatives: { name: string }[], warnings: string[]): string[] {
   const names = [...new Set(relatives.map(({ name }) => name))].sort();
   if (names.length > MOST_RELATIVES) warnings.push(`Only ${MOST_RELATIVES} of ${names.length} ${kind} are listed.`);
   return names.slice(0, MOST_RELATIVES);

@@ -1,6 +1,7 @@
 import type { Call } from '../common/call.ts';
 import { takeWithin } from '../common/json.ts';
 import type { TableRows } from '../engines/duckdb/rows.ts';
+import { fetchSlice } from '../engines/duckdb/slice.ts';
 import type { ColumnProfile, Preview, Window } from '../engines/engine.ts';
 import { buildPreview } from '../engines/preview.ts';
 import type { Dataset } from '../registry/datasets.ts';
@@ -8,6 +9,8 @@ import { readProfile, saveProfile, type Version } from '../registry/versions.ts'
 import { type Binding, bindQuery, staleWarnings, withQueryTimeout } from './bind.ts';
 import { type ColumnReply, DESCRIPTION_BYTES, describeColumns, moreColumns } from './describe.ts';
 import { getDataset, getVersion, stateOf } from './find.ts';
+import { describeTierTable } from './live/describe.ts';
+import { isTierName, tierTable } from './live/tier-tables.ts';
 import type { Services } from './services.ts';
 
 export const MAX_PREVIEW_ROWS = 1000;
@@ -59,6 +62,7 @@ export async function recall(
   request: RecallRequest,
   call: Call,
 ): Promise<Preview | SchemaReply | StatsReply> {
+  if (isTierName(request.name)) return recallTier(services, request, call);
   const dataset = await getDataset(services, request.name, call);
   const version = await getVersion(services, dataset, request.version);
   if (request.mode === 'schema') return schemaOf(dataset, version, request.offset);
@@ -68,6 +72,32 @@ export async function recall(
     ? statsOf(services, dataset, version, request.offset, call)
     : withinCap(request, preview));
   return { ...reply, warnings: [...reply.warnings, ...staleWarnings(version === dataset.head ? [dataset] : [])] };
+}
+
+async function recallTier(
+  services: Services,
+  request: RecallRequest,
+  call: Call,
+): Promise<Preview | SchemaReply | StatsReply> {
+  const { name, mode, version } = request;
+  const { schema, row_count } = await describeTierTable(services, version ? `${name}@${version}` : name, call);
+  if (mode === 'preview') return query(services, { ...request, sql: `SELECT * FROM ${name}` }, call);
+  const reply = { schema, truncated: false, warnings: [] };
+  if (mode === 'schema') return reply;
+  const { workers, tiers } = services;
+  const table = await fetchSlice(
+    tiers,
+    await tierTable(services, name, call),
+    undefined,
+    await workers.stagingFolder(call),
+    call,
+  );
+  const profile = await workers.run(
+    'profile',
+    { table, indexes: [...schema.keys()] },
+    withQueryTimeout(services, call),
+  );
+  return { row_count, ...reply, profile: Object.values(profile) };
 }
 
 /** A whole version, straight from its files: no engine is asked. */

@@ -3,6 +3,7 @@ import { CisternError } from '../common/errors.ts';
 import type { Rows } from '../engines/duckdb/rows.ts';
 import { bindQuery, staleWarnings, withQueryTimeout } from './bind.ts';
 import { getDataset } from './find.ts';
+import { isTierName } from './live/tier-tables.ts';
 import { rowsOf } from './read.ts';
 import type { Services } from './services.ts';
 
@@ -21,7 +22,7 @@ export interface Selected {
 }
 
 export function checkSelection({ name, sql }: Selection): { name: string } | { sql: string } {
-  if (name !== undefined && sql === undefined) return { name };
+  if (name !== undefined && sql === undefined) return isTierName(name) ? { sql: `SELECT * FROM ${name}` } : { name };
   if (sql !== undefined && name === undefined) return { sql };
   const hint = 'Pass name for a whole dataset, or sql for the result of a query.';
   throw new CisternError('invalid_argument', 'Exactly one of name and sql is needed.', hint);

@@ -15,11 +15,27 @@ export interface TableState {
   metadataUri: string;
 }
 
+export interface LiveColumn extends Column {
+  /** How ClickHouse holds it: as this type, as a count of microseconds, as a time, or as something to read as text. */
+  stored: 'plain' | 'micros' | 'time' | 'other';
+}
+
+/** A table in ClickHouse, which is read as it is at that moment. */
+export interface LiveTable {
+  /** As SQL names it. */
+  name: string;
+  database: string;
+  table: string;
+  columns: LiveColumn[];
+  /** Set when only one tenant's rows may be read. */
+  tenantKey?: string;
+}
+
 /** A caller's SQL that has passed the guard, with each name resolved once. */
 export interface BoundQuery {
   sql: string;
   facts: SqlFacts;
-  tables: { request: TableRequest; state: TableState }[];
+  tables: { request: TableRequest; state: TableState | LiveTable }[];
 }
 
 export interface Window {

@@ -39,6 +39,21 @@ export interface Layout {
   end: number;
 }
 
+/** A column compared with a constant. With several, it equals one of them. */
+export interface Condition {
+  column: string;
+  operator: '=' | '<' | '<=' | '>' | '>=';
+  values: { kind: 'text' | 'integer' | 'time'; text: string }[];
+}
+
+/** What a query needs of tables that must be fetched for it. All names are in lower case. */
+export interface Needs {
+  /** Every name that could be a column. Absent when it reads columns without naming them. */
+  names?: string[];
+  /** By qualified table name: what every row that matters satisfies. */
+  conditions: Record<string, Condition[]>;
+}
+
 /** What a front end saw in one SQL text. It is plain data and depends on the text alone, so it can be sent and cached. */
 export interface SqlFacts {
   dialect: Dialect;
@@ -60,6 +75,7 @@ export interface SqlFacts {
   /** The same text over the same data may give another answer. */
   volatile: boolean;
   layout?: Layout;
+  needs?: Needs;
   /** Set when the text does not parse. The other facts are then read from its words, and only choose the error. */
   syntaxError?: { message: string; hint: string };
 }

@@ -5,7 +5,13 @@ import { duckdbType } from '../schema/types.ts';
 import type { Relation } from './relation.ts';
 
 /** A FROM item, without an alias, that reads a version's files in order. Columns are found by field id. */
-export function scanTable({ columns, paths, fieldIds }: LocalTable): string {
+export function scanTable({ columns, paths, fieldIds, byPosition }: LocalTable): string {
+  if (byPosition) {
+    const cast = columns.map(
+      ({ name, type }, index) => `CAST(#${index + 1} AS ${duckdbType(type)}) AS ${quoteName(name)}`,
+    );
+    return `(SELECT ${cast.join(', ')} FROM ${scanParquet(paths)})`;
+  }
   if (paths.length === 0) {
     const nulls = columns.map(({ name, type }) => `CAST(NULL AS ${duckdbType(type)}) AS ${quoteName(name)}`);
     return `(SELECT ${nulls.join(', ')} WHERE false)`;

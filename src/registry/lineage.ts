@@ -59,6 +59,17 @@ export async function readChildren(db: Db, parentIds: string[]): Promise<Child[]
   return children;
 }
 
+/** The same for a table that is no dataset. */
+export function readChildrenByName(db: Db, tenantId: string, writtenName: string): Promise<{ name: string }[]> {
+  return db
+    .selectFrom('datasets')
+    .innerJoin('lineage', (join) => join.onRef('id', '=', 'child_id').onRef('version', '=', 'child_version'))
+    .select('name')
+    .where((eb) => eb.and({ tenant_id: tenantId, written_name: writtenName }))
+    .where('live_name', 'is not', null)
+    .execute();
+}
+
 /** The ids of all that follows this dataset's latest version, at any distance. */
 export async function readFollowers(db: Db, id: string): Promise<Set<string>> {
   const followers = new Set<string>();

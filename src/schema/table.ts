@@ -31,6 +31,8 @@ export interface LocalTable {
   paths: string[];
   /** Of the top-level columns, where another engine numbered them. */
   fieldIds?: number[];
+  /** The files have no field ids, and just these columns. */
+  byPosition?: boolean;
 }
 
 /** Rows that are ready to be published as a version. */

@@ -69,7 +69,7 @@ describe('without the guard', () => {
   test('the shipped rules cover every slot', () => {
     const { tables } = JSON.parse(readFileSync(new URL('../../deploy/trino/rules.json', import.meta.url), 'utf8'));
     const slots = Array.from({ length: QUERY_SLOTS }, (_, slot) => `q${slot}`);
-    expect(tables.slice(1).map(({ user, schema }) => [user, schema])).toEqual(
+    expect(tables.slice(3).map(({ user, schema }) => [user, schema])).toEqual(
       slots.flatMap((slot) => [
         [`${slot}_.+`, slot],
         [`${slot}_write_.+`, slot],

@@ -2,8 +2,9 @@ import pMap from 'p-map';
 import { CisternError } from '../../common/errors.ts';
 import { jsonBytes, takeWithin } from '../../common/json.ts';
 import type { CatalogEntry } from '../../registry/iceberg-catalog.ts';
-import { typeName } from '../../schema/types.ts';
+import { type Column, typeName } from '../../schema/types.ts';
 import { DESCRIPTION_BYTES } from '../describe.ts';
+import { sharedLiveTables } from '../live/shared.ts';
 import type { Services } from '../services.ts';
 import { schemaOfReference } from './read.ts';
 import { fullName, sharedTables } from './schemas.ts';
@@ -25,6 +26,10 @@ export async function discover(services: Services, search = ''): Promise<Discove
   const described = await pMap(matching.slice(0, MOST_TABLES), (entry) => describe(services, entry, faults), {
     concurrency: 8,
   });
+  const live = (await sharedLiveTables(services)).filter(({ name }) => name.includes(search.toLowerCase()));
+  for (const { database, table, columns } of live)
+    described.push({ schema: database, name: table, columns: typed(columns) });
+  const total = matching.length + live.length;
   const shown = takeWithin(described, DESCRIPTION_BYTES);
   const reply: DiscoverReply = { schemas: [], truncated: false, warnings: takeWithin(faults.sort(), WARNING_BYTES) };
   const [first] = described;
@@ -38,9 +43,9 @@ export async function discover(services: Services, search = ''): Promise<Discove
     if (reply.schemas.at(-1)?.schema !== schema) reply.schemas.push({ schema, tables: [] });
     reply.schemas.at(-1)?.tables.push(table);
   }
-  if (shown.length < matching.length) {
+  if (shown.length < total) {
     reply.truncated = true;
-    reply.warnings.push(`Only ${shown.length} of ${matching.length} tables fit in a reply. Pass search for others.`);
+    reply.warnings.push(`Only ${shown.length} of ${total} tables fit in a reply. Pass search for others.`);
   }
   return reply;
 }
@@ -54,10 +59,14 @@ async function describe(
   const table = { schema: entry.namespace, name: entry.table };
   try {
     const { columns } = await schemaOfReference(services, entry);
-    return { ...table, columns: columns.map(({ name, type }) => ({ name, type: typeName(type) })) };
+    return { ...table, columns: typed(columns) };
   } catch (error) {
     if (!(error instanceof CisternError) || error.code !== 'bad_data') throw error;
     faults.push(error.message);
     return { ...table, columns: [] };
   }
+}
+
+function typed(columns: Column[]): TableReply['columns'] {
+  return columns.map(({ name, type }) => ({ name, type: typeName(type) }));
 }

@@ -1,14 +1,18 @@
 import type { Call } from '../../common/call.ts';
 import type { SqlFacts } from '../../guard/facts.ts';
+import type { Tiers } from '../../tiers/store/tiers.ts';
 import type { BoundQuery, Engine, Preview, Window } from '../engine.ts';
 import type { QueryRows } from './rows.ts';
+import { fetchSlice } from './slice.ts';
 import type { Workers } from './workers.ts';
 
 export class DuckdbEngine implements Engine {
   readonly dialect = 'duckdb';
   readonly #workers: Workers;
+  readonly #tiers: Tiers;
 
-  constructor(workers: Workers) {
+  constructor(workers: Workers, tiers: Tiers) {
+    this.#tiers = tiers;
     this.#workers = workers;
   }
 
@@ -24,12 +28,14 @@ export class DuckdbEngine implements Engine {
     return this.#workers.run('explain', { rows: await this.rows(query, call) }, call);
   }
 
-  async rows({ sql, tables }: BoundQuery, call: Call): Promise<QueryRows> {
+  async rows({ sql, facts, tables }: BoundQuery, call: Call): Promise<QueryRows> {
     const views = await Promise.all(
       tables.map(async ({ request: { schema, name, version }, state }) => ({
         schema,
         name: version === undefined ? name : `${name}@${version}`,
-        table: await this.#workers.localTable(state, call),
+        table: await ('database' in state
+          ? fetchSlice(this.#tiers, state, facts.needs, await this.#workers.stagingFolder(call), call)
+          : this.#workers.localTable(state, call)),
       })),
     );
     return { kind: 'query', sql, views };

@@ -73,7 +73,7 @@ export class TrinoEngine implements Engine {
     call: Call,
     work: (bound: SlotQuery, slot: Slot) => Promise<Result>,
   ): Promise<Result> {
-    const locations = query.tables.map(({ state }) => state.metadataUri);
+    const locations = query.tables.map(({ state }) => ('database' in state ? undefined : state.metadataUri));
     return this.#slots.use(locations, call, (slot) => work(new SlotQuery(this.#client, query, slot, call), slot));
   }
 }

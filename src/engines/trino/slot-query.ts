@@ -1,11 +1,12 @@
 import type { Call } from '../../common/call.ts';
 import type { TableRequest } from '../../guard/policy.ts';
 import { scanSql, syntaxOf } from '../../guard/tokens.ts';
-import { locateInOriginal, spliceTables } from '../../guard/trino/splice.ts';
+import { locateInOriginal, type Subquery, spliceTables } from '../../guard/trino/splice.ts';
 import { CATALOG_NAME } from '../../registry/iceberg-catalog.ts';
 import { type BoundQuery, writtenName } from '../engine.ts';
 import type { Batch, Statement, TrinoClient } from './client.ts';
 import { explainFailure, QueryFailure } from './errors.ts';
+import { liveSubquery } from './live-table.ts';
 import type { Slot } from './slots.ts';
 import { type TrinoColumn, toColumns, type WireColumn } from './wire.ts';
 
@@ -85,9 +86,10 @@ export class SlotQuery {
     }));
   }
 
-  readonly #boundName = (wanted: TableRequest): string[] => {
+  readonly #boundName = (wanted: TableRequest): string[] | Subquery => {
     const index = this.#query.tables.findIndex(({ request }) => writtenName(request) === writtenName(wanted));
-    return [CATALOG_NAME, this.#slot.schema, this.#slot.inputs[index] ?? 'unbound'];
+    const [name = 'unbound', state] = [this.#slot.inputs[index], this.#query.tables[index]?.state];
+    return state && 'database' in state ? { sql: liveSubquery(state), name } : [CATALOG_NAME, this.#slot.schema, name];
   };
 
   #storedNames(): string[] {

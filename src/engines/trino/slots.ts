@@ -3,6 +3,7 @@ import type { Call } from '../../common/call.ts';
 import { newId } from '../../common/ids.ts';
 import { claimSlot, releaseSlot, slotSchema } from '../../registry/query-slots.ts';
 import type { Db } from '../../registry/tables.ts';
+import { tenantKey } from '../../tiers/store/sql.ts';
 
 const WAIT_MS = 100;
 
@@ -25,20 +26,26 @@ export class Slots {
     this.#db = db;
   }
 
-  /** `locations` are those of the tables' Iceberg metadata. */
-  async use<Result>(locations: string[], call: Call, work: (slot: Slot) => Promise<Result>): Promise<Result> {
+  /** `locations` are those of the tables' Iceberg metadata, where they have any. */
+  async use<Result>(
+    locations: (string | undefined)[],
+    call: Call,
+    work: (slot: Slot) => Promise<Result>,
+  ): Promise<Result> {
     for (const earlier of [...this.#unreleased]) await this.#release(earlier);
     const token = newId();
-    const tables = locations.map((location, index) => ({ name: `in_${token}_${index}`, location }));
+    const inputs = locations.map((_, index) => `in_${token}_${index}`);
+    const tables = locations.flatMap((location, index) => (location ? { name: inputs[index] ?? '', location } : []));
     try {
       for (; ; await sleep(WAIT_MS)) {
         call.signal.throwIfAborted();
         const slot = await claimSlot(this.#db, { token, leaseId: call.leaseId, tables });
         if (slot === undefined) continue;
         const schema = slotSchema(slot);
-        // A user may see their own queries, so no name is used twice.
-        const users = { reader: `${schema}_read_${token}`, writer: `${schema}_write_${token}` };
-        return await work({ schema, ...users, inputs: tables.map(({ name }) => name), output: `out_${token}` });
+        // A user may see their own queries, so no name is used twice. The rules read the tenant from its end.
+        const suffix = `${token}_${tenantKey(call.tenant)}`;
+        const users = { reader: `${schema}_read_${suffix}`, writer: `${schema}_write_${suffix}` };
+        return await work({ schema, ...users, inputs, output: `out_${token}` });
       }
     } finally {
       await this.#release(token);

@@ -1,8 +1,7 @@
 import { blankFacts, type SqlFacts } from '../facts.ts';
 import { foldName } from '../names.ts';
-
-/** An object of the tree that `json_serialize_sql` returns. */
-type Node = { readonly [key: string]: unknown };
+import { isNested, type Node, nodeOf, nodesOf, pathOf, textsOf } from './nodes.ts';
+import { readNeeds } from './pushdown.ts';
 
 /** The CTEs that a part of the query can see, innermost first. */
 interface Scope {
@@ -47,7 +46,9 @@ export function readSyntaxTree(statement: unknown): SqlFacts {
     for (const child of reader.visit(...visit).reverse()) pending.push(child);
   }
   const modifiers = nodesOf(nodeOf(nodeOf(statement).node).modifiers);
-  return { ...reader.finish(), ordered: modifiers.some(({ type }) => type === 'ORDER_MODIFIER') };
+  const facts = reader.finish();
+  if (facts.tables.some(({ parts }) => parts.length > 1)) facts.needs = readNeeds(statement);
+  return { ...facts, ordered: modifiers.some(({ type }) => type === 'ORDER_MODIFIER') };
 }
 
 class TreeReader {
@@ -163,26 +164,6 @@ function isCte(parts: string[], innermost: Scope | undefined): boolean {
   while (scope && scope.name !== name) scope = scope.outer;
   if (!scope) return false;
   return folded.length === 0 || (scope.recurring && folded.length === 1 && folded[0] === 'recurring');
-}
-
-function isNested(value: unknown): value is Node {
-  return typeof value === 'object' && value !== null;
-}
-
-function nodeOf(value: unknown): Node {
-  return isNested(value) ? value : {};
-}
-
-function nodesOf(value: unknown): Node[] {
-  return Array.isArray(value) ? value.map(nodeOf) : [];
-}
-
-function textsOf(value: unknown): string[] {
-  return Array.isArray(value) ? value.map(String) : [];
-}
-
-function pathOf(node: Node): string[] {
-  return textsOf(nodeOf(node.qualified_name).path);
 }
 
 function stringOf(expression: Node | undefined): string | undefined {

@@ -7,7 +7,13 @@ import { type Position, positionOf } from '../tokens.ts';
  * The name that a table is bound to, or its parts with qualifiers first, without quotes. Give a qualifier: a CTE of the
  * caller's can hide a simple name.
  */
-export type BoundName = (request: TableRequest) => string | readonly string[];
+export type BoundName = (request: TableRequest) => string | readonly string[] | Subquery;
+
+/** A query that takes a table's place. `name` is used where the table's own would be ambiguous. */
+export interface Subquery {
+  sql: string;
+  name: string;
+}
 
 interface Edit extends Span {
   text: string;
@@ -36,7 +42,7 @@ export function locateInOriginal(sql: string, facts: SqlFacts, boundName: BoundN
 function editsOf(sql: string, { layout }: SqlFacts, boundName: BoundName): Edit[] {
   if (!layout) throw new Error('Only a query that the Trino front end has read can be spliced.');
   const edits: Edit[] = [
-    ...layout.tables.flatMap((site) => renameTable(site, [boundName(requestOf(site))].flat())),
+    ...layout.tables.flatMap((site) => renameTable(site, boundName(requestOf(site)))),
     // Trino takes a whole query in brackets for a subquery, and drops its ORDER BY.
     ...layout.brackets.flatMap(({ start, end }) => [
       { start, end: start + 1, text: ' ' },
@@ -47,14 +53,19 @@ function editsOf(sql: string, { layout }: SqlFacts, boundName: BoundName): Edit[
   return edits.sort((a, b) => a.start - b.start);
 }
 
-function renameTable({ start, end, parts, needsAlias, qualifiers, keyword }: TableSite, bound: string[]): Edit[] {
-  const table = bound.map(quoteName).join('.');
-  const visibleAs = needsAlias ? quoteName(parts.at(-1) ?? '') : table;
+function renameTable(
+  { start, end, parts, needsAlias, qualifiers, keyword }: TableSite,
+  bound: ReturnType<BoundName>,
+): Edit[] {
+  const isQuery = typeof bound === 'object' && 'sql' in bound;
+  const table = isQuery ? `(${bound.sql})` : [bound].flat().map(quoteName).join('.');
+  const visibleAs = needsAlias ? quoteName(parts.at(-1) ?? '') : isQuery ? quoteName(bound.name) : table;
+  const aliased = needsAlias || (isQuery && qualifiers.length > 0);
   return [
     // `TABLE x` takes no alias.
     ...(keyword ? [{ ...keyword, text: 'SELECT * FROM' }] : []),
     // The spaces keep a quote from joining one beside it, as in `scratch.tmp"t"`.
-    { start, end, text: needsAlias ? ` ${table} AS ${visibleAs} ` : ` ${table} ` },
+    { start, end, text: aliased ? ` ${table} AS ${visibleAs} ` : ` ${table} ` },
     ...qualifiers.map((qualifier) => ({ ...qualifier, text: ` ${visibleAs}` })),
   ];
 }

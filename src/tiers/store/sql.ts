@@ -12,7 +12,8 @@ export function identifier(name: string): string {
 
 /** Sixty random bits of the tenant's id. It is an integer because Trino pushes down no predicate on text. */
 export function tenantKey({ id }: Pick<Tenant, 'id'>): string {
-  return String(BigInt(`0x${id.slice(0, 15)}`));
+  // The operator's id is no number, and no row is the operator's.
+  return /^[\da-f]{15}/.test(id) ? String(BigInt(`0x${id.slice(0, 15)}`)) : '-1';
 }
 
 export function settingsSql(settings: QuerySettings): string {

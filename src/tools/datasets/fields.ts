@@ -2,13 +2,18 @@
 import { z } from 'zod';
 import { DATASET_NAME, foldName } from '../../guard/names.ts';
 
-export const name = z
-  .string()
-  .transform(foldName)
-  .refine(
-    (text) => DATASET_NAME.test(text.replace(/^scratch\./, '')),
-    'A name is a letter, then letters, digits or _, at most 128 in all',
-  );
+function nameWith(prefix: RegExp): z.ZodType<string, string> {
+  const rule = 'A name is a letter, then letters, digits or _, at most 128 in all';
+  return z
+    .string()
+    .transform(foldName)
+    .refine((text) => DATASET_NAME.test(text.replace(prefix, '')), rule);
+}
+
+export const name = nameWith(/^scratch\./);
+
+/** A dataset, or a tier table. */
+export const readableName = nameWith(/^(scratch|hot|warm|graph)\./);
 
 export const target = z.enum(['lakehouse', 'scratch']).optional().describe('scratch: expires; named scratch.<name>');
 

@@ -3,7 +3,7 @@ import { inspect, list } from '../../datasets/catalog.ts';
 import { query, recall } from '../../datasets/read.ts';
 import { discover } from '../../datasets/reference/discover.ts';
 import { defineTool, type Tool } from '../tool.ts';
-import { name, plainText, sql, tags, version, window } from './fields.ts';
+import { readableName as name, plainText, sql, tags, version, window } from './fields.ts';
 
 export const READING_TOOLS: Tool[] = [
   defineTool({

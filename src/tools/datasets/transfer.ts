@@ -5,7 +5,7 @@ import { offerStream } from '../../datasets/streams/read.ts';
 import { startUpload } from '../../datasets/uploads.ts';
 import { EXPORT_FORMATS } from '../../transfer/export/formats.ts';
 import { defineTool, type Tool } from '../tool.ts';
-import { name, plainText, sql, writing } from './fields.ts';
+import { name, plainText, readableName, sql, writing } from './fields.ts';
 
 export const TRANSFER_TOOLS: Tool[] = [
   defineTool({
@@ -15,7 +15,7 @@ export const TRANSFER_TOOLS: Tool[] = [
     effect: 'reads',
     input: {
       fmt: z.enum(EXPORT_FORMATS).default('parquet'),
-      name: name.optional(),
+      name: readableName.optional(),
       sql: sql.optional(),
       options: z
         .strictObject({
@@ -41,7 +41,7 @@ export const TRANSFER_TOOLS: Tool[] = [
     name: 'stream_dataset',
     description: 'Get a ticket with which a program reads a dataset (name) or a {dialect} SELECT (sql) as Arrow.',
     effect: 'reads',
-    input: { name: name.optional(), sql: sql.optional() },
+    input: { name: readableName.optional(), sql: sql.optional() },
     run: offerStream,
   }),
   defineTool({

@@ -1,0 +1,93 @@
+/** Finds what a query needs of each table, so that less of it is fetched. When in doubt, it needs everything. */
+import type { Condition, Needs } from '../facts.ts';
+import { foldName } from '../names.ts';
+import { type Node, nodeOf, nodesOf, pathOf, textsOf } from './nodes.ts';
+
+const OPERATORS: Record<string, Condition['operator']> = {
+  COMPARE_EQUAL: '=',
+  COMPARE_IN: '=',
+  COMPARE_LESSTHAN: '<',
+  COMPARE_LESSTHANOREQUALTO: '<=',
+  COMPARE_GREATERTHAN: '>',
+  COMPARE_GREATERTHANOREQUALTO: '>=',
+};
+
+/** These read columns without naming them. */
+const UNNAMED = new Set(['STAR', 'POSITIONAL_REFERENCE', 'PIVOT', 'SHOW_REF']);
+
+export function readNeeds(statement: unknown): Needs {
+  const nodes = [nodeOf(statement)];
+  for (const node of nodes) {
+    for (const value of Object.values(node).flat()) if (typeof value === 'object' && value) nodes.push(value as Node);
+  }
+  const tables = nodes.filter(({ type }) => type === 'BASE_TABLE');
+  const paths = nodes
+    .filter((node) => node.class === 'COLUMN_REF')
+    .map((node) => textsOf(node.column_names).map(foldName));
+  const others = nodes.flatMap((node) => [
+    ...textsOf(node.using_columns),
+    ...(node.class === 'FUNCTION' ? pathOf(node) : []),
+  ]);
+  const lastNames = new Set([...paths.map((path) => path.at(-1)), ...others.map(foldName)]);
+  const readsAll =
+    nodes.some((node) => UNNAMED.has(String(node.class ?? node.type)) || node.ref_type === 'NATURAL') ||
+    // A table's own name, as a value, is its whole row.
+    tables.some((table) => table.column_name_alias !== undefined || lastNames.has(visibleName(table)));
+
+  const conditions: Needs['conditions'] = {};
+  const counts = new Map<string, number>();
+  for (const table of tables) counts.set(fullName(table), (counts.get(fullName(table)) ?? 0) + 1);
+  for (const select of nodes.filter((node) => node.type === 'SELECT_NODE' && node.sample === undefined)) {
+    for (const table of filteredTables(nodeOf(select.from_table))) {
+      if (counts.get(fullName(table)) !== 1 || !fullName(table).includes('.')) continue;
+      conditions[fullName(table)] = conjuncts(nodeOf(select.where_clause)).flatMap(
+        (node) => conditionOn(table, node) ?? [],
+      );
+    }
+  }
+  return { names: readsAll ? undefined : [...new Set([...paths.flat(), ...others.map(foldName)])], conditions };
+}
+
+function fullName(table: Node): string {
+  return foldName(pathOf(table).join('.'));
+}
+
+function visibleName(table: Node): string {
+  return foldName(String(table.alias ?? pathOf(table).at(-1)));
+}
+
+/** The tables whose rows a WHERE removes just as if they had never been there. */
+function filteredTables(from: Node): Node[] {
+  if (from.sample !== undefined || from.column_name_alias !== undefined) return [];
+  if (from.type === 'BASE_TABLE') return [from];
+  if (from.type !== 'JOIN' || from.alias !== undefined || !['REGULAR', 'CROSS'].includes(String(from.ref_type)))
+    return [];
+  if (from.join_type !== 'INNER' && from.join_type !== 'LEFT') return [];
+  // With USING, a bare name means the left side's column.
+  const sides = from.join_type === 'INNER' && from.using_columns === undefined ? [from.left, from.right] : [from.left];
+  return sides.flatMap((side) => filteredTables(nodeOf(side)));
+}
+
+function conjuncts(node: Node): Node[] {
+  return node.type === 'CONJUNCTION_AND' ? nodesOf(node.children).flatMap(conjuncts) : [node];
+}
+
+function conditionOn(table: Node, node: Node): Condition | undefined {
+  const operator = OPERATORS[String(node.type)];
+  const [subject, ...constants] = node.children ? nodesOf(node.children) : [nodeOf(node.left), nodeOf(node.right)];
+  const [column, ...qualifiers] = textsOf(subject?.column_names).map(foldName).reverse();
+  const values = constants.flatMap((constant) => literalOf(constant) ?? []);
+  const isOwn = qualifiers.length === 0 || qualifiers.join() === visibleName(table);
+  return operator && column && isOwn && values.length === constants.length ? { column, operator, values } : undefined;
+}
+
+function literalOf(node: Node): Condition['values'][number] | undefined {
+  const type = nodeOf(node.type_expr).type_name;
+  const isTime = node.class === 'CAST' && /^(timestamp(tz)?|timestamp with time zone)$/i.test(String(type));
+  const { kind, text = '' } = nodeOf((isTime ? nodeOf(node.child) : node).literal);
+  if (kind === 'INTEGER' && !isTime) return { kind: 'integer', text: String(text) };
+  if (kind !== 'STRING') return undefined;
+  // A plain timestamp drops any offset, so only one without is the same instant.
+  if (isTime && /^timestamp$/i.test(String(type)) && /[+Z]|:.*-/.test(String(text))) return undefined;
+  return { kind: isTime ? 'time' : 'text', text: String(text) };
+}
