@@ -15,6 +15,14 @@ export default defineConfig({
     projects: [
       contractOn('mysql-s3'),
       contractOn('trino'),
+      {
+        extends: true,
+        test: {
+          name: 'clickhouse-http',
+          include: ['tests/tiers/**/*.test.ts'],
+          provide: { backend: 'clickhouse-http' },
+        },
+      },
       { extends: true, test: { name: 'cluster', include: ['tests/cluster/*.test.ts'] } },
       {
         extends: true,

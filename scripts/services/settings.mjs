@@ -27,10 +27,16 @@ export function registryUrl(ports, server, database) {
   return `${server}://${LOGIN.user}:${LOGIN.password}@127.0.0.1:${ports[server]}/${database}${options}`;
 }
 
+/** Cistern creates the database. */
+export function clickhouseUrl(ports, database = 'cistern') {
+  return `http://${LOGIN.user}:${LOGIN.password}@127.0.0.1:${ports.clickhouse}/${database}`;
+}
+
 export function trinoSettings(ports) {
   return {
     ...storeSettings(ports, LAKE),
     CISTERN_REGISTRY_URL: registryUrl(ports, 'postgres', LAKE),
+    CISTERN_CLICKHOUSE_URL: clickhouseUrl(ports),
     CISTERN_ENGINE: 'trino',
     CISTERN_TRINO_URL: `http://127.0.0.1:${ports.trino}`,
   };

@@ -6,11 +6,12 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { clickhouse } from './clickhouse.mjs';
 import { mysql, postgres } from './databases.mjs';
 import { minio, seaweedfs } from './s3.mjs';
 import { trino } from './trino.mjs';
 
-export const SERVICES = { postgres, mysql, minio, seaweedfs, trino };
+export const SERVICES = { postgres, mysql, minio, seaweedfs, clickhouse, trino };
 
 const START_SECONDS = 180;
 

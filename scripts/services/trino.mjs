@@ -7,7 +7,7 @@ import { AWS_ENV, BUCKET, LAKE, LOGIN, TOKEN_KEY } from './settings.mjs';
 const SHIPPED = new URL('../../deploy/trino', import.meta.url);
 
 /** Loading every plugin triples the time to start. */
-const PLUGINS = ['iceberg', 'tpch', 'password-authenticators'];
+const PLUGINS = ['iceberg', 'clickhouse', 'tpch', 'password-authenticators'];
 
 export const trino = {
   ports: ['trino', 'trinoTls'],
@@ -56,6 +56,9 @@ export const trino = {
         REGISTRY_PASSWORD: LOGIN.password,
         STORE_URL: `s3://${BUCKET}/${LAKE}`,
         S3_ENDPOINT: `http://127.0.0.1:${ports.minio}`,
+        CLICKHOUSE_JDBC_URL: `jdbc:clickhouse://127.0.0.1:${ports.clickhouse}/`,
+        CLICKHOUSE_USER: LOGIN.user,
+        CLICKHOUSE_PASSWORD: LOGIN.password,
         TRINO_RULES_FILE: join(etc, 'rules.json'),
       },
     };

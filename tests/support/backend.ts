@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { inject } from 'vitest';
-import { registryUrl, storeSettings, trinoSettings } from '../../scripts/services/settings.mjs';
+import { clickhouseUrl, registryUrl, storeSettings, trinoSettings } from '../../scripts/services/settings.mjs';
 
 /** The real services' `folder` and `ports`, under `npm run test:cluster`. */
 export const stack = inject('stack');
@@ -9,6 +9,10 @@ export const stack = inject('stack');
 const BACKENDS = {
   embedded: () => ({ dialect: 'duckdb', env: {} }),
   'mysql-s3': () => ({ dialect: 'duckdb', env: installSettings('mysql', stack.run) }),
+  'clickhouse-http': () => ({
+    dialect: 'duckdb',
+    env: { CISTERN_CLICKHOUSE_URL: process.env.CISTERN_TEST_CLICKHOUSE_URL ?? clickhouseUrl(stack.ports, stack.run) },
+  }),
   trino: () => ({ dialect: 'trino', env: trinoSettings(stack.ports) }),
 };
 
