@@ -11,12 +11,13 @@ const micros = (column: string): string => `toUnixTimestamp64Micro(t.${column}) 
 export const CREATE_TIERS: string[] = [
   `CREATE TABLE IF NOT EXISTS events (
      tenant Int64, domain LowCardinality(String), ts ${TIME}, id String, message String, attributes String,
-     expires_at ${TIME}
+     expires_at ${TIME}, write_key String
    ) ENGINE = MergeTree ORDER BY (tenant, domain, ts) ${EXPIRING}`,
 
   `CREATE TABLE IF NOT EXISTS cases (
      tenant Int64, domain LowCardinality(String), case_id String, title String, note String, filter String,
-     created_at ${TIME}, event_id String, ts ${TIME}, message String, attributes String, expires_at ${TIME}
+     created_at ${TIME}, event_id String, ts ${TIME}, message String, attributes String, expires_at ${TIME},
+     write_key String
    ) ENGINE = MergeTree ORDER BY (tenant, domain, case_id, ts) ${EXPIRING}`,
 
   `CREATE TABLE IF NOT EXISTS messages (
@@ -27,9 +28,9 @@ export const CREATE_TIERS: string[] = [
   `CREATE TABLE IF NOT EXISTS records (
      tenant Int64, domain LowCardinality(String), user_id String, id String, kind LowCardinality(String), title String,
      body String, ts ${TIME}, attributes String, session_id String, seq Int64, fact_key String, importance Float64,
-     superseded_at Nullable(${TIME}), terms Array(String), embedding Array(Float32),
-     embedding_model LowCardinality(String), version UInt64
-   ) ENGINE = ReplacingMergeTree(version) ORDER BY (tenant, domain, user_id, id) ${SETTINGS}`,
+     superseded_at Nullable(${TIME}), terms Array(String), role LowCardinality(String),
+     digest String, version UInt64
+   ) ENGINE = ReplacingMergeTree(version) ORDER BY (tenant, domain, user_id, id, session_id) ${SETTINGS}`,
 
   `CREATE TABLE IF NOT EXISTS entities (
      tenant Int64, domain LowCardinality(String), id String, kind LowCardinality(String), attributes String,
