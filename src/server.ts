@@ -12,6 +12,7 @@ import { identifyByProxy } from './identity/proxy.ts';
 import { Jobs } from './jobs/jobs.ts';
 import { checkCombinations } from './settings/combinations.ts';
 import { isWildcard, type Settings } from './settings/settings.ts';
+import { embedBacklog } from './tiers/warm/embedding/index-rows.ts';
 import { Calls } from './tools/calls.ts';
 import { Streams } from './tools/streams.ts';
 import { Toolbox } from './tools/toolbox.ts';
@@ -19,6 +20,7 @@ import { runUpkeep } from './upkeep/run.ts';
 import { repeat } from './upkeep/schedule.ts';
 
 const DRAIN_SECONDS = 10;
+const EMBEDDING_RETRY_SECONDS = 10;
 const IDENTIFIERS = { local: identifyLocally, proxy: identifyByProxy };
 
 export interface RunningServer {
@@ -61,6 +63,10 @@ export async function startServer(settings: Settings, options: StartOptions = {}
     services.links.flightUri =
       settings.flightPublicUri ?? `grpc://${new URL(services.links.baseUrl).hostname}:${flightPort}`;
     repeat(closers, services.log, settings.upkeepSeconds, (signal) => runUpkeep(services, signal));
+    if (settings.embeddingModel) {
+      const seconds = Math.min(settings.upkeepSeconds, EMBEDDING_RETRY_SECONDS);
+      repeat(closers, services.log, seconds, (signal) => embedBacklog(services, signal));
+    }
     // The extra turn lets the last replies reach their sockets.
     closers.add(() => calls.drain(DRAIN_SECONDS).then(() => nextTurn()));
     closers.add(claim.withdraw);

@@ -38,6 +38,9 @@ export function checkCombinations(settings: Settings): void {
       refuse('Trino takes a password or a token only over https.', 'Use an https URL in CISTERN_TRINO_URL.');
     }
   }
+  if (settings.embeddingUrl && !settings.embeddingModel) {
+    refuse('CISTERN_EMBEDDING_URL needs CISTERN_EMBEDDING_MODEL.', 'For any compatible API, set it to openai:<model>.');
+  }
   if (settings.workers && settings.memoryMb / settings.workers < MIN_WORKER_MB) {
     refuse(
       `CISTERN_MEMORY_MB=${settings.memoryMb} gives each of ${settings.workers} workers less than ${MIN_WORKER_MB} MB.`,

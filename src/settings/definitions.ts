@@ -133,6 +133,20 @@ export const DEFINITIONS = {
   },
   hotHours: withDefault('How long events and the current chat stay in HOT memory.', amount, '24'),
   caseDays: withDefault('How long a case keeps its events.', amount, '30'),
+  embeddingModel: {
+    ...optional(
+      'The embedding model, as `provider:model`. The provider is `openai`, `gemini`, `ollama` or `vllm`.',
+      z.string().regex(/^(openai|gemini|ollama|vllm):\S+$/, 'must be openai:, gemini:, ollama: or vllm: and a model'),
+    ),
+    default: 'none: search is by keyword',
+  },
+  embeddingUrl: {
+    ...optional('The base URL of an OpenAI-compatible API, such as `http://embedder:8000/v1`.', httpUrl),
+    default: "the provider's",
+  },
+  embeddingApiKey: secret('The bearer token for that API.', z.string().regex(/^[!-~]+$/, 'must be printable ASCII')),
+  embeddingTimeoutSeconds: withDefault('How long one request for embeddings may take.', seconds, '15'),
+  exactSearchRows: withDefault('A vector search over more rows than this uses the HNSW index.', whole(0), '20000'),
   referenceSchemas: {
     ...withDefault(
       'The reference schemas that every tenant may read, separated by commas. `*` matches any ending.',

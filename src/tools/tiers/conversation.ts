@@ -1,3 +1,77 @@
-import type { Tool } from '../tool.ts';
+import { z } from 'zod';
+import { parseTime } from '../../tiers/time.ts';
+import { addMemory } from '../../tiers/warm/conversation/facts.ts';
+import { conversationHistory } from '../../tiers/warm/conversation/history.ts';
+import { addMessages, listSessionMessages } from '../../tiers/warm/conversation/messages.ts';
+import { defineTool, type Tool } from '../tool.ts';
+import { id } from './fields.ts';
+import { k, query } from './warm.ts';
 
-export const CONVERSATION_TOOLS: Tool[] = [];
+const MOST_CHARACTERS = 1_000_000;
+
+const label = z.string().min(1).max(128);
+const metadata = z.record(z.string(), z.unknown()).optional();
+
+const time = z.string().transform(parseTime).pipe(z.string('It must be an ISO 8601 time from 1900 to 2299'));
+
+/** Chat logs often hold null for what a turn lacks. */
+const withoutNulls = (given: unknown): unknown =>
+  typeof given === 'object' && given !== null
+    ? Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null))
+    : given;
+
+const message = z.preprocess(
+  withoutNulls,
+  z.strictObject({
+    role: label,
+    content: z.string().max(MOST_CHARACTERS),
+    id: id.optional(),
+    ts: time.optional(),
+    kind: label.optional(),
+    metadata,
+  }),
+);
+
+export const CONVERSATION_TOOLS: Tool[] = [
+  defineTool({
+    name: 'add_messages',
+    description: 'Store chat turns, in order. They stay searchable by get_conversation_history. ts is ISO 8601.',
+    effect: 'adds',
+    input: { session_id: id, user_id: id, messages: z.array(message).min(1).max(10_000) },
+    run: addMessages,
+  }),
+  defineTool({
+    name: 'list_session_messages',
+    description: 'HOT: the last turns of a current session, in order.',
+    effect: 'reads',
+    input: { session_id: id, user_id: id.optional(), limit: z.int().min(1).max(1000).default(20) },
+    run: listSessionMessages,
+  }),
+  defineTool({
+    name: 'add_memory',
+    description: 'Remember a lasting fact about a user. Saying it again stores it once.',
+    effect: 'adds',
+    input: {
+      user_id: id,
+      content: z.string().max(MOST_CHARACTERS).regex(/\S/, 'It must not be blank'),
+      key: id.optional().describe('e.g. home_city; a new fact supersedes the old one under its key'),
+      kind: label.optional(),
+      importance: z.number().min(0).max(1).optional().describe('Default 0.5'),
+      metadata,
+    },
+    run: addMemory,
+  }),
+  defineTool({
+    name: 'get_conversation_history',
+    description: "WARM: one user's facts and past messages that best answer query, or the newest without one.",
+    effect: 'reads',
+    input: {
+      user_id: id,
+      query: query.optional(),
+      k,
+      session_id: id.optional(),
+      include_superseded: z.boolean().default(false),
+    },
+    run: conversationHistory,
+  }),
+];

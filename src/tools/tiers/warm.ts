@@ -1,3 +1,26 @@
-import type { Tool } from '../tool.ts';
+import { z } from 'zod';
+import { semanticSearch } from '../../tiers/warm/search.ts';
+import { defineTool, type Tool } from '../tool.ts';
+import { domain, filter } from './fields.ts';
 
-export const WARM_TOOLS: Tool[] = [];
+export const query = z.string().max(10_000);
+
+export const k = z.int().min(1).max(200).default(5);
+
+export const WARM_TOOLS: Tool[] = [
+  defineTool({
+    name: 'semantic_search',
+    description:
+      'WARM: has this happened before? The k records most like query, among those that pass the filters. Ranks by keyword, and by meaning if the server has an embedding model.',
+    effect: 'reads',
+    input: {
+      domain,
+      query: query.min(1),
+      k,
+      kind: z.string().max(512).optional(),
+      filter,
+      since_days: z.number().positive().max(1_000_000).optional(),
+    },
+    run: semanticSearch,
+  }),
+];

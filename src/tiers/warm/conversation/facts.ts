@@ -1,0 +1,91 @@
+import type { Call } from '../../../common/call.ts';
+import { sha256 } from '../../../common/ids.ts';
+import type { Services } from '../../../datasets/services.ts';
+import { type Envelope, envelope } from '../../envelope.ts';
+import { literal } from '../../store/sql.ts';
+import { Slice } from '../slice.ts';
+import { embedRecords, type NewRecord, writeRecords } from '../store.ts';
+import { dateTags } from '../text/tags.ts';
+import { termsOf } from '../text/words.ts';
+import { CONVERSATION, inTurn, type Metadata, metadataText } from './shared.ts';
+
+export interface NewFact {
+  user_id: string;
+  content: string;
+  key?: string;
+  kind?: string;
+  importance?: number;
+  metadata?: Metadata;
+}
+
+type Fact = NewRecord & { fact_key: string };
+
+export async function addMemory(services: Services, given: NewFact, call: Call): Promise<Envelope> {
+  const startedAt = performance.now();
+  const { user_id, content, key = '' } = given;
+  const slice = new Slice(services, call, CONVERSATION, user_id, ["session_id = ''"]);
+  const { records, fact, repeated, outdated } = await inTurn(services, call, ['facts', user_id], async () => {
+    const related = await slice.select<Fact>(
+      `SELECT id, user_id, kind, title, body, ts, attributes, fact_key, importance, superseded_at ${slice.source}
+       AND (hasAll(terms, [${termsOf(content).slice(0, 32).map(literal).join(', ')}])
+         OR fact_key != '' AND fact_key = ${literal(key)})
+       ORDER BY ts DESC`,
+    );
+    const underKey = related.filter(({ fact_key }) => key !== '' && fact_key === key);
+    // "Blue" under two keys is two facts.
+    const same = [...underKey, ...related.filter(({ fact_key }) => key === '' || fact_key === '')].find(
+      ({ body, superseded_at }) => !superseded_at && gist(body) === gist(content),
+    );
+    const now = new Date().toISOString();
+    const fact: Fact = {
+      // Replicas that are told the same thing at once agree on the id.
+      id:
+        same?.id ?? sha256(JSON.stringify([call.tenant.id, user_id, key, gist(content), related[0]?.id])).slice(0, 24),
+      user_id,
+      kind: given.kind ?? same?.kind ?? 'fact',
+      title: '',
+      body: same?.body ?? content,
+      ts: now,
+      attributes: given.metadata || !same ? metadataText(given.metadata) : same.attributes,
+      fact_key: key || (same?.fact_key ?? ''),
+      importance: given.importance ?? same?.importance ?? 0.5,
+    };
+    const outdated = underKey
+      .filter(({ id, superseded_at }) => !superseded_at && id !== fact.id)
+      .map((old) => ({ ...old, superseded_at: now }));
+    // One insert, so that a key never has two facts or none.
+    const rows = [fact, ...outdated].map((row) => ({ ...row, tags: [...termsOf(row.fact_key), ...dateTags(row.ts)] }));
+    return { records: await writeRecords(services, CONVERSATION, rows, call), fact, repeated: Boolean(same), outdated };
+  });
+  if (!repeated) await embedRecords(services, records.slice(0, 1), call);
+
+  const supersedes = outdated.map(({ id }) => id);
+  const reply = envelope({
+    tier: 'WARM',
+    domain: CONVERSATION,
+    operation: 'add_memory',
+    sql: 'INSERT INTO records FORMAT JSONEachRow',
+    startedAt,
+    // The reply is kept for retries, out of reach of an erasure, so it holds no text.
+    rows: [{ id: fact.id, status: repeated ? 'already_known' : 'stored', supersedes }],
+    rowsRead: slice.rowsRead,
+    bytesRead: slice.bytesRead,
+    indexHint: 'primary key (tenant, domain, user_id)',
+    insights: [
+      repeated ? 'This fact was already known, and is stored once.' : 'The fact is stored.',
+      ...(supersedes.length > 0 ? ['It supersedes the last under its key, which include_superseded still shows.'] : []),
+    ],
+  });
+  return services.registry.commit(call, async () => reply);
+}
+
+/** Case, spacing and a final stop make no new fact. Other marks can: "C" and "C++", "5" and "-5". */
+function gist(text: string): string {
+  return text
+    .toWellFormed()
+    .normalize('NFC')
+    .toLowerCase()
+    .replace(/\s+/g, ' ')
+    .trim()
+    .replace(/ ?[.!。]{1,3}$/, '');
+}

@@ -1,0 +1,127 @@
+import type { Call } from '../../../common/call.ts';
+import { newId, sha256 } from '../../../common/ids.ts';
+import type { Services } from '../../../datasets/services.ts';
+import { type Envelope, envelope } from '../../envelope.ts';
+import { literal, tenantKey } from '../../store/sql.ts';
+import { Slice } from '../slice.ts';
+import { embedRecords, type NewRecord, writeRecords } from '../store.ts';
+import { dateTags, turnTags } from '../text/tags.ts';
+import { CONVERSATION, inTurn, type Metadata, metadataOf, metadataText } from './shared.ts';
+
+const SHOWN_IDS = 20;
+
+interface Message {
+  role: string;
+  content: string;
+  id?: string;
+  ts?: string;
+  kind?: string;
+  metadata?: Metadata;
+}
+
+interface Session {
+  session_id: string;
+  user_id: string;
+}
+
+type Turn = Session & Required<Omit<Message, 'metadata'>> & { metadata?: Metadata; seq: number };
+
+/** Each message goes to HOT as the current chat, and to WARM, where it outlasts that. */
+export async function addMessages(
+  services: Services,
+  { session_id, user_id, messages }: Session & { messages: Message[] },
+  call: Call,
+): Promise<Envelope> {
+  const startedAt = performance.now();
+  const seed = call.receipt?.key ?? newId();
+  const now = new Date().toISOString();
+  const given = messages.map((message, at) => {
+    const { id = sha256(`${seed} ${at}`).slice(0, 24), ts = now, kind = 'message' } = message;
+    return { ...message, id: id.toWellFormed(), ts, kind, session_id, user_id };
+  });
+  const ofSession = `session_id = ${literal(session_id)}`;
+  const slice = new Slice(services, call, CONVERSATION, user_id, [ofSession]);
+  const named = `user_id = ${literal(user_id)} AND id IN (${given.map(({ id }) => literal(id)).join(', ')})`;
+  const standing = (hot: number, source: string): string =>
+    `SELECT ${hot} AS hot, max(seq) AS last, groupArrayIf((id, seq), ${named}) AS known ${source}`;
+
+  const { records, added } = await inTurn(services, call, ['session', session_id], async () => {
+    const found = await slice.select<{ last: number; ids: string[]; seqs: number[] }>(
+      `SELECT last, known.1 AS ids, known.2 AS seqs FROM (${standing(0, slice.source)} UNION ALL
+       ${standing(1, `FROM messages WHERE tenant = ${tenantKey(call.tenant)} AND ${ofSession}`)}) ORDER BY hot`,
+    );
+    const [inWarm, inHot] = found.map(({ ids, seqs }) => new Map(ids.map((id, at) => [id, seqs[at]])));
+    let last = Math.max(...found.map((tier) => tier.last));
+    const turns = new Map<string, Turn>();
+    for (const turn of given) {
+      if (!turns.has(turn.id))
+        turns.set(turn.id, { ...turn, seq: inWarm?.get(turn.id) ?? inHot?.get(turn.id) ?? ++last });
+    }
+    // Each tier gets what it lacks, so a retry mends a write that reached only one.
+    const lacking = (tier?: Map<string, unknown>): Turn[] => [...turns.values()].filter(({ id }) => !tier?.has(id));
+    const expires_at = new Date(Date.now() + services.settings.hotHours * 3_600_000).toISOString();
+    const written = await writeRecords(services, CONVERSATION, lacking(inWarm).map(recordOf), call);
+    const hot = lacking(inHot).map((turn) => ({ ...turn, metadata: metadataText(turn.metadata), expires_at }));
+    await services.tierWriter.write('messages', hot, call);
+    return { records: written, added: hot.length > written.length ? hot : written };
+  });
+  await embedRecords(services, records, call);
+
+  const repeated = given.length - added.length;
+  const reply = envelope({
+    tier: 'HOT',
+    domain: CONVERSATION,
+    operation: 'add_messages',
+    sql: 'INSERT INTO records FORMAT JSONEachRow; INSERT INTO messages FORMAT JSONEachRow',
+    startedAt,
+    // The reply is kept for retries, out of reach of an erasure, so it holds no text.
+    rows: added.slice(0, SHOWN_IDS).map(({ id, seq }) => ({ id, seq })),
+    rowCount: added.length,
+    truncated: added.length > SHOWN_IDS,
+    rowsRead: slice.rowsRead,
+    bytesRead: slice.bytesRead,
+    indexHint: 'primary key (tenant, session_id)',
+    insights: [
+      `Messages stored: ${added.length}.`,
+      ...(repeated > 0 ? [`Left as they were, because the session already has their ids: ${repeated}.`] : []),
+    ],
+  });
+  return services.registry.commit(call, async () => reply);
+}
+
+function recordOf({ content, role, metadata, ...turn }: Turn): NewRecord {
+  const tags = [...turnTags(content, role, metadata), ...dateTags(turn.ts)];
+  return { ...turn, role, title: '', body: content, attributes: metadataText(metadata), tags };
+}
+
+export async function listSessionMessages(
+  services: Services,
+  { session_id, user_id, limit }: { session_id: string; user_id?: string; limit: number },
+  call: Call,
+): Promise<Envelope> {
+  const startedAt = performance.now();
+  const sql = `SELECT id, user_id, role, content, kind, ts, seq, metadata FROM messages
+    WHERE tenant = ${tenantKey(call.tenant)} AND session_id = ${literal(session_id)} AND expires_at > now64(6)
+    ${user_id === undefined ? '' : `AND user_id = ${literal(user_id)}`}
+    ORDER BY seq DESC, ts DESC LIMIT 1 BY user_id, id LIMIT ${limit + 1}`;
+  const { rows, ...read } = await services.tiers.select<{ metadata: string }>(sql, call.signal);
+  const reply = envelope({
+    tier: 'HOT',
+    domain: CONVERSATION,
+    operation: 'list_session_messages',
+    sql,
+    startedAt,
+    rows: rows.slice(0, limit).map((row) => ({ ...row, metadata: metadataOf(row.metadata) })),
+    truncated: rows.length > limit,
+    ...read,
+    indexHint: 'primary key (tenant, session_id)',
+    insights: [
+      ...(rows.length > limit ? ['There are earlier turns. Raise limit, or use get_conversation_history.'] : []),
+      ...(rows.length === 0
+        ? [`No turns in the last ${services.settings.hotHours} hours. get_conversation_history finds older ones.`]
+        : []),
+    ],
+  });
+  // Turned round last, so that a reply which is too long loses its oldest turns.
+  return { ...reply, rows_preview: reply.rows_preview.toReversed() };
+}

@@ -1,0 +1,35 @@
+/**
+ * Vectors have a table for each model, because an HNSW index takes one length and no gaps. A vector counts only while
+ * a record has its key, which includes a digest of the text, so a late one cannot bring back or change a record.
+ */
+import type { Tiers } from '../../store/tiers.ts';
+
+export const VECTOR_KEY = 'tenant, domain, user_id, id, digest';
+
+export function createVectorTable(tiers: Tiers, table: string, dimensions: number): Promise<void> {
+  return tiers.command(
+    `CREATE TABLE IF NOT EXISTS ${table} (
+       tenant Int64, domain String, user_id String, id String, digest String, embedding Array(Float32) CODEC(NONE),
+       INDEX hnsw embedding TYPE vector_similarity('hnsw', 'cosineDistance', ${dimensions})
+     ) ENGINE = ReplacingMergeTree ORDER BY (${VECTOR_KEY})
+     SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, old_parts_lifetime = 1, cleanup_delay_period = 1,
+       max_cleanup_delay_period = 2, cleanup_delay_period_random_add = 0`,
+  );
+}
+
+export async function vectorTables(tiers: Tiers): Promise<string[]> {
+  const { rows } = await tiers.select<{ name: string }>(
+    "SELECT name FROM system.tables WHERE database = currentDatabase() AND match(name, '^vectors_[0-9a-f]{12}_[0-9]+$')",
+  );
+  return rows.map(({ name }) => name);
+}
+
+/** Erases the vectors, of any model, whose records are gone. `scope` is a condition on the columns of the key. */
+export async function eraseStrayVectors(tiers: Tiers, scope: string, tables?: string[]): Promise<void> {
+  for (const table of tables ?? (await vectorTables(tiers))) {
+    const stray = `${scope} AND (${VECTOR_KEY}) NOT IN (SELECT ${VECTOR_KEY} FROM records FINAL WHERE ${scope})`;
+    if ((await tiers.select(`SELECT 1 FROM ${table} WHERE ${stray} LIMIT 1`)).rows.length === 0) continue;
+    const settings = { mutations_sync: 2, allow_nondeterministic_mutations: 1 };
+    await tiers.command(`ALTER TABLE ${table} DELETE WHERE ${stray}`, undefined, settings);
+  }
+}

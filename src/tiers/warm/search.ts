@@ -1,0 +1,67 @@
+import type { Call } from '../../common/call.ts';
+import type { Services } from '../../datasets/services.ts';
+import { type Envelope, envelope, withAttributes } from '../envelope.ts';
+import { compileFilter } from '../filter/compile.ts';
+import { literal } from '../store/sql.ts';
+import { bm25Sql, statisticsOf } from './bm25.ts';
+import { CONVERSATION } from './conversation/shared.ts';
+import { depthFor, fuse, unmatchedInsight } from './fuse.ts';
+import { indexHint, nearestTo } from './nearest.ts';
+import { type Scored, Slice } from './slice.ts';
+import { keywordsOf, weighted } from './text/query.ts';
+
+const LENGTH_PENALTY = 0.75;
+const COLUMNS = { id: 'text', kind: 'text', title: 'text', body: 'text', ts: 'time' } as const;
+const MEMORY_COLUMNS = { ...COLUMNS, user_id: 'text', session_id: 'text', importance: 'number' } as const;
+
+export interface SearchRequest {
+  domain: string;
+  query: string;
+  k: number;
+  kind?: string;
+  filter?: string;
+  since_days?: number;
+}
+
+export async function semanticSearch(services: Services, request: SearchRequest, call: Call): Promise<Envelope> {
+  const startedAt = performance.now();
+  const { domain, query, k, kind, filter = '', since_days: days } = request;
+  // Users' memories answer only a search that asks for them by user.
+  const memories = domain === CONVERSATION && /\buser_id\b/i.test(filter);
+  const slice = new Slice(services, call, domain, memories ? undefined : '', [
+    ...(memories ? ['superseded_at IS NULL'] : []),
+    ...(kind === undefined ? [] : [`kind = ${literal(kind)}`]),
+    ...(days === undefined ? [] : [`toUnixTimestamp64Milli(ts) >= ${Math.round(Date.now() - days * 86_400_000)}`]),
+    ...(filter.trim() ? [await compileFilter(filter, memories ? MEMORY_COLUMNS : COLUMNS)] : []),
+  ]);
+  const terms = weighted(keywordsOf(query));
+  const statistics = await statisticsOf(slice, terms);
+  const sql = `SELECT user_id, id, session_id, ${bm25Sql(terms, statistics, LENGTH_PENALTY)} AS score
+    ${slice.source} ORDER BY score DESC, ts DESC, id LIMIT ${depthFor(k)}`;
+  const [byKeyword, nearest] = await Promise.all([
+    slice.select<Scored>(sql),
+    nearestTo(slice, query, depthFor(k), statistics.total),
+  ]);
+  const rows = await slice.read(fuse(byKeyword, nearest.rows).slice(0, k), 'kind, title, body, ts, attributes');
+  return envelope({
+    tier: 'WARM',
+    domain,
+    operation: 'semantic_search',
+    sql,
+    startedAt,
+    rows: rows.map(({ user_id, session_id, ...row }) =>
+      withAttributes(memories ? { ...row, user_id, session_id } : row),
+    ),
+    rowsRead: slice.rowsRead,
+    bytesRead: slice.bytesRead,
+    indexHint: indexHint(nearest),
+    insights: [
+      nearest.insight,
+      `Records in this domain that pass the filters: ${statistics.total}.`,
+      ...unmatchedInsight(rows),
+      ...(domain === CONVERSATION && !memories
+        ? ["A user's memories need get_conversation_history, or a filter on user_id."]
+        : []),
+    ],
+  });
+}

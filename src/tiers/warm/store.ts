@@ -1,0 +1,64 @@
+import type { Call } from '../../common/call.ts';
+import { sha256 } from '../../common/ids.ts';
+import type { Services } from '../../datasets/services.ts';
+import { tenantKey } from '../store/sql.ts';
+import { embedNow } from './embedding/index-rows.ts';
+import { termsOf } from './text/words.ts';
+
+export interface NewRecord {
+  id: string;
+  kind: string;
+  title: string;
+  body: string;
+  ts: string;
+  /** A JSON object. */
+  attributes: string;
+  user_id?: string;
+  session_id?: string;
+  seq?: number;
+  role?: string;
+  fact_key?: string;
+  importance?: number;
+  superseded_at?: string | null;
+  /** Terms to index beside those of the text. */
+  tags?: string[];
+}
+
+let lastVersion = 0;
+
+/** Stores records, each in place of any with its id. They are found by keyword even if embedding them fails. */
+export async function storeRecords(
+  services: Services,
+  domain: string,
+  records: NewRecord[],
+  call: Call,
+): Promise<void> {
+  await embedRecords(services, await writeRecords(services, domain, records, call), call);
+}
+
+export type WrittenRecord = NewRecord & { domain: string; user_id: string; digest: string };
+
+export async function writeRecords(
+  services: Services,
+  domain: string,
+  records: NewRecord[],
+  call: Call,
+): Promise<WrittenRecord[]> {
+  const rows = records.map(({ tags = [], ...record }) => {
+    lastVersion = Math.max(lastVersion + 1, Date.now() * 1000);
+    const text = `${record.title}\n${record.body}`;
+    const derived = { terms: [...termsOf(text), ...tags], digest: sha256(text).slice(0, 16), version: lastVersion };
+    return { user_id: '', importance: 0.5, ...record, domain, ...derived };
+  });
+  await services.tierWriter.write('records', rows, call);
+  return rows;
+}
+
+export function embedRecords(services: Services, records: WrittenRecord[], call: Call): Promise<void> {
+  const tenant = tenantKey(call.tenant);
+  return embedNow(
+    services,
+    records.map((record) => ({ ...record, tenant })),
+    call.signal,
+  );
+}
