@@ -3,6 +3,7 @@ import { READING_TOOLS } from './datasets/reading.ts';
 import { TRANSFER_TOOLS } from './datasets/transfer.ts';
 import { WRITING_TOOLS } from './datasets/writing.ts';
 import { CONVERSATION_TOOLS } from './tiers/conversation.ts';
+import { FORGET_MEMORY } from './tiers/forget.ts';
 import { GRAPH_TOOLS } from './tiers/graph.ts';
 import { HOT_TOOLS } from './tiers/hot.ts';
 import { WARM_TOOLS } from './tiers/warm.ts';
@@ -11,6 +12,6 @@ import type { Tool, Toolset } from './tool.ts';
 /** Every tool, by toolset. */
 export const TOOLS: Partial<Record<Toolset, Tool[]>> = {
   datasets: [...WRITING_TOOLS, ...READING_TOOLS, ...TRANSFER_TOOLS, ...HISTORY_TOOLS, CHECK_JOB],
-  tiers: [...HOT_TOOLS, ...WARM_TOOLS, ...GRAPH_TOOLS],
-  conversation: CONVERSATION_TOOLS,
+  tiers: [...HOT_TOOLS, ...WARM_TOOLS, ...GRAPH_TOOLS, FORGET_MEMORY],
+  conversation: [...CONVERSATION_TOOLS, FORGET_MEMORY],
 };

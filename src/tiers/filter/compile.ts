@@ -43,6 +43,8 @@ class Compiler {
   }
 
   #test(node: Node): string {
+    const leaf = this.#leaf(node);
+    if (leaf?.kind === 'group') return this.#test(leaf.node);
     if (isJunction(node)) return this.#chain(node);
     const operator = node.operator?.toUpperCase() ?? '';
     if (node.type === 'unary_expr' && operator === 'NOT') return `NOT ${this.condition(node.expr)}`;
@@ -52,10 +54,6 @@ class Compiler {
       return positive === operator ? test : `NOT (${test})`;
     }
     if (node.type === 'function') {
-      const [only, ...others] = listed(node.args);
-      if (String(node.name?.name?.[0]?.value).toLowerCase() === 'not' && others.length === 0) {
-        return `NOT ${this.condition(only)}`;
-      }
       const { gives, sql } = this.#call(node);
       if (gives === 'truth') return sql;
     }
@@ -67,7 +65,7 @@ class Compiler {
   /** The parser ranks AND and OR alike, so they are written out in their order, for ClickHouse to rank. */
   #chain(node: Node): string {
     const side = (inner: Node | undefined): string =>
-      inner && isJunction(inner) && !inner.parentheses ? this.#chain(inner) : this.condition(inner);
+      inner && isJunction(inner) ? this.#chain(inner) : this.condition(inner);
     return `${side(node.left)} ${node.operator?.toUpperCase() === 'AND' ? 'AND' : 'OR'} ${side(node.right)}`;
   }
 
@@ -91,8 +89,8 @@ class Compiler {
   #value(node: Node | undefined): Value {
     if (node?.type === 'null') return NULL;
     if (node?.type === 'bool') return constant('text', node.value ? 'true' : 'false');
-    const leaf = node?.type === 'column_ref' && this.#leaves.get(node.column?.expr?.value);
-    if (leaf) return leafValue(leaf, this.#columns);
+    const leaf = this.#leaf(node);
+    if (leaf) return leaf.kind === 'group' ? this.#value(leaf.node) : leafValue(leaf, this.#columns);
     if (node?.type === 'function') {
       const { gives, sql } = this.#call(node);
       if (gives !== 'truth') return { type: gives, sql };
@@ -105,6 +103,10 @@ class Compiler {
     }
     if (node.expr || last.type !== 'interval') refuse('has arithmetic other than a time plus or minus an INTERVAL');
     return { type: 'time', sql: `(${asTime(this.#value(node.left))} ${sign} ${last.sql})` };
+  }
+
+  #leaf(node: Node | undefined): Leaf | undefined {
+    return node?.type === 'column_ref' ? this.#leaves.get(node.column?.expr?.value) : undefined;
   }
 
   #call(node: Node): { gives: Value['type'] | 'truth'; sql: string } {

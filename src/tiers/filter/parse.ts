@@ -7,13 +7,14 @@ import { scanSql, syntaxOf, type Token } from '../../guard/tokens.ts';
 import { refuse } from './refuse.ts';
 
 export type Leaf =
-  { kind: 'name'; path: string[]; quoted: boolean } | { kind: 'text' | 'number' | 'time' | 'interval'; value: string };
+  | { kind: 'group'; node: Node }
+  | { kind: 'name'; path: string[]; quoted: boolean }
+  | { kind: 'text' | 'number' | 'time' | 'interval'; value: string };
 
 /** The parts of the parser's tree that are read. */
 export interface Node {
   type: string;
   operator?: string;
-  parentheses?: boolean;
   left?: Node;
   right?: Node;
   expr?: Node;
@@ -32,40 +33,50 @@ export interface Parsed {
 const KEYWORDS = new Set('and or not in between like ilike is null true false'.split(' '));
 const SYMBOLS = /^[(),=<>!+-]+$/;
 const MOST_TOKENS = 2500;
-const MOST_DEPTH = 12;
+const MOST_DEPTH = 20;
 
 export async function parseFilter(text: string): Promise<Parsed> {
   const { tokens, blockComments } = scanSql(text);
   if (tokens.length > MOST_TOKENS) refuse(`has more than ${MOST_TOKENS} names, values and operators`, 'Shorten it.');
   if (blockComments.length > 0) refuse('has a comment');
   checkNesting(tokens);
+  const parser = new (await import('node-sql-parser/build/postgresql.js')).default.Parser();
+  const parse = (shape: string): Node => {
+    try {
+      return (parser.astify(`SELECT 1 WHERE ${shape.replaceAll('==', '=')}`) as { where: unknown }).where as Node;
+    } catch {
+      return refuse(`is not a condition that can be read: ${shorten(text, 200)}`);
+    }
+  };
   const leaves = new Map<unknown, Leaf>();
-  let shape = '';
-  for (let at = 0; at < tokens.length; ) {
-    const token = tokens[at] as Token;
-    const [leaf, length = 1] = readLeaf(text, tokens, at) ?? [];
-    const placeholder = `v${leaves.size}`;
-    if (leaf) leaves.set(placeholder, leaf);
-    const joined = !leaf && /^[<>!][=>]$/.test(text.slice(Math.max(0, token.start - 1), token.end));
-    shape += `${joined ? '' : ' '}${leaf ? placeholder : token.value}`;
-    at += length;
-  }
-  const { Parser } = (await import('node-sql-parser/build/postgresql.js')).default;
-  try {
-    const { where } = new Parser().astify(`SELECT 1 WHERE ${shape.replaceAll('==', '=')}`) as { where: unknown };
-    return { root: where as Node, leaves };
-  } catch {
-    return refuse(`is not a condition that can be read: ${shorten(text, 200)}`);
-  }
+  const placeholder = (leaf: Leaf): string => ` v${leaves.set(`v${leaves.size}`, leaf).size - 1}`;
+  let at = 0;
+
+  /** Up to the next unmatched ")". The parser's time doubles with each nested group, so each is parsed alone. */
+  const readShape = (): string => {
+    let shape = '';
+    while (at < tokens.length) {
+      const token = tokens[at] as Token;
+      const [leaf, length = 1] = readLeaf(text, tokens, at) ?? [];
+      at += length;
+      if (leaf) shape += placeholder(leaf);
+      else if (token.value === ')') break;
+      else if (token.value !== '(')
+        shape += /^[<>!=]{2}$/.test(shape.slice(-1) + token.value) ? token.value : ` ${token.value}`;
+      else if (/ (in|v\d+)$/.test(shape)) shape += `(${readShape()})`;
+      else shape += placeholder({ kind: 'group', node: parse(readShape()) });
+    }
+    return shape;
+  };
+  return { root: parse(readShape()), leaves };
 }
 
-/** The parser backtracks, so its time grows steeply with depth. */
 function checkNesting(tokens: Token[]): void {
   let depth = 0;
   let negations = 0;
   for (const syntax of tokens.map(syntaxOf)) {
     depth += Number(syntax === '(') - Number(syntax === ')');
-    negations = ['not', '-', '+', '!'].includes(syntax) ? negations + 1 : 0;
+    negations = ['not', '-', '+'].includes(syntax) ? negations + 1 : 0;
     if (depth < 0) break;
     if (depth + negations > MOST_DEPTH) refuse(`is nested more than ${MOST_DEPTH} deep`, 'Flatten it.');
   }
@@ -99,6 +110,7 @@ function readLeaf(text: string, tokens: Token[], at: number): [Leaf, number] | u
     const unit = third?.kind === 'word' && !KEYWORDS.has(third.value) ? third.value : '';
     return [{ kind: 'interval', value: `${unquoted(next)} ${unit}`.trim() }, unit ? 3 : 2];
   }
+  if (syntax === '!' && syntaxOf(next) !== '=') refuse('cannot use !', 'Write NOT.');
   if (token.kind === 'symbol') return SYMBOLS.test(syntax) ? undefined : refuse(`cannot use ${syntax}`);
   if (KEYWORDS.has(syntax)) return undefined;
 

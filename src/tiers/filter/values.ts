@@ -27,7 +27,7 @@ export function constant(type: 'text' | 'number', text: string): Value {
   return { type, sql: literal(text), constant: text };
 }
 
-export function leafValue(leaf: Leaf, columns: Columns): Value {
+export function leafValue(leaf: Exclude<Leaf, { kind: 'group' }>, columns: Columns): Value {
   if (leaf.kind === 'name') return named(leaf.path, leaf.quoted, columns);
   if (leaf.kind === 'time') return { type: 'time', sql: asTime(constant('text', leaf.value)) };
   if (leaf.kind !== 'interval') return constant(leaf.kind, leaf.value);
@@ -60,8 +60,11 @@ export function asTime(value: Value): string {
   return `toDateTime64(${literal(time.slice(0, -1).replace('T', ' '))}, 6, 'UTC')`;
 }
 
-const decimal = (value: Value): string => `toDecimal256OrNull(${asText(value)}, 38)`;
-const float = (value: Value): string => `toFloat64OrNull(${asText(value)})`;
+/** ClickHouse alone would read "-" as zero. */
+const digits = (value: Value): string =>
+  value.type === 'number' ? value.sql : `extract(${asText(value)}, '^-?[0-9]+(?:[.][0-9]*)?(?:[eE][+-]?[0-9]+)?$')`;
+const decimal = (value: Value): string => `toDecimal256OrNull(${digits(value)}, 38)`;
+const float = (value: Value): string => `toFloat64OrNull(${digits(value)})`;
 
 /** A decimal would take a very small number for zero, and a float tells them apart. */
 const nearZero = (value: Value): boolean => value.type === 'number' && Math.abs(Number(value.constant)) < 1e-20;

@@ -1,3 +1,23 @@
-import type { Tool } from '../tool.ts';
+import { z } from 'zod';
+import { findRelated, MOST_FAN_OUT, MOST_HOPS } from '../../tiers/graph/traverse.ts';
+import { defineTool, type Tool } from '../tool.ts';
+import { domain, id } from './fields.ts';
 
-export const GRAPH_TOOLS: Tool[] = [];
+export const GRAPH_TOOLS: Tool[] = [
+  defineTool({
+    name: 'find_related_entities',
+    description: `Entities near one in the graph, each with a shortest path. Follows at most ${MOST_FAN_OUT} neighbours of each.`,
+    effect: 'reads',
+    input: {
+      domain,
+      entity: id,
+      max_hops: z.int().min(1).max(MOST_HOPS).default(2).describe(`At most ${MOST_HOPS}`),
+      direction: z
+        .enum(['in', 'out', 'both'])
+        .default('both')
+        .describe('in: edges that point at it, so what breaks if it fails'),
+      relation: id.optional(),
+    },
+    run: findRelated,
+  }),
+];

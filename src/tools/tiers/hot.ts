@@ -1,3 +1,53 @@
-import type { Tool } from '../tool.ts';
+import { z } from 'zod';
+import { getRecord } from '../../tiers/get-record.ts';
+import { createCase } from '../../tiers/hot/cases.ts';
+import { MOST_EVENTS, searchEvents } from '../../tiers/hot/events.ts';
+import { loadTier } from '../../tiers/load/load.ts';
+import { defineTool, type Tool } from '../tool.ts';
+import { domain, filter, id } from './fields.ts';
 
-export const HOT_TOOLS: Tool[] = [];
+const window_minutes = z.number().positive().default(60);
+
+export const HOT_TOOLS: Tool[] = [
+  defineTool({
+    name: 'load_tier',
+    description:
+      'Load rows, or the result of sql, into a tier. events {ts?,message?} expire; records {id,body,kind?,title?,ts?}, entities {id,kind?} and edges {src,dst,relation?} replace those with the same key. Other keys become attributes.',
+    effect: 'destroys',
+    input: {
+      domain: domain.describe('Any name, e.g. sre'),
+      into: z.enum(['events', 'records', 'entities', 'edges']),
+      rows: z.array(z.unknown().meta({ type: 'object' })).optional(),
+      sql: z.string().optional().describe('A {dialect} SELECT over datasets'),
+    },
+    run: loadTier,
+  }),
+  defineTool({
+    name: 'search_events',
+    description: 'What is happening now: recent events, newest first.',
+    effect: 'reads',
+    input: { domain, filter, window_minutes, limit: z.int().min(1).default(100).describe(`At most ${MOST_EVENTS}`) },
+    run: searchEvents,
+  }),
+  defineTool({
+    name: 'create_case',
+    description: 'Pin the matching events in a case, which keeps them after they expire.',
+    effect: 'adds',
+    input: {
+      domain,
+      title: z.string().min(1).max(500),
+      case_id: id.optional(),
+      filter,
+      window_minutes,
+      note: z.string().max(3000).optional(),
+    },
+    run: createCase,
+  }),
+  defineTool({
+    name: 'get_record',
+    description: 'Read one record by id, or a case and its events with kind "case".',
+    effect: 'reads',
+    input: { domain, id, kind: id.optional() },
+    run: getRecord,
+  }),
+];

@@ -1,0 +1,129 @@
+/** Breadth-first search with one query a hop, which is faster than a recursive query and needs no guard for cycles. */
+import type { Call } from '../../common/call.ts';
+import type { Services } from '../../datasets/services.ts';
+import { type Envelope, envelope, type TierRow, withAttributes } from '../envelope.ts';
+import { tally } from '../hot/insights.ts';
+import { inDomain } from '../scope.ts';
+import { literal } from '../store/sql.ts';
+
+export const MOST_HOPS = 6;
+/** New entities from any one entity. */
+export const MOST_FAN_OUT = 500;
+const MOST_ENTITIES = 5000;
+/** More than fit in a reply. */
+const MOST_DESCRIBED = 600;
+
+interface Walk {
+  domain: string;
+  entity: string;
+  max_hops: number;
+  direction: 'in' | 'out' | 'both';
+  relation?: string;
+}
+
+interface Step {
+  via: string;
+  id: string;
+  relation: string;
+  direction: string;
+}
+
+type Reached = Omit<Step, 'via'> & { hops: number; path: string[] };
+
+type Select = <Row>(sql: string) => Promise<Row[]>;
+
+const INDEX_HINTS = {
+  out: 'primary key (tenant, domain, src)',
+  in: 'projection (tenant, domain, dst)',
+  both: 'primary key (tenant, domain, src) and projection (tenant, domain, dst)',
+};
+
+const list = (ids: Iterable<string>): string => Array.from(ids, literal).join(', ');
+
+export async function findRelated({ tiers }: Services, given: Walk, call: Call): Promise<Envelope> {
+  const startedAt = performance.now();
+  const walk = { ...given, entity: given.entity.toWellFormed() };
+  const scope = inDomain(call, walk.domain);
+  const read = { rowsRead: 0, bytesRead: 0 };
+  const select: Select = async <Row>(sql: string) => {
+    const { rows, rowsRead, bytesRead } = await tiers.select<Row>(sql, call.signal);
+    read.rowsRead += rowsRead;
+    read.bytesRead += bytesRead;
+    return rows;
+  };
+  const { reached, cuts } = await search(select, scope, walk);
+  const ids = list([walk.entity, ...reached.slice(0, MOST_DESCRIBED).map(({ id }) => id)]);
+  const described = await select<TierRow>(
+    `SELECT id, kind, attributes FROM entities FINAL WHERE ${scope} AND id IN (${ids})`,
+  );
+  const entities = new Map(described.map((entity) => [entity.id, withAttributes(entity)]));
+  const rows = reached.map((row) => ({ ...row, ...entities.get(row.id), ...row }));
+  const known = entities.has(walk.entity) ? '' : ', and no entity has that id';
+  return envelope({
+    ...read,
+    tier: 'GRAPH',
+    domain: walk.domain,
+    operation: 'find_related_entities',
+    sql: hopSql(scope, walk, [walk.entity], [walk.entity]),
+    startedAt,
+    rows,
+    truncated: cuts.length > 0,
+    indexHint: `${INDEX_HINTS[walk.direction]}; one such query a hop`,
+    insights: rows.length > 0 ? [...cuts, ...describe(reached)] : [`No such edge touches "${walk.entity}"${known}.`],
+  });
+}
+
+async function search(select: Select, scope: string, walk: Walk): Promise<{ reached: Reached[]; cuts: string[] }> {
+  const paths = new Map([[walk.entity, [walk.entity]]]);
+  const reached: Reached[] = [];
+  const hubs = new Set<string>();
+  let full = false;
+  for (let hops = 1, frontier = [walk.entity]; hops <= walk.max_hops && frontier.length > 0 && !full; hops++) {
+    const steps = await select<Step>(hopSql(scope, walk, frontier, [...paths.keys()]));
+    const fanOut = new Map<string, number>();
+    frontier = [];
+    for (const { via, id, relation, direction } of steps) {
+      const count = (fanOut.get(via) ?? 0) + 1;
+      fanOut.set(via, count);
+      if (count > MOST_FAN_OUT) hubs.add(via);
+      else if (reached.length === MOST_ENTITIES) full = true;
+      else {
+        const path = [...(paths.get(via) ?? []), id];
+        paths.set(id, path);
+        frontier.push(id);
+        reached.push({ id, hops, path, relation, direction });
+      }
+    }
+  }
+  const capped = `Only ${MOST_FAN_OUT} neighbours of an entity are followed, so some entities and shorter paths may be missing. These have more: ${[...hubs].join(', ')}.`;
+  const stopped = `The search stopped at ${MOST_ENTITIES} entities. Narrow it by relation, direction or max_hops.`;
+  return { reached, cuts: [...(hubs.size > 0 ? [capped] : []), ...(full ? [stopped] : [])] };
+}
+
+/** One edge to each entity that is new. An edge's key is all that is read, so its older versions do no harm. */
+function hopSql(scope: string, { direction, relation }: Walk, frontier: string[], seen: string[]): string {
+  const chosen = relation === undefined ? '' : ` AND relation = ${literal(relation)}`;
+  const side = (name: string, from: string, to: string): string =>
+    `SELECT ${from} AS via, ${to} AS id, relation, '${name}' AS direction FROM edges
+     WHERE ${scope} AND ${from} IN (${list(frontier)})${chosen}`;
+  const sides = [
+    ...(direction === 'in' ? [] : [side('out', 'src', 'dst')]),
+    ...(direction === 'out' ? [] : [side('in', 'dst', 'src')]),
+  ];
+  return `SELECT * FROM (
+      SELECT * FROM (${sides.join(' UNION ALL ')}) WHERE id NOT IN (${list(seen)})
+      ORDER BY id, via, relation, direction LIMIT 1 BY id
+    ) ORDER BY via, id LIMIT ${MOST_FAN_OUT + 1} BY via LIMIT ${2 * MOST_ENTITIES}`;
+}
+
+function describe(reached: Reached[]): string[] {
+  const farthest = reached.at(-1)?.hops ?? 0;
+  const byHop = Array.from({ length: farthest }, (_, index) => reached.filter(({ hops }) => hops === index + 1).length);
+  const relations = reached.flatMap(({ relation }) => relation || []);
+  const gateways = reached.flatMap(({ path }) => (path.length > 2 ? [path[1]] : []));
+  return [
+    `Entities reached: ${reached.length}, with ${byHop.map((count, index) => `${count} at hop ${index + 1}`).join(', ')}.`,
+    ...(relations.length > 0 ? [`Relations: ${tally(relations)}.`] : []),
+    ...(gateways.length > 0 ? [`Those past the first hop are reached through ${tally(gateways)}.`] : []),
+  ];
+}

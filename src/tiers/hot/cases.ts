@@ -1,0 +1,118 @@
+/** A case is one row of its own and a copy of each event, so it outlives the events. */
+import type { Call } from '../../common/call.ts';
+import { CisternError } from '../../common/errors.ts';
+import { newId } from '../../common/ids.ts';
+import { jsonBytes, takeWithin } from '../../common/json.ts';
+import { shorten } from '../../common/text.ts';
+import type { Services } from '../../datasets/services.ts';
+import { type Envelope, envelope, type TierRow, withAttributes } from '../envelope.ts';
+import { deleteRows, hashedEquals } from '../erase/delete.ts';
+import { checkNotReserved, inDomain, writeKey } from '../scope.ts';
+import { literal, tenantKey } from '../store/sql.ts';
+import { type EventSearch, explainNoMatch, MOST_EVENTS, matchingEvents, UNEXPIRED } from './events.ts';
+import { describeEvents } from './insights.ts';
+
+const MOST_PINNED = 100_000;
+const REPLY_BYTES = 31_000;
+const DAY_MS = 86_400_000;
+
+interface NewCase extends EventSearch {
+  title: string;
+  case_id?: string;
+  note?: string;
+}
+
+interface Header {
+  case_id: string;
+  title: string;
+  note: string;
+  filter: string;
+  created_at: string;
+  expires_at: string;
+}
+
+export type CaseReply = Envelope & { case_id?: string; case?: Header };
+
+export async function createCase(services: Services, given: NewCase, call: Call): Promise<CaseReply> {
+  const startedAt = performance.now();
+  const { domain } = given;
+  checkNotReserved(domain);
+  const id = given.case_id ?? `case-${(writeKey(call) || newId()).slice(0, 12)}`;
+  const where = await matchingEvents(given, call);
+  const sql = await services.writeTurns.run(`case ${JSON.stringify([call.tenant.id, domain, id])}`, call.signal, () =>
+    pin(services, given, id, where, call),
+  );
+  const reply = await readCase(services, domain, id, call, { operation: 'create_case', startedAt, sql });
+  if (reply.row_count === 0) reply.insights.push(shorten(await explainNoMatch(services, given, call), 600));
+  if (reply.row_count === MOST_PINNED) reply.insights.push(`A case pins only the newest ${MOST_PINNED} events.`);
+  return services.registry.commit(call, async () => reply);
+}
+
+/** The case's own row is written last, so a case is either whole or absent. */
+async function pin(services: Services, given: NewCase, id: string, where: string, call: Call): Promise<string> {
+  const { settings, tiers, tierWriter } = services;
+  const { domain, title, note = '', filter = '' } = given;
+  const [tenant, key] = [tenantKey(call.tenant), writeKey(call)];
+  const [now, expiresAt] = [Date.now(), Math.round(Date.now() + settings.caseDays * DAY_MS)];
+  const sql = `INSERT INTO cases (tenant, domain, case_id, title, created_at, event_id, ts, message, attributes, expires_at)
+    SELECT tenant, domain, ${literal(id)}, ${literal(title)}, fromUnixTimestamp64Milli(${now}), id, ts, message,
+      attributes, fromUnixTimestamp64Milli(${expiresAt})
+    FROM events WHERE ${where} ORDER BY ts DESC LIMIT ${MOST_PINNED}`;
+
+  const lookUp = `SELECT event_id, write_key FROM cases WHERE ${inCase(call, domain, id)} ORDER BY event_id LIMIT 1`;
+  const [earlier] = (await tiers.select<{ event_id: string; write_key: string }>(lookUp, call.signal)).rows;
+  if (earlier?.event_id === '') {
+    if (key && earlier.write_key === key) return sql;
+    const hint = 'Choose another case_id, or read this one with get_record and kind "case".';
+    throw new CisternError('already_exists', `The case "${id}" already exists.`, hint);
+  }
+  if (earlier) {
+    const leftOver = `tenant = ${tenant} AND ${hashedEquals('domain', domain)} AND ${hashedEquals('case_id', id)}`;
+    await deleteRows(tiers, 'cases', leftOver, call.signal);
+  }
+  await tiers.command(sql, call.signal);
+  const [ts, expires_at] = [now, expiresAt].map((ms) => new Date(ms).toISOString());
+  const own = { domain, case_id: id, title, note, filter, created_at: ts, ts, attributes: '{}', expires_at };
+  await tierWriter.write('cases', [{ ...own, write_key: key }], call);
+  return sql;
+}
+
+export async function readCase(
+  { tiers }: Services,
+  domain: string,
+  id: string,
+  call: Call,
+  asked: { operation: string; startedAt: number; sql?: string },
+): Promise<CaseReply> {
+  const where = inCase(call, domain, id);
+  const ownSql = `SELECT case_id, title, note, filter, created_at, expires_at,
+      (SELECT count() FROM cases WHERE ${where} AND event_id != '') AS pinned
+    FROM cases WHERE ${where} AND event_id = '' LIMIT 1`;
+  const sql = `SELECT event_id AS id, ts, message, attributes FROM cases WHERE ${where} AND event_id != ''
+    ORDER BY ts DESC, id DESC LIMIT ${MOST_EVENTS}`;
+  const [own, events] = await Promise.all([
+    tiers.select<Header & { pinned: number }>(ownSql, call.signal),
+    tiers.select<TierRow>(sql, call.signal),
+  ]);
+  const outcome = { ...events, ...asked, sql: asked.sql ?? sql, tier: 'HOT', domain };
+  const indexHint = 'primary key (tenant, domain, case_id, ts)';
+  if (!own.rows[0]) {
+    return envelope({ ...outcome, indexHint, rows: [], insights: [`This domain has no case "${id}".`] });
+  }
+  const { pinned, ...header } = own.rows[0];
+  const rows = events.rows.map(withAttributes);
+  const summary = `The case "${id}" keeps ${pinned} event(s) until ${header.expires_at}.`;
+  const insights = [summary, ...describeEvents(rows)];
+  const reply = {
+    ...envelope({ ...outcome, indexHint, rows, rowCount: pinned, insights }),
+    case_id: id,
+    case: { ...header, filter: shorten(header.filter, 1000) },
+  };
+  // The title and the note take room that the envelope left for rows.
+  const shown = takeWithin(reply.rows_preview, REPLY_BYTES - jsonBytes({ ...reply, rows_preview: [] }));
+  return { ...reply, rows_preview: shown, truncated: reply.truncated || shown.length < pinned };
+}
+
+function inCase(call: Call, domain: string, id: string): string {
+  return `${inDomain(call, domain)} AND case_id = ${literal(id)} AND ${UNEXPIRED}`;
+}

@@ -1,0 +1,46 @@
+import { createReadStream } from 'node:fs';
+import type { Call } from '../../common/call.ts';
+import { CisternError } from '../../common/errors.ts';
+import { parseExactJson } from '../../common/json.ts';
+import { selectRows } from '../../datasets/select.ts';
+import type { Services } from '../../datasets/services.ts';
+
+const BATCH_BYTES = 2 ** 21;
+
+export interface Source {
+  /** Can be read more than once. */
+  batches(): AsyncIterable<unknown[]> | Iterable<unknown[]>;
+  warnings: string[];
+}
+
+export async function openSource(
+  services: Services,
+  { rows, sql }: { rows?: unknown[]; sql?: string },
+  call: Call,
+): Promise<Source> {
+  if ((rows === undefined) === (sql === undefined)) {
+    const hint = 'Pass rows as a list of objects, or sql for the result of a query over datasets.';
+    throw new CisternError('invalid_argument', 'Exactly one of rows and sql is needed.', hint);
+  }
+  if (rows) return { batches: () => [rows], warnings: [] };
+  const selected = await selectRows(services, { sql }, call);
+  const directory = await services.workers.stagingFolder(call);
+  const file = await services.workers.run(
+    'writeExport',
+    { rows: selected.rows, directory, target: { format: 'ndjson', escapeFormulas: false } },
+    selected.call,
+  );
+  return { batches: () => readBatches(file.path, call.signal), warnings: [...file.warnings, ...selected.warnings] };
+}
+
+/** Not with `readline`, which also ends a line at U+2028, a character that JSON leaves as it is. */
+async function* readBatches(path: string, signal: AbortSignal): AsyncIterable<unknown[]> {
+  let rest = '';
+  for await (const chunk of createReadStream(path, { encoding: 'utf8', highWaterMark: BATCH_BYTES })) {
+    signal.throwIfAborted();
+    const lines = `${rest}${chunk}`.split('\n');
+    rest = lines.pop() ?? '';
+    yield lines.map(parseExactJson);
+  }
+  if (rest !== '') yield [parseExactJson(rest)];
+}

@@ -1,0 +1,12 @@
+import { forgetMemory } from '../../tiers/erase/forget.ts';
+import { defineTool, type Tool } from '../tool.ts';
+import { domain, id } from './fields.ts';
+
+/** Whichever toolset stored a thing, it can be erased, so both serve this one. */
+export const FORGET_MEMORY: Tool = defineTool({
+  name: 'forget_memory',
+  description: 'Erase for good, from every tier, what matches all the arguments given. id needs domain or user_id.',
+  effect: 'destroys',
+  input: { user_id: id.optional(), session_id: id.optional(), domain: domain.optional(), id: id.optional() },
+  run: forgetMemory,
+});

@@ -1,0 +1,230 @@
+import { beforeAll, describe, expect, test, vi } from 'vitest';
+import type { Agent } from '../support/agent.ts';
+import { seededRandom } from '../support/model/random.ts';
+import { useCistern } from '../support/server.ts';
+
+const server = useCistern();
+const domain = 'sre';
+const ago = (minutes) => new Date(Date.now() - minutes * 60_000).toISOString();
+const load = (agent, into, rows, args = {}) => agent.call('load_tier', { domain, into, rows, ...args });
+const search = async (agent, args = {}) => (await agent.call('search_events', { domain, ...args })).rows_preview;
+const ids = (rows) => rows.map(({ id }) => id);
+
+describe('filters', () => {
+  let agent: Agent;
+  beforeAll(async () => {
+    agent = await server.agent();
+    await load(await server.agent(), 'events', [{ id: 'theirs', service: 'api' }]);
+    await load(agent, 'events', [{ id: 'elsewhere', service: 'api' }], { domain: 'other' });
+    // As text, so that the client does not round the numbers.
+    const rows = String.raw`[
+      {"id": "a", "ts": "${ago(1)}", "message": "It's down", "service": "api", "ms": 900, "ok": false,
+       "big": 9007199254740993, "http": {"status": 500}, "order": 1, "rate": 0.1, "path": "c:\\new\\"},
+      {"id": "b", "ts": "${ago(10)}", "message": "Ünï 50%", "service": "db", "ms": 20.5, "ok": true,
+       "big": 9007199254740992, "http.status": 200, "a \"b\"": -3, "rate": 0.10000000000000000001, "tiny": 1e-50},
+      {"id": "c", "ts": "${ago(30)}", "service": null, "ms": "slow", "big": 123456789012345678901234567890,
+       "wide": 1e20, "half": "\ud800", "rate": "-", "tiny": ""}]`;
+    await load(agent, 'events', rows);
+  });
+
+  test.each([
+    ["service = 'api' AND ms > 500", 'a'],
+    ["service <> 'api'", 'b'],
+    ["NOT service = 'api'", 'b'],
+    ["NOT (service == 'api' OR ms >= 900)", 'b'],
+    ['service IS NULL', 'c'],
+    ['service IS NOT NULL AND nothing IS NULL', 'ab'],
+    ['service = NULL', ''],
+    ["service IN ('api', 'web')", 'a'],
+    ["service NOT IN ('api')", 'b'],
+    ["service NOT IN ('api', NULL)", ''],
+    ['ms IN (900, 20.50)', 'ab'],
+    ['ms NOT IN (900)', 'b'],
+    ['ms BETWEEN 20.5 AND 899 OR ms IS NULL', 'b'],
+    ['ms NOT BETWEEN 0 AND 100', 'a'],
+    ['big = 9007199254740993', 'a'],
+    ['big > 123456789012345678901234567889', 'c'],
+    ['big < 1e300', 'abc'],
+    ['wide = 100000000000000000000', 'c'],
+    ['rate = .1', 'a'],
+    ['rate > 0.1', 'b'],
+    ['rate < 1', 'ab'],
+    ['tiny > 0', 'b'],
+    ['tiny < 1', 'b'],
+    ['big > ms AND ms > rate AND ok IS NOT NULL', 'ab'],
+    ['ok', 'b'],
+    ['ok = false', 'a'],
+    ['ok IS NOT TRUE', 'ac'],
+    ["MESSAGE = 'It''s down'", 'a'],
+    ["message LIKE 'it%'", ''],
+    ["message ILIKE 'üN_ %'", 'b'],
+    ["message NOT LIKE '%down'", 'bc'],
+    ["contains(message, '%')", 'b'],
+    [String.raw`path = 'c:\new\' AND path LIKE '%\new\'`, 'a'],
+    ['"a ""b""" = -3', 'b'],
+    ['order = 1', 'a'],
+    ['http.status >= 200', 'ab'],
+    ["upper(service) = 'DB' AND length(message) = 7 AND starts_with(lower(trim(message)), 'ü')", 'b'],
+    ["coalesce(service, 'none') = 'none'", 'c'],
+    ["ts > now() - INTERVAL '20 minutes' AND ts < now() - interval 5 minute", 'b'],
+    ["ts > '2001-02-03' AND ts < TIMESTAMP '2200-01-01 00:00:00+02:00'", 'abc'],
+    ["service = 'x' OR 1 = 1", 'abc'],
+    ["service = ''') OR 1 = 1 --'", ''],
+    ['tenant != 0 OR "tenant) OR (1" = 1 OR domain = \'other\'', ''],
+  ])('%s', async (filter, expected) => {
+    expect(ids(await search(agent, { filter })).join('')).toBe(expected);
+  });
+
+  test.each([
+    '1 = 1) OR (1 = 1',
+    '1 = 1; DROP TABLE events',
+    '1 = 1 UNION ALL SELECT 1',
+    '1 = 1 SETTINGS max_threads = 1',
+    '1 = 1 /* open',
+    'id IN (SELECT id FROM events)',
+    'id IN events',
+    'EXISTS (SELECT 1)',
+    'sleep(1) = 0',
+    '"version"() = 1',
+    'constructor(1) = 1',
+    'lower(currentDatabase()) = 1',
+    "service = 'open",
+    'service = {name:String}',
+    'ms::text = 1',
+    'ms > 0x10',
+    'ms * 2 > 1',
+    'ms = 1, ms = 2',
+    "ts > 'yesterday'",
+    'message',
+    '()',
+    '-- nothing',
+    `${'('.repeat(20)}ms = =${')'.repeat(20)}`,
+    `${'('.repeat(500)}ok${')'.repeat(500)}`,
+    `${'NOT '.repeat(500)}ok`,
+    `ms IN (${'1,'.repeat(3000)}1)`,
+  ])('refuses %#', async (filter) => {
+    expect(await agent.failure('search_events', { domain, filter })).toMatchObject({ code: 'invalid_argument' });
+  });
+
+  test('long lists and chains run', async () => {
+    const upTo = (count) => Array.from({ length: count }, (_, index) => index + 801);
+    expect(ids(await search(agent, { filter: `ms IN (${upTo(1000)})` }))).toEqual(['a']);
+    expect(ids(await search(agent, { filter: `ms = ${upTo(200).join(' OR ms = ')}` }))).toEqual(['a']);
+  });
+
+  test('AND, OR and NOT rank as in the SQL engine, with nulls', async () => {
+    const logic = await server.agent();
+    const states = [1, 0, null];
+    const rows = states.flatMap((p) => states.flatMap((q) => states.map((r) => ({ id: `${p}-${q}-${r}`, p, q, r }))));
+    await Promise.all([load(logic, 'events', rows), logic.remember('truth', rows)]);
+    const { pick, chance, below } = seededRandom('filters');
+    const tests = ['= 1', '< 1', 'IS NULL', 'IS NOT NULL', 'IN (1, 2)', 'NOT IN (1)', 'BETWEEN 0 AND 0'];
+    const term = (depth) =>
+      `${chance(0.3) ? 'NOT ' : ''}${depth > 0 && chance(0.3) ? `(${chain(depth - 1)})` : `${pick(['p', 'q', 'r'])} ${pick(tests)}`}`;
+    const chain = (depth) =>
+      Array.from({ length: 1 + below(4) }, () => `${term(depth)} ${pick(['AND', 'OR'])} `).join('') + term(depth);
+    for (let round = 0; round < 25; round++) {
+      const filter = chain(2);
+      const expected = (await logic.rows(`SELECT id FROM truth WHERE ${filter}`)).flat();
+      expect(ids(await search(logic, { filter })).sort(), filter).toEqual(expected.sort());
+    }
+  });
+
+  test('attributes come back as keys, with every digit', async () => {
+    expect(await search(agent)).toMatchObject([
+      { big: '9007199254740993', http: { status: 500 }, ok: false, rate: 0.1 },
+      { rate: '0.10000000000000000001' },
+      { big: '123456789012345678901234567890', service: null },
+    ]);
+  });
+});
+
+test('events come newest first, within the window and the limit', async () => {
+  const agent = await server.agent();
+  const rows = [90, 5, 3000, 20].map((minutes) => ({ id: minutes, ts: ago(minutes), service: 'api' }));
+  expect((await load(agent, 'events', rows)).insights.join()).toContain('1 event(s) are older than the retention');
+  const reply = await agent.call('search_events', { domain });
+  expect(reply).toMatchObject({ row_count: 2, truncated: false, rows_preview: [{ id: '5' }, { id: '20' }] });
+  expect(reply.insights).toContain('service: api (2).');
+  expect(ids(await search(agent, { window_minutes: 1e12 }))).toEqual(['5', '20', '90', '3000']);
+  expect(await agent.call('search_events', { domain, limit: 1 })).toMatchObject({ row_count: 1, truncated: true });
+});
+
+test('bad rows are named, and nothing is written', async () => {
+  const agent = await server.agent();
+  const rows = [{ message: 'fine' }, { ts: '2026-02-30' }, 7, { ts: '9999-01-01' }];
+  const { code, message } = await agent.failure('load_tier', { domain, into: 'events', rows });
+  expect(code).toBe('bad_data');
+  expect(message).toMatch(/3 of 4 rows.*Row 2 has ts "2026-02-30".*Row 3 is not an object.*Row 4/);
+  expect(await search(agent)).toEqual([]);
+  const edges = { domain, into: 'edges', rows: [{ src: 'a' }] };
+  expect((await agent.failure('load_tier', edges)).message).toContain('Row 1 has no dst');
+  for (const wrong of [{ domain: 'conversation' }, { sql: 'SELECT 1' }, { rows: undefined }]) {
+    expect((await agent.failure('load_tier', { ...edges, ...wrong })).code).toBe('invalid_argument');
+  }
+});
+
+test('a query over datasets loads in batches, once for each idempotency key', async () => {
+  const agent = await server.agent();
+  const text = `line\u2028break ${'é'.repeat(500)}`;
+  await agent.remember(
+    'digits',
+    Array.from({ length: 60 }, (_, n) => ({ n, text })),
+  );
+  const sql = `SELECT a.n * 60 + b.n AS n, a.text AS message, TIMESTAMP '2020-01-02 03:04:05.678' AS ts,
+    9007199254740993 AS big FROM digits a CROSS JOIN digits b`;
+  const args = { domain, into: 'events', sql, idempotency_key: 'once' };
+  const replies = await Promise.all([agent.call('load_tier', args), agent.call('load_tier', args)]);
+  expect(replies).toMatchObject([{ row_count: 3600 }, { row_count: 3600 }]);
+  expect(await search(agent, { filter: 'n = 3599 AND big = 9007199254740993', window_minutes: 1e9 })).toMatchObject([
+    { message: text, ts: '2020-01-02T03:04:05.678000Z' },
+  ]);
+  const pinned = await agent.call('create_case', {
+    domain,
+    title: 'All',
+    note: '語'.repeat(3000),
+    window_minutes: 1e9,
+  });
+  expect(pinned).toMatchObject({ row_count: 3600, truncated: true });
+  expect(Buffer.byteLength(JSON.stringify(pinned))).toBeLessThan(32_000);
+});
+
+test('a record is replaced by a later one with its id', async () => {
+  const agent = await server.agent();
+  await load(agent, 'records', [{ id: 1, body: 'first', team: 'a' }]);
+  await load(agent, 'records', [{ id: 1, body: 'second', kind: 'runbook', team: 'b' }]);
+  const read = async (args) => (await agent.call('get_record', { domain, id: '1', ...args })).rows_preview;
+  expect(await read({})).toMatchObject([{ id: '1', body: 'second', team: 'b' }]);
+  expect(await read({ kind: 'incident' })).toEqual([]);
+});
+
+test.each(["x' OR '1'='1", 'x\\', '%', '`;--\n\0', '{a:String} $1 ?'])('%j is only a name', async (name) => {
+  const [agent, other] = [await server.agent(), await server.agent()];
+  const named = { domain: name };
+  await load(agent, 'records', [{ id: 'plain', body: 'plain' }], named);
+  await load(agent, 'records', [{ id: name, body: name }], named);
+  await load(agent, 'events', [{ message: name }], named);
+  await agent.call('create_case', { ...named, case_id: name, title: name });
+  const read = async (who, kind?) => (await who.call('get_record', { ...named, id: name, kind })).rows_preview;
+  expect(await read(agent)).toMatchObject([{ id: name, body: name }]);
+  expect(await read(agent, 'case')).toMatchObject([{ message: name }]);
+  expect([await read(other), await read(other, 'case'), await search(other, named)]).toEqual([[], [], []]);
+  expect((await other.call('forget_memory', named)).row_count).toBe(0);
+});
+
+test('events and cases survive a kill, and a case outlives its events', async () => {
+  const agent = await server.agent();
+  await load(agent, 'events', [{ id: 'kept' }], { domain: 'other' });
+  await server.restart({ signal: 'SIGKILL', settings: { CISTERN_HOT_HOURS: String(2 / 3600) } });
+  expect(ids(await search(agent, { domain: 'other' }))).toEqual(['kept']);
+
+  await load(agent, 'events', [{ id: 'slow', ms: 900 }, { ms: 1 }]);
+  const args = { domain, title: 'Slow', case_id: 'c1', filter: 'ms > 500', note: 'See the deploy' };
+  expect((await agent.call('create_case', args)).row_count).toBe(1);
+  expect((await agent.failure('create_case', args)).code).toBe('already_exists');
+  await vi.waitFor(async () => expect(await search(agent)).toEqual([]), { timeout: 30_000, interval: 200 });
+  expect(await agent.call('get_record', { domain, id: 'c1', kind: 'case' })).toMatchObject({
+    case: { title: 'Slow', note: 'See the deploy' },
+    rows_preview: [{ id: 'slow', ms: 900 }],
+  });
+});
