@@ -25,12 +25,14 @@ export const CREATE_TIERS: string[] = [
      kind LowCardinality(String), content String, metadata String, expires_at ${TIME}
    ) ENGINE = MergeTree ORDER BY (tenant, session_id, seq) ${EXPIRING}`,
 
+  // There is one partition until COLD gives `period` a meaning.
   `CREATE TABLE IF NOT EXISTS records (
      tenant Int64, domain LowCardinality(String), user_id String, id String, kind LowCardinality(String), title String,
      body String, ts ${TIME}, attributes String, session_id String, seq Int64, fact_key String, importance Float64,
      superseded_at Nullable(${TIME}), terms Array(String), role LowCardinality(String),
-     digest String, version UInt64
-   ) ENGINE = ReplacingMergeTree(version) ORDER BY (tenant, domain, user_id, id, session_id) ${SETTINGS}`,
+     digest String, version UInt64, period UInt32 MATERIALIZED 0
+   ) ENGINE = ReplacingMergeTree(version) PARTITION BY period
+   ORDER BY (tenant, domain, user_id, id, session_id) ${SETTINGS}`,
 
   `CREATE TABLE IF NOT EXISTS entities (
      tenant Int64, domain LowCardinality(String), id String, kind LowCardinality(String), attributes String,

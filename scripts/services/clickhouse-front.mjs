@@ -4,6 +4,7 @@
 import { randomUUID } from 'node:crypto';
 import { createServer } from 'node:http';
 import { buffer } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
 import { Session } from 'chdb';
 import { LOGIN } from './settings.mjs';
 
@@ -20,6 +21,10 @@ const FORMAT = /\sFORMAT\s+(\w+)\s*$/i;
 /** A session runs one statement at a time, so there is one for each that is running. */
 const idle = [];
 
+const CONFIG = fileURLToPath(new URL('../../deploy/clickhouse/cold.xml', import.meta.url));
+
+const open = () => new Session(folder, { connectionArgs: [`--config-file=${CONFIG}`] });
+
 const quoted = (text, quote) => quote + text.replace(/['`\\]/g, '\\$&') + quote;
 
 function isLoggedIn({ authorization, 'x-clickhouse-user': user, 'x-clickhouse-key': key }) {
@@ -28,7 +33,7 @@ function isLoggedIn({ authorization, 'x-clickhouse-user': user, 'x-clickhouse-ke
 }
 
 async function withSession(database, settings, work) {
-  const session = idle.pop() ?? new Session(folder);
+  const session = idle.pop() ?? open();
   const set = (sqlOf) =>
     settings.length > 0 && session.query(`SET ${settings.map(([name, value]) => `${name} = ${sqlOf(value)}`)}`);
   try {
@@ -81,5 +86,5 @@ const server = createServer({ maxHeaderSize: 2 ** 20, keepAliveTimeout: 30_000 }
     response.writeHead(code === '516' ? 403 : 500, { 'x-clickhouse-exception-code': code }).end(`${text}\n`);
   }),
 );
-idle.push(new Session(folder));
+idle.push(open());
 server.listen(Number(port), '127.0.0.1');

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { AWS_ENV, BUCKET, LAKE } from './settings.mjs';
 
 const FRONT = fileURLToPath(new URL('clickhouse-front.mjs', import.meta.url));
 
@@ -8,8 +9,13 @@ export const clickhouse = {
   ports: ['clickhouse'],
   prepare: ({ home, ports }) => ({
     command: [process.execPath, FRONT, join(home, 'data'), String(ports.clickhouse)],
-    // Each running statement takes one of Node's I/O threads.
-    env: { TZ: 'UTC', UV_THREADPOOL_SIZE: '64', AWS_EC2_METADATA_DISABLED: 'true' },
+    env: {
+      ...AWS_ENV,
+      COLD_URL: `http://127.0.0.1:${ports.minio}/${BUCKET}/${LAKE}/cold/`,
+      TZ: 'UTC',
+      // Each running statement takes one of Node's I/O threads.
+      UV_THREADPOOL_SIZE: '64',
+    },
   }),
   async settle({ ports }) {
     await (await fetch(`http://127.0.0.1:${ports.clickhouse}/ping`, { signal: AbortSignal.timeout(20_000) })).text();

@@ -24,6 +24,9 @@ export function checkCombinations(settings: Settings): void {
       'Set CISTERN_PUBLIC_URL to the URL at which callers reach this server.',
     );
   }
+  if (settings.coldAfterDays && !settings.storeUrl) {
+    refuse('CISTERN_COLD_AFTER_DAYS needs an S3 store.', 'Set CISTERN_STORE_URL, or unset it.');
+  }
   if (settings.engine === 'trino') {
     const { trinoUrl, trinoPassword, trinoToken, storeUrl, registryUrl } = settings;
     const missing = [

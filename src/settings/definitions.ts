@@ -147,6 +147,10 @@ export const DEFINITIONS = {
   embeddingApiKey: secret('The bearer token for that API.', z.string().regex(/^[!-~]+$/, 'must be printable ASCII')),
   embeddingTimeoutSeconds: withDefault('How long one request for embeddings may take.', seconds, '15'),
   exactSearchRows: withDefault('A vector search over more rows than this uses the HNSW index.', whole(0), '20000'),
+  coldAfterDays: {
+    ...optional('The age at which WARM records move to `cold/` in the S3 store.', amount),
+    default: 'never',
+  },
   referenceSchemas: {
     ...withDefault(
       'The reference schemas that every tenant may read, separated by commas. `*` matches any ending.',

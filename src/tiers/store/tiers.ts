@@ -4,7 +4,9 @@ import { CisternError, messageOf } from '../../common/errors.ts';
 import { newId } from '../../common/ids.ts';
 import type { Settings } from '../../settings/settings.ts';
 import type { Clickhouse, QuerySettings, Statement } from './clickhouse.ts';
+import { settleCold } from './cold.ts';
 import { EmbeddedClickhouse } from './embedded/clickhouse.ts';
+import { writeColdConfig } from './embedded/cold-config.ts';
 import { migrateTiers } from './migrate.ts';
 
 const KILL_REPEAT_MS = 200;
@@ -93,11 +95,14 @@ export class Tiers {
   }
 
   async #connect(): Promise<Clickhouse> {
-    const { clickhouseUrl, queryTimeoutSeconds } = this.#settings;
+    const { clickhouseUrl, queryTimeoutSeconds, coldAfterDays } = this.#settings;
+    if (!clickhouseUrl) await writeColdConfig(this.#folder, this.#settings);
     const clickhouse = clickhouseUrl
       ? await (await import('./server/clickhouse.ts')).ServerClickhouse.open(clickhouseUrl, queryTimeoutSeconds)
       : await EmbeddedClickhouse.open(this.#folder);
-    await migrateTiers(clickhouse).catch((error: unknown) => clickhouse.close().then(() => Promise.reject(error)));
+    await migrateTiers(clickhouse)
+      .then(() => settleCold(clickhouse, coldAfterDays))
+      .catch((error: unknown) => clickhouse.close().then(() => Promise.reject(error)));
     return clickhouse;
   }
 

@@ -1,8 +1,10 @@
 /** The process that holds embedded ClickHouse, whose queries would fill the server's threads. */
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { messageOf } from '../../../common/errors.ts';
 import { BASE_SETTINGS } from '../clickhouse.ts';
 import { settingsSql } from '../sql.ts';
-import { type Answer, DATABASE, type Request } from './protocol.ts';
+import { type Answer, CONFIG_FILE, DATABASE, type Request } from './protocol.ts';
 
 /** The part of chdb that is used. It is optional, so its own types may be missing. */
 interface Session {
@@ -23,8 +25,11 @@ for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => {});
 
 try {
   const chdb = await import(PACKAGE);
+  const [, , folder = ''] = process.argv;
+  const config = join(folder, CONFIG_FILE);
+  const connectionArgs = existsSync(config) ? [`--config-file=${config}`] : [];
   const open = (): Session => {
-    const session: Session = new chdb.Session(process.argv[2], { installSignalHandlers: false });
+    const session: Session = new chdb.Session(folder, { installSignalHandlers: false, connectionArgs });
     for (const sql of [`CREATE DATABASE IF NOT EXISTS ${DATABASE}`, `USE ${DATABASE}`]) session.query(sql);
     session.query(`SET ${settingsSql(BASE_SETTINGS)}`);
     return session;

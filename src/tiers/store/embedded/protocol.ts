@@ -2,6 +2,9 @@ import type { QuerySettings } from '../clickhouse.ts';
 
 export const DATABASE = 'cistern';
 
+/** In the engine's folder, once COLD has been set. */
+export const CONFIG_FILE = 'cold.xml';
+
 export interface Request {
   id: number;
   sql: string;
