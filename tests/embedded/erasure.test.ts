@@ -1,10 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { afterAll, expect, test } from 'vitest';
+import { startEmbedder } from '../support/embedder.ts';
 import { useCistern } from '../support/server.ts';
 
-const server = useCistern();
+// Vectors are stored with their user and domain, so one that was left behind would be found.
+const endpoint = await startEmbedder((texts) => texts.map(() => [1, 2, 3]));
+const server = useCistern({ CISTERN_EMBEDDING_MODEL: 'ollama:scripted', CISTERN_EMBEDDING_URL: endpoint.url });
+afterAll(endpoint.close);
 
 /** Random text does not compress, so it stands in ClickHouse's files as it is. */
 const secret = () => randomBytes(18).toString('base64url');
@@ -36,6 +40,7 @@ test('what is forgotten has left the data folder when the reply comes', async ()
   await agent.call('add_messages', chat);
   await write('add_memory', { user_id, content: fact });
   await write('add_memory', { user_id: 'another', content: kept });
+  expect(endpoint.requests.flatMap(({ input }) => input).join()).toContain(fact);
   expect(await onDisk([...ofDomain, ...ofUser])).toEqual([...ofDomain, ...ofUser]);
 
   expect((await agent.call('forget_memory', { user_id })).erased).toMatchObject({ messages: 1, records: 2, events: 0 });

@@ -11,7 +11,7 @@ import { CONVERSATION } from '../scope.ts';
 import { literal, tenantKey } from '../store/sql.ts';
 import type { Tiers } from '../store/tiers.ts';
 import type { TierTable } from '../store/writer.ts';
-import { eraseStrayVectors, eraseStrayVectors } from '../warm/embedding/tables.ts';
+import { eraseStrayVectors } from '../warm/embedding/tables.ts';
 import { deleteRows, hashedEquals } from './delete.ts';
 
 const SELECTORS = ['user_id', 'session_id', 'domain', 'id'] as const;
@@ -65,8 +65,6 @@ export async function forgetMemory(services: Services, selection: Selection, cal
     read.bytesRead += bytesRead;
     erased[table] = rows[0]?.found ?? 0;
     if (erased[table]) statements.push(await deleteRows(tiers, table, where, call.signal));
-    // Also when no record matched, which a retry after a crash would find.
-    if (table === 'records') await eraseStrayVectors(tiers, `tenant = ${tenantKey(call.tenant)}`);
   }
   const rows = Object.entries(erased).flatMap(([table, count]) => (count > 0 ? [{ table, erased: count }] : []));
   const total = rows.reduce((sum, row) => sum + row.erased, 0);
