@@ -2,12 +2,13 @@ import type { Call } from '../../../common/call.ts';
 import { sha256 } from '../../../common/ids.ts';
 import type { Services } from '../../../datasets/services.ts';
 import { type Envelope, envelope } from '../../envelope.ts';
+import { CONVERSATION } from '../../scope.ts';
 import { literal } from '../../store/sql.ts';
 import { Slice } from '../slice.ts';
 import { embedRecords, type NewRecord, writeRecords } from '../store.ts';
 import { dateTags } from '../text/tags.ts';
 import { termsOf } from '../text/words.ts';
-import { CONVERSATION, inTurn, type Metadata, metadataText } from './shared.ts';
+import { inTurn, type Metadata, metadataText } from './shared.ts';
 
 export interface NewFact {
   user_id: string;
@@ -20,6 +21,7 @@ export interface NewFact {
 
 type Fact = NewRecord & { fact_key: string };
 
+/** A fact is a record with a user and no session. */
 export async function addMemory(services: Services, given: NewFact, call: Call): Promise<Envelope> {
   const startedAt = performance.now();
   const { user_id, content, key = '' } = given;

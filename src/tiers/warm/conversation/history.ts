@@ -1,12 +1,13 @@
 import type { Call } from '../../../common/call.ts';
 import type { Services } from '../../../datasets/services.ts';
 import { type Envelope, envelope, type TierRow } from '../../envelope.ts';
+import { CONVERSATION } from '../../scope.ts';
 import { literal } from '../../store/sql.ts';
 import { unmatchedInsight } from '../fuse.ts';
 import { indexHint } from '../nearest.ts';
 import { Slice } from '../slice.ts';
 import { recall } from './recall.ts';
-import { CONVERSATION, metadataOf } from './shared.ts';
+import { metadataOf } from './shared.ts';
 
 const COLUMNS = 'body, role, kind, ts, fact_key, importance, superseded_at, attributes';
 

@@ -2,11 +2,12 @@ import type { Call } from '../../../common/call.ts';
 import { newId, sha256 } from '../../../common/ids.ts';
 import type { Services } from '../../../datasets/services.ts';
 import { type Envelope, envelope } from '../../envelope.ts';
+import { CONVERSATION } from '../../scope.ts';
 import { literal, tenantKey } from '../../store/sql.ts';
 import { Slice } from '../slice.ts';
 import { embedRecords, type NewRecord, writeRecords } from '../store.ts';
 import { dateTags, turnTags } from '../text/tags.ts';
-import { CONVERSATION, inTurn, type Metadata, metadataOf, metadataText } from './shared.ts';
+import { inTurn, type Metadata, metadataOf, metadataText } from './shared.ts';
 
 const SHOWN_IDS = 20;
 

@@ -2,9 +2,7 @@ import type { Call } from '../../../common/call.ts';
 import { withPlainNumbers } from '../../../common/json.ts';
 import type { Services } from '../../../datasets/services.ts';
 import { withAttributes } from '../../envelope.ts';
-
-/** The domain of facts and past messages. A fact is a record with no session. */
-export const CONVERSATION = 'conversation';
+import { CONVERSATION } from '../../scope.ts';
 
 export type Metadata = Record<string, unknown>;
 

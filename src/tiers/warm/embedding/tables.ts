@@ -24,12 +24,25 @@ export async function vectorTables(tiers: Tiers): Promise<string[]> {
   return rows.map(({ name }) => name);
 }
 
-/** Erases the vectors, of any model, whose records are gone. `scope` is a condition on the columns of the key. */
-export async function eraseStrayVectors(tiers: Tiers, scope: string, tables?: string[]): Promise<void> {
+/**
+ * Erases the vectors whose records are gone, of any model unless `tables` are named, and returns the tables that had
+ * some. `scope` is a condition on the columns of the key.
+ */
+export async function eraseStrayVectors(tiers: Tiers, scope: string, tables?: string[]): Promise<string[]> {
+  const changed: string[] = [];
   for (const table of tables ?? (await vectorTables(tiers))) {
-    const stray = `${scope} AND (${VECTOR_KEY}) NOT IN (SELECT ${VECTOR_KEY} FROM records FINAL WHERE ${scope})`;
-    if ((await tiers.select(`SELECT 1 FROM ${table} WHERE ${stray} LIMIT 1`)).rows.length === 0) continue;
-    const settings = { mutations_sync: 2, allow_nondeterministic_mutations: 1 };
-    await tiers.command(`ALTER TABLE ${table} DELETE WHERE ${stray}`, undefined, settings);
+    const { rows } = await tiers.select<{ owner: string }>(
+      `SELECT DISTINCT toString(tenant) AS owner FROM ${table} WHERE ${strayIn(scope)}`,
+    );
+    if (rows.length === 0) continue;
+    // By tenant, because ClickHouse keeps the text of a deletion and `scope` may name a user.
+    const sql = `ALTER TABLE ${table} DELETE WHERE ${strayIn(`tenant IN (${rows.map(({ owner }) => owner).join(', ')})`)}`;
+    await tiers.command(sql, undefined, { mutations_sync: 2, allow_nondeterministic_mutations: 1 });
+    changed.push(table);
   }
+  return changed;
+}
+
+function strayIn(scope: string): string {
+  return `${scope} AND (${VECTOR_KEY}) NOT IN (SELECT ${VECTOR_KEY} FROM records FINAL WHERE ${scope})`;
 }

@@ -24,11 +24,15 @@ const STOP_WORDS = new Set(
 const FRAMING = new Set('kind type sort mention say tell remind remember likely thing get go'.split(' ').map(termOf));
 const FRAMING_WEIGHT = 0.3;
 
+export function isStopWord(word: string): boolean {
+  return STOP_WORDS.has(word);
+}
+
 /** Rows keep their stop words, so a query of nothing else still finds them. */
 export function keywordsOf(query: string): string[] {
   const words = wordsOf(query);
   const acronyms = new Set(/\p{Ll}/u.test(query) ? query.match(/\b[A-Z]{2,}\b/g) : []);
-  const telling = words.filter((word) => !STOP_WORDS.has(word) || acronyms.has(word.toUpperCase()));
+  const telling = words.filter((word) => !isStopWord(word) || acronyms.has(word.toUpperCase()));
   return [...new Set((telling.length > 0 ? telling : words).map(termOf))].slice(0, MOST_WORDS);
 }
 

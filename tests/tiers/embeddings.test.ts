@@ -1,0 +1,134 @@
+import { afterAll, beforeEach, expect, test, vi } from 'vitest';
+import { startEmbedder } from '../support/embedder.ts';
+import { useCistern } from '../support/server.ts';
+
+const TOPICS = [/dog|puppy/, /car|vehicle/, /tea|drink/];
+
+/** The second model has the same length with its axes turned round, so mixing the two gives wrong answers. */
+function byTopic(texts, model) {
+  return texts.map((text) => {
+    const axes = TOPICS.map((topic) => Number(topic.test(text)));
+    return [...(model === 'two' ? axes.reverse() : axes), 0.1 + Number(/\d+/.exec(text)?.[0] ?? 0) / 10_000];
+  });
+}
+
+const endpoint = await startEmbedder(byTopic);
+const server = useCistern({
+  CISTERN_EMBEDDING_MODEL: 'ollama:one:latest',
+  CISTERN_EMBEDDING_URL: endpoint.url,
+  CISTERN_EMBEDDING_API_KEY: 'key',
+  CISTERN_EXACT_SEARCH_ROWS: '100',
+  CISTERN_UPKEEP_SECONDS: '0.3',
+});
+beforeEach(() => {
+  endpoint.answer = byTopic;
+});
+afterAll(endpoint.close);
+
+const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interval: 100 });
+const load = (agent, bodies) =>
+  agent.call('load_tier', {
+    domain: 'd',
+    into: 'records',
+    rows: Object.entries(bodies).map(([id, body]) => ({ id, body })),
+  });
+const search = (agent, query, args = {}) => agent.call('semantic_search', { domain: 'd', query, ...args });
+const ids = (reply) => reply.rows_preview.map(({ id }) => id);
+const allEmbedded = (reply) => expect(reply.insights[0]).toMatch(/fused\.$/);
+
+test('keyword and vector ranks are fused', async () => {
+  const agent = await server.agent();
+  await load(agent, { a: 'green tea', b: 'a dog', c: 'a puppy', d: 'a car' });
+  const reply = await search(agent, 'puppy', { k: 2 });
+  expect(ids(reply)).toEqual(['c', 'b']);
+  expect(reply.precision.index_hint).toBe('BM25 + exact vector search');
+  expect(endpoint.requests.at(-1)).toMatchObject({
+    path: '/v1/embeddings',
+    authorization: 'Bearer key',
+    model: 'one:latest',
+  });
+});
+
+test("a user's far vectors are found among another's near ones, and counts and erasures stay right", async () => {
+  const agent = await server.agent();
+  const say = (user_id, length, word) =>
+    agent.call('add_messages', {
+      user_id,
+      session_id: user_id,
+      messages: Array.from({ length }, (_, n) => ({ role: 'user', content: `${word} ${n}` })),
+    });
+  const recall = (user_id) => agent.call('get_conversation_history', { user_id, query: 'puppy' });
+  await say('near', 1000, 'dog');
+  await say('far', 5, 'car');
+  await eventually(async () => allEmbedded(await recall('far')));
+  const far = (await recall('far')).rows_preview;
+  expect(far.map(({ content }) => content).sort()).toEqual(['car 0', 'car 1', 'car 2', 'car 3', 'car 4']);
+  expect(far.every(({ score }) => score > 0)).toBe(true);
+  const near = await recall('near');
+  expect(near).toMatchObject({ row_count: 5, precision: { index_hint: 'BM25 + HNSW vector search' } });
+
+  const counts = () => agent.rows('SELECT user_id, count(*) FROM warm.records GROUP BY 1 ORDER BY 1');
+  expect(await counts()).toEqual([
+    ['far', 5],
+    ['near', 1000],
+  ]);
+  await agent.call('forget_memory', { user_id: 'near' });
+  expect(await counts()).toEqual([['far', 5]]);
+  expect((await recall('near')).row_count).toBe(0);
+  expect((await recall('far')).row_count).toBe(5);
+});
+
+test('a large slice that the index misses is searched exactly', async () => {
+  const agent = await server.agent();
+  const rows = Array.from({ length: 1150 }, (_, n) => ({ id: `r${n}`, body: `${n < 1040 ? 'dog' : 'car'} ${n}`, n }));
+  await agent.call('load_tier', { domain: 'd', into: 'records', rows });
+  await eventually(async () => {
+    const reply = await search(agent, 'puppy', { filter: 'n >= 1040' });
+    allEmbedded(reply);
+    expect(reply.rows_preview.filter(({ n, score }) => n >= 1040 && score > 0)).toHaveLength(5);
+  });
+});
+
+test('rows stored during an outage are found by keyword, and embedded later despite one that is refused', async () => {
+  const agent = await server.agent();
+  endpoint.answer = () => 500;
+  await load(agent, { a: 'green tea', b: 'a dog', c: 'unacceptable' });
+  const during = await search(agent, 'dogs', { k: 1 });
+  expect(ids(during)).toEqual(['b']);
+  expect(during.insights[0]).toMatch(/by keyword.*endpoint failed/);
+  endpoint.answer = (texts) => (texts.includes('unacceptable') ? 400 : byTopic(texts));
+  await eventually(async () => expect((await search(agent, 'puppy')).insights[0]).toContain('1 of 3 rows are not'));
+  expect(ids(await search(agent, 'puppy'))[0]).toBe('b');
+});
+
+test('a late vector brings back no row that was erased or replaced meanwhile', async () => {
+  const agent = await server.agent();
+  endpoint.answer = () => 500;
+  await load(agent, { erased: 'slow dog', replaced: 'slow dog too' });
+  const release = await new Promise((asked) => {
+    endpoint.answer = async (texts) => {
+      if (texts.includes('slow dog')) await new Promise(asked);
+      return byTopic(texts);
+    };
+  });
+  await agent.call('forget_memory', { domain: 'd', id: 'erased' });
+  await load(agent, { replaced: 'a car' });
+  endpoint.answer = () => 500;
+  await load(agent, { witness: 'a dog' });
+  endpoint.answer = byTopic;
+  release();
+  await eventually(async () => allEmbedded(await search(agent, 'puppy')));
+  expect((await search(agent, 'puppy')).rows_preview.map(({ body }) => body)).toEqual(['a dog', 'a car']);
+});
+
+test('a change of model embeds the rows again, and never compares vectors of two', async () => {
+  const tenant = (await server.agent()).tenant;
+  await load(await server.agent(tenant), { a: 'green tea', b: 'a dog' });
+  endpoint.answer = (texts, model) => (texts[0] === 'puppy' ? byTopic(texts, model) : 500);
+  await server.restart({ settings: { CISTERN_EMBEDDING_MODEL: 'vllm:two' } });
+  const agent = await server.agent(tenant);
+  expect((await search(agent, 'puppy')).insights[0]).toMatch(/by keyword.*not embedded yet/);
+  endpoint.answer = byTopic;
+  await eventually(async () => allEmbedded(await search(agent, 'puppy')));
+  expect(ids(await search(agent, 'puppy'))).toEqual(['b', 'a']);
+});
