@@ -1,3 +1,5 @@
+import { seededRandom } from './random.ts';
+
 const REGIONS = ['North', 'South', 'East', 'West'];
 const CUSTOMER_COUNT = 200;
 const ORDER_COUNT = 100_000;
@@ -10,15 +12,6 @@ export const PRODUCTS = [
   { product_id: 5, product: 'Leaf filter', category: 'Fittings', price_cents: 1225 },
   { product_id: 6, product: 'Brass tap', category: 'Fittings', price_cents: 890 },
 ];
-
-/** Whole numbers below a bound, the same on every run (the Park-Miller generator). */
-function seededRandom(seed: number): (bound: number) => number {
-  let state = seed;
-  return (bound) => {
-    state = (state * 48_271) % 2_147_483_647;
-    return state % bound;
-  };
-}
 
 export function customers(): Record<string, unknown>[] {
   const below = seededRandom(1);

@@ -2,6 +2,7 @@ import { print } from '../output/print.ts';
 import { formatPreview, type Preview } from '../output/result.ts';
 import { countOf } from '../output/table.ts';
 import type { Agent } from './agent.ts';
+import { chapter, detail } from './narrate.ts';
 import { customers, ordersCsv, PRODUCTS } from './shop.ts';
 
 interface Dataset {
@@ -80,12 +81,4 @@ async function showLineage(agent: Agent, name: string, indent: string): Promise<
 function showDataset({ name, row_count, schema }: Dataset): void {
   const columns = schema.map((column) => `${column.name} ${column.type}`).join(', ');
   detail(`${name}: ${countOf(row_count, 'row')} (${columns})`);
-}
-
-function chapter(title: string): void {
-  print(`\n${title}`);
-}
-
-function detail(text: string): void {
-  print(text.replace(/^(?=.)/gm, '   '));
 }
