@@ -1,10 +1,14 @@
-# Cistern on Trino, PostgreSQL and SeaweedFS. docs/deployment.md says how to make the three secrets.
+# Cistern on Trino, PostgreSQL, ClickHouse and SeaweedFS. docs/deployment.md says how to make the four secrets.
 name: cistern
 
 x-s3-login: &s3-login
   AWS_ACCESS_KEY_ID: cistern
   AWS_SECRET_ACCESS_KEY: ${S3_SECRET_KEY:?set it in .env, to the output of openssl rand -hex 32}
   AWS_REGION: us-east-1
+
+x-clickhouse-login: &clickhouse-login
+  CLICKHOUSE_USER: cistern
+  CLICKHOUSE_PASSWORD: ${CLICKHOUSE_PASSWORD:?set it in .env, to the output of openssl rand -hex 32}
 
 x-patience: &patience
   interval: 5s
@@ -31,11 +35,14 @@ services:
       CISTERN_ENGINE: trino
       CISTERN_TRINO_URL: http://trino:8080
       CISTERN_REGISTRY_URL: postgres://cistern:${POSTGRES_PASSWORD}@postgres:5432/cistern
+      CISTERN_CLICKHOUSE_URL: http://cistern:${CLICKHOUSE_PASSWORD}@clickhouse:8123/cistern
+      CISTERN_COLD_AFTER_DAYS: ${CISTERN_COLD_AFTER_DAYS:-}
       CISTERN_STORE_URL: &store-url s3://cistern/lake
       CISTERN_S3_ENDPOINT: &s3-endpoint http://seaweedfs:8333
       # A link's signature covers its host, and callers cannot resolve `seaweedfs`.
       CISTERN_S3_PUBLIC_ENDPOINT: ${CISTERN_S3_PUBLIC_ENDPOINT:-http://127.0.0.1:${S3_PORT:-8333}}
     depends_on:
+      clickhouse: { condition: service_healthy }
       postgres: { condition: service_healthy }
       seaweedfs: { condition: service_healthy }
       trino: { condition: service_healthy }
@@ -49,7 +56,8 @@ services:
       - ./deploy/trino/access-control.properties:/etc/trino/access-control.properties:ro
       - ./deploy/trino/rules.json:/etc/trino/rules.json:ro
     environment:
-      <<: *s3-login
+      <<: [*s3-login, *clickhouse-login]
+      CLICKHOUSE_JDBC_URL: jdbc:clickhouse://clickhouse:8123/
       REGISTRY_JDBC_URL: jdbc:postgresql://postgres:5432/cistern
       REGISTRY_USER: cistern
       REGISTRY_PASSWORD: ${POSTGRES_PASSWORD}
@@ -75,6 +83,23 @@ services:
       # Over TCP, because the server that initialises the database listens only on a socket.
       test: [CMD, pg_isready, -h, 127.0.0.1, -U, cistern]
 
+  clickhouse:
+    # The version that the embedded engine has.
+    image: clickhouse/clickhouse-server:26.7
+    restart: unless-stopped
+    ulimits: { nofile: 262144 }
+    volumes:
+      - clickhouse:/var/lib/clickhouse
+      - ./deploy/clickhouse/cold.xml:/etc/clickhouse-server/config.d/cold.xml:ro
+    environment:
+      <<: [*s3-login, *clickhouse-login]
+      COLD_URL: http://seaweedfs:8333/cistern/lake/cold/
+    healthcheck:
+      <<: *patience
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8123/ping"]
+    depends_on:
+      seaweedfs: { condition: service_healthy }
+
   seaweedfs:
     image: chrislusf/seaweedfs:4.18
     restart: unless-stopped
@@ -99,5 +124,6 @@ services:
 
 volumes:
   cistern:
+  clickhouse:
   postgres:
   seaweedfs:

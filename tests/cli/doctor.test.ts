@@ -12,7 +12,7 @@ import { cistern, newFolder } from './processes.ts';
 test('a new install passes, and nothing is created', async () => {
   const parent = await newFolder();
   const { status, stdout } = await cistern(join(parent, 'not', 'yet'), ['doctor']);
-  expect(stdout).toMatch(/^(ok +\w.*\n){6}$/);
+  expect(stdout).toMatch(/^(ok +\w.*\n){7}$/);
   expect(status).toBe(0);
   expect(await readdir(parent)).toEqual([]);
 });

@@ -10,6 +10,7 @@ import { condaEnvironment } from '../support/conda.ts';
 
 const SECRETS = {
   CISTERN_PROXY_SECRET: 'the-secret-of-the-proxy',
+  CLICKHOUSE_PASSWORD: 'the-password-of-clickhouse',
   POSTGRES_PASSWORD: 'the-password-of-postgres',
   S3_SECRET_KEY: 'the-secret-of-s3',
 };
@@ -53,6 +54,20 @@ test('Cistern and Trino use one database and one store, with the logins that tho
     S3_ENDPOINT: settings.s3Endpoint,
   });
   expect(seaweedfs.healthcheck.test[1]).toContain(`s3.bucket.create -name ${new URL(settings.storeUrl).host}'`);
+});
+
+test('Cistern and Trino use one ClickHouse, whose COLD lies in the store', () => {
+  const { environment, volumes } = services.clickhouse;
+  const { CLICKHOUSE_USER, CLICKHOUSE_PASSWORD } = environment;
+  expect(settings.clickhouseUrl).toBe(`http://${CLICKHOUSE_USER}:${CLICKHOUSE_PASSWORD}@clickhouse:8123/cistern`);
+  expect(services.trino.environment).toMatchObject({
+    CLICKHOUSE_JDBC_URL: 'jdbc:clickhouse://clickhouse:8123/',
+    CLICKHOUSE_USER,
+    CLICKHOUSE_PASSWORD,
+  });
+  expect(environment.COLD_URL).toBe(`${settings.storeUrl.replace('s3:/', settings.s3Endpoint)}/cold/`);
+  const config = readFileSync(volumes.find(({ type }) => type === 'bind').source, 'utf8');
+  for (const [, name] of config.matchAll(/from_env="(\w+)"/g)) expect(environment).toHaveProperty(name);
 });
 
 test('Trino gets every shipped file, and every variable that they name', () => {

@@ -3,7 +3,7 @@ import { createServer } from 'node:net';
 import { ListObjectsV2Command } from '@aws-sdk/client-s3';
 import { expect, onTestFinished, test } from 'vitest';
 import { s3Client } from '../../scripts/services/s3.mjs';
-import { BUCKET, LOGIN } from '../../scripts/services/settings.mjs';
+import { BUCKET, clickhouseUrl, LOGIN } from '../../scripts/services/settings.mjs';
 import { newFolder } from '../cli/processes.ts';
 import { freshInstall, stack } from '../support/backend.ts';
 import { doctor } from '../support/doctor.ts';
@@ -83,4 +83,12 @@ test('a public endpoint out of reach is a warning, and one that leads to another
     checks: { 'public links': { status: 'warning' } },
   });
   expect(await through(stack.ports.seaweedfs)).toMatchObject({ status: 1, failed: ['public links'] });
+});
+
+test('ClickHouse passes with nothing created, and a wrong password or port is named', async () => {
+  const url = clickhouseUrl(stack.ports, `${stack.run}_unused`);
+  const check = async (address) => (await examine({ CISTERN_CLICKHOUSE_URL: address })).checks.clickhouse;
+  expect(await check(url)).toMatchObject({ status: 'ok', message: expect.stringContaining('no tier tables') });
+  expect(await check(url.replace(LOGIN.password, WRONG))).toMatchObject(hinting('the password'));
+  expect(await check(clickhouseUrl({ clickhouse: await closedPort() }))).toMatchObject(hinting('Start ClickHouse'));
 });

@@ -1,8 +1,9 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { clickhouseUrl } from '../../scripts/services/settings.mjs';
 import { start } from '../cli/processes.ts';
-import { freshInstall } from '../support/backend.ts';
+import { freshInstall, stack } from '../support/backend.ts';
 import { upTo } from '../support/datasets.ts';
 import { MAIN, runCommand, startCistern } from '../support/server.ts';
 
@@ -92,3 +93,38 @@ test('a name that the target uses for other data stops the move before anything 
   expect((await agent.call('list_memory')).datasets).toMatchObject([{ name: 'orders' }]);
   expect(await agent.rows('SELECT a FROM orders')).toEqual([[2]]);
 });
+
+test.each(['served', 'embedded'])(
+  'tier rows move to %s ClickHouse once, under the id that the target has',
+  async (kind) => {
+    const [laptop, target] = [await started(), await freshInstall('postgres')];
+    const database = new URL(target.CISTERN_STORE_URL).pathname.slice(1);
+    if (kind === 'served') target.CISTERN_CLICKHOUSE_URL = clickhouseUrl(stack.ports, database);
+    const [domain, writer] = ['d', await laptop.agent('acme')];
+    const tables = {
+      events: [{ message: 'é\u2028\n', n: 1 }, { message: 'twin' }, { message: 'twin' }],
+      records: [{ id: 'r', body: 'a pump' }],
+      entities: [{ id: 'a' }],
+      edges: [{ src: 'a', dst: 'b' }],
+    };
+    for (const [into, rows] of Object.entries(tables)) await writer.call('load_tier', { domain, into, rows });
+    await writer.call('create_case', { domain, title: 'All' });
+    await writer.call('add_messages', {
+      user_id: 'u',
+      session_id: 's',
+      messages: [{ role: 'user', content: 'Hello' }],
+    });
+    const names = ['hot.events', 'hot.cases', 'hot.messages', 'warm.records', 'graph.entities', 'graph.edges'];
+    const rowsOf = (agent) => Promise.all(names.map((name) => agent.rows(`SELECT * FROM ${name} ORDER BY ALL`)));
+    const before = await rowsOf(writer);
+    await laptop.stop();
+    const early = await started(target);
+    await (await early.agent('acme')).remember('native', [{ a: 1 }]);
+
+    for (const _ of upTo(2)) {
+      expect(JSON.parse((await migrate(laptop, target)).stdout).tier_rows).toBe(before.flat().length);
+    }
+    const moved = kind === 'served' ? early : await started({ ...target, CISTERN_DATA_DIR: laptop.dataDir });
+    expect(await rowsOf(await moved.agent('acme'))).toEqual(before);
+  },
+);

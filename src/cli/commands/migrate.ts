@@ -8,7 +8,7 @@ import { untilStopped } from '../stop-signal.ts';
 export function addMigrateCommand(program: Command): void {
   const command: Command = program
     .command('migrate')
-    .description('Copy the data folder, with versions and lineage, to S3 and a registry server. Safe to run again')
+    .description('Copy the data folder, with versions and lineage, to S3, a registry and ClickHouse. Safe to run again')
     .option('--json', 'Print the result as JSON')
     .action((options: OutputOptions) => migrate(command, options));
   addSettingOptions(command, ['dataDir', 'storeUrl', 's3Endpoint']);
@@ -24,7 +24,8 @@ async function migrate(command: Command, { json }: OutputOptions): Promise<void>
   );
   if (json) return printJson(report);
   printWarnings(report.warnings);
-  const earlier = report.already_copied > 0 ? ` ${report.already_copied} more had been copied before.` : '';
-  const copied = `${countOf(report.datasets, 'dataset')} and ${countOf(report.reference_tables, 'reference table')}`;
+  const earlier =
+    report.already_copied > 0 ? ` ${countOf(report.already_copied, 'more dataset')} had been copied before.` : '';
+  const copied = `${countOf(report.datasets, 'dataset')}, ${countOf(report.tier_rows, 'tier row')} and ${countOf(report.reference_tables, 'reference table')}`;
   print(`Copied ${copied}.${earlier}\nStart the server with the same settings. The data folder still holds its data.`);
 }

@@ -1,4 +1,5 @@
 import type { Check } from './check.ts';
+import { clickhouseCheck } from './clickhouse.ts';
 import { linksCheck, publicLinksCheck } from './links.ts';
 import { dataFolderCheck, settingsCheck, workerCheck } from './machine.ts';
 import { markerCheck } from './marker.ts';
@@ -16,5 +17,6 @@ export const CHECKS: readonly Check[] = [
   linksCheck,
   publicLinksCheck,
   markerCheck,
+  clickhouseCheck,
   trinoCheck,
 ];

@@ -5,9 +5,16 @@ import { claimFolder } from '../../folder/ownership.ts';
 import type { Settings } from '../../settings/settings.ts';
 import { operate } from '../open.ts';
 import { type CopyReport, copyInstall, type Progress } from './copy.ts';
+import { copyTiers } from './tiers.ts';
+
+export type MigrationReport = CopyReport & { tier_rows: number };
 
 /** Copies the install in the data folder to the store and the registry that the settings name. The folder keeps its data. */
-export async function migrateFolder(settings: Settings, progress: Progress, signal: AbortSignal): Promise<CopyReport> {
+export async function migrateFolder(
+  settings: Settings,
+  progress: Progress,
+  signal: AbortSignal,
+): Promise<MigrationReport> {
   const { dataDir, storeUrl, registryUrl } = settings;
   if (!storeUrl || !registryUrl) {
     const hint = 'Set CISTERN_STORE_URL and CISTERN_REGISTRY_URL as the new server will have them.';
@@ -21,8 +28,17 @@ export async function migrateFolder(settings: Settings, progress: Progress, sign
     const message = 'A Cistern process is using the data folder, and what it writes would be left behind.';
     throw new CisternError('conflict', message, 'Stop it, then run this again.');
   }
-  const embedded = { ...settings, storeUrl: undefined, registryUrl: undefined };
-  return operate(embedded, signal, ({ registry, store }) =>
-    operate(settings, signal, (target, call) => copyInstall({ db: registry.db, store }, target, progress, call)),
+  const embedded = {
+    ...settings,
+    storeUrl: undefined,
+    registryUrl: undefined,
+    clickhouseUrl: undefined,
+    coldAfterDays: undefined,
+  };
+  return operate(embedded, signal, (source) =>
+    operate(settings, signal, async (target, call) => ({
+      ...(await copyInstall({ db: source.registry.db, store: source.store }, target, progress, call)),
+      tier_rows: await copyTiers(source, target, call),
+    })),
   ).finally(claim.release);
 }

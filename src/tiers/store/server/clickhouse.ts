@@ -14,32 +14,34 @@ export class ServerClickhouse implements Clickhouse {
   readonly database: string;
   readonly #client: ClickHouseClient;
 
-  private constructor(client: ClickHouseClient, database: string) {
-    this.#client = client;
-    this.database = database;
+  private constructor(address: string, timeoutSeconds: number, entered: boolean) {
+    const { origin, username, password, pathname } = new URL(address);
+    this.database = decodeURIComponent(pathname.slice(1)) || 'cistern';
+    this.#client = createClient({
+      url: origin,
+      username: decodeURIComponent(username) || 'default',
+      password: decodeURIComponent(password),
+      database: entered ? this.database : undefined,
+      application: 'cistern',
+      request_timeout: timeoutSeconds * 1000,
+      max_open_connections: CONNECTIONS,
+      log: { level: ClickHouseLogLevel.OFF },
+      // An error after the first bytes would otherwise end a result that looks whole.
+      clickhouse_settings: { ...BASE_SETTINGS, wait_end_of_query: 1 },
+    });
+  }
+
+  /** Connects without entering the database, which may not exist. */
+  static outside(address: string, timeoutSeconds: number): ServerClickhouse {
+    return new ServerClickhouse(address, timeoutSeconds, false);
   }
 
   static async open(address: string, timeoutSeconds: number): Promise<ServerClickhouse> {
-    const { origin, username, password, pathname } = new URL(address);
-    const database = decodeURIComponent(pathname.slice(1)) || 'cistern';
-    const connect = (within?: string): ClickHouseClient =>
-      createClient({
-        url: origin,
-        username: decodeURIComponent(username) || 'default',
-        password: decodeURIComponent(password),
-        database: within,
-        application: 'cistern',
-        request_timeout: timeoutSeconds * 1000,
-        max_open_connections: CONNECTIONS,
-        log: { level: ClickHouseLogLevel.OFF },
-        // An error after the first bytes would otherwise end a result that looks whole.
-        clickhouse_settings: { ...BASE_SETTINGS, wait_end_of_query: 1 },
-      });
-    const first = connect();
-    await first
-      .command({ query: `CREATE DATABASE IF NOT EXISTS ${identifier(database)}` })
+    const first = ServerClickhouse.outside(address, timeoutSeconds);
+    await first.#client
+      .command({ query: `CREATE DATABASE IF NOT EXISTS ${identifier(first.database)}` })
       .finally(() => first.close());
-    return new ServerClickhouse(connect(database), database);
+    return new ServerClickhouse(address, timeoutSeconds, true);
   }
 
   async run(statement: Statement, format?: string): Promise<string> {
