@@ -11,6 +11,7 @@ import { CONVERSATION } from '../scope.ts';
 import { literal, tenantKey } from '../store/sql.ts';
 import type { Tiers } from '../store/tiers.ts';
 import type { TierTable } from '../store/writer.ts';
+import { inTurn } from '../warm/conversation/shared.ts';
 import { eraseStrayVectors } from '../warm/embedding/tables.ts';
 import { deleteRows, hashedEquals } from './delete.ts';
 
@@ -47,7 +48,13 @@ const NAME_BYTES = 10_000;
 
 export type ForgetReply = Envelope & { erased: Record<string, number>; derived_datasets: string[] };
 
-export async function forgetMemory(services: Services, selection: Selection, call: Call): Promise<ForgetReply> {
+export function forgetMemory(services: Services, selection: Selection, call: Call): Promise<ForgetReply> {
+  const work = (): Promise<ForgetReply> => erase(services, selection, call);
+  // Superseding a fact writes it again, which must not happen on either side of its erasure.
+  return selection.user_id === undefined ? work() : inTurn(services, call, ['facts', selection.user_id], work);
+}
+
+async function erase(services: Services, selection: Selection, call: Call): Promise<ForgetReply> {
   const startedAt = performance.now();
   const { tiers, registry } = services;
   checkSelection(selection);
@@ -136,7 +143,7 @@ async function oldPartsLeave(tiers: Tiers, tables: { table: string }[], signal: 
   // Naming `_state` also lists the parts that are being removed.
   const sql = `SELECT concat(table, '/', name) AS part, _state FROM system.parts
     WHERE database = currentDatabase() AND NOT active
-      AND (table IN (${tables.map(({ table }) => literal(table)).join(', ')}) OR startsWith(table, 'vectors_'))`;
+      AND table IN (${tables.map(({ table }) => literal(table)).join(', ')})`;
   const oldParts = async (): Promise<string[]> =>
     (await tiers.select<{ part: string }>(sql, signal)).rows.map(({ part }) => part);
   const replaced = new Set(await oldParts());
