@@ -11,7 +11,7 @@ const BACKENDS = {
   'mysql-s3': () => ({ dialect: 'duckdb', env: installSettings('mysql', stack.run) }),
   'clickhouse-http': () => ({
     dialect: 'duckdb',
-    env: { CISTERN_CLICKHOUSE_URL: process.env.CISTERN_TEST_CLICKHOUSE_URL ?? clickhouseUrl(stack.ports, stack.run) },
+    env: { CISTERN_CLICKHOUSE_URL: ownClickhouse() },
   }),
   trino: () => ({ dialect: 'trino', env: trinoSettings(stack.ports) }),
 };
@@ -24,6 +24,13 @@ export const backend = { name, ...BACKENDS[name]() };
 /** Picks what to send, or to expect, where the engines' SQL differs. */
 export function inDialect(choices) {
   return choices[backend.dialect];
+}
+
+/** A database for this test file alone, because a server embeds every record in its own. */
+function ownClickhouse() {
+  const url = new URL(process.env.CISTERN_TEST_CLICKHOUSE_URL ?? clickhouseUrl(stack.ports));
+  url.pathname = `cistern_test_${randomBytes(6).toString('hex')}`;
+  return url.href;
 }
 
 function installSettings(server, database, s3Server?) {
