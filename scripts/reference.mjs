@@ -48,7 +48,7 @@ const page = `${[
   '`npm run reference` writes this page from the code. [Replies](replies.md) describes what comes back.',
   ...Object.entries(TOOLS).flatMap(([toolset, tools]) => [
     `## Toolset ${code(toolset)}`,
-    ...tools.flatMap(toolSection),
+    ...tools.filter((tool) => Object.values(TOOLS).find((set) => set.includes(tool)) === tools).flatMap(toolSection),
   ]),
   '## Settings',
   'A flag wins over its variable. A secret has no flag, because other users can read a command line.',

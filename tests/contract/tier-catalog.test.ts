@@ -81,3 +81,16 @@ test('a slip in a name is answered with the right one', async () => {
     code: 'sql_error',
   });
 });
+
+test('a query over datasets fills a tier', async () => {
+  const loader = await server.agent();
+  await loader.remember('links', [{ a: 'api', b: 'db' }]);
+  await loader.call('load_tier', {
+    domain: 'sre',
+    into: 'edges',
+    sql: 'SELECT a AS src, b AS dst, 1.50 AS weight FROM links',
+  });
+  expect(await loader.rows('SELECT src, dst, attributes FROM graph.edges')).toEqual([
+    ['api', 'db', expect.stringContaining('1.5')],
+  ]);
+});
