@@ -10,6 +10,8 @@ import { DuckdbEngine } from './engines/duckdb/engine.ts';
 import { WorkerPool } from './engines/duckdb/pool.ts';
 import { Workers } from './engines/duckdb/workers.ts';
 import { folderLayout } from './folder/layout.ts';
+import { Audit } from './oversight/audit.ts';
+import { Metrics } from './oversight/metrics.ts';
 import { Lease } from './registry/leases.ts';
 import { settleMeta } from './registry/meta.ts';
 import { registryBackend } from './registry/open.ts';
@@ -60,6 +62,8 @@ export async function openServices(settings: Settings, closers: Closers, guest?:
   closers.add(() => engine.close());
 
   const log = createLogger(settings.logLevel);
+  const audit = new Audit(registry.db, log);
+  closers.add(() => audit.close());
   const services = {
     settings,
     log,
@@ -72,6 +76,8 @@ export async function openServices(settings: Settings, closers: Closers, guest?:
     duckdb,
     tiers,
     tierWriter: new TierWriter(tiers, registry.db),
+    audit,
+    metrics: new Metrics(),
     caches: new Caches(settings.resultCacheMb),
     writeTurns: new KeyedMutex(),
   };

@@ -7,8 +7,8 @@ import { CisternError, codeOf } from './common/errors.ts';
 import { listenForFlight } from './flight/listen.ts';
 import { claimFolder } from './folder/ownership.ts';
 import { createApp } from './http/app.ts';
-import { identifyLocally } from './identity/local.ts';
-import { identifyByProxy } from './identity/proxy.ts';
+import { resourceUrl } from './http/oauth.ts';
+import { createIdentify } from './identity/identify.ts';
 import { Jobs } from './jobs/jobs.ts';
 import { checkCombinations } from './settings/combinations.ts';
 import { isWildcard, type Settings } from './settings/settings.ts';
@@ -19,9 +19,7 @@ import { Toolbox } from './tools/toolbox.ts';
 import { runUpkeep } from './upkeep/run.ts';
 import { repeat } from './upkeep/schedule.ts';
 
-const DRAIN_SECONDS = 10;
 const EMBEDDING_RETRY_SECONDS = 10;
-const IDENTIFIERS = { local: identifyLocally, proxy: identifyByProxy };
 
 export interface RunningServer {
   /** Where this machine reaches it. MCP is at `/mcp`. */
@@ -53,7 +51,7 @@ export async function startServer(settings: Settings, options: StartOptions = {}
     const calls = new Calls(services);
     const jobs = new Jobs(services);
     closers.add(() => jobs.close());
-    const identify = IDENTIFIERS[settings.auth](settings);
+    const identify = await createIdentify(settings, services.log, () => resourceUrl(services));
     const streams = new Streams(services, calls);
     const flightPort = await listenForFlight(settings, streams, closers);
     const app = createApp({ services, toolbox: new Toolbox(services, calls, jobs), streams, identify });
@@ -68,7 +66,7 @@ export async function startServer(settings: Settings, options: StartOptions = {}
       repeat(closers, services.log, seconds, (signal) => embedBacklog(services, signal));
     }
     // The extra turn lets the last replies reach their sockets.
-    closers.add(() => calls.drain(DRAIN_SECONDS).then(() => nextTurn()));
+    closers.add(() => calls.drain(settings.drainSeconds).then(() => nextTurn()));
     closers.add(claim.withdraw);
     await claim.announce(url);
     return { url, close: () => closers.close() };

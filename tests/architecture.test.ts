@@ -14,7 +14,7 @@ const LAYERS = [
   ['src/jobs/', 'src/tiers/'],
   ['src/identity/', 'src/datasets/'],
   ['src/engines/duckdb/worker/'],
-  ['src/engines/'],
+  ['src/engines/', 'src/oversight/'],
   ['src/engines/duckdb/worker/protocol.ts', 'src/tiers/store/'],
   ['src/transfer/', 'src/store/', 'src/registry/'],
   ['src/guard/', 'src/ingest/'],

@@ -163,6 +163,20 @@ async function createUpkeepTables({ createTable, createIndex, text }: MigrationS
       .addColumn('finished_at', 'bigint'),
   );
   await createIndex('jobs', ['tenant_id', 'created_at']);
+  await createTable('audit', (table) =>
+    table
+      .addColumn('tenant_id', text(24), required)
+      .addColumn('id', text(40), required)
+      .addColumn('at', 'bigint', required)
+      .addColumn('tool', text(64), required)
+      .addColumn('subject', text(), required)
+      .addColumn('arguments', text(), required)
+      .addColumn('outcome', text(32), required)
+      .addColumn('duration_ms', 'bigint', required)
+      .addColumn('request_id', text(128), required)
+      .addPrimaryKeyConstraint('audit_key', ['tenant_id', 'id']),
+  );
+  await createIndex('audit', ['at']);
 }
 
 /** The two tables of Iceberg's standard JDBC catalog, which Trino and PyIceberg read. */

@@ -6,10 +6,16 @@ export interface Tenant {
   name: string;
 }
 
+export type Scope = 'none' | 'read' | 'write' | 'admin';
+
 export interface Caller {
   tenant: string;
   /** Who, within the tenant. It is recorded with each version. */
   subject: string;
+  /** The highest that it holds. */
+  scope: Scope;
+  /** When set, the only names that it may use. One that ends in `*` matches any ending. */
+  datasets?: string[];
 }
 
 /** Identifies a write, so that a retry of it is answered from the first reply. Both are hashes. */

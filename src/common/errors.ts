@@ -51,6 +51,25 @@ export class CisternError extends Error {
   }
 }
 
+export class MissingScope extends CisternError {
+  readonly scope: string;
+
+  constructor(scope: string) {
+    super('forbidden', `This needs the scope cistern:${scope}.`, 'Sign in again with it, or ask the operator for it.');
+    this.scope = scope;
+  }
+}
+
+/** A limit that time alone lifts. */
+export class Throttled extends CisternError {
+  readonly seconds: number;
+
+  constructor(message: string, seconds: number) {
+    super('limit_exceeded', message, `Try again in ${seconds} s.`);
+    this.seconds = seconds;
+  }
+}
+
 /** Hides an unexpected error, whose text may hold server paths, behind `internal`. The cause is kept for the log. */
 export function toCisternError(error: unknown): CisternError {
   if (error instanceof CisternError) return error;

@@ -1,3 +1,4 @@
+import { checkAllowed } from '../common/access.ts';
 import { type Call, withDeadline } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import { listNames } from '../common/text.ts';
@@ -64,6 +65,7 @@ export async function bindQuery(
   const [tables, parents, stale] = [[] as BoundQuery['tables'], [] as Parent[], [] as Dataset[]];
   for (const request of requests) {
     const written = writtenName(request);
+    if (!recorded || !own.includes(request)) checkAllowed(call.caller, nameOf(request));
     if (!own.includes(request)) {
       const isLive = liveSchemas.includes(request.schema ?? '');
       const state = isLive
@@ -78,6 +80,7 @@ export async function bindQuery(
       recorded ? id === earlier?.id && forgottenAt === null : name === nameOf(request),
     );
     if (!dataset) throw await unknownTable(services, engine.dialect, nameOf(request), call);
+    checkAllowed(call.caller, dataset.name, 'A source');
     const number = earlier?.pinned ? (earlier.version ?? undefined) : request.version;
     const version = await getVersion(services, dataset, number);
     tables.push({ request, state: await stateOf(services, version) });

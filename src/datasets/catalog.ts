@@ -40,6 +40,7 @@ export async function list(
   const found = await listDatasets(services.registry.db, call.tenant.id, {
     tags,
     words,
+    patterns: call.caller.datasets,
     after: readCursor(cursor),
     limit: PAGE_SIZE + 1,
   });

@@ -1,3 +1,4 @@
+import { mayUse } from '../common/access.ts';
 import type { Call } from '../common/call.ts';
 import { jsonBytes, takeWithin } from '../common/json.ts';
 import { shorten } from '../common/text.ts';
@@ -71,7 +72,7 @@ export async function describeDataset(
     size_bytes: head.sizeBytes,
     tags: dataset.tags,
     description: dataset.description,
-    lineage: await describeLineage(db, dataset, warnings),
+    lineage: await describeLineage(db, dataset, warnings, call),
     stale: dataset.stale,
     created_at: isoTime(dataset.createdAt),
     updated_at: isoTime(dataset.updatedAt),
@@ -98,7 +99,7 @@ export function moreColumns(offset: number, shown: number, all: number, mode = '
 }
 
 /** The names of the datasets that were derived from these. */
-export async function dependentsOf(db: Db, datasets: Dataset[], warnings: string[]): Promise<string[]> {
+export async function dependentsOf(db: Db, datasets: Dataset[], warnings: string[], call: Call): Promise<string[]> {
   return fewOf(
     'dependents',
     await readChildren(
@@ -106,13 +107,19 @@ export async function dependentsOf(db: Db, datasets: Dataset[], warnings: string
       datasets.map(({ id }) => id),
     ),
     warnings,
+    call,
   );
 }
 
-async function describeLineage(db: Db, dataset: Dataset, warnings: string[]): Promise<DatasetReply['lineage']> {
+async function describeLineage(
+  db: Db,
+  dataset: Dataset,
+  warnings: string[],
+  call: Call,
+): Promise<DatasetReply['lineage']> {
   const { sql, dialect } = dataset.head;
   const parents = sql === null ? [] : await readParents(db, dataset.head);
-  const names = fewOf('parents', parents, warnings);
+  const names = fewOf('parents', parents, warnings, call);
   if (sql !== null && sql.length > MOST_SQL_CHARACTERS)
     warnings.push('producing_sql is shortened here, and kept whole.');
   // Where a query read a parent at several versions, the one that it follows comes last, and so counts.
@@ -121,15 +128,17 @@ async function describeLineage(db: Db, dataset: Dataset, warnings: string[]): Pr
     .flatMap(({ name, version }) => (version !== null && names.includes(name) ? [[name, version]] : []));
   return {
     parents: names,
-    children: await dependentsOf(db, [dataset], warnings),
-    producing_sql: sql && shorten(sql, MOST_SQL_CHARACTERS),
+    children: await dependentsOf(db, [dataset], warnings, call),
+    // It would name what a narrowed caller may not see.
+    producing_sql:
+      sql && parents.every(({ name }) => mayUse(call.caller, name)) ? shorten(sql, MOST_SQL_CHARACTERS) : null,
     dialect,
     parent_versions: Object.fromEntries(versions),
   };
 }
 
-export function fewOf(kind: string, relatives: { name: string }[], warnings: string[]): string[] {
-  const names = [...new Set(relatives.map(({ name }) => name))].sort();
+export function fewOf(kind: string, relatives: { name: string }[], warnings: string[], call: Call): string[] {
+  const names = [...new Set(relatives.map(({ name }) => name))].filter((name) => mayUse(call.caller, name)).sort();
   if (names.length > MOST_RELATIVES) warnings.push(`Only ${MOST_RELATIVES} of ${names.length} ${kind} are listed.`);
   return names.slice(0, MOST_RELATIVES);
 }

@@ -1,3 +1,4 @@
+import { checkAllowed, mayUse } from '../common/access.ts';
 import type { Call } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import { didYouMean } from '../common/text.ts';
@@ -11,6 +12,7 @@ import type { Services } from './services.ts';
 const MOST_NAMES_TO_SUGGEST_FROM = 20_000;
 
 export async function getDataset(services: Services, name: string, call: Call): Promise<Dataset> {
+  checkAllowed(call.caller, name);
   const dataset = await findDataset(services.registry.db, call.tenant.id, name);
   if (!dataset) throw await noSuchDataset(services, name, call);
   return dataset;
@@ -21,7 +23,13 @@ export async function noSuchDataset({ settings, registry }: Services, name: stri
   const restorable =
     forgotten && restorableUntil(settings, forgotten) ? 'It was forgotten: restore_dataset brings it back. ' : '';
   const names = await liveNames(registry.db, call.tenant.id, MOST_NAMES_TO_SUGGEST_FROM);
-  const hint = `${restorable || didYouMean(name, names)}list_memory lists your datasets.`;
+  const hint = `${
+    restorable ||
+    didYouMean(
+      name,
+      names.filter((known) => mayUse(call.caller, known)),
+    )
+  }list_memory lists your datasets.`;
   return new CisternError('not_found', `There is no dataset "${name}".`, hint);
 }
 

@@ -34,7 +34,7 @@ export function forget(services: Services, name: string, purge: boolean, call: C
       await freeName(tx, tenantId, name);
       const datasets = await find(tx);
       const warnings: string[] = [];
-      const dependents = await dependentsOf(tx, datasets, warnings);
+      const dependents = await dependentsOf(tx, datasets, warnings, call);
       const live = datasets.find(({ forgottenAt }) => forgottenAt === null);
       const forgotten = live && { ...live, forgottenAt: Date.now() };
       if (forgotten) await withdraw(tx, forgotten).then(() => saveDataset(tx, forgotten));

@@ -32,7 +32,7 @@ export function asOperator<Result>(
 ): Promise<Result> {
   return perform(
     services,
-    { tenant: OPERATOR, caller: { tenant: OPERATOR.name, subject: OPERATOR.name }, signal },
+    { tenant: OPERATOR, caller: { tenant: OPERATOR.name, subject: OPERATOR.name, scope: 'admin' }, signal },
     work,
   );
 }

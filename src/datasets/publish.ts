@@ -9,6 +9,7 @@ import type { DataFile } from '../schema/table.ts';
 import type { Column } from '../schema/types.ts';
 import { type DatasetReply, dependentsOf, describeDataset } from './describe.ts';
 import { writeMetadata } from './metadata.ts';
+import { checkQuotas } from './quota.ts';
 import { describeSchemaChange } from './schema-change.ts';
 import { expiryOf } from './scratch.ts';
 import type { Services } from './services.ts';
@@ -78,10 +79,13 @@ export async function publish(services: Services, target: Target, change: Change
     await saveDataset(tx, dataset);
     await addVersion(tx, head);
     await swapFiles(tx, head, before, after);
+    // Deleting rows must stay possible for a tenant that is over its limit.
+    const adds = { dataset: !live, bytes: !['delete', 'restore'].includes(change.operation) };
+    await checkQuotas(services.settings, tx, call.tenant.id, adds);
     await addParents(tx, head, parents);
     await pointTable(tx, identOf(call.tenant.id, dataset.name), store.uri(head.metadataKey));
     const replaces = current && ['replace', 'refresh', 'restore'].includes(change.operation);
-    const dependents = replaces ? await dependentsOf(tx, [dataset], []) : [];
+    const dependents = replaces ? await dependentsOf(tx, [dataset], [], call) : [];
     const differences = replaces ? describeSchemaChange(current.head.columns, head.columns, dependents) : [];
     return describeDataset(tx, dataset, call, [...differences, ...change.warnings]);
   });

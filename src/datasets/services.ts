@@ -2,6 +2,8 @@ import type { KeyedMutex } from '../common/keyed-mutex.ts';
 import type { Logger } from '../common/log.ts';
 import type { Workers } from '../engines/duckdb/workers.ts';
 import type { Engine } from '../engines/engine.ts';
+import type { Audit } from '../oversight/audit.ts';
+import type { Metrics } from '../oversight/metrics.ts';
 import type { Lease } from '../registry/leases.ts';
 import type { Registry } from '../registry/registry.ts';
 import type { Settings } from '../settings/settings.ts';
@@ -25,6 +27,8 @@ export interface Services {
   duckdb: Engine;
   tiers: Tiers;
   tierWriter: TierWriter;
+  audit: Audit;
+  metrics: Metrics;
   caches: Caches;
   /** Writes to one dataset take turns here, so only those of other replicas can come between. */
   writeTurns: KeyedMutex;

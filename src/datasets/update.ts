@@ -1,3 +1,4 @@
+import { checkAllowed } from '../common/access.ts';
 import type { Call } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import { didYouMean, listNames } from '../common/text.ts';
@@ -30,6 +31,7 @@ class NothingDeleted extends Error {}
 /** All of it happens in one transaction. Only a deletion makes a new version. */
 export async function update(services: Services, request: UpdateRequest, call: Call): Promise<DatasetReply> {
   const { name, delete_where: predicate } = request;
+  checkAllowed(call.caller, request.rename ?? name);
   if (predicate === undefined) return relabel(services, request, [], call);
   const timed = withQueryTimeout(services, call);
   return writeVersion(services, name, timed, async ({ current }) => {

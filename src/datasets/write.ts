@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { checkAllowed } from '../common/access.ts';
 import type { Call } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
@@ -12,13 +13,14 @@ const MOST_ATTEMPTS = 100;
 /** The costly part of a write, done. It gives the change for the dataset as it now is, unless it no longer fits. */
 export type Draft = (target: Target) => Promise<Change | undefined>;
 
-/** Runs the writes to one name in turn. */
-export function inTurn<Result>(
+/** Runs the writes to one name in turn. Every write passes here. */
+export async function inTurn<Result>(
   services: Services,
   name: string,
   call: Call,
   work: () => Promise<Result>,
 ): Promise<Result> {
+  checkAllowed(call.caller, name);
   return services.writeTurns.run(`${call.tenant.id} ${name}`, call.signal, work);
 }
 

@@ -90,6 +90,7 @@ export interface Engine {
   rows(query: BoundQuery, call: Call): Promise<Rows>;
   /** Writes the whole result below a store prefix, so that it need not pass through this machine. */
   store?(query: BoundQuery, folder: string, call: Call): Promise<StoredResult>;
+  describe(): Promise<{ version: string; nodes: number }>;
   /** Rejects when the engine cannot be used. */
   check(): Promise<void>;
   close(): Promise<void>;

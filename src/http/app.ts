@@ -1,5 +1,6 @@
 import Fastify, { type FastifyError, type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
-import { CisternError, HTTP_STATUS, messageOf, toCisternError } from '../common/errors.ts';
+import { CisternError, HTTP_STATUS, messageOf, Throttled, toCisternError } from '../common/errors.ts';
+import { newId } from '../common/ids.ts';
 import { parseExactJson } from '../common/json.ts';
 import { inlineTooLarge, MAX_INLINE_BYTES } from '../datasets/sources.ts';
 import { checkLocalRequest } from '../identity/local.ts';
@@ -7,6 +8,7 @@ import type { HttpContext } from './context.ts';
 import { addFileRoutes } from './files.ts';
 import { addHealthRoutes } from './health.ts';
 import { addMcpRoute, jsonRpcError, MCP_PATH } from './mcp.ts';
+import { addOperatorRoutes, checkOperator } from './operator.ts';
 import { addRestRoutes } from './rest.ts';
 import { addStreamRoutes } from './streams.ts';
 import { addUploadPageRoutes } from './upload-page/routes.ts';
@@ -18,16 +20,22 @@ export function createApp(context: HttpContext): FastifyInstance {
   const { settings, log } = context.services;
   const sendError = (cause: FastifyError, request: FastifyRequest, reply: FastifyReply): FastifyReply => {
     const error = explain(cause);
-    if (error.code === 'internal' && error !== cause) log.error({ err: cause }, error.message);
+    if (error.code === 'internal' && error !== cause) log.error({ err: cause, request_id: request.id }, error.message);
+    if (!request.caller && ['unauthenticated', 'forbidden'].includes(error.code)) {
+      context.services.metrics.unidentified.inc();
+      log.info({ request_id: request.id, route: request.routeOptions.url, outcome: error.code }, 'refused');
+    }
+    if (error instanceof Throttled) reply.header('retry-after', error.seconds);
     if (error.code === 'unauthenticated') reply.header('www-authenticate', 'Cistern-Proxy-Secret');
     const body = request.routeOptions.url === MCP_PATH ? jsonRpcError(error) : error.toJSON();
-    return reply.status(HTTP_STATUS[error.code]).send(body);
+    return reply.status(error instanceof Throttled ? 429 : HTTP_STATUS[error.code]).send(body);
   };
   const app = Fastify({
     bodyLimit: MAX_BODY_BYTES,
     return503OnClosing: false,
     forceCloseConnections: true,
     frameworkErrors: sendError,
+    genReqId: ({ headers }) => /^[\w.:-]{1,128}$/.exec(String(headers['x-request-id'] ?? ''))?.[0] ?? newId(),
   });
 
   app.removeAllContentTypeParsers();
@@ -36,8 +44,11 @@ export function createApp(context: HttpContext): FastifyInstance {
   );
   app.decorateRequest('caller');
   // Before the body is read, so that a stranger cannot make the server parse one.
-  app.addHook('onRequest', async (request) => {
+  app.addHook('onRequest', async (request, reply) => {
+    // On the raw reply, which is all that MCP's handler and streams keep.
+    reply.raw.setHeader('x-request-id', request.id);
     if (settings.auth === 'local') checkLocalRequest(settings, request.raw);
+    if (request.routeOptions.config.operator) checkOperator(settings, request.raw);
     if (!request.routeOptions.config.anonymous) request.caller = await context.identify(request.raw);
   });
 
@@ -50,6 +61,7 @@ export function createApp(context: HttpContext): FastifyInstance {
     addHealthRoutes,
     addMcpRoute,
     addRestRoutes,
+    addOperatorRoutes,
     addFileRoutes,
     addUploadPageRoutes,
     addStreamRoutes,

@@ -8,6 +8,7 @@ import type { Toolbox } from '../tools/toolbox.ts';
 declare module 'fastify' {
   interface FastifyContextConfig {
     anonymous?: boolean;
+    operator?: boolean;
   }
   interface FastifyRequest {
     /** Set on every route that is not anonymous. */
@@ -17,6 +18,9 @@ declare module 'fastify' {
 
 /** The options of a route that asks for no identity. Every other route does. */
 export const ANONYMOUS = { config: { anonymous: true } };
+
+/** The options of a route that is for no tenant, but for the operator. */
+export const OPERATOR_ONLY = { config: { anonymous: true, operator: true } };
 
 /** What the routes are built on. */
 export interface HttpContext {
@@ -35,5 +39,5 @@ export function callerGone({ raw }: FastifyReply): AbortSignal {
 }
 
 export function gatewayFor({ toolbox }: HttpContext, request: FastifyRequest, reply: FastifyReply): Gateway {
-  return toolbox.gateway(request.caller, callerGone(reply));
+  return toolbox.gateway(request.caller, callerGone(reply), request.id);
 }

@@ -5,7 +5,7 @@ import { ANONYMOUS, type HttpContext } from './context.ts';
 
 const CHECK_TIMEOUT_MS = 4000;
 
-export function addHealthRoutes(app: FastifyInstance, { services }: HttpContext): void {
+export function addHealthRoutes(app: FastifyInstance, { services, toolbox }: HttpContext): void {
   // Anyone may ask, so requests that arrive together share one round of checks.
   let round: Promise<Record<string, boolean>> | undefined;
 
@@ -15,7 +15,7 @@ export function addHealthRoutes(app: FastifyInstance, { services }: HttpContext)
       round = undefined;
     });
     const checks = await round;
-    const ready = Object.values(checks).every(Boolean);
+    const ready = !toolbox.closing && Object.values(checks).every(Boolean);
     return reply.status(ready ? 200 : 503).send({ ready, checks });
   });
 }

@@ -8,6 +8,8 @@ import { gatewayFor, type HttpContext } from './context.ts';
 
 export const MCP_PATH = '/mcp';
 
+type Message = { method?: unknown; params?: { name?: unknown; arguments?: unknown } };
+
 /** One stateless handler serves every protocol revision. */
 export function addMcpRoute(app: FastifyInstance, context: HttpContext): void {
   const handler = createMcpHandler(({ authInfo }) => createMcpServer(authInfo?.extra?.gateway as Gateway), {
@@ -17,12 +19,21 @@ export function addMcpRoute(app: FastifyInstance, context: HttpContext): void {
   app.addHook('preClose', () => handler.close());
 
   app.all(MCP_PATH, async (request, reply) => {
+    const gateway = gatewayFor(context, request, reply);
+    // A client asks for more scope only on HTTP's own 403, so this call is made, and refused, outside MCP.
+    for (const { method, params } of context.services.settings.auth === 'oauth'
+      ? ([request.body].flat().filter(Boolean) as Message[])
+      : []) {
+      const name = method === 'tools/call' ? String(params?.name) : '';
+      if (context.toolbox.lacksScope(request.caller, name, params?.arguments))
+        await gateway.call(name, params?.arguments);
+    }
     // `auth` is the SDK's only way to hand something of a request to its factory.
     const auth: AuthInfo = {
       token: '',
       clientId: '',
       scopes: [],
-      extra: { gateway: gatewayFor(context, request, reply) },
+      extra: { gateway },
     };
     reply.hijack();
     await handle(Object.assign(request.raw, { auth }), reply.raw, request.body);

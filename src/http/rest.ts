@@ -1,8 +1,13 @@
 import type { FastifyInstance } from 'fastify';
 import { gatewayFor, type HttpContext } from './context.ts';
+import { describeRest } from './openapi.ts';
 
 export function addRestRoutes(app: FastifyInstance, context: HttpContext): void {
   app.get('/api/tools', async (request, reply) => gatewayFor(context, request, reply).describe());
+  app.get('/api/openapi.json', async (request, reply) => {
+    const { tools } = await gatewayFor(context, request, reply).describe();
+    return describeRest(tools, context.services.settings, context.services.links.baseUrl);
+  });
   app.post<{ Params: { name: string } }>('/api/tools/:name', async (request, reply) =>
     gatewayFor(context, request, reply).call(request.params.name, request.body),
   );

@@ -8,7 +8,7 @@ export type { Caller };
 export type Identify = (request: IncomingMessage) => Caller | Promise<Caller>;
 
 /** A tenant's name is taken exactly as it is, so two different ones never meet. */
-const NAME = /^\P{Cc}{1,255}$/u;
+export const NAME = /^\P{Cc}{1,255}$/u;
 
 /** A header that names a tenant or a subject. One that is empty or repeated is a mistake, never a default. */
 export function nameInHeader(request: IncomingMessage, header: string): string | undefined {

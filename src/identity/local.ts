@@ -4,7 +4,7 @@ import { isLoopback, type Settings } from '../settings/settings.ts';
 import { type Identify, nameInHeader } from './caller.ts';
 
 export function identifyLocally({ tenantHeader }: Settings): Identify {
-  return (request) => ({ tenant: nameInHeader(request, tenantHeader) ?? 'default', subject: 'local' });
+  return (request) => ({ tenant: nameInHeader(request, tenantHeader) ?? 'default', subject: 'local', scope: 'admin' });
 }
 
 /** With no credentials to ask for, this is all that keeps a web page, or a name rebound to loopback, out. */

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { checkScope } from '../common/access.ts';
 import type { Call, Caller, Progress } from '../common/call.ts';
 import { CisternError, type ErrorBody } from '../common/errors.ts';
 import { sha256 } from '../common/ids.ts';
@@ -6,6 +7,7 @@ import { shorten } from '../common/text.ts';
 import { isoTime } from '../datasets/describe.ts';
 import type { Services } from '../datasets/services.ts';
 import { type FoundJob, findJobs, type JobStatus, updateJob } from '../registry/jobs.ts';
+import type { Db } from '../registry/tables.ts';
 
 const POLL_MS = 100;
 /** Clients give up after about a minute. */
@@ -23,8 +25,8 @@ type JobReply = {
 };
 
 /** A job's result is for whoever made the call. */
-export function ownerOf({ subject }: Caller): string {
-  return sha256(subject);
+export function ownerOf({ subject, datasets }: Caller): string {
+  return sha256(JSON.stringify([subject, datasets]));
 }
 
 export async function checkJob(
@@ -48,10 +50,16 @@ export async function checkJob(
       throw new CisternError('not_found', `There is no job "${shorten(id, 60)}".`, hint);
     }
     if (job.status !== 'running' || Date.now() >= deadline) return job;
-    if (!asked) await updateJob(registry.db, id, { cancel_asked: 1 });
+    if (!asked) await askToCancel(registry.db, id, call);
     call.report(job.progress);
     await sleep(POLL_MS, undefined, { signal: call.signal });
   }
+}
+
+async function askToCancel(db: Db, id: string, { tenant, caller }: Call): Promise<void> {
+  const [job] = await findJobs(db, tenant.id, ownerOf(caller), id);
+  if (job?.writes) checkScope(caller, 'write');
+  await updateJob(db, id, { cancel_asked: 1 });
 }
 
 function describeJob(row: FoundJob): JobReply {

@@ -11,6 +11,8 @@ export interface RegistryBackend {
   isDuplicate(error: unknown): boolean;
   /** Whether the database rolled a transaction back to let another one through. */
   isDeadlock?(error: unknown): boolean;
+  /** A function that gives the database's version. */
+  versionFunction?: string;
   /** A statement that clears deleted rows out of the database's own files. */
   scrub?: string;
 }

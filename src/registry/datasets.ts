@@ -92,6 +92,8 @@ export interface ListFilter {
   tags: string[];
   /** All of them, in lower case. */
   words: string[];
+  /** Any of them. A `*` at the end of one stands for any ending. */
+  patterns?: string[];
   after: string;
   limit: number;
 }
@@ -106,12 +108,13 @@ export interface ListedDataset {
 }
 
 export async function listDatasets(db: Db, tenantId: string, filter: ListFilter): Promise<ListedDataset[]> {
-  const { tags, words, after, limit } = filter;
+  const { tags, words, patterns, after, limit } = filter;
   const rows = await unexpired(db, tenantId)
     .select(['name', 'source', 'tags', 'row_count', 'stale', 'updated_at'])
     .where('live_name', '>', after)
     .$if(tags.length > 0, (query) => query.where((eb) => eb.or(tags.map((tag) => holds('tags', `\n${tag}\n`)))))
     .$if(words.length > 0, (query) => query.where((eb) => eb.and(words.map((word) => holds('search_text', word)))))
+    .$if(patterns !== undefined, (query) => query.where((eb) => eb.or((patterns ?? []).map(isNamed))))
     .orderBy('live_name')
     .limit(limit)
     .execute();
@@ -126,7 +129,19 @@ export async function listDatasets(db: Db, tenantId: string, filter: ListFilter)
 }
 
 function holds(column: 'tags' | 'search_text', text: string): Expression<SqlBool> {
-  return sql`${sql.ref(column)} like ${`%${text.replace(/[%_!]/g, '!$&')}%`} escape '!'`;
+  return like(column, `%${escaped(text)}%`);
+}
+
+function isNamed(pattern: string): Expression<SqlBool> {
+  return like('name', escaped(pattern).replace(/\*$/, '%'));
+}
+
+function like(column: string, pattern: string): Expression<SqlBool> {
+  return sql`${sql.ref(column)} like ${pattern} escape '!'`;
+}
+
+function escaped(text: string): string {
+  return text.replace(/[%_!]/g, '!$&');
 }
 
 function splitTags(text: string): string[] {

@@ -82,6 +82,13 @@ export class Registry {
     if (this.#backend.scrub) await sql.raw(this.#backend.scrub).execute(this.db);
   }
 
+  /** `nodes` counts the Cistern processes that hold a lease. */
+  async describe(): Promise<{ version: string | undefined; nodes: number }> {
+    const version = sql<string>`${sql.raw(this.#backend.versionFunction ?? 'version')}()`;
+    const leases = await this.db.selectFrom('leases').select('id').where('expires_at', '>', Date.now()).execute();
+    return { version: (await this.db.selectNoFrom(version.as('v')).executeTakeFirst())?.v, nodes: leases.length };
+  }
+
   async check(): Promise<void> {
     await this.db.selectFrom('meta').select('name').limit(1).execute();
   }

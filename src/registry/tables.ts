@@ -26,6 +26,17 @@ export interface Tables {
     finished_at: number | null;
   };
   tier_tables: { tenant_id: string; name: string; created_at: number; updated_at: number };
+  audit: {
+    tenant_id: string;
+    id: string;
+    at: number;
+    tool: string;
+    subject: string;
+    arguments: string;
+    outcome: string;
+    duration_ms: number;
+    request_id: string;
+  };
   profiles: { dataset_id: string; version: number; figures: string };
   query_slots: { slot: number; token: string; lease_id: string; claimed_at: number };
   receipts: { tenant_id: string; key_hash: string; request_hash: string; reply: string; created_at: number };

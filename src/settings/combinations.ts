@@ -1,4 +1,5 @@
 import { CisternError } from '../common/errors.ts';
+import { checkIdentity } from './identity-combinations.ts';
 import { isLoopback, isWildcard, type Settings } from './settings.ts';
 
 /** Below this, a worker's own start-up leaves no room for a query. */
@@ -12,12 +13,10 @@ export function checkCombinations(settings: Settings): void {
   if (settings.auth === 'local' && !isLoopback(settings.host)) {
     refuse(
       `CISTERN_AUTH=local asks for no credentials, so it listens on loopback only, not on "${settings.host}".`,
-      'Set CISTERN_HOST=127.0.0.1, or CISTERN_AUTH=proxy.',
+      'Set CISTERN_HOST=127.0.0.1, or CISTERN_AUTH=proxy or oauth.',
     );
   }
-  if (settings.auth === 'proxy' && !settings.proxySecret) {
-    refuse('CISTERN_AUTH=proxy needs CISTERN_PROXY_SECRET.', 'Make one with `openssl rand -hex 32`.');
-  }
+  checkIdentity(settings, refuse);
   if (isWildcard(settings.host) && !settings.storeUrl && !settings.publicUrl) {
     refuse(
       `Cistern serves the data folder's links itself, and "${settings.host}" is no address for a link.`,

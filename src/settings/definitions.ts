@@ -1,6 +1,7 @@
 import { homedir, totalmem } from 'node:os';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
+import { issuerUrl, toAddressList, toTenantMap } from './identity-values.ts';
 
 export interface SettingDefinition<Value = unknown> {
   description: string;
@@ -160,8 +161,8 @@ export const DEFINITIONS = {
   },
   registryTimeoutSeconds: withDefault('How long a registry server may stay silent before a call fails.', seconds, '30'),
   auth: withDefault(
-    'How callers are identified. `local` is loopback only, and `proxy` asks for a shared secret.',
-    z.enum(['local', 'proxy']),
+    'How callers are identified. `local` is loopback only, `proxy` believes a proxy, and `oauth` checks tokens.',
+    z.enum(['local', 'proxy', 'oauth']),
     'local',
   ),
   proxySecret: secret(
@@ -172,6 +173,37 @@ export const DEFINITIONS = {
       .min(16)
       .regex(/^[!-~][ -~]*[!-~]$/, 'must be printable ASCII, with no space at either end'),
   ),
+  proxyAddresses: optional(
+    'The addresses or CIDR ranges of proxies, whose headers count without the secret, separated by commas.',
+    list.transform(toAddressList),
+  ),
+  oauthIssuer: optional("The authorization server, exactly as its tokens' `iss` spells it.", issuerUrl),
+  oauthAudience: {
+    ...optional("What a token's `aud` must hold.", z.string()),
+    default: 'the public `/mcp` URL',
+  },
+  tenancy: {
+    ...optional(
+      'How a caller gets a tenant: `named` by a header or claim, one `shared` by all, one for each `identity`, or by a `map`.',
+      z.enum(['named', 'shared', 'identity', 'map']),
+    ),
+    default: '`identity` in `oauth`, otherwise `named`',
+  },
+  sharedTenant: {
+    ...optional('The tenant of the `shared` tenancy.', z.string().regex(/^\P{Cc}{1,255}$/u, 'must be a tenant name')),
+    default: 'default',
+  },
+  tenantMap: {
+    ...withDefault(
+      'For the `map` tenancy: `subject:ID=TENANT` and `group:NAME=TENANT`, separated by commas. Others are refused.',
+      list.transform(toTenantMap),
+      '',
+    ),
+    default: 'none',
+  },
+  tenantClaim: optional("For the `named` tenancy in `oauth`: the token's claim that names the tenant.", z.string()),
+  groupsClaim: withDefault("The token's claim that lists the caller's groups.", z.string(), 'groups'),
+  datasetsClaim: withDefault("The token's claim that narrows it to listed datasets.", z.string(), 'cistern_datasets'),
   tenantHeader: withDefault(
     'The header that names the tenant. In `local`, a call without it is tenant `default`.',
     z
@@ -180,6 +212,23 @@ export const DEFINITIONS = {
       .toLowerCase(),
     'x-cistern-tenant',
   ),
+  operatorToken: {
+    ...secret(
+      'The bearer token for /metrics, /api/cluster and backups, of at least 16 characters.',
+      z.string().min(16),
+    ),
+    default: 'in `local` none is asked for; otherwise those routes are closed',
+  },
+  tenantQueries: withDefault(
+    'How many calls of one tenant may work at once on a replica. The rest wait.',
+    whole(1),
+    '16',
+  ),
+  tenantCallsPerMinute: optional('The most calls a minute that one tenant may make to a replica.', whole(1)),
+  tenantStorageMb: optional("The most that a tenant's datasets may hold, with their kept versions.", whole(1)),
+  tenantDatasets: optional('The most datasets that a tenant may have.', whole(1)),
+  auditDays: withDefault('How long the record of a call is kept.', amount, '90'),
+  drainSeconds: withDefault('How long running calls get to finish when the server stops.', seconds, '10'),
   toolsets: {
     ...withDefault(
       'The toolsets to serve, separated by commas.',

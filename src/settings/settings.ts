@@ -43,3 +43,14 @@ export function isWildcard(host: string): boolean {
 export function isLoopback(host: string): boolean {
   return ['localhost', '::1', '[::1]'].includes(host) || (isIPv4(host) && host.startsWith('127.'));
 }
+
+/** Whether nobody on the network can change what this URL serves, or read what is sent to it. */
+export function isSecureUrl(url: string): boolean {
+  if (!URL.canParse(url)) return false;
+  const { protocol, hostname } = new URL(url);
+  return protocol === 'https:' || (protocol === 'http:' && isLoopback(hostname));
+}
+
+export function tenancyOf({ tenancy, auth }: Settings): NonNullable<Settings['tenancy']> {
+  return tenancy ?? (auth === 'oauth' ? 'identity' : 'named');
+}

@@ -4,34 +4,46 @@ import { type CisternError, toCisternError } from '../common/errors.ts';
 import { perform } from '../datasets/perform.ts';
 import type { Services } from '../datasets/services.ts';
 import type { Caller } from '../identity/caller.ts';
+import { RateLimit } from '../oversight/limits.ts';
 
-/** Gives each piece of work its tenant, lease, cancellation and clean-up, and knows what is running. */
+/** A piece of work, as the audit records it. */
+export interface Request {
+  caller: Caller;
+  requestId: string;
+  tool: string;
+  args: unknown;
+  /** False for a name that the caller made up, which must not become a metric. */
+  known?: boolean;
+}
+
+/** Gives each piece of work its tenant, lease, cancellation and clean-up, limits its rate, and records it. */
 export class Calls {
   readonly #services: Services;
   readonly #running = new Map<AbortController, Promise<unknown>>();
+  readonly #rate: RateLimit;
   #closing = false;
 
   constructor(services: Services) {
     this.#services = services;
+    this.#rate = new RateLimit(services.settings);
+    services.metrics.gauge('cistern_running_calls', 'Calls and jobs that are running.', () => this.#running.size);
+  }
+
+  get closing(): boolean {
+    return this.#closing;
   }
 
   /** Rejects only with a `CisternError`. */
-  async run<Result>(
-    caller: Caller,
-    signal: AbortSignal | undefined,
-    work: (call: Call) => Promise<Result>,
-  ): Promise<Result> {
+  async run<Result>(request: Request, signal: AbortSignal, work: (call: Call) => Promise<Result>): Promise<Result> {
     if (this.#closing) throw shuttingDown();
     const controller = new AbortController();
-    const stopListening = signal && onAbort(signal, () => controller.abort(cancelled()));
-    const result = this.#perform(caller, controller.signal, work);
+    const stopListening = onAbort(signal, () => controller.abort(cancelled()));
+    const result = this.#perform(request, controller.signal, work);
     this.#running.set(controller, result);
     try {
       return await result;
-    } catch (error) {
-      throw this.#explain(error, controller.signal);
     } finally {
-      stopListening?.();
+      stopListening();
       this.#running.delete(controller);
     }
   }
@@ -45,17 +57,44 @@ export class Calls {
     await finished;
   }
 
-  async #perform<Result>(caller: Caller, signal: AbortSignal, work: (call: Call) => Promise<Result>): Promise<Result> {
-    const tenant = await this.#services.registry.tenant(caller.tenant);
-    return perform(this.#services, { tenant, caller, signal }, work);
+  async #perform<Result>(
+    request: Request,
+    signal: AbortSignal,
+    work: (call: Call) => Promise<Result>,
+  ): Promise<Result> {
+    const { registry, audit, metrics, log } = this.#services;
+    const { caller, requestId, tool, args, known = true } = request;
+    const [at, startedAt] = [Date.now(), performance.now()];
+    let [outcome, tenantId] = ['ok', ''];
+    try {
+      const tenant = await registry.tenant(caller.tenant);
+      tenantId = tenant.id;
+      return await perform(this.#services, { tenant, caller, signal }, async (call) => {
+        this.#rate.take(call);
+        return work(call);
+      });
+    } catch (cause) {
+      const error = this.#explain(cause, signal, requestId);
+      outcome = error.code;
+      throw error;
+    } finally {
+      const [durationMs, label] = [performance.now() - startedAt, known ? tool : 'unknown'];
+      if (tenantId) audit.record({ tenantId, subject: caller.subject, tool, args, outcome, requestId, at, durationMs });
+      metrics.calls.inc({ tool: label, outcome });
+      metrics.seconds.observe({ tool: label }, durationMs / 1000);
+      log.info(
+        { request_id: requestId, tenant: caller.tenant, tool: label, outcome, duration_ms: Math.round(durationMs) },
+        'call',
+      );
+    }
   }
 
-  #explain(cause: unknown, signal: AbortSignal): CisternError {
+  #explain(cause: unknown, signal: AbortSignal, requestId: string): CisternError {
     const { registry, log } = this.#services;
     const error = toCisternError(registry.explain(cause));
     if (error.code === 'internal' && signal.aborted) return signal.reason;
     if (['internal', 'unavailable', 'outcome_unknown'].includes(error.code) && error.cause !== undefined) {
-      log.error({ err: error.cause }, error.message);
+      log.error({ err: error.cause, request_id: requestId }, error.message);
     }
     return error;
   }

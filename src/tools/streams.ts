@@ -7,6 +7,7 @@ import type { WriteRequest } from '../datasets/store-rows.ts';
 import { ingest } from '../datasets/streams/ingest.ts';
 import { readMessages } from '../datasets/streams/read.ts';
 import { redeemTicket } from '../datasets/streams/tickets.ts';
+import { Turnstile } from '../oversight/limits.ts';
 import type { IpcMessage } from '../transfer/arrow/framing.ts';
 import type { Calls } from './calls.ts';
 
@@ -17,10 +18,13 @@ const IDLE_SECONDS = 600;
 export class Streams {
   readonly #services: Services;
   readonly #calls: Calls;
+  /** Apart from the tools', so that slow readers do not hold up their tenant's calls. */
+  readonly #turnstile: Turnstile;
 
   constructor(services: Services, calls: Calls) {
     this.#services = services;
     this.#calls = calls;
+    this.#turnstile = new Turnstile(services.settings);
   }
 
   /** `send` is called once the schema is known, so an earlier failure can still be answered as an error. */
@@ -29,8 +33,9 @@ export class Streams {
     gone: AbortSignal,
     send: (messages: AsyncIterable<IpcMessage>, signal: AbortSignal) => Promise<void>,
   ): Promise<void> {
-    const { caller, request } = await redeemTicket<Selection>(this.#services, 'GET', ticket);
-    await this.#calls.run(caller, gone, async (call) => {
+    const { id, caller, request } = await redeemTicket<Selection>(this.#services, 'GET', ticket);
+    await this.#calls.run({ caller, requestId: id, tool: 'stream_read', args: request }, gone, async (call) => {
+      await this.#turnstile.enter(call);
       const messages = readMessages(this.#services, request, call);
       call.defer(() => messages.return(undefined));
       const first = await messages.next();
@@ -50,9 +55,11 @@ export class Streams {
 
   async write(ticket: string, gone: AbortSignal, bytes: AsyncIterable<Buffer>): Promise<DatasetReply> {
     const redeemed = await redeemTicket<WriteRequest>(this.#services, 'PUT', ticket);
-    return this.#calls.run(redeemed.caller, gone, (call) =>
-      ingest(this.#services, redeemed, whileAlive(bytes, call.signal), call),
-    );
+    const { id, caller, request } = redeemed;
+    return this.#calls.run({ caller, requestId: id, tool: 'stream_write', args: request }, gone, async (call) => {
+      await this.#turnstile.enter(call);
+      return ingest(this.#services, redeemed, whileAlive(bytes, call.signal), call);
+    });
   }
 }
 

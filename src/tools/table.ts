@@ -1,3 +1,4 @@
+import { AUDIT_TOOLS } from './audit.ts';
 import { CHECK_JOB, HISTORY_TOOLS } from './datasets/history.ts';
 import { READING_TOOLS } from './datasets/reading.ts';
 import { TRANSFER_TOOLS } from './datasets/transfer.ts';
@@ -10,8 +11,9 @@ import { WARM_TOOLS } from './tiers/warm.ts';
 import type { Tool, Toolset } from './tool.ts';
 
 /** Every tool, by toolset. */
-export const TOOLS: Partial<Record<Toolset, Tool[]>> = {
+export const TOOLS: Record<Toolset, Tool[]> = {
   datasets: [...WRITING_TOOLS, ...READING_TOOLS, ...TRANSFER_TOOLS, ...HISTORY_TOOLS, CHECK_JOB],
   tiers: [...HOT_TOOLS, ...WARM_TOOLS, ...GRAPH_TOOLS, FORGET_MEMORY],
   conversation: [...CONVERSATION_TOOLS, FORGET_MEMORY],
+  audit: AUDIT_TOOLS,
 };

@@ -1,3 +1,4 @@
+import { checkScope, hasScope } from '../common/access.ts';
 import type { Call, Progress } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import { sha256 } from '../common/ids.ts';
@@ -6,22 +7,28 @@ import type { Services } from '../datasets/services.ts';
 import { DIALECT_NAMES } from '../guard/facts.ts';
 import type { Caller } from '../identity/caller.ts';
 import type { Jobs } from '../jobs/jobs.ts';
+import { Turnstile } from '../oversight/limits.ts';
 import { findReply } from '../registry/receipts.ts';
 import { parseArguments } from './arguments.ts';
-import type { Calls } from './calls.ts';
+import type { Calls, Request } from './calls.ts';
 import { CHECK_JOB } from './datasets/history.ts';
 import { replyDespite } from './first-reply.ts';
 import type { Gateway, ListedTool } from './gateway.ts';
 import { instructionsFor } from './instructions.ts';
 import { listTool } from './listing.ts';
+import { checkPermitted, scopeFor } from './permissions.ts';
 import { TOOLS } from './table.ts';
 import type { Reply, Tool } from './tool.ts';
+
+/** These ask no engine, and must answer while the tenant's turns are all taken. */
+const UNQUEUED = new Set(['list_memory', 'inspect_dataset', 'check_job', 'read_audit']);
 
 /** The tools that this server offers. Every call of one, by any route, goes through here. */
 export class Toolbox {
   readonly #services: Services;
   readonly #calls: Calls;
   readonly #jobs: Jobs;
+  readonly #turnstile: Turnstile;
   readonly #tools = new Map<string, { tool: Tool; listed: ListedTool }>();
   readonly #offer: { instructions: string; tools: ListedTool[] };
 
@@ -31,7 +38,13 @@ export class Toolbox {
     this.#services = services;
     this.#calls = calls;
     this.#jobs = jobs;
-    for (const tool of [...toolsets.flatMap((toolset) => TOOLS[toolset] ?? []), CHECK_JOB]) {
+    this.#turnstile = new Turnstile(services.settings);
+    services.metrics.gauge(
+      'cistern_waiting_calls',
+      "Calls behind their tenant's others.",
+      () => this.#turnstile.waiting,
+    );
+    for (const tool of [...toolsets.flatMap((toolset) => TOOLS[toolset]), CHECK_JOB]) {
       this.#tools.set(tool.name, { tool, listed: listTool(tool, dialectName) });
     }
     const tools = [...this.#tools.values()].map(({ listed }) => listed);
@@ -39,17 +52,27 @@ export class Toolbox {
   }
 
   /** `gone` aborts when the caller's connection closes. */
-  gateway(caller: Caller, gone: AbortSignal): Gateway {
+  gateway(caller: Caller, gone: AbortSignal, requestId: string): Gateway {
     return {
       describe: async () => ({ tenant: caller.tenant, ...this.#offer }),
-      call: (name, args, _, report) => this.#call(caller, gone, name, args, report),
+      call: (tool, args, _, report) => this.#call({ caller, requestId, tool, args }, gone, report),
     };
   }
 
-  #call(caller: Caller, gone: AbortSignal, name: string, args: unknown, tell?: Call['report']): Promise<Reply> {
+  get closing(): boolean {
+    return this.#calls.closing;
+  }
+
+  lacksScope(caller: Caller, name: string, args: unknown): boolean {
+    const tool = this.#tools.get(name)?.tool;
+    return tool !== undefined && !hasScope(caller, scopeFor(tool, args));
+  }
+
+  #call(request: Request, gone: AbortSignal, tell?: Call['report']): Promise<Reply> {
+    const { tool: name, args } = request;
     const tool = this.#tools.get(name)?.tool;
     return this.#jobs.run({ tool: name, writes: tool?.effect !== 'reads' }, gone, (job) =>
-      this.#calls.run(caller, job.signal, (call) => {
+      this.#calls.run({ ...request, known: tool !== undefined }, job.signal, (call) => {
         if (tool !== CHECK_JOB) job.started(call);
         const report = (progress: Progress): void => {
           job.report(progress);
@@ -62,10 +85,15 @@ export class Toolbox {
 
   async #invoke(name: string, given: unknown, call: Call): Promise<Reply> {
     const { tool, listed } = this.#find(name);
+    checkScope(call.caller, scopeFor(tool, given));
     const { idempotency_key: key, ...args } = parseArguments(tool, listed, given);
+    checkPermitted(call.caller, tool, args);
+    if (!UNQUEUED.has(name)) await this.#turnstile.enter(call);
     if (typeof key !== 'string') return tool.run(this.#services, args, call);
 
-    const keyed = { ...call, receipt: { key: sha256(key), request: sha256(JSON.stringify([name, args])) } };
+    // A narrowed caller must not be handed the reply that a wider one got.
+    const owned = call.caller.datasets ? JSON.stringify([key, call.caller.datasets]) : key;
+    const keyed = { ...call, receipt: { key: sha256(owned), request: sha256(JSON.stringify([name, args])) } };
     const { db } = this.#services.registry;
     return (
       (await findReply<Reply>(db, keyed)) ??

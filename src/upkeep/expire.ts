@@ -55,9 +55,10 @@ export async function expireVersions({ settings, registry }: Services, call: Cal
   return count;
 }
 
-export async function expireRecords(db: Db): Promise<void> {
-  const daysAgo = (days: number): number => Date.now() - days * DAY_MS;
+export async function expireRecords({ settings, registry: { db } }: Services): Promise<void> {
+  const daysAgo = (days: number): number => Math.floor(Date.now() - days * DAY_MS);
   await db.deleteFrom('receipts').where('created_at', '<', daysAgo(RECEIPT_DAYS)).execute();
+  await db.deleteFrom('audit').where('at', '<', daysAgo(settings.auditDays)).execute();
   await db.deleteFrom('leases').where('expires_at', '<', daysAgo(1)).execute();
   await db
     .deleteFrom('jobs')

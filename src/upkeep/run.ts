@@ -36,11 +36,11 @@ export async function runUpkeep(services: Services, signal: AbortSignal, patienc
     waiting_files: 0,
     failures: [],
   };
-  await expireRecords(db);
+  await expireRecords(services);
   await dropOrphanCopies(services);
   const untidy: string[] = [];
   for (const tenant of await db.selectFrom('tenants').select(['id', 'name']).execute()) {
-    const who = { tenant, caller: { tenant: tenant.name, subject: OPERATOR.name }, signal };
+    const who = { tenant, caller: { tenant: tenant.name, subject: OPERATOR.name, scope: 'admin' as const }, signal };
     // One tenant's damaged file must not stop the upkeep of the others.
     const step = (work: (call: Call) => Promise<number>): Promise<number> =>
       perform(services, who, work).catch((error: unknown) => {

@@ -1,3 +1,4 @@
+import { checkAllowed } from '../../common/access.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError, toCisternError } from '../../common/errors.ts';
 import { listNames } from '../../common/text.ts';
@@ -20,7 +21,7 @@ export async function refresh(
 ): Promise<DatasetReply & { refreshed: string[] }> {
   const { registry } = services;
   const root = await getDataset(services, name, call);
-  const plan = root.stale || force ? await planRefresh(services, root) : [];
+  const plan = root.stale || force ? await planRefresh(services, root, call) : [];
   const refreshed: string[] = [];
   const warnings = plan.length === 0 ? [`"${name}" is not stale, so nothing was rebuilt.`] : [];
   for (const dataset of plan) {
@@ -43,7 +44,7 @@ export async function refresh(
 }
 
 /** Parents before children. What can be known to fail does so here, before anything is rebuilt. */
-async function planRefresh({ registry }: Services, root: Dataset): Promise<Dataset[]> {
+async function planRefresh({ registry }: Services, root: Dataset, call: Call): Promise<Dataset[]> {
   const [plan, seen] = [[] as Dataset[], new Set<string>()];
   const visit = async (dataset: Dataset): Promise<void> => {
     seen.add(dataset.id);
@@ -55,6 +56,7 @@ async function planRefresh({ registry }: Services, root: Dataset): Promise<Datas
       followed.flatMap(({ id }) => id ?? []),
     );
     for (const { id, name } of followed) {
+      checkAllowed(call.caller, name, 'A source');
       const parent = parents.find((found) => found.id === id && found.forgottenAt === null);
       if (!parent) {
         const hint = `restore_dataset brings it back while it is kept. To use a new "${name}", derive again with mode "replace".`;

@@ -1,3 +1,4 @@
+import { mayUse } from '../../common/access.ts';
 import type { Call } from '../../common/call.ts';
 import { readChildrenByName } from '../../registry/lineage.ts';
 import { readTierMarks } from '../../registry/tier-tables.ts';
@@ -17,7 +18,7 @@ export async function describeTierTables(
     const [tier = '', table] = name.split('.');
     const searchable = [name, description, ...columns.map((column) => column.name)].join(' ').toLowerCase();
     const matches = (tags.length === 0 || tags.includes(tier)) && words.every((word) => searchable.includes(word));
-    return matches && marks.some((mark) => mark.name === table) ? name : [];
+    return matches && mayUse(call.caller, name) && marks.some((mark) => mark.name === table) ? name : [];
   });
   const described = await Promise.all(names.map((name) => describeTierTable(services, name, call)));
   return described.filter((table) => table.row_count > 0);
@@ -54,7 +55,7 @@ export async function describeTierTable(services: Services, name: string, call: 
     description: TIER_TABLES[name]?.description ?? null,
     lineage: {
       parents: [],
-      children: fewOf('dependents', children, warnings),
+      children: fewOf('dependents', children, warnings, call),
       producing_sql: null,
       dialect: null,
       parent_versions: {},

@@ -1,3 +1,4 @@
+import { checkAllowed } from '../../common/access.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { listNames } from '../../common/text.ts';
@@ -61,6 +62,7 @@ export function isTierName(name: string): boolean {
 
 /** The caller's rows of a tier table. */
 export async function tierTable({ tiers }: Services, name: string, call: Call): Promise<LiveTable> {
+  checkAllowed(call.caller, name);
   const columns = TIER_TABLES[name]?.columns;
   if (!columns) {
     const hint = `The tier tables are ${listNames(Object.keys(TIER_TABLES))}. They have no versions.`;

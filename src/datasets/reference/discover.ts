@@ -1,4 +1,6 @@
 import pMap from 'p-map';
+import { mayUse } from '../../common/access.ts';
+import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { jsonBytes, takeWithin } from '../../common/json.ts';
 import type { CatalogEntry } from '../../registry/iceberg-catalog.ts';
@@ -20,13 +22,14 @@ export type DiscoverReply = {
   warnings: string[];
 };
 
-export async function discover(services: Services, search = ''): Promise<DiscoverReply> {
-  const matching = (await sharedTables(services)).filter((entry) => fullName(entry).includes(search.toLowerCase()));
+export async function discover(services: Services, search: string, call: Call): Promise<DiscoverReply> {
+  const matches = (name: string): boolean => name.includes(search.toLowerCase()) && mayUse(call.caller, name);
+  const matching = (await sharedTables(services)).filter((entry) => matches(fullName(entry)));
   const faults: string[] = [];
   const described = await pMap(matching.slice(0, MOST_TABLES), (entry) => describe(services, entry, faults), {
     concurrency: 8,
   });
-  const live = (await sharedLiveTables(services)).filter(({ name }) => name.includes(search.toLowerCase()));
+  const live = (await sharedLiveTables(services)).filter(({ name }) => matches(name));
   for (const { database, table, columns } of live)
     described.push({ schema: database, name: table, columns: typed(columns) });
   const total = matching.length + live.length;

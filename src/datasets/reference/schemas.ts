@@ -1,3 +1,4 @@
+import { matchesName } from '../../common/access.ts';
 import { DATASET_NAME } from '../../guard/names.ts';
 import { type CatalogEntry, readOperatorTables } from '../../registry/iceberg-catalog.ts';
 import type { Settings } from '../../settings/settings.ts';
@@ -16,9 +17,7 @@ export function canBeShared(schema: string): boolean {
 }
 
 export function isShared({ referenceSchemas }: Settings, schema: string): boolean {
-  const matches = (pattern: string): boolean =>
-    pattern.endsWith('*') ? schema.startsWith(pattern.slice(0, -1)) : schema === pattern;
-  return canBeShared(schema) && referenceSchemas.some((pattern) => matches(pattern.toLowerCase()));
+  return canBeShared(schema) && referenceSchemas.some((pattern) => matchesName(pattern.toLowerCase(), schema));
 }
 
 /** The tables that every tenant may read. Other engines write them too, so the list is never cached. */

@@ -1,6 +1,7 @@
 import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { checkAllowed } from '../../common/access.ts';
 import type { Call } from '../../common/call.ts';
 import { findDataset } from '../../registry/datasets.ts';
 import { removeTransfer } from '../../registry/transfers.ts';
@@ -20,6 +21,7 @@ export async function offerIngest(
   call: Call,
 ): Promise<IssuedTicket & { descriptor_command_b64: string; how: string }> {
   const { registry } = services;
+  checkAllowed(call.caller, request.name);
   checkKey(request);
   if (request.mode === 'create' && (await findDataset(registry.db, call.tenant.id, request.name))) {
     throw alreadyExists(request.name);

@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import type { Call } from '../../common/call.ts';
 import type { SqlFacts } from '../../guard/facts.ts';
 import type { Tiers } from '../../tiers/store/tiers.ts';
@@ -39,6 +40,11 @@ export class DuckdbEngine implements Engine {
       })),
     );
     return { kind: 'query', sql, views };
+  }
+
+  async describe(): Promise<{ version: string; nodes: number }> {
+    await this.check();
+    return { version: createRequire(import.meta.url)('@duckdb/node-api/package.json').version, nodes: 1 };
   }
 
   check(): Promise<void> {

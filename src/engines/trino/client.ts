@@ -91,8 +91,17 @@ export class TrinoClient {
   }
 
   info(): Promise<{ starting: boolean; nodeVersion: { version: string } }> {
+    return this.#get('/v1/info');
+  }
+
+  /** The nodes beside the coordinator. Trino lists them only to a user who may read system information. */
+  workers(): Promise<unknown[]> {
+    return this.#get('/v1/node');
+  }
+
+  #get<Body>(url: string): Promise<Body> {
     return this.#requester({ user: this.#settings.trinoUser })
-      .request<never>({ ...this.#config(), url: '/v1/info', timeout: BRIEF_MS })
+      .request<Body>({ ...this.#config(), url, timeout: BRIEF_MS })
       .catch((error: unknown) => Promise.reject(explainTransport(error)));
   }
 

@@ -58,6 +58,11 @@ export class TrinoEngine implements Engine {
     );
   }
 
+  async describe(): Promise<{ version: string; nodes: number }> {
+    const [{ nodeVersion }, workers] = await Promise.all([this.#client.info(), this.#client.workers()]);
+    return { version: nodeVersion.version, nodes: workers.length + 1 };
+  }
+
   async check(): Promise<void> {
     const [{ starting }] = await Promise.all([this.#client.info(), this.#lake.workers.check()]);
     if (starting) throw new Error('Trino is still starting.');

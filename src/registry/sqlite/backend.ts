@@ -7,6 +7,7 @@ import type { RegistryBackend } from '../backend.ts';
 export function sqliteBackend(path: string): RegistryBackend {
   return {
     dialect: new SqliteDialect({ database: async () => openDatabase(path) }),
+    versionFunction: 'sqlite_version',
     scrub: 'PRAGMA wal_checkpoint(TRUNCATE)',
     textType: () => 'text',
     isOutage: (error) => /^SQLITE_(BUSY|FULL|IOERR|CANTOPEN|READONLY)/.test(codeOf(error) ?? ''),

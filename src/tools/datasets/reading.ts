@@ -48,6 +48,6 @@ export const READING_TOOLS: Tool[] = [
     description: 'List the read-only tables that are shared with you. SQL names one as schema.table.',
     effect: 'reads',
     input: { search: plainText(200).optional().describe('Part of a name') },
-    run: (services, args) => discover(services, args.search),
+    run: (services, args, call) => discover(services, args.search ?? '', call),
   }),
 ];

@@ -1,0 +1,30 @@
+import type { Caller, Scope } from './call.ts';
+import { CisternError, MissingScope } from './errors.ts';
+
+/** Each implies the ones before it. */
+const SCOPES: Scope[] = ['none', 'read', 'write', 'admin'];
+
+export function hasScope({ scope }: Caller, needed: Scope): boolean {
+  return SCOPES.indexOf(scope) >= SCOPES.indexOf(needed);
+}
+
+export function checkScope(caller: Caller, needed: Scope): void {
+  if (!hasScope(caller, needed)) throw new MissingScope(needed);
+}
+
+/** `name` is as SQL writes it, without a version. */
+export function mayUse({ datasets }: Caller, name: string): boolean {
+  return datasets?.some((pattern) => matchesName(pattern, name)) ?? true;
+}
+
+/** A `*` at the end of a pattern stands for any ending. */
+export function matchesName(pattern: string, name: string): boolean {
+  return pattern.endsWith('*') ? name.startsWith(pattern.slice(0, -1)) : name === pattern;
+}
+
+/** The answer is the same whether or not the table exists. */
+export function checkAllowed(caller: Caller, name: string, shownAs = `"${name}"`): void {
+  if (mayUse(caller, name)) return;
+  const hint = 'list_memory lists the ones that you may use.';
+  throw new CisternError('forbidden', `${shownAs} is not among the datasets that you were given.`, hint);
+}
