@@ -3,6 +3,9 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 import { Client as OldClient } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport as OldTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
+import { instructionsFor } from '../../src/tools/instructions.ts';
+import { listTool } from '../../src/tools/listing.ts';
+import { TOOLS } from '../../src/tools/table.ts';
 import { type Agent, inline } from '../support/agent.ts';
 import { columnsOf } from '../support/datasets.ts';
 import { callWithText } from '../support/raw.ts';
@@ -161,8 +164,10 @@ describe('the list of tools', () => {
     for (const { annotations } of tools) expect(annotations.destructiveHint).toBeTypeOf('boolean');
   });
 
-  test('is under 14 KB with the instructions', async () => {
+  test('is under 24 KB with the instructions, and the datasets toolset under 14 KB', async () => {
     const listing = JSON.stringify(await agent.client.listTools());
-    expect(Buffer.byteLength(listing + agent.client.getInstructions())).toBeLessThan(14_000);
+    expect(Buffer.byteLength(listing + agent.client.getInstructions())).toBeLessThan(24_000);
+    const datasets = JSON.stringify(TOOLS.datasets.map((tool) => listTool(tool, 'DuckDB')));
+    expect(Buffer.byteLength(datasets + instructionsFor(['datasets'], 'DuckDB'))).toBeLessThan(14_000);
   });
 });
