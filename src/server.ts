@@ -10,6 +10,7 @@ import { createApp } from './http/app.ts';
 import { resourceUrl } from './http/oauth.ts';
 import { createIdentify } from './identity/identify.ts';
 import { Jobs } from './jobs/jobs.ts';
+import { serveBackups } from './operator/backup/serve.ts';
 import { checkCombinations } from './settings/combinations.ts';
 import { isWildcard, type Settings } from './settings/settings.ts';
 import { embedBacklog } from './tiers/warm/embedding/index-rows.ts';
@@ -54,7 +55,8 @@ export async function startServer(settings: Settings, options: StartOptions = {}
     const identify = await createIdentify(settings, services.log, () => resourceUrl(services));
     const streams = new Streams(services, calls);
     const flightPort = await listenForFlight(settings, streams, closers);
-    const app = createApp({ services, toolbox: new Toolbox(services, calls, jobs), streams, identify });
+    const backups = serveBackups(services, closers);
+    const app = createApp({ backups, services, toolbox: new Toolbox(services, calls, jobs), streams, identify });
     closers.add(() => app.close());
     const url = await listen(app, settings, options);
     services.links.baseUrl = settings.publicUrl ?? url;

@@ -4,10 +4,12 @@ import { newId } from '../common/ids.ts';
 import { parseExactJson } from '../common/json.ts';
 import { inlineTooLarge, MAX_INLINE_BYTES } from '../datasets/sources.ts';
 import { checkLocalRequest } from '../identity/local.ts';
+import { addBackupRoutes } from './backups.ts';
 import type { HttpContext } from './context.ts';
 import { addFileRoutes } from './files.ts';
 import { addHealthRoutes } from './health.ts';
 import { addMcpRoute, jsonRpcError, MCP_PATH } from './mcp.ts';
+import { addOauthRoutes, challengeFor } from './oauth.ts';
 import { addOperatorRoutes, checkOperator } from './operator.ts';
 import { addRestRoutes } from './rest.ts';
 import { addStreamRoutes } from './streams.ts';
@@ -26,7 +28,8 @@ export function createApp(context: HttpContext): FastifyInstance {
       log.info({ request_id: request.id, route: request.routeOptions.url, outcome: error.code }, 'refused');
     }
     if (error instanceof Throttled) reply.header('retry-after', error.seconds);
-    if (error.code === 'unauthenticated') reply.header('www-authenticate', 'Cistern-Proxy-Secret');
+    const challenge = challengeFor(error, request, context.services);
+    if (challenge) reply.header('www-authenticate', challenge);
     const body = request.routeOptions.url === MCP_PATH ? jsonRpcError(error) : error.toJSON();
     return reply.status(error instanceof Throttled ? 429 : HTTP_STATUS[error.code]).send(body);
   };
@@ -59,9 +62,11 @@ export function createApp(context: HttpContext): FastifyInstance {
 
   for (const addRoutes of [
     addHealthRoutes,
+    addOauthRoutes,
     addMcpRoute,
     addRestRoutes,
     addOperatorRoutes,
+    addBackupRoutes,
     addFileRoutes,
     addUploadPageRoutes,
     addStreamRoutes,

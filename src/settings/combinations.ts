@@ -1,3 +1,4 @@
+import { join, sep } from 'node:path';
 import { CisternError } from '../common/errors.ts';
 import { checkIdentity } from './identity-combinations.ts';
 import { isLoopback, isWildcard, type Settings } from './settings.ts';
@@ -40,6 +41,10 @@ export function checkCombinations(settings: Settings): void {
       refuse('Trino takes a password or a token only over https.', 'Use an https URL in CISTERN_TRINO_URL.');
     }
   }
+  if (settings.backupHours && !settings.backupUrl) {
+    refuse('CISTERN_BACKUP_HOURS needs CISTERN_BACKUP_URL.', 'Set it to a folder, or to s3://bucket/prefix.');
+  }
+  checkBackupPlace(settings);
   if (settings.embeddingUrl && !settings.embeddingModel) {
     refuse('CISTERN_EMBEDDING_URL needs CISTERN_EMBEDDING_MODEL.', 'For any compatible API, set it to openai:<model>.');
   }
@@ -49,4 +54,19 @@ export function checkCombinations(settings: Settings): void {
       'Raise CISTERN_MEMORY_MB, or lower CISTERN_WORKERS.',
     );
   }
+}
+
+/** Cistern would delete a backup in these places, or back it up again. */
+export function checkBackupPlace({ backupUrl, dataDir, storeUrl }: Settings): void {
+  const managed = [
+    ...['store', 'tiers', 'work'].map((name) => join(dataDir, name)),
+    ...(storeUrl ? ['tenants', 'reference', 'cold'].map((name) => `${storeUrl}/${name}`) : []),
+  ];
+  const taken = managed.find((place) => ['/', sep].some((end) => `${backupUrl}${end}`.startsWith(place + end)));
+  if (!taken) return;
+  throw new CisternError(
+    'invalid_argument',
+    `Backups cannot go in ${taken}, which Cistern manages.`,
+    'Name another place.',
+  );
 }

@@ -47,6 +47,11 @@ const folder: z.ZodType<string, string> = z
   .string()
   .transform((path) => resolve(/^~($|[\\/])/.test(path) ? join(homedir(), path.slice(1)) : path));
 
+const folderOrS3: z.ZodType<string, string> = z
+  .string()
+  .regex(/^(s3:\/\/[^/\s]+(\/.*)?$|(?!\w{2,}:\/))/, 'must be a folder, or look like s3://bucket/prefix')
+  .transform((place) => s3Url.safeParse(place).data ?? folder.parse(place));
+
 function withDefault<Value>(
   description: string,
   schema: z.ZodType<Value, string>,
@@ -263,6 +268,12 @@ export const DEFINITIONS = {
     '7',
   ),
   upkeepSeconds: withDefault('The pause between rounds of background upkeep.', seconds, '600'),
+  backupUrl: {
+    ...optional('Where backups go: a folder, or `s3://bucket/prefix`.', folderOrS3),
+    default: 'none',
+  },
+  backupHours: { ...optional('The server takes a backup when the last is this old.', amount), default: 'never' },
+  backupKeep: withDefault('How many backups are kept. Each new one prunes the oldest.', whole(1), '7'),
   signingKey: {
     ...secret('The key that signs links, of at least 32 characters.', z.string().min(32)),
     default: 'a random key, kept in the registry',
