@@ -8,7 +8,8 @@ import { expect, test } from 'vitest';
  */
 const LAYERS = [
   ['src/cli/', 'src/index.ts'],
-  ['src/server.ts', 'src/operator/'],
+  ['src/server.ts'],
+  ['src/operator/'],
   ['src/http/', 'src/flight/', 'src/backends.ts'],
   ['src/tools/', 'src/upkeep/'],
   ['src/jobs/', 'src/tiers/'],

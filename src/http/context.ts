@@ -22,8 +22,17 @@ export const ANONYMOUS = { config: { anonymous: true } };
 /** The options of a route that is for no tenant, but for the operator. */
 export const OPERATOR_ONLY = { config: { anonymous: true, operator: true } };
 
+/** The operator's layer provides these, and the routes may not import it. */
+export interface Backups {
+  list(): Promise<object[]>;
+  take(): Promise<object>;
+  /** Writes a tier table into the data folder, for a `cistern backup` that runs beside the server. */
+  handOver(request: unknown, signal: AbortSignal): Promise<void>;
+}
+
 /** What the routes are built on. */
 export interface HttpContext {
+  backups: Backups;
   services: Services;
   toolbox: Toolbox;
   streams: Streams;

@@ -1,6 +1,7 @@
 import type { Db } from './tables.ts';
 
-export type MetaName = 'format_version' | 'install_id' | 'signing_key' | 'store_root' | 'sweep_generation';
+export type MetaName =
+  'backup_lease' | 'format_version' | 'install_id' | 'restoring' | 'signing_key' | 'store_root' | 'sweep_generation';
 
 export async function readMeta(db: Db, name: MetaName): Promise<string | undefined> {
   return (await db.selectFrom('meta').select('value').where('name', '=', name).executeTakeFirst())?.value;

@@ -1,4 +1,3 @@
-import { constants, copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import pMap from 'p-map';
 import type { Call } from '../../common/call.ts';
@@ -28,7 +27,7 @@ const PARALLEL_FILES = 4;
 /** An install that is only read. */
 export interface Install {
   db: Db;
-  store: Pick<Store, 'list' | 'localPaths' | 'uri'>;
+  store: Pick<Store, 'list' | 'uri'> & { copyTo(key: string, path: string): Promise<void> };
 }
 
 export interface Progress {
@@ -163,9 +162,9 @@ async function copyFiles(
 ): Promise<void> {
   const copyOne = async ({ from, to, sizeBytes }: FileMove): Promise<void> => {
     if ((await target.store.size(to)) !== sizeBytes) {
-      const [path = ''] = await source.store.localPaths([from], call);
       const duplicate = join(staging, newId());
-      await copyFile(path, duplicate, constants.COPYFILE_FICLONE).catch((cause: unknown) => {
+      await source.store.copyTo(from, duplicate).catch((cause: unknown) => {
+        call.signal.throwIfAborted();
         const hint = 'Check the source, and the room in the data folder. Then run this again.';
         throw new CisternError('unavailable', `Cannot copy ${from}, a file of ${label}.`, hint, { cause });
       });

@@ -1,10 +1,13 @@
 import { existsSync } from 'node:fs';
+import { constants, copyFile } from 'node:fs/promises';
+import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
+import type { Services } from '../../datasets/services.ts';
 import { folderLayout } from '../../folder/layout.ts';
 import { claimFolder } from '../../folder/ownership.ts';
 import type { Settings } from '../../settings/settings.ts';
 import { operate } from '../open.ts';
-import { type CopyReport, copyInstall, type Progress } from './copy.ts';
+import { type CopyReport, copyInstall, type Install, type Progress } from './copy.ts';
 import { copyTiers } from './tiers.ts';
 
 export type MigrationReport = CopyReport & { tier_rows: number };
@@ -37,8 +40,16 @@ export async function migrateFolder(
   };
   return operate(embedded, signal, (source) =>
     operate(settings, signal, async (target, call) => ({
-      ...(await copyInstall({ db: source.registry.db, store: source.store }, target, progress, call)),
+      ...(await copyInstall(asInstall(source, call), target, progress, call)),
       tier_rows: await copyTiers(source, target, call),
     })),
   ).finally(claim.release);
+}
+
+function asInstall({ registry, store }: Services, call: Call): Install {
+  const copyTo = async (key: string, path: string): Promise<void> => {
+    const [original = ''] = await store.localPaths([key], call);
+    await copyFile(original, path, constants.COPYFILE_FICLONE);
+  };
+  return { db: registry.db, store: { list: (prefix) => store.list(prefix), uri: (key) => store.uri(key), copyTo } };
 }

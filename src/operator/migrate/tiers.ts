@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Call } from '../../common/call.ts';
 import { newId } from '../../common/ids.ts';
 import type { Services } from '../../datasets/services.ts';
+import type { Db } from '../../registry/tables.ts';
 import { readTierMarks } from '../../registry/tier-tables.ts';
 import { exportTable, importTable } from '../../tiers/store/transfer.ts';
 import type { TierTable } from '../../tiers/store/writer.ts';
@@ -18,14 +19,8 @@ export async function copyTiers(source: Services, target: Services, call: Call):
   let count = 0;
   for (const tenant of await from.selectFrom('tenants').selectAll().execute()) {
     const twin = await to.selectFrom('tenants').select('id').where('name', '=', tenant.name).executeTakeFirstOrThrow();
-    const marked = new Set((await readTierMarks(to, twin.id)).map(({ name }) => name));
+    await copyTierMarks(from, tenant.id, to, twin.id);
     for (const mark of await readTierMarks(from, tenant.id)) {
-      if (!marked.has(mark.name)) {
-        await to
-          .insertInto('tier_tables')
-          .values({ ...mark, tenant_id: twin.id })
-          .execute();
-      }
       if (!hasRows || (staysEmbedded && twin.id === tenant.id)) continue;
       const file = { table: mark.name as TierTable, path: join(staging, newId()) };
       await exportTable(source.tiers, { ...file, tenant }, call.signal);
@@ -34,4 +29,11 @@ export async function copyTiers(source: Services, target: Services, call: Call):
     }
   }
   return count;
+}
+
+export async function copyTierMarks(from: Db, tenantId: string, to: Db, twinId: string): Promise<void> {
+  const marked = new Set((await readTierMarks(to, twinId)).map(({ name }) => name));
+  const missing = (await readTierMarks(from, tenantId)).filter(({ name }) => !marked.has(name));
+  const rows = missing.map((mark) => ({ ...mark, tenant_id: twinId }));
+  if (rows.length > 0) await to.insertInto('tier_tables').values(rows).execute();
 }

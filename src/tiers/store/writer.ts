@@ -5,7 +5,9 @@ import { markTierTable } from '../../registry/tier-tables.ts';
 import { tenantKey } from './sql.ts';
 import type { Tiers } from './tiers.ts';
 
-export type TierTable = 'events' | 'cases' | 'messages' | 'records' | 'entities' | 'edges';
+export const TIER_TABLES = ['events', 'cases', 'messages', 'records', 'entities', 'edges'] as const;
+
+export type TierTable = (typeof TIER_TABLES)[number];
 
 /** A table's `updated_at` is at most this far behind. */
 const MARK_MS = 10_000;

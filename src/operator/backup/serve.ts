@@ -1,0 +1,55 @@
+import { shuttingDown } from '../../common/call.ts';
+import { Closers } from '../../common/closers.ts';
+import { asOperator } from '../../datasets/perform.ts';
+import type { Services } from '../../datasets/services.ts';
+import type { Backups } from '../../http/context.ts';
+import type { Settings } from '../../settings/settings.ts';
+import { exportTable } from '../../tiers/store/transfer.ts';
+import { repeat } from '../../upkeep/schedule.ts';
+import { openArchive } from './archive.ts';
+import type { Manifest } from './format.ts';
+import { handOver } from './handover.ts';
+import { listBackups, type Unreadable } from './manifests.ts';
+import { type BackupOptions, type BackupReport, backUp, backUpIfDue } from './take.ts';
+
+/** The schedule goes by the newest backup's age, so restarts and other replicas do not disturb it. */
+const DUE_CHECK_SECONDS = 300;
+
+export async function backupsAt(settings: Settings): Promise<(Manifest | Unreadable)[]> {
+  const closers = new Closers();
+  return listBackups(await openArchive(settings, closers)).finally(() => closers.close());
+}
+
+/** A server's backups: those that the operator asks for, and those of the schedule. */
+export function serveBackups(services: Services, closers: Closers): Backups {
+  const { settings, tiers, log } = services;
+  const options: BackupOptions = { exportTier: (file, signal) => exportTable(tiers, file, signal) };
+  const logged = <Report extends BackupReport | undefined>(report: Report): Report => {
+    if (report) log.info({ backup: report.id, new_bytes: report.new_bytes }, 'A backup was taken.');
+    for (const warning of report?.warnings ?? []) log.warn(warning);
+    return report;
+  };
+  const hours = settings.backupHours;
+  if (hours) {
+    repeat(closers, log, Math.min(DUE_CHECK_SECONDS, hours * 3600), (signal) =>
+      asOperator(services, signal, (call) => backUpIfDue(services, options, hours, call)).then(logged),
+    );
+  }
+
+  // A backup outlives its request, which a proxy may cut.
+  const closing = new AbortController();
+  let running: Promise<unknown> | undefined;
+  closers.add(() => {
+    closing.abort(shuttingDown());
+    return running;
+  });
+  return {
+    list: () => backupsAt(settings),
+    take() {
+      const backup = asOperator(services, closing.signal, (call) => backUp(services, options, call)).then(logged);
+      running = Promise.allSettled([running, backup]).then(() => {});
+      return backup;
+    },
+    handOver: (request, signal) => handOver(services, request, signal),
+  };
+}

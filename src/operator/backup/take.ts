@@ -1,0 +1,110 @@
+import type { Call } from '../../common/call.ts';
+import { CisternError } from '../../common/errors.ts';
+import { newId } from '../../common/ids.ts';
+import { VERSION } from '../../common/version.ts';
+import type { Services } from '../../datasets/services.ts';
+import { isLeaseLive } from '../../registry/leases.ts';
+import { settleMeta } from '../../registry/meta.ts';
+import type { TableFile } from '../../tiers/store/transfer.ts';
+import type { TierTable } from '../../tiers/store/writer.ts';
+import type { Progress } from '../migrate/copy.ts';
+import { type Archive, openArchive } from './archive.ts';
+import { auditRecords } from './audit.ts';
+import { Blobs } from './blobs.ts';
+import { captureFiles } from './files.ts';
+import { type Entry, FORMATS, type Manifest } from './format.ts';
+import { listBackups, newBackupId, ofInstall, writeManifest } from './manifests.ts';
+import { prune } from './prune.ts';
+import { isEmpty } from './snapshot.ts';
+import { takeTurn } from './turn.ts';
+
+export type BackupReport = Manifest & { new_objects: number; new_bytes: number; pruned: string[]; warnings: string[] };
+
+export interface BackupOptions {
+  /** Writes a tier table to a file. Only the data folder's owner can open embedded ClickHouse. */
+  exportTier(file: TableFile, signal: AbortSignal): Promise<void>;
+  progress?: Progress;
+}
+
+const SILENT: Progress = { start: () => {}, advance: () => {} };
+
+/** Takes a backup, and prunes. The lease of `call` keeps the sweep from the files. */
+export async function backUp(services: Services, options: BackupOptions, call: Call): Promise<BackupReport> {
+  const archive = await openArchive(services.settings, { add: call.defer });
+  if (await takeTurn(services, call)) return take(services, archive, options, call);
+  const hint = 'Wait for it. If its process was killed, the next can start within a minute.';
+  throw new CisternError('conflict', 'Another backup of this install is running.', hint);
+}
+
+/** The same, unless the install has a backup younger than `hours`, is taking one, or has nothing to keep. */
+export async function backUpIfDue(
+  services: Services,
+  options: BackupOptions,
+  hours: number,
+  call: Call,
+): Promise<BackupReport | undefined> {
+  const { db } = services.registry;
+  const archive = await openArchive(services.settings, { add: call.defer });
+  const isDue = async (): Promise<boolean> => {
+    const [latest] = ofInstall(await listBackups(archive), await installIdOf(services));
+    if (latest) return Date.now() - Date.parse(latest.created_at) >= hours * 3_600_000;
+    // The empty install that awaits a restore must not supply the newest backup.
+    return !(await isEmpty(db));
+  };
+  // Asked again, because another replica may have finished one in between.
+  const goes = (await isDue()) && (await takeTurn(services, call)) && (await isDue());
+  return goes ? take(services, archive, options, call) : undefined;
+}
+
+function installIdOf({ registry }: Services): Promise<string> {
+  return settleMeta(registry.db, 'install_id', newId());
+}
+
+async function take(services: Services, archive: Archive, options: BackupOptions, call: Call): Promise<BackupReport> {
+  const { registry, store, workers, settings } = services;
+  const { signal } = call;
+  const installId = await installIdOf(services);
+  const blobs = new Blobs(archive, installId, await workers.stagingFolder(call), signal);
+  const [previous] = ofInstall(await listBackups(archive), installId);
+  // Without the last index, each file is only read again.
+  const earlier = previous ? await blobs.readIndex(previous).catch(() => []) : [];
+  await blobs.survey(earlier);
+
+  const { snapshot, files, readAt } = await captureFiles(services, blobs, earlier, options.progress ?? SILENT, signal);
+  const entries: Entry[] = [...files];
+  for (const [table, rows] of Object.entries({ ...snapshot, audit: auditRecords(registry.db) })) {
+    entries.push({ kind: 'rows', table, ...(await blobs.putLines(rows)) });
+  }
+  // After the registry, so that the rows of every write with a receipt are there.
+  for (const { tenant_id: id, name } of snapshot.tier_tables) {
+    const table = name as TierTable;
+    const blob = await blobs.withSpare(async (path) => {
+      await options.exportTier({ tenant: { id }, table, path }, signal);
+      return blobs.putFile(path);
+    });
+    entries.push({ kind: 'tier', tenant_id: id, table, ...blob });
+  }
+
+  const manifest: Manifest = {
+    id: newBackupId(readAt),
+    created_at: readAt.toISOString(),
+    cistern_version: VERSION,
+    formats: FORMATS,
+    install_id: installId,
+    store_root: store.uri(''),
+    tenants: snapshot.tenants.length,
+    datasets: snapshot.datasets.length,
+    reference_tables: snapshot.reference_tables.length,
+    files: files.length,
+    tier_tables: snapshot.tier_tables.length,
+    stored_bytes: entries.reduce((sum, entry) => sum + entry.stored_bytes, 0),
+    index: await blobs.putLines(entries),
+  };
+  if (!(await isLeaseLive(registry.db, call.leaseId))) {
+    // Another process may have taken the turn, and pruned these files.
+    throw new CisternError('unavailable', 'The backup was out of touch with the registry for too long.', 'Try again.');
+  }
+  await blobs.withSpare((spare) => writeManifest(archive, manifest, spare, signal));
+  const pruning = await prune(archive, blobs, { installId, newest: manifest.id, keep: settings.backupKeep });
+  return { ...manifest, ...blobs.added, ...pruning };
+}
