@@ -1,8 +1,19 @@
 import { defineConfig } from 'vitest/config';
 
-const contractOn = (backend: string) => ({
+/** The contract's files that do nearly the same work on another back end. CISTERN_TEST_ALL=true runs them here too. */
+const REPEATS = {
+  'mysql-s3': ['values', 'previews', 'sql', 'formats', 'exports', 'append', 'tier-catalog'],
+  trino: ['remember', 'formats', 'uploads'],
+};
+
+const contractOn = (backend: keyof typeof REPEATS) => ({
   extends: true as const,
-  test: { name: backend, include: ['tests/contract/**/*.test.ts'], provide: { backend } },
+  test: {
+    name: backend,
+    include: ['tests/contract/**/*.test.ts'],
+    exclude: process.env.CISTERN_TEST_ALL ? [] : REPEATS[backend].map((file) => `tests/contract/${file}.test.ts`),
+    provide: { backend },
+  },
 });
 
 export default defineConfig({

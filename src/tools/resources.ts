@@ -2,6 +2,7 @@ import { ProtocolError, ProtocolErrorCode, type Server } from '@modelcontextprot
 import { CisternError, HTTP_STATUS, toCisternError } from '../common/errors.ts';
 import type { Gateway } from './gateway.ts';
 import type { Reply } from './tool.ts';
+import { callToEnd } from './wait.ts';
 
 const CATALOG = '_catalog';
 const mimeType = 'application/json';
@@ -26,13 +27,13 @@ export function serveResources(server: Server, gateway: Gateway, tenant: string)
       throw new CisternError('forbidden', "Only your own tenant's resources can be read.", `They start with ${root}.`);
     }
     const name = uri.slice(prefix.length);
-    return name === CATALOG ? gateway.call('list_memory', {}) : gateway.call('inspect_dataset', { name });
+    return name === CATALOG ? callToEnd(gateway, 'list_memory', {}) : callToEnd(gateway, 'inspect_dataset', { name });
   }
 
   server.setRequestHandler('resources/templates/list', () => ({ resourceTemplates: TEMPLATES }));
   server.setRequestHandler('resources/list', ({ params }) =>
     withProtocolErrors(async () => {
-      const page = await gateway.call('list_memory', { cursor: params?.cursor });
+      const page = await callToEnd(gateway, 'list_memory', { cursor: params?.cursor });
       const names = [
         ...(params?.cursor ? [] : [CATALOG]),
         ...(page.datasets as { name: string }[]).map(({ name }) => name),
