@@ -27,6 +27,7 @@ services:
     security_opt: ["no-new-privileges:true"]
     ports: ["127.0.0.1:${CISTERN_PORT:-8090}:8090"]
     volumes: ["cistern:/data"]
+    networks: [default, chat]
     environment:
       <<: *s3-login
       CISTERN_AUTH: proxy
@@ -122,8 +123,52 @@ services:
           { wget -q -O /dev/null http://127.0.0.1:8888/buckets/cistern/ ||
           { echo 's3.bucket.create -name cistern' | weed shell -master=127.0.0.1:9333; false; }; }
 
+  librechat:
+    profiles: [librechat]
+    image: ghcr.io/danny-avila/librechat:v0.8.7
+    restart: unless-stopped
+    # Checked here, because Compose would demand a required variable of those who do not use the profile.
+    command:
+      - sh
+      - -c
+      - ': "$${CREDS_KEY:?}" "$${CREDS_IV:?}" "$${JWT_SECRET:?}" "$${JWT_REFRESH_SECRET:?}"; exec npm run backend'
+    ports: ["127.0.0.1:3080:3080"]
+    volumes: ["./deploy/librechat/librechat.yaml:/app/librechat.yaml:ro"]
+    # Not the default network, where Trino believes anyone.
+    networks: [chat, chat-database]
+    environment:
+      HOST: 0.0.0.0
+      CONFIG_PATH: /app/librechat.yaml
+      DOMAIN_CLIENT: http://localhost:3080
+      DOMAIN_SERVER: http://localhost:3080
+      MONGO_URI: mongodb://mongodb:27017/LibreChat
+      ALLOW_EMAIL_LOGIN: "true"
+      ALLOW_REGISTRATION: ${LIBRECHAT_ALLOW_REGISTRATION:-true}
+      ANTHROPIC_API_KEY: user_provided
+      CISTERN_PROXY_SECRET: ${CISTERN_PROXY_SECRET}
+      CREDS_KEY: ${LIBRECHAT_CREDS_KEY:-}
+      CREDS_IV: ${LIBRECHAT_CREDS_IV:-}
+      JWT_SECRET: ${LIBRECHAT_JWT_SECRET:-}
+      JWT_REFRESH_SECRET: ${LIBRECHAT_JWT_REFRESH_SECRET:-}
+    depends_on:
+      cistern: { condition: service_healthy }
+      mongodb: { condition: service_started }
+
+  # It asks for no login, so only LibreChat can reach it.
+  mongodb:
+    profiles: [librechat]
+    image: mongo:8.0
+    restart: unless-stopped
+    volumes: ["mongodb:/data/db"]
+    networks: [chat-database]
+
+networks:
+  chat:
+  chat-database: { internal: true }
+
 volumes:
   cistern:
   clickhouse:
+  mongodb:
   postgres:
   seaweedfs:

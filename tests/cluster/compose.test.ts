@@ -4,6 +4,8 @@ import { devNull } from 'node:os';
 import { join, relative, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { SCENARIOS } from '../../src/cli/demo/investigations/scenarios.ts';
 import { checkCombinations } from '../../src/settings/combinations.ts';
 import { loadSettings } from '../../src/settings/settings.ts';
 import { condaEnvironment } from '../support/conda.ts';
@@ -101,5 +103,51 @@ test('Cistern waits until every other service is healthy', () => {
       'service_healthy',
       expect.stringMatching(/^CMD/),
     ]);
+  }
+});
+
+const CHAT_SECRETS = ['CREDS_KEY', 'CREDS_IV', 'JWT_SECRET', 'JWT_REFRESH_SECRET'];
+const withChat = await render({
+  ...SECRETS,
+  ...Object.fromEntries(CHAT_SECRETS.map((name) => [`LIBRECHAT_${name}`, `the-${name}`])),
+  COMPOSE_PROFILES: 'librechat',
+});
+const chat = parse(readFileSync(withChat.librechat.volumes[0].source, 'utf8'));
+
+test('LibreChat is off by default, on loopback, and reaches only Cistern and its own database', () => {
+  const { librechat, ...others } = withChat;
+  const reached = Object.keys(others).filter((name) =>
+    Object.keys(others[name].networks).some((network) => network in librechat.networks),
+  );
+  expect(reached).toEqual(['cistern', 'mongodb']);
+  expect(Object.keys(withChat).filter((name) => !(name in services))).toEqual(['librechat', 'mongodb']);
+  expect(librechat.ports).toMatchObject([{ host_ip: '127.0.0.1' }]);
+  expect(others.mongodb.ports).toBeUndefined();
+});
+
+test.each(CHAT_SECRETS)('LibreChat does not start without its %s', async (name) => {
+  const { command, environment } = withChat.librechat;
+  const check = command[2].replaceAll('$$', '$').replace(/exec .*/, '');
+  const start = (env) => promisify(execFile)('/bin/sh', ['-c', check], { env });
+  await start(environment);
+  await expect(start({ ...environment, [name]: '' })).rejects.toMatchObject({ stderr: expect.stringContaining(name) });
+  const unset = await render({ ...SECRETS, COMPOSE_PROFILES: 'librechat' });
+  expect(unset.librechat.environment[name]).toBe('');
+});
+
+test("LibreChat calls Cistern with the proxy's secret, and a tenant for each user", () => {
+  const { url, headers } = chat.mcpServers.cistern;
+  expect(url).toBe(`http://cistern:${settings.port}/mcp`);
+  expect(chat.mcpSettings.allowedDomains).toEqual([new URL(url).origin]);
+  const [, variable] = /^\$\{(\w+)\}$/.exec(headers['x-cistern-proxy-secret']);
+  expect(withChat.librechat.environment[variable]).toBe(settings.proxySecret);
+  expect(headers[settings.tenantHeader]).toContain('{{LIBRECHAT_USER_ID}}');
+});
+
+test.each(Object.values(SCENARIOS))('a preset follows the $domain demo', ({ domain, filter, graph, dataset }) => {
+  const { mcpServers, preset } = chat.modelSpecs.list.find(({ name }) => name === domain);
+  expect(mcpServers).toEqual(Object.keys(chat.mcpServers));
+  for (const fact of [`"${domain}"`, filter, `"${graph.direction}"`, dataset.name, dataset.owner]) {
+    expect(preset.promptPrefix).toContain(fact);
   }
 });

@@ -45,7 +45,7 @@ export async function investigate(agent: Agent, scenario: Scenario): Promise<voi
   print(`The ${dataset.owner} to call is ${owner}.`);
 }
 
-async function seed(agent: Agent, { domain, events, records, edges, dataset }: Scenario): Promise<void> {
+export async function seed(agent: Agent, { domain, events, records, edges, dataset }: Scenario): Promise<void> {
   const ids = new Set(edges.flatMap(([src, , dst]) => [src, dst]));
   const tables = {
     events: events(),
