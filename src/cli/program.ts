@@ -1,20 +1,24 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { addBackupCommand } from './commands/backup.ts';
 import { addCallCommand } from './commands/call.ts';
 import { addDemoCommand } from './commands/demo.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addDownloadCommand } from './commands/download.ts';
 import { addGcCommand } from './commands/gc.ts';
+import { addLoginCommand } from './commands/login.ts';
 import { addLsCommand } from './commands/ls.ts';
 import { addMigrateCommand } from './commands/migrate.ts';
 import { addQueryCommand } from './commands/query.ts';
 import { addReferenceCommand } from './commands/reference.ts';
+import { addRestoreCommand } from './commands/restore.ts';
 import { addServeCommand } from './commands/serve.ts';
 import { addUploadCommand } from './commands/upload.ts';
 import { addExamples } from './options.ts';
 
 const COMMANDS = [
   addServeCommand,
+  addLoginCommand,
   addCallCommand,
   addLsCommand,
   addQueryCommand,
@@ -23,6 +27,8 @@ const COMMANDS = [
   addDemoCommand,
   addReferenceCommand,
   addMigrateCommand,
+  addBackupCommand,
+  addRestoreCommand,
   addGcCommand,
   addDoctorCommand,
 ];

@@ -34,6 +34,8 @@ export function addOauthRoutes(app: FastifyInstance, { services }: HttpContext):
 /** The WWW-Authenticate header for a refusal that other credentials could lift. */
 export function challengeFor(error: CisternError, request: FastifyRequest, services: Services): string | undefined {
   const isStranger = error.code === 'unauthenticated';
+  // No token of the issuer opens an operator's route, so it is not pointed to.
+  if (request.routeOptions.config?.operator) return isStranger ? 'Bearer' : undefined;
   if (services.settings.auth !== 'oauth') return isStranger ? 'Cistern-Proxy-Secret' : undefined;
   const metadata = `resource_metadata="${services.links.baseUrl}${METADATA_PATH}${MCP_PATH}"`;
   if (error instanceof MissingScope) {

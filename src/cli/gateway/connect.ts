@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { CisternError } from '../../common/errors.ts';
 import type { Gateway } from '../../tools/gateway.ts';
 import { callToEnd } from '../../tools/wait.ts';
+import { accessToken } from '../login/access-token.ts';
 import { type ConnectionOptions, settingsOf } from '../options.ts';
 import { stopSignal } from '../stop-signal.ts';
 import type { Description } from './http-gateway.ts';
@@ -46,11 +47,13 @@ async function connect(command: Command): Promise<Connection> {
     return new FolderGateway(settings, tenant);
   }
   const { HttpGateway } = await import('./http-gateway.ts');
-  const { tenantHeader, proxySecret } = settings;
-  return new HttpGateway(baseUrl(url), { tenant, tenantHeader, proxySecret });
+  const { tenantHeader, proxySecret, dataDir } = settings;
+  const server = baseUrl(url);
+  const token = (refused?: string): Promise<string | undefined> => accessToken(dataDir, server, refused);
+  return new HttpGateway(server, { tenant, tenantHeader, proxySecret, token });
 }
 
-function baseUrl(text: string): string {
+export function baseUrl(text: string): string {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
     throw new CisternError('invalid_argument', `--url is not an HTTP address: ${text}`, 'Write http://HOST:PORT.');

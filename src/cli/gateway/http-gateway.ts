@@ -11,6 +11,8 @@ export interface Caller {
   tenant: string | undefined;
   tenantHeader: string;
   proxySecret: string | undefined;
+  /** The bearer token, if there is a login. Given one that the server refused, it tries to get another. */
+  token?(refused?: string): Promise<string | undefined>;
 }
 
 /** The server limits a call's time. Node's own `fetch` would give up after 300 s, which a query may outlast. */
@@ -52,14 +54,18 @@ export class HttpGateway implements Gateway {
       throw new CisternError(
         'forbidden',
         `The server at ${this.#url} takes this caller for tenant "${reply.tenant}", not "${tenant}".`,
-        `The tenant was sent as ${tenantHeader}. Set --tenant-header to the header that the server reads.`,
+        `The tenant was sent as ${tenantHeader}. Set --tenant-header to the header that the server reads. After \`cistern login\`, the token decides the tenant.`,
       );
     }
     return reply;
   }
 
   async #send(path: string, body: string | undefined, signal: AbortSignal | undefined): Promise<ToolResult> {
-    const { status, text } = await this.#exchange(path, body, signal);
+    const token = await this.#caller.token?.();
+    const first = await this.#exchange(path, body, token, signal);
+    // A 401 comes before any work, so even a write is safe to send again.
+    const renewed = token && first.status === 401 ? await this.#caller.token?.(token) : token;
+    const { status, text } = renewed === token ? first : await this.#exchange(path, body, renewed, signal);
     const reply = parseObject(text);
     if (reply && status === 200) return reply;
     throw reply && isErrorBody(reply) ? CisternError.fromJSON(reply) : this.#notCistern(`HTTP status ${status}`);
@@ -68,6 +74,7 @@ export class HttpGateway implements Gateway {
   async #exchange(
     path: string,
     body: string | undefined,
+    token: string | undefined,
     signal: AbortSignal | undefined,
   ): Promise<{ status: number; text: string }> {
     const isCall = body !== undefined;
@@ -75,7 +82,11 @@ export class HttpGateway implements Gateway {
       const response = await request(`${this.#url}${path}`, {
         dispatcher: PATIENT_AGENT,
         ...(isCall ? { method: 'POST', body } : { method: 'GET', headersTimeout: DESCRIBE_TIMEOUT_MS }),
-        headers: { 'content-type': 'application/json', ...identityHeaders(this.#caller) },
+        headers: {
+          'content-type': 'application/json',
+          authorization: token && `Bearer ${token}`,
+          ...identityHeaders(this.#caller),
+        },
         signal,
       });
       return { status: response.statusCode, text: await response.body.text() };

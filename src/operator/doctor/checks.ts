@@ -1,5 +1,6 @@
 import type { Check } from './check.ts';
 import { clickhouseCheck } from './clickhouse.ts';
+import { issuerCheck } from './issuer.ts';
 import { linksCheck, publicLinksCheck } from './links.ts';
 import { dataFolderCheck, settingsCheck, workerCheck } from './machine.ts';
 import { markerCheck } from './marker.ts';
@@ -19,4 +20,5 @@ export const CHECKS: readonly Check[] = [
   markerCheck,
   clickhouseCheck,
   trinoCheck,
+  issuerCheck,
 ];
