@@ -86,6 +86,6 @@ function listInHeader(request: IncomingMessage, header: string): string[] | unde
 }
 
 /** Digests have one length, so the time taken tells neither the secret's text nor its length. */
-export function isSame(given: string, secret: string): boolean {
+function isSame(given: string, secret: string): boolean {
   return timingSafeEqual(Buffer.from(sha256(given)), Buffer.from(sha256(secret)));
 }
