@@ -38,10 +38,15 @@ export class Blobs {
     this.#signal = signal;
   }
 
-  /** Learns what need not be stored again. A file whose size is not the `expected` one will be. */
-  async survey(expected: Blob[]): Promise<void> {
+  /** Learns what need not be stored again, and gives the entries of the `previous` backup. */
+  async survey(previous: Manifest | undefined): Promise<Entry[]> {
+    if (!previous) this.#held = await this.#archive.list(this.#folder);
+    const entries = previous && (await this.readIndex(previous).catch(() => undefined));
+    // Without its index no file can be told from a cut one, so all are stored again.
+    if (!entries) return [];
     this.#held = await this.#archive.list(this.#folder);
-    for (const blob of expected) if (!this.holds(blob)) this.#held.delete(nameOf(blob));
+    for (const blob of entries) if (!this.holds(blob)) this.#held.delete(nameOf(blob));
+    return entries;
   }
 
   holds(blob: Blob): boolean {

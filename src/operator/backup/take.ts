@@ -66,9 +66,7 @@ async function take(services: Services, archive: Archive, options: BackupOptions
   const installId = await installIdOf(services);
   const blobs = new Blobs(archive, installId, await workers.stagingFolder(call), signal);
   const [previous] = ofInstall(await listBackups(archive), installId);
-  // Without the last index, each file is only read again.
-  const earlier = previous ? await blobs.readIndex(previous).catch(() => []) : [];
-  await blobs.survey(earlier);
+  const earlier = await blobs.survey(previous);
 
   const { snapshot, files, readAt } = await captureFiles(services, blobs, earlier, options.progress ?? SILENT, signal);
   const entries: Entry[] = [...files];
