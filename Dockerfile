@@ -18,7 +18,7 @@ RUN chmod +x dist/src/cli/main.js \
 # The image's `node` user, by number so that Kubernetes can tell that it is not root.
 USER 1000:1000
 VOLUME /data
-EXPOSE 8090
+EXPOSE 8090 8815
 HEALTHCHECK --interval=10s --timeout=8s --start-period=60s \
   CMD ["node", "-e", "fetch(`http://127.0.0.1:${process.env.CISTERN_PORT || 8090}/ready`).then((r) => process.exit(r.ok ? 0 : 1))"]
 ENTRYPOINT ["cistern"]

@@ -25,13 +25,14 @@ services:
     stop_grace_period: 20s
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
-    ports: ["127.0.0.1:${CISTERN_PORT:-8090}:8090"]
+    ports: ["127.0.0.1:${CISTERN_PORT:-8090}:8090", "127.0.0.1:${FLIGHT_PORT:-8815}:8815"]
     volumes: ["cistern:/data"]
     networks: [default, chat]
     environment:
       <<: *s3-login
       CISTERN_AUTH: proxy
       CISTERN_PROXY_SECRET: ${CISTERN_PROXY_SECRET:?set it in .env, to the output of openssl rand -hex 32}
+      CISTERN_FLIGHT_PUBLIC_URI: ${CISTERN_FLIGHT_PUBLIC_URI:-grpc://127.0.0.1:${FLIGHT_PORT:-8815}}
       CISTERN_PUBLIC_URL: ${CISTERN_PUBLIC_URL:-http://127.0.0.1:${CISTERN_PORT:-8090}}
       CISTERN_ENGINE: trino
       CISTERN_TRINO_URL: http://trino:8080

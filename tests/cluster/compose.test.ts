@@ -92,7 +92,12 @@ test('only Cistern and S3 are published, on loopback, and links name those ports
     ports.map((port) => [name, `http://${port.host_ip}:${port.published}`]),
   );
   const { publicUrl, s3PublicEndpoint } = settingsOf(moved.cistern);
-  expect(Object.fromEntries(published)).toEqual({ cistern: publicUrl, seaweedfs: s3PublicEndpoint });
+  const flight = moved.cistern.environment.CISTERN_FLIGHT_PUBLIC_URI.replace('grpc:', 'http:');
+  expect(published).toEqual([
+    ['cistern', publicUrl],
+    ['cistern', flight],
+    ['seaweedfs', s3PublicEndpoint],
+  ]);
   expect([publicUrl, s3PublicEndpoint]).toEqual(['http://127.0.0.1:9001', 'http://127.0.0.1:9002']);
 });
 

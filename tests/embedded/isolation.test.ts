@@ -210,7 +210,15 @@ test('every route is closed to a stranger, and those of operators to every tenan
       if (config?.operator) expect(await ask(headersOf('owner')), url).toBe(403);
     }
   }
-  expect(open.filter((url) => !url.startsWith('/.well-known/'))).toEqual(['/health', '/ready']);
+  expect(open.filter((url) => !url.startsWith('/.well-known/'))).toEqual(['/health', '/ready', '/handover']);
+  // Its proof is the name of a folder that only the data folder's user can make.
+  const guessed = JSON.stringify({ folder: 'a'.repeat(24), tenant_id: 'a'.repeat(24), table: 'events' });
+  const handover = await fetch(`${server.url}/handover`, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: guessed,
+  });
+  expect(handover.status).toBe(404);
 });
 
 test('an operator sees the back ends and the metrics, which name no tenant', async () => {

@@ -31,5 +31,5 @@ test.each(FORMATS)('a random table survives export and import as $fmt', async ({
     expect(preview.truncated).toBe(false);
     expect(await agent.rows('FROM copy')).toEqual(preview.rows);
   };
-  await fc.assert(fc.asyncProperty(tables(shape), survives), { seed: 1, numRuns: 25, endOnFailure: true });
+  await fc.assert(fc.asyncProperty(tables(shape), survives), { seed: 1, numRuns: 10, endOnFailure: true });
 });

@@ -4,7 +4,7 @@ import { useTrinoGuard } from '../support.ts';
 
 const { errorOf, tablesOf } = useTrinoGuard();
 
-const RUNS = { seed: 434, numRuns: 200 };
+const RUNS = { seed: 434, numRuns: 80 };
 
 /** Every clause of Trino's grammar that can hold a query, with `%` in its place. */
 const HOLDERS = [

@@ -3,6 +3,7 @@ import type { Json } from '../../../common/json.ts';
 import { quoteName } from '../../../common/sql.ts';
 import { shorten } from '../../../common/text.ts';
 import { scanTable } from '../../../ingest/scan.ts';
+import { numberColumns } from '../../../schema/field-ids.ts';
 import type { LocalTable } from '../../../schema/table.ts';
 import { childrenOf } from '../../../schema/types.ts';
 import type { ColumnProfile } from '../../engine.ts';
@@ -19,12 +20,14 @@ export async function profileColumns(
   indexes: number[],
 ): Promise<Record<number, ColumnProfile>> {
   const profiles: Record<number, ColumnProfile> = {};
-  for (const [index, { name, type }] of [...table.columns.entries()].filter(([at]) => indexes.includes(at))) {
+  for (const [index, { name, type, id }] of [...numberColumns(table.columns).entries()].filter(([at]) =>
+    indexes.includes(at),
+  )) {
     const shown = childrenOf(type).length === 0 ? 'v' : 'NULL::INTEGER';
     const reader = await session.connection.runAndReadAll(
       `SELECT coalesce(sum(n) FILTER (v IS NULL), 0), count(v), min(${shown}), max(${shown}),
          max_by({value: ${shown}, count: n}, n, ${COMMON_VALUES}) FILTER (${shown} IS NOT NULL AND n > 1)
-       FROM (SELECT ${quoteName(name)} AS v, count(*) AS n FROM ${scanTable(table)} GROUP BY 1)`,
+       FROM (SELECT ${quoteName(name)} AS v, count(*) AS n FROM ${scanTable(table.byPosition ? table : { ...table, columns: [{ name, type }], fieldIds: [id] })} GROUP BY 1)`,
     );
     const [row = []] = reader.getRows();
     const [nulls, distinct, min = null, max = null, common] = row.map((value: DuckDBValue, at) =>
