@@ -187,6 +187,10 @@ export const DEFINITIONS = {
     ...optional("What a token's `aud` must hold.", z.string()),
     default: 'the public `/mcp` URL',
   },
+  consoleClientId: {
+    ...optional("The console's public client at the issuer.", z.string()),
+    default: 'the console registers itself',
+  },
   tenancy: {
     ...optional(
       'How a caller gets a tenant: `named` by a header or claim, one `shared` by all, one for each `identity`, or by a `map`.',
