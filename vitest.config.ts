@@ -9,9 +9,18 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: 'embedded', include: ['tests/**/*.test.ts'], exclude: ['tests/{outside,cluster,release}/**'] },
+        test: {
+          name: 'embedded',
+          include: ['tests/**/*.test.ts'],
+          exclude: ['tests/{outside,cluster,release,console}/**'],
+        },
       },
       { extends: true, test: { name: 'outside', include: ['tests/outside/**/*.test.ts'] } },
+      // These need Chromium.
+      {
+        extends: true,
+        test: { name: 'console', include: ['tests/console/**/*.test.ts'], expect: { poll: { timeout: 60_000 } } },
+      },
       // Each installs the package anew, which is too slow for every change.
       { extends: true, test: { name: 'release', include: ['tests/release/**/*.test.ts'] } },
     ],

@@ -4,6 +4,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { bundleConsole, CONSOLE_BUNDLE } from './bundle-console.mjs';
 import { bundleGrammar } from './bundle-grammar.mjs';
 
 /** Set for the install that this script starts, which would otherwise run it again as `prepare`. */
@@ -60,6 +61,7 @@ function build() {
   run(process.execPath, [join(compiler, readJson(join(compiler, 'package.json')).bin.tsc)]);
   // tsc leaves the output of a deleted source behind, where it would be packed.
   for (const output of readdirSync('dist', { recursive: true })) {
+    if (join('dist', output).startsWith(CONSOLE_BUNDLE)) continue;
     const source = output.replace(/\.(js|d\.ts)$/, '.ts');
     if (source !== output && !existsSync(source)) rmSync(join('dist', output), { force: true });
   }
@@ -76,5 +78,6 @@ if (!process.env[INSTALLING]) {
   if (!isInstalled()) install();
   build();
   await bundleGrammar();
+  await bundleConsole();
   provideExec();
 }

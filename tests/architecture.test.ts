@@ -7,6 +7,7 @@ import { expect, test } from 'vitest';
  * its own part and the layers below. Parts that share a layer know nothing of each other.
  */
 const LAYERS = [
+  ['src/console/'],
   ['src/cli/', 'src/index.ts'],
   ['src/server.ts'],
   ['src/operator/'],
@@ -39,7 +40,7 @@ const partOf = (file) =>
 const files = ['src', 'migrations']
   .flatMap((folder) => readdirSync(new URL(folder, ROOT), { recursive: true }).map((name) => `${folder}/${name}`))
   .map((file) => file.replaceAll('\\', '/'))
-  .filter((file) => file.endsWith('.ts'));
+  .filter((file) => /\.tsx?$/.test(file));
 
 const imports = files.flatMap((from) =>
   Array.from(readFileSync(new URL(from, ROOT), 'utf8').matchAll(IMPORT), ([, typeOnly, fixed, dynamic]) => {
@@ -76,4 +77,10 @@ test('only a worker loads DuckDB and the decoders of files', () => {
     expect(worker).toContain(name);
     expect(server).not.toContain(name);
   }
+});
+
+test("the console takes nothing but types from the server's code", () => {
+  const loaded = loadedBy('src/console/main.tsx');
+  expect(loaded).toContain('src/console/api/request.ts');
+  expect(loaded.filter((file) => file.startsWith('src/') && !file.startsWith('src/console/'))).toEqual([]);
 });

@@ -5,6 +5,7 @@ import { parseExactJson } from '../common/json.ts';
 import { inlineTooLarge, MAX_INLINE_BYTES } from '../datasets/sources.ts';
 import { checkLocalRequest } from '../identity/local.ts';
 import { addBackupRoutes } from './backups.ts';
+import { addConsoleRoutes } from './console.ts';
 import type { HttpContext } from './context.ts';
 import { addFileRoutes } from './files.ts';
 import { addHealthRoutes } from './health.ts';
@@ -70,6 +71,7 @@ export function createApp(context: HttpContext): FastifyInstance {
     addFileRoutes,
     addUploadPageRoutes,
     addStreamRoutes,
+    addConsoleRoutes,
   ])
     addRoutes(app, context);
   return app;

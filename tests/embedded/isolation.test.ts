@@ -210,7 +210,13 @@ test('every route is closed to a stranger, and those of operators to every tenan
       if (config?.operator) expect(await ask(headersOf('owner')), url).toBe(403);
     }
   }
-  expect(open.filter((url) => !url.startsWith('/.well-known/'))).toEqual(['/health', '/ready', '/handover']);
+  const ofConsole = ['/', '/console/:file', '/console/config'];
+  expect(open.filter((url) => !url.startsWith('/.well-known/'))).toEqual([
+    '/health',
+    '/ready',
+    '/handover',
+    ...ofConsole,
+  ]);
   // Its proof is the name of a folder that only the data folder's user can make.
   const guessed = JSON.stringify({ folder: 'a'.repeat(24), tenant_id: 'a'.repeat(24), table: 'events' });
   const handover = await fetch(`${server.url}/handover`, {

@@ -1,0 +1,25 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import { Icon } from './icon.tsx';
+
+/** Open for as long as it is rendered. The browser keeps the focus inside, and closes it on Escape. */
+export function Dialog(props: { title: string; onClose(): void; children: ComponentChildren }): JSX.Element {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => {
+    const opener = document.activeElement;
+    dialog.current?.showModal();
+    // Only once the dialog has gone is the rest of the page able to take the focus.
+    return () => queueMicrotask(() => opener instanceof HTMLElement && opener.focus());
+  }, []);
+  return (
+    <dialog ref={dialog} aria-label={props.title} onClose={props.onClose}>
+      <div class="stack">
+        <h2>{props.title}</h2>
+        {props.children}
+      </div>
+      <button type="button" class="quiet dismiss" aria-label="Close" onClick={props.onClose}>
+        <Icon name="close" />
+      </button>
+    </dialog>
+  );
+}

@@ -1,0 +1,88 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { chromium } from 'playwright-core';
+import { afterAll, afterEach, beforeAll, expect } from 'vitest';
+
+export const PHONE = { viewport: { width: 375, height: 720 } };
+
+/** Text that would add an element, and run a script, if it were ever read as markup. */
+export const MARKUP = '<img src=x onerror=alert(1)><b id=injected>';
+
+const QUIET = [
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+  '--disable-quic',
+  '--no-first-run',
+];
+
+function findChromium() {
+  const candidates = process.env.PATH.split(delimiter).map((folder) => join(folder, 'chromium'));
+  const found = candidates.find((path) => existsSync(path));
+  if (!found) throw new Error("The console's tests need `chromium` on PATH.");
+  return found;
+}
+
+/** One Chromium for a file. A page error, an alert or a breach of the content security policy fails the test. */
+export function useBrowser() {
+  let browser = null;
+  const faults = [];
+  beforeAll(async () => {
+    browser = await chromium.launch({ executablePath: findChromium(), args: QUIET });
+  });
+  afterEach(async () => {
+    await Promise.all(browser.contexts().map((context) => context.close()));
+    expect(faults.splice(0)).toEqual([]);
+  });
+  afterAll(() => browser?.close());
+
+  /** A Playwright page in a fresh profile. `tenant` is the one chosen in local mode; the rest are context options. */
+  async function open(url, { tenant, ...options } = {}) {
+    const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
+    context.setDefaultTimeout(60_000);
+    await context.exposeFunction('reportViolation', (text) => faults.push(text));
+    await context.addInitScript((chosen) => {
+      addEventListener('securitypolicyviolation', ({ violatedDirective, blockedURI, sourceFile }) =>
+        window.reportViolation(`${violatedDirective} blocked ${blockedURI} in ${sourceFile}`),
+      );
+      if (chosen && location.host && !sessionStorage['cistern.tenant']) sessionStorage['cistern.tenant'] = chosen;
+    }, tenant);
+    const page = await context.newPage();
+    page.on('pageerror', (error) => faults.push(error.stack ?? error.message));
+    page.on('dialog', (dialog) => {
+      if (dialog.type() !== 'beforeunload') faults.push(`A dialog opened: ${dialog.message()}`);
+      return dialog.accept();
+    });
+    await page.goto(url);
+    return page;
+  }
+
+  /** A new tenant on a server in local mode: its MCP client, and a way to open the console as it at a hash route. */
+  async function newTenant(server) {
+    const agent = await server.agent(`tenant-${randomUUID().slice(0, 8)}`);
+    return {
+      agent,
+      visit: (route, options = {}) => open(`${server.url}/#/${route}`, { tenant: agent.tenant, ...options }),
+    };
+  }
+
+  return { open, newTenant };
+}
+
+/** The text of each cell of a table's body, for `expect.poll`. */
+export function cellsOf(page, label) {
+  return page
+    .getByRole('table', { name: label, exact: true })
+    .locator('tbody tr')
+    .evaluateAll((rows) => rows.map((row) => Array.from(row.cells, (cell) => cell.textContent)));
+}
+
+export async function expectNoMarkup(page) {
+  expect(await page.locator('#injected, img[src=x]').count()).toBe(0);
+}
+
+export async function expectNoSidewaysScroll(page) {
+  const excess = () => document.documentElement.scrollWidth - document.documentElement.clientWidth;
+  expect(await page.evaluate(excess), page.url()).toBe(0);
+}
