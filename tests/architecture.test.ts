@@ -9,9 +9,11 @@ import { expect, test } from 'vitest';
 const LAYERS = [
   ['src/console/'],
   ['src/cli/', 'src/index.ts'],
+  ['src/client/'],
   ['src/server.ts'],
   ['src/operator/'],
   ['src/http/', 'src/flight/', 'src/backends.ts'],
+  ['src/analyst/'],
   ['src/tools/', 'src/upkeep/'],
   ['src/jobs/', 'src/tiers/'],
   ['src/identity/', 'src/datasets/'],

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { addAskCommand } from './commands/ask.ts';
 import { addBackupCommand } from './commands/backup.ts';
 import { addCallCommand } from './commands/call.ts';
 import { addDemoCommand } from './commands/demo.ts';
@@ -22,6 +23,7 @@ const COMMANDS = [
   addCallCommand,
   addLsCommand,
   addQueryCommand,
+  addAskCommand,
   addUploadCommand,
   addDownloadCommand,
   addDemoCommand,

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { type OwnServer, tryStartServer } from '../client/own-folder.ts';
 import { CisternError, codeOf } from '../common/errors.ts';
 import { findOwner } from '../folder/ownership.ts';
 import type { Settings } from '../settings/settings.ts';
 import { print } from './output/print.ts';
-import { type OwnServer, tryStartServer } from './own-folder.ts';
 import { stopSignal, whenAborted } from './stop-signal.ts';
 
 /** Long enough for a command such as `cistern ls` to give the folder back. */

@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { CisternError, messageOf } from '../common/errors.ts';
+import { isObject } from '../common/is-object.ts';
 import { isExactNumber, parseExactJson } from '../common/json.ts';
 import { shorten } from '../common/text.ts';
-import { isObject } from './is-object.ts';
 import { type ArgumentSchema, typesOf } from './output/tool-help.ts';
 
 type Arguments = Record<string, unknown>;

@@ -22,6 +22,25 @@ export function matchesName(pattern: string, name: string): boolean {
   return pattern.endsWith('*') ? name.startsWith(pattern.slice(0, -1)) : name === pattern;
 }
 
+/** A list of datasets as people write it. */
+export function toPatterns(names: string[]): string[] {
+  return names.map((name) => name.trim().toLowerCase()).filter(Boolean);
+}
+
+/** The caller, left with those of `patterns` that it already had. */
+export function narrow(caller: Caller, patterns: string[] | undefined): Caller {
+  if (!patterns) return caller;
+  const within = (inner: string[], outer: string[]): string[] =>
+    inner.filter((name) => outer.some((pattern) => covers(pattern, name)));
+  const { datasets = ['*'] } = caller;
+  return { ...caller, datasets: [...new Set([...within(patterns, datasets), ...within(datasets, patterns)])] };
+}
+
+/** Whether `outer` matches every name that `inner` does. */
+function covers(outer: string, inner: string): boolean {
+  return outer === inner || (outer.endsWith('*') && matchesName(outer, inner.replace(/\*$/, '')));
+}
+
 /** The answer is the same whether or not the table exists. */
 export function checkAllowed(caller: Caller, name: string, shownAs = `"${name}"`): void {
   if (mayUse(caller, name)) return;

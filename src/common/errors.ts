@@ -32,7 +32,7 @@ const MAX_TEXT_LENGTH = 1500;
 
 /** An error that is fit to show to the caller: the cause in their own names, and what to do next. */
 export class CisternError extends Error {
-  override readonly name = 'CisternError';
+  override readonly name: string = 'CisternError';
   readonly code: ErrorCode;
   readonly hint: string;
 

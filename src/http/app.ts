@@ -5,6 +5,7 @@ import { parseExactJson } from '../common/json.ts';
 import { inlineTooLarge, MAX_INLINE_BYTES } from '../datasets/sources.ts';
 import { checkLocalRequest } from '../identity/local.ts';
 import { addBackupRoutes } from './backups.ts';
+import { addChatRoutes } from './chat.ts';
 import { addConsoleRoutes } from './console.ts';
 import type { HttpContext } from './context.ts';
 import { addFileRoutes } from './files.ts';
@@ -66,6 +67,7 @@ export function createApp(context: HttpContext): FastifyInstance {
     addOauthRoutes,
     addMcpRoute,
     addRestRoutes,
+    addChatRoutes,
     addOperatorRoutes,
     addBackupRoutes,
     addFileRoutes,

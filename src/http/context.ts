@@ -1,6 +1,7 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Services } from '../datasets/services.ts';
 import type { Caller, Identify } from '../identity/caller.ts';
+import type { Calls } from '../tools/calls.ts';
 import type { Gateway } from '../tools/gateway.ts';
 import type { Streams } from '../tools/streams.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
@@ -34,6 +35,7 @@ export interface Backups {
 export interface HttpContext {
   backups: Backups;
   services: Services;
+  calls: Calls;
   toolbox: Toolbox;
   streams: Streams;
   identify: Identify;

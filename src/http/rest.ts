@@ -1,4 +1,5 @@
 import type { FastifyInstance } from 'fastify';
+import { toPatterns } from '../common/access.ts';
 import { gatewayFor, type HttpContext } from './context.ts';
 import { describeRest } from './openapi.ts';
 
@@ -8,7 +9,12 @@ export function addRestRoutes(app: FastifyInstance, context: HttpContext): void 
     const { tools } = await gatewayFor(context, request, reply).describe();
     return describeRest(tools, context.services.settings, context.services.links.baseUrl);
   });
-  app.post<{ Params: { name: string } }>('/api/tools/:name', async (request, reply) =>
-    gatewayFor(context, request, reply).call(request.params.name, request.body),
+  app.post<{ Params: { name: string }; Querystring: { only?: string | string[] } }>(
+    '/api/tools/:name',
+    async (request, reply) => {
+      const { params, body, query } = request;
+      const only = query.only === undefined ? undefined : toPatterns(String(query.only).split(','));
+      return gatewayFor(context, request, reply).call(params.name, body, undefined, { only });
+    },
   );
 }

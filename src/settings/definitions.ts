@@ -152,6 +152,23 @@ export const DEFINITIONS = {
   },
   embeddingApiKey: secret('The bearer token for that API.', z.string().regex(/^[!-~]+$/, 'must be printable ASCII')),
   embeddingTimeoutSeconds: withDefault('How long one request for embeddings may take.', seconds, '15'),
+  analystModel: {
+    ...optional("The analyst's model, as `provider:model`.", z.string()),
+    default: 'none: there is no analyst',
+  },
+  analystUrl: {
+    ...optional("The base URL of the model's API, such as `http://vllm:8000/v1`.", httpUrl),
+    default: "the provider's",
+  },
+  analystApiKey: {
+    ...secret('The key for that API.', z.string().regex(/^[!-~]+$/, 'must be printable ASCII')),
+    default: "the provider's own variable, such as `ANTHROPIC_API_KEY`",
+  },
+  analystSteps: withDefault('The most requests to the model for one question.', whole(1), '16'),
+  analystTokens: withDefault('The most tokens, in and out, for one question.', whole(1), '300000'),
+  analystReplyTokens: withDefault('The most tokens in one reply of the model.', whole(1), '8192'),
+  analystHistoryTokens: withDefault('A conversation longer than this is summarised.', whole(1), '4000'),
+  analystSeconds: withDefault('How long one question may take.', seconds, '600'),
   exactSearchRows: withDefault('A vector search over more rows than this uses the HNSW index.', whole(0), '20000'),
   coldAfterDays: {
     ...optional('The age at which WARM records move to `cold/` in the S3 store.', amount),

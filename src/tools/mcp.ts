@@ -30,9 +30,9 @@ export async function createMcpServer(gateway: Gateway): Promise<Server> {
     };
     const timer = progressToken === undefined ? undefined : setInterval(notify, PROGRESS_MS, progressToken);
     try {
-      const reply = await gateway.call(params.name, params.arguments, mcpReq.signal, (latest) =>
-        Object.assign(progress, latest),
-      );
+      const reply = await gateway.call(params.name, params.arguments, mcpReq.signal, {
+        report: (latest) => Object.assign(progress, latest),
+      });
       return { content: [{ type: 'text', text: JSON.stringify(reply) }], structuredContent: reply };
     } catch (error) {
       return { content: [{ type: 'text', text: JSON.stringify(toCisternError(error)) }], isError: true };

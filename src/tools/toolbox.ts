@@ -1,4 +1,4 @@
-import { checkScope, hasScope } from '../common/access.ts';
+import { checkScope, hasScope, narrow } from '../common/access.ts';
 import type { Call, Progress } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import { sha256 } from '../common/ids.ts';
@@ -55,7 +55,8 @@ export class Toolbox {
   gateway(caller: Caller, gone: AbortSignal, requestId: string): Gateway {
     return {
       describe: async () => ({ tenant: caller.tenant, ...this.#offer }),
-      call: (tool, args, _, report) => this.#call({ caller, requestId, tool, args }, gone, report),
+      call: (tool, args, _, { report, only } = {}) =>
+        this.#call({ caller: narrow(caller, only), requestId, tool, args }, gone, report),
     };
   }
 

@@ -1,16 +1,22 @@
 import { CisternError, type ErrorBody } from '../common/errors.ts';
-import type { Gateway } from './gateway.ts';
+import type { CallOptions, Gateway } from './gateway.ts';
 import type { Reply } from './tool.ts';
 
 /** Calls a tool, and follows it to its end if it becomes a job. An abort cancels that job. */
-export async function callToEnd(gateway: Gateway, name: string, args: unknown, signal?: AbortSignal): Promise<Reply> {
-  let reply = await gateway.call(name, args, signal);
+export async function callToEnd(
+  gateway: Gateway,
+  name: string,
+  args: unknown,
+  signal?: AbortSignal,
+  options?: CallOptions,
+): Promise<Reply> {
+  let reply = await gateway.call(name, args, signal, options);
   if (name === 'check_job' || typeof reply.job_id !== 'string') return reply;
   const job = { job_id: reply.job_id };
   try {
-    while (reply.status === 'running') reply = await gateway.call('check_job', job, signal);
+    while (reply.status === 'running') reply = await gateway.call('check_job', job, signal, options);
   } catch (error) {
-    if (signal?.aborted) await gateway.call('check_job', { ...job, cancel: true }).catch(() => {});
+    if (signal?.aborted) await gateway.call('check_job', { ...job, cancel: true }, undefined, options).catch(() => {});
     throw error;
   }
   if (reply.error) throw CisternError.fromJSON(reply.error as ErrorBody);

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { CisternError } from '../../common/errors.ts';
 import { didYouMean } from '../../common/text.ts';
 import type { ListedTool } from '../../tools/gateway.ts';
-import { withConnection } from '../gateway/connect.ts';
+import { withConnection } from '../connect.ts';
 import { addClientOptions, addExamples, type OutputOptions } from '../options.ts';
 import { print, printJson, printRemark } from '../output/print.ts';
 import { printResult } from '../output/result.ts';

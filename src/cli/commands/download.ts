@@ -1,7 +1,7 @@
 import { extname } from 'node:path';
 import type { Command } from 'commander';
 import { CisternError } from '../../common/errors.ts';
-import { withConnection } from '../gateway/connect.ts';
+import { withConnection } from '../connect.ts';
 import { addClientOptions, addExamples, type ConnectionOptions, type OutputOptions } from '../options.ts';
 import { print, printJson } from '../output/print.ts';
 import { formatBytes } from '../output/progress.ts';

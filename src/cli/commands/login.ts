@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { baseUrl } from '../../client/base-url.ts';
 import { LEVELS } from '../../identity/grants.ts';
-import { baseUrl } from '../gateway/connect.ts';
 import { loginPath, saveLogin, whileLocked } from '../login/saved.ts';
 import { addExamples, addSettingOptions, settingsOf } from '../options.ts';
 import { print } from '../output/print.ts';
@@ -41,7 +41,7 @@ async function login(command: Command, options: LoginOptions): Promise<void> {
   const { grantor, tokens } = await untilStopped((signal) => signIn({ ...options, url, show, signal }));
   await whileLocked(path, () => saveLogin(path, grantor, tokens));
   // The issuer may well grant a token that the server refuses, such as one for another audience.
-  const { HttpGateway } = await import('../gateway/http-gateway.ts');
+  const { HttpGateway } = await import('../../client/http-gateway.ts');
   const { tenantHeader } = settingsOf(command);
   const caller = { tenant: undefined, proxySecret: undefined, tenantHeader, token: async () => tokens.access_token };
   const { tenant } = await new HttpGateway(url, caller).describe();

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { withConnection } from '../gateway/connect.ts';
+import { withConnection } from '../connect.ts';
 import { addClientOptions, addExamples, type OutputOptions } from '../options.ts';
 import { print, printJson } from '../output/print.ts';
 import { countOf, formatTable } from '../output/table.ts';

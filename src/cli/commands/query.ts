@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { withConnection } from '../gateway/connect.ts';
+import { withConnection } from '../connect.ts';
 import { addClientOptions, addExamples, type OutputOptions } from '../options.ts';
 import { printJson } from '../output/print.ts';
 import { printResult } from '../output/result.ts';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { CisternError } from '../../common/errors.ts';
-import { withConnection } from '../gateway/connect.ts';
+import { withConnection } from '../connect.ts';
 import {
   addConnectionOptions,
   addExamples,

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { withConnection } from '../gateway/connect.ts';
+import { withConnection } from '../connect.ts';
 import { addImportOptions, type ImportFlags, optionsOfFlags, typesOfFlags } from '../import-options.ts';
 import { addClientOptions, addExamples, type ConnectionOptions, type OutputOptions } from '../options.ts';
 import { print, printJson } from '../output/print.ts';

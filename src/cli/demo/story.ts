@@ -28,16 +28,7 @@ const RANKING_SQL = 'select * from revenue_by_region order by revenue desc';
 export async function tellStory(agent: Agent): Promise<void> {
   print('An agent is asked which region of a made-up shop earns the most. It has a new, empty Cistern.');
 
-  chapter('1. It remembers two small tables, sent inline (remember_dataset)');
-  await remember(agent, 'customers', { kind: 'inline', records: customers() });
-  await remember(agent, 'products', { kind: 'inline', records: PRODUCTS });
-
-  chapter('2. The orders would flood its context, so they go by link (start_large_upload)');
-  const upload = await agent.call<{ upload_handle: string; presigned_url: string }>('start_large_upload', {
-    name: 'orders',
-  });
-  await agent.follow(upload.presigned_url, { method: 'PUT', body: ordersCsv() });
-  const orders = await remember(agent, 'orders', { kind: 'upload_handle', handle: upload.upload_handle });
+  const orders = await rememberShop(agent);
 
   chapter('3. It joins the three, and keeps the result (derive_dataset)');
   await derive(agent, 'sales', SALES_SQL);
@@ -61,6 +52,20 @@ export async function tellStory(agent: Agent): Promise<void> {
   print('This Cistern was temporary. `cistern serve`, or `npm start` in a clone, runs one that keeps its data.');
 }
 
+/** Gives the orders. */
+export async function rememberShop(agent: Agent): Promise<Dataset> {
+  chapter('1. It remembers two small tables, sent inline (remember_dataset)');
+  await remember(agent, 'customers', { kind: 'inline', records: customers() });
+  await remember(agent, 'products', { kind: 'inline', records: PRODUCTS });
+
+  chapter('2. The orders would flood its context, so they go by link (start_large_upload)');
+  const upload = await agent.call<{ upload_handle: string; presigned_url: string }>('start_large_upload', {
+    name: 'orders',
+  });
+  await agent.follow(upload.presigned_url, { method: 'PUT', body: ordersCsv() });
+  return remember(agent, 'orders', { kind: 'upload_handle', handle: upload.upload_handle });
+}
+
 async function remember(agent: Agent, name: string, source: object): Promise<Dataset> {
   const dataset = await agent.call<Dataset>('remember_dataset', { name, source });
   showDataset(dataset);
@@ -72,7 +77,7 @@ async function derive(agent: Agent, name: string, sql: string): Promise<void> {
   showDataset(await agent.call<Dataset>('derive_dataset', { new_name: name, sql }));
 }
 
-async function showLineage(agent: Agent, name: string, indent: string): Promise<void> {
+export async function showLineage(agent: Agent, name: string, indent: string): Promise<void> {
   const { version, lineage } = await agent.call<Dataset>('inspect_dataset', { name });
   detail(`${indent}${indent && '← '}${name}, version ${version}`);
   for (const parent of lineage.parents) await showLineage(agent, parent, `${indent}  `);

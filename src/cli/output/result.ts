@@ -1,4 +1,4 @@
-import { isObject } from '../is-object.ts';
+import { isObject } from '../../common/is-object.ts';
 import { harmlessLine } from './harmless.ts';
 import { print, printRemark } from './print.ts';
 import { countOf, formatTable, formatValue } from './table.ts';

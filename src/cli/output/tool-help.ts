@@ -1,5 +1,5 @@
+import { isObject } from '../../common/is-object.ts';
 import type { ListedTool } from '../../tools/gateway.ts';
-import { isObject } from '../is-object.ts';
 import { formatTable } from './table.ts';
 
 /** The part of JSON Schema that help and argument parsing read. */

@@ -1,7 +1,7 @@
 import { Console } from 'node:console';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { createMcpServer } from '../../tools/mcp.ts';
-import type { Connection } from '../gateway/connect.ts';
+import type { Connection } from '../connect.ts';
 import { printError } from '../output/print.ts';
 import { whenAborted } from '../stop-signal.ts';
 import { ExactStdioTransport } from './transport.ts';

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { cancelled, type ToolResult } from '../../client/http-gateway.ts';
 import { CisternError } from '../../common/errors.ts';
-import type { Connection } from '../gateway/connect.ts';
-import { cancelled, type ToolResult } from '../gateway/http-gateway.ts';
+import type { Connection } from '../connect.ts';
 import { printRemark } from '../output/print.ts';
 
 const PAUSES_SECONDS = [0.25, 0.5, 1, 2, 4, 8];

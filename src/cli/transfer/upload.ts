@@ -1,9 +1,9 @@
 import { stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { z } from 'zod';
+import type { ToolResult } from '../../client/http-gateway.ts';
 import { CisternError, codeOf } from '../../common/errors.ts';
 import type { UploadReply } from '../../datasets/uploads.ts';
-import type { ToolResult } from '../gateway/http-gateway.ts';
 import { ProgressBar } from '../output/progress.ts';
 import { fileChanged, putBytes } from './link.ts';
 import type { PlannedUpload } from './plan.ts';

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CisternError, type ErrorCode } from '../../common/errors.ts';
-import { findOwner, type Owner } from '../../folder/ownership.ts';
-import type { Settings } from '../../settings/settings.ts';
-import type { Gateway } from '../../tools/gateway.ts';
-import { isObject } from '../is-object.ts';
-import { type OwnServer, tryStartServer } from '../own-folder.ts';
+import { CisternError, type ErrorCode } from '../common/errors.ts';
+import { isObject } from '../common/is-object.ts';
+import { findOwner, type Owner } from '../folder/ownership.ts';
+import type { Settings } from '../settings/settings.ts';
+import type { CallOptions, Gateway } from '../tools/gateway.ts';
 import { ConnectionError, cancelled, type Description, HttpGateway, type ToolResult } from './http-gateway.ts';
+import { type OwnServer, tryStartServer } from './own-folder.ts';
 
 /** How long the folder may stay locked by a process that is starting or closing. */
 const HANDOVER_WAIT_MS = 60_000;
@@ -45,13 +45,13 @@ export class FolderGateway implements Gateway {
     return this.#forward((gateway) => gateway.describe(signal), signal);
   }
 
-  call(name: string, args: unknown, signal?: AbortSignal): Promise<ToolResult> {
+  call(name: string, args: unknown, signal?: AbortSignal, options?: CallOptions): Promise<ToolResult> {
     const key = randomUUID();
     return this.#forward(async (gateway) => {
       const tool = (await gateway.describe(signal)).tools.find((listed) => listed.name === name);
       // With one key on every attempt, a write that landed just before its owner died is not repeated.
       const needsKey = isObject(args) && args.idempotency_key == null && tool?.inputSchema.properties?.idempotency_key;
-      return gateway.call(name, needsKey ? { ...args, idempotency_key: key } : args, signal);
+      return gateway.call(name, needsKey ? { ...args, idempotency_key: key } : args, signal, options);
     }, signal);
   }
 

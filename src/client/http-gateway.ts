@@ -1,8 +1,8 @@
 import { Agent, request } from 'undici';
-import { CisternError, codeOf, type ErrorBody, messageOf } from '../../common/errors.ts';
-import { SECRET_HEADER } from '../../identity/proxy.ts';
-import type { Gateway } from '../../tools/gateway.ts';
-import { isObject } from '../is-object.ts';
+import { CisternError, codeOf, type ErrorBody, messageOf } from '../common/errors.ts';
+import { isObject } from '../common/is-object.ts';
+import { SECRET_HEADER } from '../identity/proxy.ts';
+import type { CallOptions, Gateway } from '../tools/gateway.ts';
 
 export type Description = Awaited<ReturnType<Gateway['describe']>>;
 export type ToolResult = Record<string, unknown>;
@@ -41,9 +41,10 @@ export class HttpGateway implements Gateway {
     return this.#description;
   }
 
-  async call(name: string, args: unknown, signal?: AbortSignal): Promise<ToolResult> {
+  async call(name: string, args: unknown, signal?: AbortSignal, { only }: CallOptions = {}): Promise<ToolResult> {
     if (this.#caller.tenant !== undefined) await this.describe(signal);
-    return this.#send(`/api/tools/${encodeURIComponent(name)}`, JSON.stringify(args ?? {}), signal);
+    const query = only ? `?only=${encodeURIComponent(only.join(','))}` : '';
+    return this.#send(`/api/tools/${encodeURIComponent(name)}${query}`, JSON.stringify(args ?? {}), signal);
   }
 
   #checked(reply: ToolResult): Description {

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import { CisternError } from '../../common/errors.ts';
-import type { Gateway } from '../../tools/gateway.ts';
-import { callToEnd } from '../../tools/wait.ts';
-import { accessToken } from '../login/access-token.ts';
-import { type ConnectionOptions, settingsOf } from '../options.ts';
-import { stopSignal } from '../stop-signal.ts';
-import type { Description } from './http-gateway.ts';
+import { baseUrl } from '../client/base-url.ts';
+import type { Description } from '../client/http-gateway.ts';
+import type { Gateway } from '../tools/gateway.ts';
+import { callToEnd } from '../tools/wait.ts';
+import { accessToken } from './login/access-token.ts';
+import { type ConnectionOptions, settingsOf } from './options.ts';
+import { stopSignal } from './stop-signal.ts';
 
 export interface Connection extends Gateway {
   describe(signal?: AbortSignal): Promise<Description>;
@@ -24,7 +24,7 @@ export async function withConnection(
   try {
     const patient: Connection = {
       describe: (signal) => connection.describe(signal),
-      call: (name, args, signal) => callToEnd(connection, name, args, signal),
+      call: (name, args, signal, options) => callToEnd(connection, name, args, signal, options),
       get ownUrl() {
         return connection.ownUrl;
       },
@@ -43,20 +43,12 @@ async function connect(command: Command): Promise<Connection> {
   const { url, tenant } = command.opts<ConnectionOptions>();
   const settings = settingsOf(command);
   if (url === undefined) {
-    const { FolderGateway } = await import('./folder-gateway.ts');
+    const { FolderGateway } = await import('../client/folder-gateway.ts');
     return new FolderGateway(settings, tenant);
   }
-  const { HttpGateway } = await import('./http-gateway.ts');
+  const { HttpGateway } = await import('../client/http-gateway.ts');
   const { tenantHeader, proxySecret, dataDir } = settings;
   const server = baseUrl(url);
   const token = (refused?: string): Promise<string | undefined> => accessToken(dataDir, server, refused);
   return new HttpGateway(server, { tenant, tenantHeader, proxySecret, token });
-}
-
-export function baseUrl(text: string): string {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
-    throw new CisternError('invalid_argument', `--url is not an HTTP address: ${text}`, 'Write http://HOST:PORT.');
-  }
-  return url.origin + url.pathname.replace(/(\/mcp)?\/*$/, '');
 }

@@ -1,0 +1,28 @@
+import { LRUCache } from 'lru-cache';
+import type { Answer } from './answer.ts';
+import type { Reading, Workbench } from './workbench.ts';
+
+const MOST_CHARACTERS = 16_000_000;
+
+/**
+ * An answer stands while every call behind it gives the same reply. Repeating the calls sees a change in any table,
+ * tiers too, and shows that this caller may read all that the answer rests on.
+ */
+export class AnswerCache {
+  readonly #entries = new LRUCache<string, string>({
+    maxSize: MOST_CHARACTERS,
+    sizeCalculation: ({ length }) => length,
+  });
+
+  async find(key: string, workbench: Workbench): Promise<Answer | undefined> {
+    const entry = this.#entries.get(key);
+    if (entry === undefined) return undefined;
+    const { answer, readings }: { answer: Answer; readings: Reading[] } = JSON.parse(entry);
+    for (const reading of readings) if (!(await workbench.stillReads(reading))) return undefined;
+    return { ...answer, cached: true, usage: { input_tokens: 0, output_tokens: 0, total_tokens: 0, steps: 0 } };
+  }
+
+  keep(key: string, answer: Answer, { readings }: Workbench): void {
+    this.#entries.set(key, JSON.stringify({ answer, readings }));
+  }
+}
