@@ -2,6 +2,6 @@ import './styles/base.css';
 import './styles/shell.css';
 import './styles/components.css';
 import { render } from 'preact';
-import { App } from './shell/app.tsx';
+import { SignIn } from './sign-in/sign-in.tsx';
 
-render(<App />, document.body);
+render(<SignIn />, document.body);

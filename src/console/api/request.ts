@@ -15,7 +15,7 @@ export class ApiError extends Error {
 export interface Credentials {
   headers(): Promise<Record<string, string>>;
   /** Told when the server no longer accepts them. */
-  refused?(): void;
+  refused?(error: ApiError): void;
 }
 
 let credentials: Credentials = { headers: async () => ({}) };
@@ -60,8 +60,9 @@ export async function request(path: string, { body, headers, signal }: RequestOp
     throw signal?.aborted ? error : new ApiError(UNREACHABLE);
   });
   if (response.ok) return response;
-  if (response.status === 401) credentials.refused?.();
-  throw errorOf(response.status, await response.json().catch(() => null));
+  const error = errorOf(response.status, await response.json().catch(() => null));
+  if (response.status === 401) credentials.refused?.(error);
+  throw error;
 }
 
 export async function requestJson<Reply>(path: string, options?: RequestOptions): Promise<Reply> {

@@ -6,11 +6,19 @@ interface Section {
   children: ComponentChildren;
 }
 
-export function Page(props: Section & { title: string; lead?: ComponentChildren }): JSX.Element {
+interface PageLayout extends Section {
+  title: string;
+  lead?: ComponentChildren;
+  /** The page above this one. */
+  parent?: { title: string; href: string };
+}
+
+export function Page(props: PageLayout): JSX.Element {
   return (
     <div class="stack page">
       <div class="heading">
         <div>
+          {props.parent && <a href={props.parent.href}>← {props.parent.title}</a>}
           <h1>{props.title}</h1>
           {props.lead && <p class="soft">{props.lead}</p>}
         </div>

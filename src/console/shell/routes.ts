@@ -1,5 +1,9 @@
 import type { ComponentType } from 'preact';
 import type { IconName } from '../components/icon.tsx';
+import { DatasetsPage } from '../pages/datasets/datasets.tsx';
+import { JobsPage } from '../pages/jobs/jobs.tsx';
+import { LineagePage } from '../pages/lineage/lineage.tsx';
+import { SqlPage } from '../pages/sql/sql.tsx';
 import type { Route } from './router.ts';
 
 export interface PageProps {
@@ -16,7 +20,12 @@ export interface PageEntry {
   needs?: { toolset: string; tool: string };
 }
 
+const DATASETS = { toolset: 'datasets', tool: 'list_memory' };
+
 /** In the order of the navigation. The first that can work is the home page. */
 export const PAGES: PageEntry[] = [
-  // Group 'Data': datasets, lineage, sql, jobs. Group 'Memory': tiers, chat. Group 'Oversight': audit, operator.
+  { path: 'datasets', title: 'Datasets', icon: 'table', group: 'Data', component: DatasetsPage, needs: DATASETS },
+  { path: 'lineage', title: 'Lineage', icon: 'lineage', group: 'Data', component: LineagePage, needs: DATASETS },
+  { path: 'sql', title: 'SQL', icon: 'code', group: 'Data', component: SqlPage, needs: DATASETS },
+  { path: 'jobs', title: 'Jobs', icon: 'clock', group: 'Data', component: JobsPage },
 ];

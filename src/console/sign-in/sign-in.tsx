@@ -1,23 +1,19 @@
-import type { ComponentChildren, JSX } from 'preact';
+import './sign-in.css';
+import type { JSX } from 'preact';
 import type { ConsoleConfig } from '../../http/console.ts';
-import { requestJson, setCredentials } from '../api/request.ts';
-import { Loaded } from '../components/states.tsx';
+import { requestJson } from '../api/request.ts';
 import { useLoad } from '../hooks/use-load.ts';
-import { SessionContext } from '../shell/session.ts';
+import { Gate, SignedIn } from './gate.tsx';
+import { LocalSignIn } from './local.tsx';
+import { OauthSignIn } from './oauth.tsx';
 
-export function SignIn({ children }: { children(account: ComponentChildren): JSX.Element }): JSX.Element {
-  const session = useLoad(async () => {
-    const config = await requestJson<ConsoleConfig>('console/config');
-    const { auth } = config;
-    const chosen = sessionStorage.getItem('cistern.tenant');
-    if (config.auth === 'local' && chosen)
-      setCredentials({ headers: async () => ({ [config.tenant_header]: chosen }) });
-    const { tenant, tools } = await requestJson<{ tenant: string; tools: { name: string }[] }>('api/tools');
-    return { auth, tenant, tools: new Set(tools.map(({ name }) => name)) };
-  });
-  return (
-    <Loaded load={session}>
-      {(value) => <SessionContext.Provider value={value}>{children(value.tenant)}</SessionContext.Provider>}
-    </Loaded>
-  );
+/** The whole console, behind whatever the server's auth mode asks for. */
+export function SignIn(): JSX.Element {
+  const load = useLoad(() => requestJson<ConsoleConfig>('console/config'));
+  const config = load.value;
+  if (!config) return <Gate load={load} />;
+  if (config.auth === 'local') return <LocalSignIn header={config.tenant_header} />;
+  if (config.auth === 'oauth') return <OauthSignIn config={config} />;
+  // The proxy has signed the user in already, and adds their identity to every request.
+  return <SignedIn auth="proxy" />;
 }

@@ -1,0 +1,39 @@
+import type { inspect, list } from '../../datasets/catalog.ts';
+import type { DatasetReply } from '../../datasets/describe.ts';
+import { callTool } from './tools.ts';
+
+export type { ColumnProfile, Preview } from '../../engines/engine.ts';
+export type { DatasetReply };
+export type Listing = Awaited<ReturnType<typeof list>>;
+export type Inspected = Awaited<ReturnType<typeof inspect>>;
+
+/** Reading more than this for a picture or a list of completions would help nobody. */
+const MOST_PAGES = 10;
+
+export function inspectDataset(name: string, signal?: AbortSignal): Promise<Inspected> {
+  return callTool('inspect_dataset', { name }, { signal });
+}
+
+export async function listManyDatasets(signal?: AbortSignal): Promise<Listing['datasets']> {
+  const datasets: Listing['datasets'] = [];
+  let cursor: string | null = null;
+  for (let page = 0; page === 0 || (cursor && page < MOST_PAGES); page++) {
+    const listing: Listing = await callTool('list_memory', { cursor }, { signal });
+    datasets.push(...listing.datasets);
+    cursor = listing.next_cursor;
+  }
+  return datasets;
+}
+
+const SOURCES: Record<string, string> = {
+  upload_handle: 'Uploaded',
+  inline: 'Inline',
+  derived: 'Derived',
+  stream: 'Streamed',
+  s3_parquet: 'From S3',
+  tier: 'Live tier',
+};
+
+export function sourceLabel(source: string): string {
+  return SOURCES[source] ?? source;
+}

@@ -1,0 +1,82 @@
+import type { JSX } from 'preact';
+import type { ColumnReply } from '../../../datasets/describe.ts';
+import type { ColumnProfile, Inspected, Preview } from '../../api/datasets.ts';
+import { callTool } from '../../api/tools.ts';
+import { Pager, type Paging, usePaging } from '../../components/pager.tsx';
+import { Loaded } from '../../components/states.tsx';
+import { type Column, Table } from '../../components/table.tsx';
+import { formatCount } from '../../format.ts';
+import { type Load, useLoad } from '../../hooks/use-load.ts';
+import { ColumnCard } from './column-card.tsx';
+import { PreviewRows } from './preview-rows.tsx';
+
+interface TabProps {
+  dataset: Inspected;
+  /** The latest, if it is missing. */
+  version?: string;
+}
+
+interface Columns {
+  schema: ColumnReply[];
+  truncated: boolean;
+}
+
+function useRecall<Reply>({ dataset, version }: TabProps, mode: string): [Load<Reply>, Paging<number>] {
+  const paging = usePaging(0);
+  const args = { name: dataset.name, mode, version, offset: paging.position };
+  return [useLoad((signal) => callTool<Reply>('recall_dataset', args, { signal }), [args]), paging];
+}
+
+export function PreviewTab(props: TabProps): JSX.Element {
+  const [load, paging] = useRecall<Preview>(props, 'preview');
+  const total = props.version ? undefined : props.dataset.row_count;
+  return (
+    <Loaded load={load}>
+      {(preview) => <PreviewRows label="Preview" preview={preview} paging={paging} total={total} />}
+    </Loaded>
+  );
+}
+
+function ColumnPager({ schema, truncated, paging }: Columns & { paging: Paging<number> }): JSX.Element {
+  const end = paging.position + schema.length;
+  const summary = truncated || paging.back ? `Columns ${paging.position + 1}–${end}` : formatCount(end, 'column');
+  return <Pager paging={paging} next={truncated ? end : undefined} summary={summary} />;
+}
+
+const SCHEMA_COLUMNS: Column<ColumnReply>[] = [
+  { title: 'Column', cell: ({ name }) => <strong class="value">{name}</strong> },
+  { title: 'Type', cell: ({ type }) => <code class="value">{type}</code> },
+  { title: 'Description', cell: ({ description }) => <span class="value soft">{description}</span> },
+];
+
+export function SchemaTab(props: TabProps): JSX.Element {
+  const [load, paging] = useRecall<Columns>(props, 'schema');
+  return (
+    <Loaded load={load}>
+      {(reply) => (
+        <>
+          <Table label="Schema" columns={SCHEMA_COLUMNS} rows={reply.schema} />
+          <ColumnPager {...reply} paging={paging} />
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+export function ProfileTab(props: TabProps): JSX.Element {
+  const [load, paging] = useRecall<Columns & { row_count: number; profile: ColumnProfile[] }>(props, 'stats');
+  return (
+    <Loaded load={load}>
+      {(reply) => (
+        <>
+          <div class="column-cards">
+            {reply.profile.map((profile, at) => (
+              <ColumnCard key={profile.name} profile={profile} type={reply.schema[at]?.type} rows={reply.row_count} />
+            ))}
+          </div>
+          <ColumnPager {...reply} paging={paging} />
+        </>
+      )}
+    </Loaded>
+  );
+}

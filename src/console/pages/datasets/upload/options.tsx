@@ -1,0 +1,77 @@
+import type { JSX } from 'preact';
+import { SelectField, TextField } from '../../../components/controls.tsx';
+
+/** Each field's text, by the name of its option. An empty one leaves the choice to the importer. */
+export type ImportFields = Record<string, string>;
+
+interface Option {
+  label: string;
+  choices?: Record<string, string>;
+  example?: string;
+  read?(text: string): unknown;
+}
+
+const list = (text: string): string[] => text.split(',').map((item) => item.trim());
+
+/** The labels end in the names that the importer's errors and warnings use. */
+const OPTIONS: Record<string, Option> = {
+  date_order: {
+    label: 'Dates',
+    choices: { dmy: 'Day, month, year', mdy: 'Month, day, year', ymd: 'Year, month, day' },
+  },
+  decimal_separator: { label: 'Decimals', choices: { '.': 'Point: 1.5', ',': 'Comma: 1,5' } },
+  header: { label: 'First row', choices: { true: 'Column names', false: 'Data' }, read: (text) => text === 'true' },
+  bad_rows: { label: 'Broken rows', choices: { error: 'Stop the import', skip: 'Leave them out' } },
+  delimiter: { label: 'Separator', example: '; or \\t', read: (text) => text.replace('\\t', '\t') },
+  encoding: { label: 'Text', example: 'windows-1252' },
+  skip_lines: { label: 'Lines above', example: '0' },
+  skip_footer: { label: 'Rows below', example: '0' },
+  sheet: { label: 'Excel', example: 'A name or a number' },
+  null_values: { label: 'No value', example: 'NA, -', read: list },
+};
+
+/** A comma inside brackets belongs to a type, as in `decimal(10,2)`. */
+function readTypes(text: string): Record<string, string> {
+  const pairs = text.split(/,(?![^(]*\))/).filter((pair) => pair.trim());
+  return Object.fromEntries(
+    pairs.map((pair) => {
+      const [, column, type] = /^\s*(.+?)\s*=\s*([^=]+?)\s*$/.exec(pair) ?? [];
+      if (!column) throw new Error(`Write each type as column=type, not "${pair.trim()}".`);
+      return [column, type];
+    }),
+  );
+}
+
+/** The arguments of `remember_dataset` that the fields stand for. */
+export function importArguments({ types, key, ...fields }: ImportFields): object {
+  const given = Object.entries(fields).filter(([, text]) => text !== '');
+  return {
+    options: Object.fromEntries(given.map(([name, text]) => [name, OPTIONS[name]?.read?.(text) ?? text])),
+    types: types ? readTypes(types) : undefined,
+    key: key ? list(key) : undefined,
+  };
+}
+
+export function ImportOptions(props: { fields: ImportFields; onChange(fields: ImportFields): void }): JSX.Element {
+  const bind = (name: string): { value: string; onChange(text: string): void } => ({
+    value: props.fields[name] ?? '',
+    onChange: (text) => props.onChange({ ...props.fields, [name]: text }),
+  });
+  return (
+    <div class="import-options">
+      {Object.entries(OPTIONS).map(([name, { label, choices, example }]) =>
+        choices ? (
+          <SelectField
+            key={name}
+            label={`${label} (${name})`}
+            options={[['', 'Automatic'], ...Object.entries(choices)]}
+            {...bind(name)}
+          />
+        ) : (
+          <TextField key={name} label={`${label} (${name})`} placeholder={example} {...bind(name)} />
+        ),
+      )}
+      <TextField label="Columns (types)" placeholder="zip=varchar, price=decimal(10,2)" {...bind('types')} />
+    </div>
+  );
+}

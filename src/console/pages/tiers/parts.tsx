@@ -1,0 +1,82 @@
+/** What the views of the tiers have in common. */
+import type { ComponentChildren, JSX } from 'preact';
+import type { Envelope } from '../../../tiers/envelope.ts';
+import type { IconName } from '../../components/icon.tsx';
+import { Badge } from '../../components/layout.tsx';
+import { Empty } from '../../components/states.tsx';
+import { formatCount, formatDuration, formatValue } from '../../format.ts';
+import { useSession } from '../../shell/session.ts';
+
+/** A row's other keys are its attributes. */
+export type TierReply<Row> = Omit<Envelope, 'rows_preview'> & { rows_preview: (Row & Record<string, unknown>)[] };
+
+/** A ranking fills up with rows that match nothing, at score 0. */
+export function isMatch({ score }: { score?: number }): boolean {
+  return score !== 0;
+}
+
+export function Attributes({ values }: { values: Record<string, unknown> }): JSX.Element | null {
+  const entries = Object.entries(values);
+  if (entries.length === 0) return null;
+  return (
+    <dl class="attributes">
+      {entries.map(([name, value]) => (
+        <div key={name}>
+          <dt>{name}</dt>
+          <dd>{formatValue(value)}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+/** One line on a reply, which opens to its insights and SQL. */
+export function Summary(props: { reply: Omit<Envelope, 'rows_preview'>; shown: string }): JSX.Element {
+  const { tier, truncated, latency_ms, precision, insights, sql } = props.reply;
+  return (
+    <details class="tier-summary">
+      <summary>
+        <Badge tone="accent">{tier}</Badge> {props.shown} {truncated && <Badge tone="warn">there is more</Badge>}{' '}
+        <span class="soft">
+          {formatDuration(latency_ms)} · {formatCount(precision.rows_read, 'row')} read
+        </span>
+      </summary>
+      <div class="stack">
+        <ul>
+          {insights.map((insight) => (
+            <li key={insight}>{insight}</li>
+          ))}
+        </ul>
+        <pre>{sql}</pre>
+      </div>
+    </details>
+  );
+}
+
+interface NothingLoadedProps {
+  title: string;
+  icon: IconName;
+  /** A tool and its arguments, as `cistern call` takes them. */
+  example: string;
+  lookAgain(): void;
+  children: ComponentChildren;
+}
+
+export function NothingLoaded({ example, lookAgain, children, ...heading }: NothingLoadedProps): JSX.Element {
+  const { auth, tenant } = useSession();
+  // In the other modes, the tenant comes with the sign-in.
+  const asTenant = auth === 'local' && /^[\w.@-]+$/.test(tenant) ? ` --tenant ${tenant}` : '';
+  const action = (
+    <>
+      <pre class="tier-example">{`cistern call${asTenant} ${example}`}</pre>
+      <button type="button" onClick={lookAgain}>
+        Look again
+      </button>
+    </>
+  );
+  return (
+    <Empty {...heading} action={action}>
+      {children}
+    </Empty>
+  );
+}
