@@ -6,6 +6,7 @@ import {
   type StepResult,
   streamText,
   type TextStreamPart,
+  ToolChoiceViolationError,
   type ToolSet,
   wrapLanguageModel,
 } from 'ai';
@@ -64,6 +65,7 @@ export class Model {
   async run({ system, messages, tools, watch }: Task): Promise<Outcome> {
     const { analystSteps, analystTokens, analystReplyTokens } = this.#settings;
     const isSpent = (): boolean => this.usage.total_tokens >= analystTokens;
+    const outOfSteps = (): BudgetError => new BudgetError(`${analystSteps} steps`, 'CISTERN_ANALYST_STEPS');
     const abandon = new AbortController();
     const result = streamText({
       model: this.#model,
@@ -88,15 +90,13 @@ export class Model {
     } catch (error) {
       abandon.abort();
       this.#signal.throwIfAborted();
-      throw this.#explain(error);
+      throw ToolChoiceViolationError.isInstance(error) ? outOfSteps() : this.#explain(error);
     }
     this.#signal.throwIfAborted();
 
     const [text, calls, reason] = await Promise.all([result.text, result.toolCalls, result.finishReason]);
     if (calls.length > 0) {
-      throw isSpent()
-        ? new BudgetError(`${this.usage.total_tokens} tokens`, 'CISTERN_ANALYST_TOKENS')
-        : new BudgetError(`${analystSteps} steps`, 'CISTERN_ANALYST_STEPS');
+      throw isSpent() ? new BudgetError(`${this.usage.total_tokens} tokens`, 'CISTERN_ANALYST_TOKENS') : outOfSteps();
     }
     if (text.trim() === '') {
       if (reason === 'length') throw new BudgetError('the longest reply allowed', 'CISTERN_ANALYST_REPLY_TOKENS');

@@ -1,6 +1,6 @@
 import { tableFromIPC } from 'apache-arrow';
 import { readSheet } from 'read-excel-file/node';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { csvRows, parquetTable } from '../support/exported.ts';
 import { numbers } from '../support/numbers.ts';
 import { useCistern } from '../support/server.ts';
@@ -17,7 +17,11 @@ function tableRows(table) {
   return [table.schema.fields.map(({ name }) => name), ...asText(rows)];
 }
 
-const sheetRows = (bytes) => readSheet(bytes, { trim: false });
+/** The reader sizes its chunks by the clock, and on a busy machine shrinks them until its stack overflows. */
+function sheetRows(bytes) {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  return readSheet(bytes, { trim: false }).finally(() => vi.useRealTimers());
+}
 
 /** Each format's column names, then its rows as text. */
 const READERS = {
@@ -46,7 +50,6 @@ describe.each(Object.keys(READERS))('%s', (fmt) => {
 
   test('keeps every row, in the order of ORDER BY', async () => {
     const agent = await server.agent();
-    // The reader of sheets overflows its stack on a long one.
     const count = fmt === 'xlsx' ? 20_000 : 400_000;
     // The factor shares no divisor with the count, so the ranks are a shuffle of 0 to count - 1.
     const shuffled = `SELECT n, n * 7919 % ${count} AS place FROM ${numbers(count)}`;

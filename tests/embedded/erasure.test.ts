@@ -13,13 +13,13 @@ afterAll(endpoint.close);
 /** Random text does not compress, so it stands in ClickHouse's files as it is. */
 const secret = () => randomBytes(18).toString('base64url');
 
-async function onDisk(texts) {
-  const names = await readdir(server.dataDir, { recursive: true }).catch((error) =>
+async function onDisk(texts, folder = server.dataDir) {
+  const names = await readdir(folder, { recursive: true }).catch((error) =>
     error.code === 'ENOENT' ? undefined : Promise.reject(error),
   );
   // A merge removed a folder during the listing.
-  if (!names) return onDisk(texts);
-  const files = await Promise.all(names.map((name) => readFile(join(server.dataDir, name)).catch(() => '')));
+  if (!names) return onDisk(texts, folder);
+  const files = await Promise.all(names.map((name) => readFile(join(folder, name)).catch(() => '')));
   return texts.filter((text) => files.some((bytes) => bytes.includes(text)));
 }
 
@@ -44,10 +44,14 @@ test('what is forgotten has left the data folder when the reply comes', async ()
   expect(await onDisk([...ofDomain, ...ofUser])).toEqual([...ofDomain, ...ofUser]);
 
   expect((await agent.call('forget_memory', { user_id })).erased).toMatchObject({ messages: 1, records: 2, events: 0 });
-  expect(await onDisk([...ofUser, message])).toEqual([message]);
+  // The audit keeps the names of users and domains, and nothing that they held.
+  const tiers = join(server.dataDir, 'tiers');
+  expect(await onDisk([user_id, domain], tiers)).toEqual([domain]);
+  expect(await onDisk([said, fact, message])).toEqual([message]);
   const { erased } = await agent.call('forget_memory', { domain });
   expect(erased).toEqual({ events: 1, cases: 2, messages: 0, records: 1, entities: 1, edges: 1 });
-  expect(await onDisk([...ofDomain, kept])).toEqual([kept]);
+  expect(await onDisk([domain], tiers)).toEqual([]);
+  expect(await onDisk([message, body, entity, dst, kept])).toEqual([kept]);
 
   // A late retry does not bring the rows back.
   await agent.call('add_messages', chat);

@@ -82,7 +82,8 @@ test('the audit is paged, newest first, and OpenAPI lists every tool', async () 
   });
   expect((await agent.call('read_audit', { since: '2999-01-01' })).calls).toEqual([]);
   const { paths } = await (await fetch(`${server.url}/api/openapi.json`)).json();
-  expect(Object.keys(paths)).toEqual((await agent.client.listTools()).tools.map(({ name }) => `/api/tools/${name}`));
+  const { tools } = await agent.client.listTools();
+  expect(Object.keys(paths)).toEqual([...tools.map(({ name }) => `/api/tools/${name}`), '/api/chat']);
 });
 
 test.each([
