@@ -23,7 +23,7 @@ export function matchesName(pattern: string, name: string): boolean {
 }
 
 /** A list of datasets as people write it. */
-export function toPatterns(names: string[]): string[] {
+export function toPatterns(names: readonly string[]): string[] {
   return names.map((name) => name.trim().toLowerCase()).filter(Boolean);
 }
 

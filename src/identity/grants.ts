@@ -1,3 +1,4 @@
+import { toPatterns } from '../common/access.ts';
 import type { Caller } from '../common/call.ts';
 
 /** Each implies those before it. */
@@ -23,5 +24,5 @@ export function splitList(text: string): string[] {
 
 /** An empty list allows no dataset. Only an absent one allows all. */
 export function narrowedTo(datasets: readonly string[] | undefined): Pick<Caller, 'datasets'> {
-  return datasets ? { datasets: datasets.map((name) => name.toLowerCase()) } : {};
+  return datasets ? { datasets: toPatterns(datasets) } : {};
 }
