@@ -4,7 +4,7 @@ import { useId } from 'preact/hooks';
 interface FieldProps<Value> {
   label: string;
   value: Value;
-  onChange(value: Value): void;
+  onChange(value: NoInfer<Value>): void;
 }
 
 type InputProps = Pick<InputHTMLAttributes, 'placeholder' | 'required' | 'autofocus' | 'min' | 'max'> & {

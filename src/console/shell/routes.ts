@@ -1,9 +1,13 @@
 import type { ComponentType } from 'preact';
 import type { IconName } from '../components/icon.tsx';
+import { AuditPage } from '../pages/audit/audit-page.tsx';
+import { ChatPage } from '../pages/chat/chat-page.tsx';
 import { DatasetsPage } from '../pages/datasets/datasets.tsx';
 import { JobsPage } from '../pages/jobs/jobs.tsx';
 import { LineagePage } from '../pages/lineage/lineage.tsx';
+import { OperatorPage } from '../pages/operator/operator-page.tsx';
 import { SqlPage } from '../pages/sql/sql.tsx';
+import { TiersPage } from '../pages/tiers/tiers-page.tsx';
 import type { Route } from './router.ts';
 
 export interface PageProps {
@@ -28,4 +32,8 @@ export const PAGES: PageEntry[] = [
   { path: 'lineage', title: 'Lineage', icon: 'lineage', group: 'Data', component: LineagePage, needs: DATASETS },
   { path: 'sql', title: 'SQL', icon: 'code', group: 'Data', component: SqlPage, needs: DATASETS },
   { path: 'jobs', title: 'Jobs', icon: 'clock', group: 'Data', component: JobsPage },
+  { path: 'tiers', title: 'Tiers', icon: 'layers', group: 'Agents', component: TiersPage },
+  { path: 'chat', title: 'Chat', icon: 'chat', group: 'Agents', component: ChatPage },
+  { path: 'audit', title: 'Audit', icon: 'list', group: 'Oversight', component: AuditPage },
+  { path: 'operator', title: 'Operator', icon: 'server', group: 'Oversight', component: OperatorPage },
 ];

@@ -36,7 +36,7 @@ function readTypes(text: string): Record<string, string> {
   return Object.fromEntries(
     pairs.map((pair) => {
       const [, column, type] = /^\s*(.+?)\s*=\s*([^=]+?)\s*$/.exec(pair) ?? [];
-      if (!column) throw new Error(`Write each type as column=type, not "${pair.trim()}".`);
+      if (!column || !type) throw new Error(`Write each type as column=type, not "${pair.trim()}".`);
       return [column, type];
     }),
   );
