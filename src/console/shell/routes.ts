@@ -25,6 +25,7 @@ export interface PageEntry {
 }
 
 const DATASETS = { toolset: 'datasets', tool: 'list_memory' };
+const AUDIT = { toolset: 'audit', tool: 'read_audit' };
 
 /** In the order of the navigation. The first that can work is the home page. */
 export const PAGES: PageEntry[] = [
@@ -34,6 +35,6 @@ export const PAGES: PageEntry[] = [
   { path: 'jobs', title: 'Jobs', icon: 'clock', group: 'Data', component: JobsPage },
   { path: 'tiers', title: 'Tiers', icon: 'layers', group: 'Agents', component: TiersPage },
   { path: 'chat', title: 'Chat', icon: 'chat', group: 'Agents', component: ChatPage },
-  { path: 'audit', title: 'Audit', icon: 'list', group: 'Oversight', component: AuditPage },
+  { path: 'audit', title: 'Audit', icon: 'list', group: 'Oversight', component: AuditPage, needs: AUDIT },
   { path: 'operator', title: 'Operator', icon: 'server', group: 'Oversight', component: OperatorPage },
 ];

@@ -22,8 +22,6 @@ export interface GraphEdge {
 export interface GraphData {
   nodes: GraphNode[];
   edges: GraphEdge[];
-  /** `flow` follows the arrows, and `network` lets the nodes spread out. */
-  layout?: 'flow' | 'network';
 }
 
 export interface Drawing {
@@ -99,8 +97,7 @@ function elementsOf({ nodes, edges }: GraphData): cytoscape.ElementDefinition[] 
   ];
 }
 
-function layoutOf({ layout }: GraphData, width: number): cytoscape.LayoutOptions | dagre.DagreLayoutOptions {
-  if (layout === 'network') return { name: 'cose', animate: false, idealEdgeLength: () => 90, nodeOverlap: 40 };
+function layoutFor(width: number): dagre.DagreLayoutOptions {
   return { name: 'dagre', rankDir: width < NARROW_PIXELS ? 'TB' : 'LR', nodeSep: 24, rankSep: 72 };
 }
 
@@ -119,7 +116,7 @@ export function drawGraph(container: HTMLElement, data: GraphData, onSelect: (id
     graph.zoom(Math.min(graph.zoom(), LARGEST_FIT));
     graph.center();
   };
-  graph.layout(layoutOf(data, container.clientWidth)).run();
+  graph.layout(layoutFor(container.clientWidth)).run();
   fit();
   graph.on('resize', fit);
   graph.on('tap', 'node', ({ target }) => onSelect(target.data('key')));

@@ -32,13 +32,13 @@ export function Graph(props: GraphProps): JSX.Element {
 }
 
 function Picture(props: GraphProps & Pick<typeof import('./draw.ts'), 'drawGraph'>): JSX.Element {
-  const { nodes, edges, layout, selected, drawGraph } = props;
+  const { nodes, edges, selected, drawGraph } = props;
   const theme = useTheme();
   const canvas = useRef<HTMLDivElement>(null);
   const drawing = useRef<Drawing | null>(null);
   const latest = useRef(props);
   latest.current = props;
-  const content = JSON.stringify([nodes, edges, layout, theme]);
+  const content = JSON.stringify([nodes, edges, theme]);
 
   useEffect(() => {
     if (!canvas.current) return;

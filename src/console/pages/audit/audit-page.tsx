@@ -7,9 +7,10 @@ import { SelectField } from '../../components/controls.tsx';
 import { Dialog } from '../../components/dialog.tsx';
 import { Icon } from '../../components/icon.tsx';
 import { Badge, Facts, Page } from '../../components/layout.tsx';
+import { Pager, usePaging } from '../../components/pager.tsx';
 import { Empty, Loaded } from '../../components/states.tsx';
 import { type Column, Table } from '../../components/table.tsx';
-import { formatDuration, formatValue } from '../../format.ts';
+import { formatCount, formatDuration, formatValue } from '../../format.ts';
 import { useLoad } from '../../hooks/use-load.ts';
 import { navigate } from '../../shell/router.ts';
 import type { PageProps } from '../../shell/routes.ts';
@@ -31,8 +32,15 @@ export function AuditPage({ route }: PageProps): JSX.Element {
   const tool = route.query.get('tool') ?? '';
   const hours = PERIODS.find(([value]) => value === route.query.get('hours'))?.[0] ?? '';
   const names = [...new Set([...tools, 'chat', tool])].sort().map((name) => [name, name] as const);
+  const [round, setRound] = useState(0);
+  const refresh = (
+    <button type="button" onClick={() => setRound(round + 1)}>
+      <Icon name="refresh" />
+      Refresh
+    </button>
+  );
   return (
-    <Page title="Audit" lead="Your tenant's calls, newest first, without their data.">
+    <Page title="Audit" lead="Your tenant's calls, newest first, without their data." actions={refresh}>
       <div class="toolbar audit-filters">
         <SelectField
           label="Tool"
@@ -47,20 +55,22 @@ export function AuditPage({ route }: PageProps): JSX.Element {
           onChange={(chosen) => navigate('audit', undefined, { tool, hours: chosen })}
         />
       </div>
-      <Calls key={`${tool} ${hours}`} tool={tool || undefined} hours={Number(hours)} />
+      <Calls key={`${tool} ${hours} ${round}`} tool={tool || undefined} hours={Number(hours)} />
     </Page>
   );
 }
 
 function Calls({ tool, hours }: { tool?: string; hours: number }): JSX.Element {
-  // A cursor leads only to older calls, so the way back is kept here.
-  const [cursors, setCursors] = useState<string[]>([]);
+  const paging = usePaging<string | undefined>(undefined);
   const [opened, setOpened] = useState<AuditedCall>();
-  const trail = useLoad((signal) => {
-    const since = hours ? new Date(Date.now() - hours * HOUR_MS).toISOString() : undefined;
-    return callTool<Trail>('read_audit', { tool, since, cursor: cursors.at(-1) }, { signal });
-  }, cursors);
-  const next = trail.value?.next_cursor;
+  const trail = useLoad(
+    (signal) => {
+      const since = hours ? new Date(Date.now() - hours * HOUR_MS).toISOString() : undefined;
+      return callTool<Trail>('read_audit', { tool, since, cursor: paging.position }, { signal });
+    },
+    [paging.position],
+  );
+  const summary = trail.value?.calls.length ? formatCount(trail.value.calls.length, 'call') : '';
   return (
     <>
       <Loaded load={trail}>
@@ -74,19 +84,7 @@ function Calls({ tool, hours }: { tool?: string; hours: number }): JSX.Element {
           )
         }
       </Loaded>
-      <div class="row">
-        <button type="button" disabled={cursors.length === 0} onClick={() => setCursors(cursors.slice(0, -1))}>
-          Newer
-        </button>
-        <button type="button" disabled={!next} onClick={() => next && setCursors([...cursors, next])}>
-          Older
-        </button>
-        <span class="soft">Page {cursors.length + 1}</span>
-        <button type="button" class="quiet" onClick={trail.reload}>
-          <Icon name="refresh" />
-          Refresh
-        </button>
-      </div>
+      <Pager paging={paging} next={trail.value?.next_cursor ?? undefined} summary={summary} />
       {opened && <CallDialog call={opened} onClose={() => setOpened(undefined)} />}
     </>
   );

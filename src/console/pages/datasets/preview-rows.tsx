@@ -6,7 +6,7 @@ import { RowsTable } from '../../components/table.tsx';
 import { formatCount } from '../../format.ts';
 
 /** The warning that tells an agent how to get the next rows. Here the pager does that. */
-const MORE_ROWS = /MOREROWS/;
+const MORE_ROWS = /Pass offset \d+ for the next/;
 
 interface PreviewRowsProps {
   label: string;

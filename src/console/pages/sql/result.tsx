@@ -6,7 +6,7 @@ import { Badge } from '../../components/layout.tsx';
 import { usePaging } from '../../components/pager.tsx';
 import { ActionStatus, Note } from '../../components/states.tsx';
 import { formatDuration } from '../../format.ts';
-import { useAction } from '../../hooks/use-action.ts';
+import type { Action } from '../../hooks/use-action.ts';
 import { PreviewRows } from '../datasets/preview-rows.tsx';
 import { ResultChart } from './result-chart.tsx';
 
@@ -17,13 +17,12 @@ export interface Run {
   explain: boolean;
 }
 
-type Answer = Preview & { cached: boolean; milliseconds: number };
+export type Answer = Preview & { cached: boolean; milliseconds: number };
 
 /** Runs a query as soon as it is shown. A slow one goes on as a job if the user leaves. */
-export function Result({ run: { sql, explain } }: { run: Run }): JSX.Element {
+export function Result({ run: { sql, explain }, action }: { run: Run; action: Action<Answer> }): JSX.Element {
   const [view, setView] = useState('Table');
   const paging = usePaging(0);
-  const action = useAction<Answer>();
   useLayoutEffect(() => {
     action.run(async (options) => {
       const started = performance.now();

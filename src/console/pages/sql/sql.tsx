@@ -4,12 +4,13 @@ import { useLayoutEffect, useState } from 'preact/hooks';
 import { Icon } from '../../components/icon.tsx';
 import { Page } from '../../components/layout.tsx';
 import { Empty } from '../../components/states.tsx';
+import { useAction } from '../../hooks/use-action.ts';
 import { href } from '../../shell/router.ts';
 import type { PageProps } from '../../shell/routes.ts';
 import { useSession } from '../../shell/session.ts';
 import { ExportButton } from '../datasets/export.tsx';
 import { Editor } from './editor.tsx';
-import { Result, type Run } from './result.tsx';
+import { type Answer, Result, type Run } from './result.tsx';
 import { SaveButton } from './save.tsx';
 
 /** A link may bring a query, as `?sql=`. It is shown, and never run unasked. */
@@ -25,9 +26,13 @@ function Workbench({ linked }: { linked: string | null }): JSX.Element {
   const [sql, setSql] = useState(linked ?? sessionStorage.getItem(draftKey) ?? '');
   const [run, setRun] = useState<Run & { number: number }>();
   useLayoutEffect(() => sessionStorage.setItem(draftKey, sql), [sql]);
+  const action = useAction<Answer>();
   const blank = sql.trim() === '';
   const start = (explain: boolean): void => {
-    if (!blank) setRun({ sql, explain, number: (run?.number ?? 0) + 1 });
+    if (blank) return;
+    // The last query would otherwise hold a worker for a result that nobody will see.
+    action.cancel();
+    setRun({ sql, explain, number: (run?.number ?? 0) + 1 });
   };
   return (
     <Page title="SQL" lead="One SELECT over your datasets, tiers and reference tables.">
@@ -55,7 +60,7 @@ function Workbench({ linked }: { linked: string | null }): JSX.Element {
         </fieldset>
       </div>
       {run ? (
-        <Result key={run.number} run={run} />
+        <Result key={run.number} run={run} action={action} />
       ) : (
         <Empty icon="code" title="Results appear here">
           <kbd>Ctrl+Enter</kbd> runs the query. <kbd>Ctrl+Space</kbd> lists tables and columns.
