@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { median, sum } from './support/samples.mjs';
 import { withServer } from './support/server.mjs';
 
 const APPENDS = 2000;
@@ -49,8 +50,7 @@ async function measure({ call }) {
   return times;
 }
 
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
+const mean = (values) => sum(values) / values.length;
 
 const folder = await mkdtemp(join(tmpdir(), 'cistern-benchmark-'));
 const times = await withServer(folder, measure, SETTINGS).finally(() => rm(folder, { recursive: true, force: true }));

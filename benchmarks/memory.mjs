@@ -1,12 +1,12 @@
 /** Compares the server's peak memory for 200 MB and for 2 GB. docs/performance.md has the method and the figures. */
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { DuckDBInstance } from '@duckdb/node-api';
 import { quoteText } from '../dist/src/common/sql.js';
+import { withDuckdb } from './bare/duckdb.mjs';
 import { peakMemory } from './support/peak-memory.mjs';
 import { withServer } from './support/server.mjs';
-import { drain, putFile } from './support/transfer.mjs';
+import { drain, uploadFile } from './support/transfer.mjs';
 
 const MB = 1e6;
 const SIZES = [200 * MB, 2000 * MB];
@@ -16,10 +16,8 @@ const ROW_BYTES = 72;
 /** In this order, because the later ones read what the first stored. Each gives the bytes that it moved. */
 const OPERATIONS = {
   async upload(call, file) {
-    const { presigned_url: url, upload_handle: handle } = await call('start_large_upload', { name: 'rows' });
-    const size = await putFile(url, file);
-    await call('remember_dataset', { name: 'big', source: { kind: 'upload_handle', handle } });
-    return size;
+    await uploadFile(call, 'big', file);
+    return (await stat(file)).size;
   },
   export: async (call) => drain((await call('export_dataset', { name: 'big', fmt: 'parquet' })).presigned_url),
   stream: async (call) => drain((await call('stream_dataset', { name: 'big' })).stream_url),
@@ -29,11 +27,8 @@ const OPERATIONS = {
 async function writeInput(path, bytes) {
   const numbers = [1, 2, 3, 4, 5, 6].map((seed) => `(hash(n * 7 + ${seed}) >> 1)::BIGINT AS number_${seed}`);
   const rows = `SELECT ${numbers}, hash(n * 7)::VARCHAR AS label FROM range(${Math.ceil(bytes / ROW_BYTES)}) AS t(n)`;
-  const instance = await DuckDBInstance.create();
-  const connection = await instance.connect();
-  await connection.run(`COPY (${rows}) TO ${quoteText(path)} (FORMAT parquet, COMPRESSION uncompressed)`);
-  connection.closeSync();
-  instance.closeSync();
+  const copy = `COPY (${rows}) TO ${quoteText(path)} (FORMAT parquet, COMPRESSION uncompressed)`;
+  await withDuckdb({}, (duckdb) => duckdb.rows(copy));
 }
 
 async function measure(bytes) {

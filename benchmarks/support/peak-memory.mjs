@@ -6,14 +6,18 @@ const SAMPLE_MS = 20;
 export async function peakMemory(pid, work) {
   let withChildren = 0;
   const sample = () => {
-    const children = readProc(`${pid}/task/${pid}/children`).match(/\d+/g) ?? [];
-    const total = [pid, ...children].reduce((sum, each) => sum + statusBytes(each, 'VmRSS'), 0);
-    withChildren = Math.max(withChildren, total);
+    withChildren = Math.max(withChildren, residentBytes(pid));
   };
   const timer = setInterval(sample, SAMPLE_MS);
   const result = await work().finally(() => clearInterval(timer));
   sample();
   return { result, alone: statusBytes(pid, 'VmHWM'), withChildren };
+}
+
+/** Of a process and its children together. */
+export function residentBytes(pid) {
+  const children = readProc(`${pid}/task/${pid}/children`).match(/\d+/g) ?? [];
+  return [pid, ...children].reduce((sum, each) => sum + statusBytes(each, 'VmRSS'), 0);
 }
 
 function statusBytes(pid, field) {

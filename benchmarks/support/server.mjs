@@ -7,36 +7,46 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 const MAIN = fileURLToPath(new URL('../../dist/src/cli/main.js', import.meta.url));
 const CALL_TIMEOUT_MS = 3_600_000;
 
-/** Gives `use` a new server process with only these `settings` changed, as its `pid` and a `call` of its tools. */
-export async function withServer(dataDir, use, settings = {}) {
+/** Gives `use` a new Cistern process with only these `settings` changed. */
+export function withServer(dataDir, use, settings = {}) {
+  return withProcess([MAIN, 'serve'], { CISTERN_DATA_DIR: dataDir, CISTERN_PORT: '0', ...settings }, use);
+}
+
+/** Gives `use` an MCP server's `pid`, a `call` of its tools, and a way to `connect` as another tenant. */
+export async function withProcess(args, settings, use) {
   const inherited = Object.entries(process.env).filter(([name]) => !/^(CISTERN|AWS)_/.test(name));
-  const env = { ...Object.fromEntries(inherited), CISTERN_DATA_DIR: dataDir, CISTERN_PORT: '0', ...settings };
-  const child = spawn(process.execPath, [MAIN, 'serve'], { env });
+  const child = spawn(process.execPath, args, { env: { ...Object.fromEntries(inherited), ...settings } });
   const exited = once(child, 'exit');
   let log = '';
   child.stderr.on('data', (chunk) => {
     log += chunk;
   });
-  const client = new Client({ name: 'benchmark', version: '1' });
-
-  async function call(name, args, signal) {
-    const result = await client.callTool({ name, arguments: args }, { timeout: CALL_TIMEOUT_MS, signal });
-    if (!result.isError) return result.structuredContent;
-    const { text } = result.content[0];
-    throw Object.assign(new Error(`${name} failed: ${text}`), { refusal: JSON.parse(text) });
-  }
-
+  const clients = [];
   try {
-    await client.connect(new StreamableHTTPClientTransport(await announcedUrl(child)));
-    return await use({ pid: child.pid, call, log: () => log });
+    const url = await announcedUrl(child);
+    const connect = async (tenant) => {
+      const client = new Client({ name: 'benchmark', version: '1' });
+      clients.push(client);
+      const headers = tenant ? { 'x-cistern-tenant': tenant } : {};
+      await client.connect(new StreamableHTTPClientTransport(url, { requestInit: { headers } }));
+      return { call: (name, args, signal) => callTool(client, name, args, signal) };
+    };
+    return await use({ ...(await connect()), pid: child.pid, connect, log: () => log });
   } catch (error) {
     process.stderr.write(log);
     throw error;
   } finally {
-    await client.close();
+    await Promise.all(clients.map((client) => client.close()));
     child.kill();
     await exited;
   }
+}
+
+async function callTool(client, name, args, signal) {
+  const result = await client.callTool({ name, arguments: args }, { timeout: CALL_TIMEOUT_MS, signal });
+  if (!result.isError) return result.structuredContent;
+  const { text } = result.content[0];
+  throw Object.assign(new Error(`${name} failed: ${text}`), { refusal: JSON.parse(text) });
 }
 
 async function announcedUrl(child) {

@@ -1,13 +1,19 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, createWriteStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
+import { pipeline } from 'node:stream/promises';
 import { request } from 'undici';
 
-/** Gives the number of bytes sent. */
-export async function putFile(url, path) {
-  const { size } = await stat(path);
-  const headers = { 'content-length': String(size) };
-  await (await bodyOf(request(url, { method: 'PUT', headers, body: createReadStream(path) }))).dump();
-  return size;
+/** Stores a file as a dataset, as an agent would, and gives the dataset. */
+export async function uploadFile(call, name, path) {
+  const { presigned_url: url, upload_handle: handle } = await call('start_large_upload', { name });
+  const headers = { 'content-length': String((await stat(path)).size) };
+  const body = createReadStream(path, { highWaterMark: 2 ** 20 });
+  await (await bodyOf(request(url, { method: 'PUT', headers, body }))).dump();
+  return call('remember_dataset', { name, source: { kind: 'upload_handle', handle } });
+}
+
+export async function download(url, path) {
+  await pipeline(await bodyOf(request(url)), createWriteStream(path));
 }
 
 /** Reads a link to its end, keeps nothing, and gives the number of bytes. */
@@ -17,7 +23,7 @@ export async function drain(url) {
   return size;
 }
 
-async function bodyOf(requesting) {
+export async function bodyOf(requesting) {
   const { statusCode, body } = await requesting;
   if (statusCode >= 300) throw new Error(`HTTP ${statusCode}: ${await body.text()}`);
   return body;

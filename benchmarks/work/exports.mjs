@@ -1,0 +1,71 @@
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { credentials, makeGenericClientConstructor } from '@grpc/grpc-js';
+import { tableFromIPC } from '@uwdata/flechette';
+import { request } from 'undici';
+import { quoteText } from '../../dist/src/common/sql.js';
+import { FLIGHT_SERVICE } from '../../dist/src/flight/protocol.js';
+import { withDuckdb } from '../bare/duckdb.mjs';
+import { assertSameRows, sample, sum } from '../support/samples.mjs';
+import { bodyOf, download } from '../support/transfer.mjs';
+import { GROUP_BY } from './queries.mjs';
+
+const ALL = 'SELECT * FROM million';
+const ROUNDS = { count: 9, warmUp: 2 };
+
+const copyTo = (bare, path) => bare.rows(`COPY (${ALL}) TO ${quoteText(path)}`);
+
+/** Timed until the link is ready. */
+export async function exports({ site, inputs, report }) {
+  const onTrino = site.name === 'trino';
+  await site.withTables(await inputs.tables('million'), async ({ call, bare, folder }) => {
+    const expected = await bare.rows(GROUP_BY('million'));
+    for (const [fmt, label] of Object.entries({ parquet: 'Parquet', csv: 'CSV' })) {
+      const sides = {
+        cistern: () => call('export_dataset', { fmt, ...(onTrino ? { sql: ALL } : { name: 'million' }) }),
+        bare: (round) =>
+          onTrino
+            ? bare.rows(`CREATE TABLE bare_${fmt}_${round} AS ${ALL}`)
+            : copyTo(bare, join(folder, `bare.${fmt}`)),
+      };
+      const check = async ({ cistern }) => {
+        const path = join(folder, `export.${fmt}`);
+        await download(cistern.presigned_url, path);
+        assertSameRows(await withDuckdb({ path }, (duckdb) => duckdb.rows(GROUP_BY('path'))), expected);
+      };
+      const work = `Export 1 million rows as ${label}, ${site.label}`;
+      report({ work, ...(await sample(sides, { ...ROUNDS, check })), times: 1.5 });
+    }
+  });
+}
+
+const prefixOf = (header) => Buffer.from(Int32Array.of(-1, header.length).buffer);
+
+/** Each gives the bytes of an Arrow stream, in pieces. */
+const READERS = {
+  HTTP: async ({ stream_url }) => (await bodyOf(request(stream_url))).toArray(),
+  async Flight({ flight_uri, ticket_b64 }) {
+    const Flight = makeGenericClientConstructor(FLIGHT_SERVICE, 'Flight');
+    const client = new Flight(new URL(flight_uri).host, credentials.createInsecure());
+    const messages = await client.DoGet({ ticket: Buffer.from(ticket_b64, 'base64') }).toArray();
+    client.close();
+    return messages.flatMap(({ header, body }) => [prefixOf(header), header, body ?? Buffer.alloc(0)]);
+  },
+};
+
+/** Timed from asking for the ticket to the last byte. */
+export async function streams({ site, inputs, report }) {
+  await site.withTables(await inputs.tables('million'), async ({ call, bare, folder }) => {
+    const [[quantity]] = await bare.rows('SELECT sum(quantity) FROM million');
+    for (const [label, read] of Object.entries(READERS)) {
+      const sides = {
+        cistern: async () => read(await call('stream_dataset', { name: 'million' })),
+        bare: () => copyTo(bare, join(folder, 'bare.parquet')),
+      };
+      const check = ({ cistern }) =>
+        assert.equal(sum(tableFromIPC(Buffer.concat(cistern)).getChild('quantity').toArray()), Number(quantity));
+      const work = `Arrow stream of 1 million rows, ${label}`;
+      report({ work, ...(await sample(sides, { ...ROUNDS, check })), times: 3 });
+    }
+  });
+}
