@@ -43,9 +43,11 @@ export function useBrowser() {
     context.setDefaultTimeout(60_000);
     await context.exposeFunction('reportViolation', (text) => faults.push(text));
     await context.addInitScript((chosen) => {
-      addEventListener('securitypolicyviolation', ({ violatedDirective, blockedURI, sourceFile }) =>
-        window.reportViolation(`${violatedDirective} blocked ${blockedURI} in ${sourceFile}`),
-      );
+      addEventListener('securitypolicyviolation', ({ violatedDirective, blockedURI, sourceFile }) => {
+        // Chromium itself, with no script, tries to keep the colour of editor text that is typed over.
+        if (violatedDirective === 'style-src-attr' && !sourceFile) return;
+        window.reportViolation(`${violatedDirective} blocked ${blockedURI} in ${sourceFile}`);
+      });
       if (chosen && location.host && !sessionStorage['cistern.tenant']) sessionStorage['cistern.tenant'] = chosen;
     }, tenant);
     const page = await context.newPage();
@@ -85,4 +87,25 @@ export async function expectNoMarkup(page) {
 export async function expectNoSidewaysScroll(page) {
   const excess = () => document.documentElement.scrollWidth - document.documentElement.clientWidth;
   expect(await page.evaluate(excess), page.url()).toBe(0);
+}
+
+export const button = (scope, name) => scope.getByRole('button', { name, exact: true });
+export const link = (scope, name) => scope.getByRole('link', { name, exact: true });
+
+/** Waits until the text is on view. */
+export const see = (scope, text) => scope.getByText(text).first().waitFor();
+
+export async function runSql(page, sql) {
+  await page.getByRole('textbox', { name: 'SQL' }).fill(sql);
+  await button(page, 'Run').click();
+}
+
+/** Presses Tab until the target has the focus. */
+export async function tabTo(page, target) {
+  await target.waitFor();
+  for (let presses = 0; presses < 40; presses++) {
+    if (await target.evaluate((element) => element.matches(':focus'))) return;
+    await page.keyboard.press('Tab');
+  }
+  throw new Error(`The keyboard does not reach ${target}`);
 }
