@@ -24,7 +24,7 @@ export interface ChartSpec {
   series: { name: string; values: unknown[] }[];
 }
 
-const PALETTE = ['accent', 'warn', 'violet', 'good', 'bad', 'soft'];
+const PALETTE = ['accent', 'amber', 'violet', 'good', 'bad', 'soft'];
 const LONGEST_LABEL = 18;
 
 function plotted(value: unknown): number | null {

@@ -31,7 +31,7 @@ export interface Drawing {
   destroy(): void;
 }
 
-const PADDING = 32;
+const PADDING = 20;
 const LARGEST_FIT = 1.1;
 const CHARACTER_WIDTH = 7.6;
 const NARROW_PIXELS = 560;
@@ -97,8 +97,9 @@ function elementsOf({ nodes, edges }: GraphData): cytoscape.ElementDefinition[] 
   ];
 }
 
-function layoutFor(width: number): dagre.DagreLayoutOptions {
-  return { name: 'dagre', rankDir: width < NARROW_PIXELS ? 'TB' : 'LR', nodeSep: 24, rankSep: 72 };
+function layoutOf({ edges }: GraphData, narrow: boolean): dagre.DagreLayoutOptions {
+  if (narrow) return { name: 'dagre', rankDir: 'TB', nodeSep: 12, rankSep: 48 };
+  return { name: 'dagre', rankDir: 'LR', nodeSep: 36, rankSep: edges.some(({ label }) => label) ? 72 : 44 };
 }
 
 export function drawGraph(container: HTMLElement, data: GraphData, onSelect: (id: string) => void): Drawing {
@@ -116,9 +117,14 @@ export function drawGraph(container: HTMLElement, data: GraphData, onSelect: (id
     graph.zoom(Math.min(graph.zoom(), LARGEST_FIT));
     graph.center();
   };
-  graph.layout(layoutFor(container.clientWidth)).run();
-  fit();
-  graph.on('resize', fit);
+  const arrange = (): void => {
+    // Cytoscape reports a resize late, even after it is destroyed.
+    if (graph.destroyed()) return;
+    graph.layout(layoutOf(data, container.clientWidth < NARROW_PIXELS)).run();
+    fit();
+  };
+  arrange();
+  graph.on('resize', arrange);
   graph.on('tap', 'node', ({ target }) => onSelect(target.data('key')));
   graph.on('mouseover mouseout', 'node', ({ type }) => container.classList.toggle('pointing', type === 'mouseover'));
   return {

@@ -17,10 +17,6 @@ export function VersionsTab({ dataset, onRestored }: { dataset: Inspected; onRes
       title: 'Version',
       cell: ({ version }) => <a href={href('datasets', name, { version: String(version) })}>Version {version}</a>,
     },
-    { title: 'Change', cell: ({ operation }) => operation },
-    { title: 'Rows', numeric: true, cell: ({ row_count }) => formatCount(row_count) },
-    { title: 'By', cell: ({ subject }) => subject },
-    { title: 'When', cell: ({ created_at }) => <Time value={created_at} /> },
     {
       title: 'Restore',
       cell: ({ version }) =>
@@ -32,6 +28,10 @@ export function VersionsTab({ dataset, onRestored }: { dataset: Inspected; onRes
           </button>
         ),
     },
+    { title: 'Change', cell: ({ operation }) => operation },
+    { title: 'Rows', numeric: true, cell: ({ row_count }) => formatCount(row_count) },
+    { title: 'By', cell: ({ subject }) => subject },
+    { title: 'When', cell: ({ created_at }) => <Time value={created_at} /> },
   ];
   return (
     <>

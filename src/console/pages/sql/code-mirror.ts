@@ -1,4 +1,4 @@
-import { autocompletion, closeBrackets } from '@codemirror/autocomplete';
+import { autocompletion, closeBrackets, closeCompletion } from '@codemirror/autocomplete';
 import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
 import { keywordCompletionSource, StandardSQL } from '@codemirror/lang-sql';
 import { bracketMatching, HighlightStyle, syntaxHighlighting } from '@codemirror/language';
@@ -38,10 +38,11 @@ export function mountEditor(host: HTMLElement, { text, onChange, onRun }: Editor
   // In a shadow root CodeMirror uses a constructed style sheet. Elsewhere it would add an element that the policy forbids.
   const root = host.shadowRoot ?? host.attachShadow({ mode: 'open' });
   const run = (): boolean => {
+    closeCompletion(view);
     onRun();
     return true;
   };
-  const view = new EditorView({
+  const view: EditorView = new EditorView({
     doc: text,
     selection: { anchor: text.length },
     parent: root,
@@ -55,6 +56,8 @@ export function mountEditor(host: HTMLElement, { text, onChange, onRun }: Editor
       StandardSQL.language,
       syntaxHighlighting(HIGHLIGHTS),
       autocompletion({ icons: false, override: [completeNames(), keywordCompletionSource(StandardSQL, true)] }),
+      // By itself, CodeMirror still opens a list that was loading when the focus left.
+      EditorView.domEventHandlers({ blur: () => void closeCompletion(view) }),
       placeholder('SELECT * FROM …'),
       THEME,
       EditorView.lineWrapping,

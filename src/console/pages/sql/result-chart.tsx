@@ -16,7 +16,8 @@ export function ResultChart({ preview: { columns, column_types: types, rows } }:
   const natural = all.find((column) => !numbers.includes(column)) ?? all[0];
   const [kind, setKind] = useState<'bar' | 'line'>(/^(date|time)/.test(natural?.type ?? '') ? 'line' : 'bar');
   const [labelsId, setLabelsId] = useState(natural?.id ?? '');
-  const [valuesId, setValuesId] = useState(EVERY_NUMBER);
+  // One column at first, since a count beside a sum would be too small to see.
+  const [valuesId, setValuesId] = useState(numbers.at(-1)?.id ?? EVERY_NUMBER);
   if (numbers.length === 0 || rows.length === 0) {
     return <Empty title="Nothing to draw">A chart needs some rows, and a column of numbers.</Empty>;
   }

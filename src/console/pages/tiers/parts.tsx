@@ -38,7 +38,7 @@ export function Summary(props: { reply: Omit<Envelope, 'rows_preview'>; shown: s
       <summary>
         <Badge tone="accent">{tier}</Badge> {props.shown} {truncated && <Badge tone="warn">there is more</Badge>}{' '}
         <span class="soft">
-          {formatDuration(latency_ms)} · {formatCount(precision.rows_read, 'row')} read
+          · {formatDuration(latency_ms)} · {formatCount(precision.rows_read, 'row')} read
         </span>
       </summary>
       <div class="stack">

@@ -120,7 +120,7 @@ export function UploadDialog({ dropped, dragging, onImported, onClose }: UploadP
           <summary>Import options</summary>
           <ImportOptions fields={fields} onChange={setFields} />
         </details>
-        <div class="row">
+        <div class="row import-submit">
           <button type="submit" class="primary" disabled={!file || action.busy}>
             Import
           </button>
