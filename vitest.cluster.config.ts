@@ -1,17 +1,21 @@
 import { defineConfig } from 'vitest/config';
 
-/** The contract's files that do nearly the same work on another back end. CISTERN_TEST_ALL=true runs them here too. */
-const REPEATS = {
-  'mysql-s3': ['values', 'previews', 'sql', 'formats', 'exports', 'append', 'tier-catalog'],
-  trino: ['remember', 'formats', 'uploads'],
+/**
+ * The whole contract takes a quarter of an hour on these back ends. A usual run has the files whose work differs most
+ * on each, and CISTERN_TEST_ALL=true has them all.
+ */
+const USUAL = {
+  'mysql-s3': '{concurrency,datasets,history,jobs,tenants,uploads}',
+  trino: '{history,sql,tenants,tier-catalog}',
 };
 
-const contractOn = (backend: keyof typeof REPEATS) => ({
+const KILLS_TRINO = 'tests/cluster/outages/trino.test.ts';
+
+const contractOn = (backend: keyof typeof USUAL) => ({
   extends: true as const,
   test: {
     name: backend,
-    include: ['tests/contract/**/*.test.ts'],
-    exclude: process.env.CISTERN_TEST_ALL ? [] : REPEATS[backend].map((file) => `tests/contract/${file}.test.ts`),
+    include: [`tests/contract/${process.env.CISTERN_TEST_ALL ? '*' : USUAL[backend]}.test.ts`],
     provide: { backend },
   },
 });
@@ -34,13 +38,12 @@ export default defineConfig({
           provide: { backend: 'clickhouse-http' },
         },
       },
-      { extends: true, test: { name: 'cluster', include: ['tests/cluster/*.test.ts'] } },
+      { extends: true, test: { name: 'cluster', include: ['tests/cluster/**/*.test.ts'], exclude: [KILLS_TRINO] } },
       {
         extends: true,
         test: {
-          name: 'outages',
-          include: ['tests/cluster/outages/*.test.ts'],
-          // They stop services, so they run last and alone.
+          name: 'last',
+          include: [KILLS_TRINO],
           sequence: { groupOrder: 1 },
           maxWorkers: 1,
         },

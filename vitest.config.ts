@@ -5,7 +5,7 @@ export default defineConfig({
     // These only catch a hang: no test asserts on speed.
     testTimeout: 120_000,
     hookTimeout: 180_000,
-    maxWorkers: 2,
+    maxWorkers: 3,
     projects: [
       {
         extends: true,

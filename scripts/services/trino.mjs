@@ -37,9 +37,10 @@ export const trino = {
         .map(([name, value]) => `${name}=${value}\n`)
         .join(''),
     );
-    const jvm = ['-Xmx3G', '-XX:+UseG1GC', '-XX:+ExitOnOutOfMemoryError', '-Djdk.attach.allowAttachSelf=true'];
-    // Tests are over before the optimising compiler has paid for itself.
-    if (!optimised) jvm.push('-XX:TieredStopAtLevel=1', '-XX:ReservedCodeCacheSize=256M');
+    const jvm = ['-Xmx3G', '-XX:+ExitOnOutOfMemoryError', '-Djdk.attach.allowAttachSelf=true'];
+    // Tests are over before the optimising compiler or a concurrent collector has paid for itself.
+    const frugal = ['-XX:TieredStopAtLevel=1', '-XX:ReservedCodeCacheSize=256M', '-XX:+UseSerialGC', '-Xms2G'];
+    jvm.push(...(optimised ? ['-XX:+UseG1GC'] : frugal));
     return {
       command: [
         bin('java'),

@@ -14,7 +14,9 @@ export const MAIN = fileURLToPath(new URL('../../dist/src/cli/main.js', import.m
 /** Keeps a process away from the real data folder, the real port and the developer's own settings. */
 export function environment(dataDir, settings = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !/^(CISTERN|AWS)_/.test(name));
-  return { ...Object.fromEntries(inherited), CISTERN_DATA_DIR: dataDir, CISTERN_PORT: '0', ...settings };
+  // On a busy machine, any call could otherwise turn into a job.
+  const own = { CISTERN_DATA_DIR: dataDir, CISTERN_PORT: '0', CISTERN_JOB_AFTER_SECONDS: '3600' };
+  return { ...Object.fromEntries(inherited), ...own, ...settings };
 }
 
 /** Runs `cistern` to its end. */
