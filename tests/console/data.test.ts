@@ -133,9 +133,9 @@ test('markup in a cell, a column name or a description stays text', async () => 
   const parse = () => {
     document.body.innerHTML = '<b>';
   };
-  const fresh = await page.context().browser().newPage();
-  await fresh.goto(server.url);
-  await expect(fresh.evaluate(parse)).rejects.toThrow('TrustedHTML');
+  await expect(page.evaluate(parse)).rejects.toThrow('TrustedHTML');
+  await expect.poll(() => browser.faults).toEqual([expect.stringContaining('require-trusted-types-for')]);
+  browser.faults.length = 0;
 });
 
 test('the keyboard alone completes, runs and saves a query', async () => {

@@ -4,12 +4,28 @@ import { delimiter, join } from 'node:path';
 import { chromium } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, expect } from 'vitest';
 
+const DESKTOP = { viewport: { width: 1280, height: 800 } };
 export const PHONE = { viewport: { width: 375, height: 720 } };
 
 /** Text that would add an element, and run a script, if it were ever read as markup. */
 export const MARKUP = '<img src=x onerror=alert(1)><b id=injected>';
 
+/** The first two load pages of their own in every window. The flag replaces Playwright's, whose others keep it offline. */
+const UNWANTED_FEATURES = [
+  'WebUIOmniboxPopup',
+  'WebUIOmniboxAimPopup',
+  'AimEnabled',
+  'HttpsUpgrades',
+  'LensOverlay',
+  'MediaRouter',
+  'NetworkTimeServiceQuerying',
+  'OptimizationHints',
+  'PaintHolding',
+  'PreconnectToSearch',
+];
+
 const QUIET = [
+  `--disable-features=${UNWANTED_FEATURES}`,
   '--disable-background-networking',
   '--disable-component-update',
   '--disable-sync',
@@ -39,7 +55,7 @@ export function useBrowser() {
 
   /** A Playwright page in a fresh profile. `tenant` is the one chosen in local mode; the rest are context options. */
   async function open(url, { tenant, ...options } = {}) {
-    const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
+    const context = await browser.newContext({ ...DESKTOP, reducedMotion: 'reduce', ...options });
     context.setDefaultTimeout(60_000);
     await context.exposeFunction('reportViolation', (text) => faults.push(text));
     await context.addInitScript((chosen) => {
@@ -69,7 +85,7 @@ export function useBrowser() {
     };
   }
 
-  return { open, newTenant };
+  return { open, newTenant, faults };
 }
 
 /** The text of each cell of a table's body, for `expect.poll`. */
