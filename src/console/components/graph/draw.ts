@@ -13,7 +13,7 @@ export interface GraphNode {
   tone?: Tone;
 }
 
-export interface GraphEdge {
+interface GraphEdge {
   from: string;
   to: string;
   label?: string;

@@ -6,7 +6,7 @@ import { Icon } from '../icon.tsx';
 import { Loaded } from '../states.tsx';
 import type { Drawing, GraphData } from './draw.ts';
 
-export interface GraphProps extends GraphData {
+interface GraphProps extends GraphData {
   label: string;
   selected?: string;
   onSelect(id: string): void;
