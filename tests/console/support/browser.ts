@@ -4,16 +4,17 @@ import { delimiter, join } from 'node:path';
 import { chromium } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, expect } from 'vitest';
 
-const DESKTOP = { viewport: { width: 1280, height: 800 } };
+const DESKTOP = { viewport: { width: 1024, height: 720 } };
 export const PHONE = { viewport: { width: 375, height: 720 } };
 
 /** Text that would add an element, and run a script, if it were ever read as markup. */
 export const MARKUP = '<img src=x onerror=alert(1)><b id=injected>';
 
-/** The first two load pages of their own in every window. The flag replaces Playwright's, whose others keep it offline. */
+/** The first three start processes for every window. The flag replaces Playwright's, from which the rest come. */
 const UNWANTED_FEATURES = [
   'WebUIOmniboxPopup',
   'WebUIOmniboxAimPopup',
+  'SpareRendererForSitePerProcess',
   'AimEnabled',
   'HttpsUpgrades',
   'LensOverlay',
@@ -28,6 +29,7 @@ const QUIET = [
   `--disable-features=${UNWANTED_FEATURES}`,
   '--disable-background-networking',
   '--disable-component-update',
+  '--disable-gpu',
   '--disable-sync',
   '--disable-quic',
   '--no-first-run',
@@ -112,8 +114,10 @@ export const link = (scope, name) => scope.getByRole('link', { name, exact: true
 export const see = (scope, text) => scope.getByText(text).first().waitFor();
 
 export async function runSql(page, sql) {
-  await page.getByRole('textbox', { name: 'SQL' }).fill(sql);
-  await button(page, 'Run').click();
+  await page.getByRole('textbox', { name: 'SQL' }).press('Control+a');
+  await page.keyboard.insertText(sql);
+  // Not a click, since the list of completions may have opened over the button.
+  await button(page, 'Run').press('Enter');
 }
 
 /** Presses Tab until the target has the focus. */
