@@ -10,6 +10,7 @@ import type { Rows } from './duckdb/rows.ts';
 export interface TableState {
   columns: Column[];
   fileKeys: string[];
+  rowCount?: number;
   /** Of the top-level columns, where another engine numbered them. */
   fieldIds?: number[];
   metadataUri: string;
