@@ -6,7 +6,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { availableParallelism, cpus, tmpdir, totalmem } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { measureFloor } from './bare/floor.mjs';
+import { withFloor } from './bare/floor.mjs';
 import { Inputs } from './support/inputs.mjs';
 import { formatRow, HEADER } from './support/report.mjs';
 import { SITES, Sites } from './support/sites.mjs';
@@ -54,18 +54,16 @@ const cleanUp = () => sites.close().then(() => rm(folder, { recursive: true, for
 // The services are detached, so a Ctrl-C does not reach them.
 process.once('SIGINT', () => cleanUp().finally(() => process.exit(130)));
 
-try {
-  const floor = await measureFloor();
-  const machine = `${availableParallelism()} cores of ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
-  console.log(`Node ${process.version}, ${machine}. F is ${floor.toFixed(2)} ms.\n\n${HEADER}`);
+async function runAll(floor) {
+  const shared = { sites, inputs, floor, quick: options.quick, report: (row) => console.log(formatRow(row)) };
   // Site by site, so that Trino takes no turns from work that does not use it.
   for (const name of SITES.filter((site) => places.includes(site))) {
     for (const [work, ...on] of chosen.map((each) => WORK[each])) {
-      if (!on.includes(name)) continue;
-      const report = (row) => console.log(formatRow(row, floor));
-      await work({ site: await sites.open(name), sites, inputs, report, quick: options.quick });
+      if (on.includes(name)) await work({ ...shared, site: await sites.open(name) });
     }
   }
-} finally {
-  await cleanUp();
 }
+
+const machine = `${availableParallelism()} cores of ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
+console.log(`Node ${process.version}, ${machine}\n\n${HEADER}`);
+await withFloor(runAll).finally(cleanUp);

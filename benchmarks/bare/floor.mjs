@@ -1,14 +1,22 @@
-import assert from 'node:assert/strict';
 import { fileURLToPath } from 'node:url';
-import { median, sample } from '../support/samples.mjs';
+import { timed } from '../support/samples.mjs';
 import { withProcess } from '../support/server.mjs';
 
 export const BARE_SERVER = fileURLToPath(new URL('./mcp-server.mjs', import.meta.url));
 
-/** F: the median of a call to an empty tool, in milliseconds. */
-export function measureFloor() {
+const WARM_UP = 2000;
+/** The first calls of a burst find cold caches, and would make F too generous. */
+const BURST = { calls: 30, leftOut: 10 };
+
+/** Gives `use` a way to time a burst of calls to an empty tool. F is their median. */
+export function withFloor(use) {
   return withProcess([BARE_SERVER], {}, async ({ call }) => {
-    const check = ({ empty }) => assert.deepEqual(empty, {});
-    return median((await sample({ empty: () => call('answer', {}) }, { count: 1500, check })).empty);
+    const burst = async (calls = BURST.calls) => {
+      const times = [];
+      while (times.length < calls) times.push((await timed(() => call('answer', {}))).ms);
+      return times.slice(BURST.leftOut);
+    };
+    await burst(WARM_UP);
+    return use(burst);
   });
 }

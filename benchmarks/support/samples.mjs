@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
 
+const FLOOR_PAUSE_MS = 250;
+
 const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor(values.length * share)];
 
 export const median = (values) => quantile(values, 0.5);
@@ -15,11 +17,14 @@ export async function timed(work) {
 
 /**
  * Times each side `count` times, after `warmUp` rounds that are left out. The sides take turns at going first, so that
- * load and warm caches favour none. `check` is given each round's results, outside the timing.
+ * load and warm caches favour none. `check` is given each round's results, outside the timing. A shared machine's
+ * speed drifts, so `floor` is asked for the times of `empty` calls all along.
  */
-export async function sample(sides, { count, warmUp = Math.ceil(count / 3), check }) {
+export async function sample(sides, { count, warmUp = Math.ceil(count / 3), check, floor }) {
   const names = Object.keys(sides);
   const times = Object.fromEntries(names.map((name) => [name, []]));
+  const empty = [];
+  let nextFloor = 0;
   for (let round = 0; round < warmUp + count; round += 1) {
     const results = {};
     for (const name of round % 2 === 0 ? names : names.toReversed()) {
@@ -28,8 +33,12 @@ export async function sample(sides, { count, warmUp = Math.ceil(count / 3), chec
       if (round >= warmUp) times[name].push(ms);
     }
     await check(results, round);
+    if (floor && round >= warmUp && performance.now() > nextFloor) {
+      empty.push(...(await floor()));
+      nextFloor = performance.now() + FLOOR_PAUSE_MS;
+    }
   }
-  return times;
+  return { ...times, empty };
 }
 
 /** Engines spell numbers differently, and a sum of doubles depends on the order of its threads. */

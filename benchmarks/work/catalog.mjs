@@ -4,7 +4,7 @@ import { assertSameRows, sample } from '../support/samples.mjs';
 import { GROUP_BY } from './queries.mjs';
 
 /** Calls that ask no engine, for a tenant with many datasets, and with the result cache on. */
-export async function catalog({ site, inputs, report, quick }) {
+export async function catalog({ site, inputs, floor, report, quick }) {
   const stored = quick ? 300 : 10_000;
   const nameOf = (index) => `table_${index % stored}`;
   const measure = async ({ call, bare }) => {
@@ -27,7 +27,7 @@ export async function catalog({ site, inputs, report, quick }) {
       ],
     };
     for (const [work, [cistern, check]] of Object.entries(calls)) {
-      const times = await sample({ cistern }, { count: 1500, check: (got, round) => check(got.cistern, round) });
+      const times = await sample({ cistern }, { count: 1500, floor, check: (got, round) => check(got.cistern, round) });
       report({ work: `${work}, ${stored.toLocaleString('en')} datasets, ${site.label}`, ...times, floors: 2 });
     }
   };

@@ -13,7 +13,7 @@ export function sampleQuery({ call, bare }, sql, rounds) {
   );
 }
 
-export async function queries({ site, inputs, report }) {
+export async function queries({ site, inputs, floor, report }) {
   const [many, few] = site.name === 'trino' ? [60, 15] : [600, 30];
   await site.withTables(await inputs.tables('small', 'big', 'customers'), async (both) => {
     const firstIds = await both.bare.rows('SELECT id, product, price FROM small ORDER BY id');
@@ -24,7 +24,7 @@ export async function queries({ site, inputs, report }) {
       );
     const previews = await sample(
       { cistern: () => both.call('recall_dataset', { name: 'big' }) },
-      { count: 600, check },
+      { count: 600, floor, check },
     );
     report({ work: `Preview of the big table, ${site.label}`, ...previews, floors: 5 });
 
@@ -33,7 +33,12 @@ export async function queries({ site, inputs, report }) {
       ['`GROUP BY` on the big table', GROUP_BY('big'), few],
       ['A join on the big table', JOIN, few],
     ]) {
-      report({ work: `${work}, ${site.label}`, ...(await sampleQuery(both, sql, { count })), times: 1.1, floors: 2 });
+      report({
+        work: `${work}, ${site.label}`,
+        ...(await sampleQuery(both, sql, { count, floor })),
+        times: 1.1,
+        floors: 2,
+      });
     }
   });
 }

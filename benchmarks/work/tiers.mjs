@@ -35,7 +35,7 @@ const SEARCHES = [
 ];
 
 /** Bare chdb opens a copy of the server's tables, and runs each statement that the tool sends. */
-export async function tiers({ site, report }) {
+export async function tiers({ site, floor, report }) {
   await site.withFolder(async (folder) => {
     const [data, copy] = [join(folder, 'data'), join(folder, 'copy')];
     const tenant = await withServer(data, load, site.settings);
@@ -52,7 +52,7 @@ export async function tiers({ site, report }) {
         assert.ok(expected.length > 0);
         const sides = { cistern: () => call(tool, args), bare: () => statements.map(select) };
         const check = ({ cistern }) => assert.deepEqual(cistern.rows_preview, expected);
-        report({ work, ...(await sample(sides, { count: 150, check })), times: 1.2, floors: 2 });
+        report({ work, ...(await sample(sides, { count: 150, floor, check })), times: 1.2, floors: 2 });
       }
     };
     await withServer(data, measure, site.settings).finally(() => chdb.close());

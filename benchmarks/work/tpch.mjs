@@ -19,7 +19,12 @@ export async function tpch({ site, sites, inputs, report }) {
     const rounds = { count: site.name === 'trino' ? 1 : 3, warmUp: 1 };
     for (const sql of queries) times.push(await sampleQuery(both, sql, rounds));
     const total = (side) => [sum(times.map((each) => median(each[side])))];
-    report({ work: `TPC-H at scale 1, ${site.label}`, cistern: total('cistern'), bare: total('bare'), times: 1.1 });
+    report({
+      work: `TPC-H at scale 1, ${site.label}`,
+      cistern: total('cistern'),
+      bare: total('bare'),
+      times: 1.1,
+    });
   });
 }
 

@@ -8,7 +8,7 @@ import { GROUP_BY } from './queries.mjs';
 const ROLLUP = `SELECT region, product, count(*) AS sales, sum(price * quantity) AS revenue
   FROM big GROUP BY region, product`;
 
-export async function remember({ site, report }) {
+export async function remember({ site, floor, report }) {
   const records = Array.from({ length: 100 }, (_, id) => ({
     id,
     region: `region ${id % 12}`,
@@ -19,7 +19,7 @@ export async function remember({ site, report }) {
   await site.withTables({}, async ({ call }) => {
     const times = await sample(
       { cistern: (round) => call('remember_dataset', { name: `rows_${round}`, source: { kind: 'inline', records } }) },
-      { count: 600, check: ({ cistern }) => assert.equal(cistern.row_count, records.length) },
+      { count: 600, floor, check: ({ cistern }) => assert.equal(cistern.row_count, records.length) },
     );
     const [where, floors] = site.name === 'folder' ? ['in a folder', 8] : ['on S3', 15];
     report({ work: `Remember 100 rows, ${where}`, ...times, floors });
@@ -48,7 +48,7 @@ export async function upload({ site, inputs, report }) {
   }
 }
 
-export async function derive({ site, inputs, report }) {
+export async function derive({ site, inputs, floor, report }) {
   await site.withTables(await inputs.tables('big'), async ({ call, bare }) => {
     const sides = {
       cistern: (round) => call('derive_dataset', { new_name: `rollup_${round}`, sql: ROLLUP }),
@@ -61,7 +61,7 @@ export async function derive({ site, inputs, report }) {
     };
     report({
       work: `Derive a rollup, ${site.label}`,
-      ...(await sample(sides, { count: 11, check })),
+      ...(await sample(sides, { count: 11, floor, check })),
       times: 1.2,
       floors: 10,
     });

@@ -22,13 +22,15 @@ export interface Target {
   current?: Dataset;
 }
 
-/** The next version of a dataset. Its files are in the store already. */
+/** The next version of a dataset. */
 export interface Change {
   operation: Operation;
   origin: Origin;
   parents: Parent[];
   columns: Column[];
   files(current: DataFile[]): DataFile[];
+  /** Set while its files are still on their way to the store. */
+  stored?: Promise<unknown>;
   /** It is a new snapshot of the same Iceberg table, whose field ids its files carry. */
   continuesTable: boolean;
   /** What the write also sets on the dataset. */
@@ -66,6 +68,7 @@ export async function publish(services: Services, target: Target, change: Change
     },
     after,
   );
+  await change.stored;
 
   return registry.commit(call, async (tx) => {
     const live = await findDataset(tx, call.tenant.id, name);

@@ -10,7 +10,7 @@ import type { DatasetReply } from './describe.ts';
 import type { Change, Labels, Target } from './publish.ts';
 import type { Services } from './services.ts';
 import { type Draft, writeVersion } from './write.ts';
-import { type WritableRows, writeRows } from './write-rows.ts';
+import { startWritingRows, type WritableRows } from './write-rows.ts';
 
 export interface WriteRequest {
   name: string;
@@ -68,7 +68,7 @@ async function draftRows(
   base: Version | undefined,
   call: Call,
 ): Promise<Draft> {
-  const written = await writeRows(services, drafted.id, { rows, base, key: request.key }, call);
+  const written = await startWritingRows(services, drafted.id, { rows, base, key: request.key }, call);
   const readsItself = parents.some((parent) => parent.id === drafted.id && !parent.pinned);
   const dependsOnRows = base !== undefined && (!written.extendsBase || request.key !== undefined);
 
@@ -84,6 +84,7 @@ async function draftRows(
       parents,
       columns: written.columns,
       files: (held) => (written.extendsBase ? [...held, ...written.files] : written.files),
+      stored: written.stored,
       continuesTable: written.extendsBase,
       labels: (labels) => relabel(labels, request),
       warnings: [...warnings, ...written.warnings],

@@ -18,13 +18,31 @@ export interface RowsToWrite {
   key?: string[];
 }
 
+export interface WrittenRows extends Omit<StagedTable, 'files'> {
+  files: DataFile[];
+  /** Resolves once the files are in the store. */
+  stored?: Promise<unknown>;
+}
+
 /** Puts rows in the store as files of a dataset. */
 export async function writeRows(
   services: Services,
   datasetId: string,
+  rows: RowsToWrite,
+  call: Call,
+): Promise<WrittenRows> {
+  const written = await startWritingRows(services, datasetId, rows, call);
+  await written.stored;
+  return written;
+}
+
+/** Returns as soon as the files are known, so that their metadata can go to the store beside them. */
+export async function startWritingRows(
+  services: Services,
+  datasetId: string,
   { rows, base, key }: RowsToWrite,
   call: Call,
-): Promise<Omit<StagedTable, 'files'> & { files: DataFile[] }> {
+): Promise<WrittenRows> {
   if (rows.kind === 'stored' && rows.files && !key && (!base || isDeepStrictEqual(rows.columns, base.columns))) {
     rows.keep();
     return { columns: rows.columns, warnings: rows.warnings, files: rows.files, extendsBase: base !== undefined };
@@ -43,19 +61,16 @@ export async function writeRows(
   const staged = await (key
     ? workers.run('upsertTable', { ...input, key }, call)
     : workers.run('writeTable', input, call));
-  const files = staged.files.map((file) =>
-    typeof file === 'number' ? (held[file] as DataFile) : storeFile(services, datasetId, file, call),
-  );
-  return { ...staged, files: await Promise.all(files) };
-}
-
-async function storeFile(
-  { store }: Services,
-  datasetId: string,
-  { path, ...facts }: StagedFile,
-  call: Call,
-): Promise<DataFile> {
-  const key = `${KEYS.table(call.tenant.id, datasetId)}data/${newId()}.parquet`;
-  await store.putFile(key, path, call.signal);
-  return { ...facts, key };
+  const puts: Promise<void>[] = [];
+  const startPut = ({ path, ...facts }: StagedFile): DataFile => {
+    const fileKey = `${KEYS.table(call.tenant.id, datasetId)}data/${newId()}.parquet`;
+    puts.push(store.putFile(fileKey, path, call.signal));
+    return { ...facts, key: fileKey };
+  };
+  const files = staged.files.map((file) => (typeof file === 'number' ? (held[file] as DataFile) : startPut(file)));
+  const stored = Promise.all(puts);
+  // A draft may be given up, but its puts must still end before the staging folder goes.
+  const ended = Promise.allSettled([stored, ...puts]);
+  call.defer(() => ended);
+  return { ...staged, files, stored };
 }

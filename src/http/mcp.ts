@@ -1,6 +1,6 @@
-import { toNodeHandler } from '@modelcontextprotocol/node';
+import { NodeStreamableHTTPServerTransport, toNodeHandler } from '@modelcontextprotocol/node';
 import { type AuthInfo, createMcpHandler, ProtocolErrorCode } from '@modelcontextprotocol/server';
-import type { FastifyInstance } from 'fastify';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { type CisternError, HTTP_STATUS } from '../common/errors.ts';
 import type { Gateway } from '../tools/gateway.ts';
 import { createMcpServer } from '../tools/mcp.ts';
@@ -8,7 +8,7 @@ import { gatewayFor, type HttpContext } from './context.ts';
 
 export const MCP_PATH = '/mcp';
 
-type Message = { method?: unknown; params?: { name?: unknown; arguments?: unknown } };
+type Message = { method?: unknown; params?: { name?: unknown; arguments?: unknown; _meta?: unknown } };
 
 /** One stateless handler serves every protocol revision. */
 export function addMcpRoute(app: FastifyInstance, context: HttpContext): void {
@@ -28,6 +28,8 @@ export function addMcpRoute(app: FastifyInstance, context: HttpContext): void {
       if (context.toolbox.lacksScope(request.caller, name, params?.arguments))
         await gateway.call(name, params?.arguments);
     }
+    reply.hijack();
+    if (isPlainOlderCall(request)) return answerInJson(gateway, request, reply);
     // `auth` is the SDK's only way to hand something of a request to its factory.
     const auth: AuthInfo = {
       token: '',
@@ -35,9 +37,23 @@ export function addMcpRoute(app: FastifyInstance, context: HttpContext): void {
       scopes: [],
       extra: { gateway },
     };
-    reply.hijack();
     await handle(Object.assign(request.raw, { auth }), reply.raw, request.body);
   });
+}
+
+/** Without `_meta`, a call asks for no progress. */
+function isPlainOlderCall({ body, headers }: FastifyRequest): boolean {
+  const { method, params } = (body ?? {}) as Message;
+  return method === 'tools/call' && !params?._meta && String(headers['mcp-protocol-version']).startsWith('2025-');
+}
+
+/** For the older revisions the SDK's handler always opens an event stream, which costs both ends more than the call. */
+async function answerInJson(gateway: Gateway, request: FastifyRequest, { raw }: FastifyReply): Promise<void> {
+  const server = await createMcpServer(gateway);
+  const transport = new NodeStreamableHTTPServerTransport({ sessionIdGenerator: undefined, enableJsonResponse: true });
+  raw.once('close', () => server.close());
+  await server.connect(transport);
+  await transport.handleRequest(request.raw, raw, request.body);
 }
 
 /** A request that was refused before the SDK saw it, in the shape that MCP clients read. */

@@ -9,6 +9,11 @@ import type { ColumnStats, StagedFile } from '../schema/table.ts';
 import type { Relation, Workspace } from './relation.ts';
 import { tableRelation } from './scan.ts';
 
+/** A preview decodes the first page of each column. Pages this small cost no space, and do not slow a scan. */
+const PAGE_BYTES = 2 ** 16;
+/** DuckDB sizes its buffers for a whole row group, which is a third of the time that a small file takes. */
+const SMALL_ROWS = 2048;
+
 /** Rows of a file, whose damage may show only once they are read. */
 export interface FileRelation extends Relation {
   /** The error to throw in place of one that reading the rows raised. */
@@ -24,7 +29,9 @@ export function selectRelation({ from, columns }: Relation): string {
 export async function copyToParquet(workspace: Workspace, relation: FileRelation): Promise<StagedFile[]> {
   const path = join(workspace.directory, `${randomUUID()}.parquet`);
   const columns = numberColumns(relation.columns);
-  const options = `FORMAT parquet, FIELD_IDS {${fieldIds(columns).join(', ')}}, RETURN_STATS`;
+  const isSmall = relation.mostRows !== undefined && relation.mostRows <= SMALL_ROWS;
+  const options = `FORMAT parquet, FIELD_IDS {${fieldIds(columns).join(', ')}}, RETURN_STATS,
+    DATA_PAGE_SIZE_LIMIT ${PAGE_BYTES}${isSmall ? `, ROW_GROUP_SIZE ${SMALL_ROWS}` : ''}`;
   const [[, rowCount, sizeBytes, , reported] = []] = await workspace.session
     .rows(`COPY (${selectRelation(relation)}) TO ${quoteText(path)} (${options})`)
     .catch((error: unknown) => Promise.reject(relation.explainError?.(error) ?? error));

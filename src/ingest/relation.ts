@@ -21,4 +21,6 @@ export interface Relation {
   columns: RelationColumn[];
   /** What was converted, renamed or skipped. */
   warnings: string[];
+  /** Set when the rows are known to be no more than this. */
+  mostRows?: number;
 }

@@ -7,7 +7,7 @@ const KEPT = new Set([
   ...['name', 'new_name', 'rename', 'mode', 'target', 'key', 'tags', 'version', 'purge', 'force', 'fmt', 'explain'],
   ...['source', 'kind', 'format', 'size_bytes', 'limit', 'offset', 'job_id', 'cancel', 'tool', 'since'],
   ...['domain', 'into', 'id', 'case_id', 'entity', 'relation', 'direction', 'max_hops', 'window_minutes', 'k'],
-  ...['since_days', 'user_id', 'session_id', 'importance', 'include_superseded'],
+  ...['since_days', 'user_id', 'session_id', 'importance', 'include_superseded', 'write', 'datasets', 'schemas'],
 ]);
 const SQL = new Set(['sql', 'filter', 'delete_where']);
 const LEFT_OUT = '[left out]';

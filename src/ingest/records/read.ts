@@ -13,7 +13,7 @@ import { type Cell, jsonText, kindOf } from './values.ts';
 
 export async function readRecords(workspace: Workspace, records: unknown, hints: ReadHints): Promise<Relation> {
   const cells = recordCells(records);
-  return recordsRelation(workspace, groupByKey(cells), [cells], hints);
+  return { ...(await recordsRelation(workspace, groupByKey(cells), [cells], hints)), mostRows: cells.length };
 }
 
 /** Types records by the values in `groups`, and writes them out again in a form that DuckDB reads without guessing. */

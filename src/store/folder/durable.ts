@@ -4,20 +4,20 @@ import { dirname } from 'node:path';
 /** Moves a finished file into place, so that after a crash it is either whole or absent. */
 export async function moveDurably(from: string, to: string): Promise<void> {
   const folder = dirname(to);
-  await Promise.all([sync(from, 'r+'), makeFolder(folder)]);
+  const [, changedParents] = await Promise.all([sync(from, 'r+'), makeFolder(folder)]);
   await rename(from, to);
-  await syncFolder(folder);
+  await Promise.all([folder, ...changedParents].map(syncFolder));
 }
 
-async function makeFolder(folder: string): Promise<void> {
+/** A new folder is durable only once its parent is synced, so this gives those parents. */
+async function makeFolder(folder: string): Promise<string[]> {
   const firstCreated = await mkdir(folder, { recursive: true });
-  if (firstCreated === undefined) return;
-  // A new folder is durable only once its parent is synced.
+  if (firstCreated === undefined) return [];
   const parents: string[] = [];
   for (let created = folder; created.length >= firstCreated.length; created = dirname(created)) {
     parents.push(dirname(created));
   }
-  await Promise.all(parents.map(syncFolder));
+  return parents;
 }
 
 async function syncFolder(folder: string): Promise<void> {

@@ -1,18 +1,20 @@
 import { type DuckDBDataChunk, type DuckDBType, DuckDBTypeId } from '@duckdb/node-api';
 import type { Json } from '../../../common/json.ts';
-import { tableRelation } from '../../../ingest/scan.ts';
+import type { Relation } from '../../../ingest/relation.ts';
+import { scanNumbered } from '../../../ingest/scan.ts';
+import type { LocalTable } from '../../../schema/table.ts';
 import type { ColumnType } from '../../../schema/types.ts';
 import type { Preview, Window } from '../../engine.ts';
 import { buildPreview, LONGEST_NEEDED } from '../../preview.ts';
 import type { QueryRows, TableRows } from '../rows.ts';
 import { openQuery } from './query.ts';
-import type { Session } from './session.ts';
+import { chunksOf, type Session } from './session.ts';
 import { previewTypeName, valueJson } from './values.ts';
 
 const WIDE_INTEGERS = [DuckDBTypeId.HUGEINT, DuckDBTypeId.UHUGEINT, DuckDBTypeId.UBIGINT, DuckDBTypeId.BIGNUM];
 
 export async function previewRows(session: Session, rows: QueryRows | TableRows, window: Window): Promise<Preview> {
-  const { from, columns } = rows.kind === 'query' ? await openQuery(session, rows) : tableRelation(rows.table);
+  const { from, columns } = rows.kind === 'query' ? await openQuery(session, rows) : leadingRows(rows.table, window);
   // A hundred huge cells would fill the worker's memory, only to be shortened.
   const selected = columns.map(({ sql, type }) => (hasPrefix(type) ? `${sql}[:${LONGEST_NEEDED}]` : sql));
   // One row more than the limit shows whether any were left out.
@@ -21,7 +23,7 @@ export async function previewRows(session: Session, rows: QueryRows | TableRows,
   );
   try {
     const types = result.columnTypes();
-    const chunks = await result.fetchAllChunks();
+    const chunks = chunksOf(result);
     const asDecimal = types.map((type, index) => WIDE_INTEGERS.includes(type.typeId) && passesBigint(chunks, index));
     const header = types.map((type, index) => ({
       name: columns[index]?.name ?? '',
@@ -31,6 +33,12 @@ export async function previewRows(session: Session, rows: QueryRows | TableRows,
   } finally {
     result.closeSync();
   }
+}
+
+/** With a limit alone, each thread would start on a row group of its own. */
+function leadingRows(table: LocalTable, { limit, offset }: Window): Pick<Relation, 'from' | 'columns'> {
+  const columns = table.columns.map((column, index) => ({ ...column, sql: `c${index}` }));
+  return { from: `${scanNumbered(table)} WHERE position <= ${offset + limit}`, columns };
 }
 
 /** Whether a slice of a value has the same type, and starts with the same JSON. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { type DuckDBPreparedStatement, type DuckDBType, StatementType } from '@duckdb/node-api';
 import { CisternError } from '../../../common/errors.ts';
 import { quoteText } from '../../../common/sql.ts';
@@ -11,9 +12,21 @@ export interface OpenQuery {
   columns: { name: string; sql: string; type: DuckDBType }[];
 }
 
-/** Binds a caller's query to its tables, and has the engine confirm that it is one SELECT. */
-export async function openQuery(session: Session, { sql, views }: QueryRows): Promise<OpenQuery> {
-  await bindViews(session, views);
+/** Each session's last query, which the next page of its result need not plan twice. */
+const lastOpened = new WeakMap<Session, { rows: QueryRows; query: OpenQuery }>();
+
+/** Binds a caller's query to its tables. */
+export async function openQuery(session: Session, rows: QueryRows): Promise<OpenQuery> {
+  await bindViews(session, rows.views);
+  const last = lastOpened.get(session);
+  if (last && isDeepStrictEqual(last.rows, rows)) return last.query;
+  const query = await describeQuery(session, rows.sql);
+  lastOpened.set(session, { rows, query });
+  return query;
+}
+
+/** The engine also confirms that it is one SELECT. */
+async function describeQuery(session: Session, sql: string): Promise<OpenQuery> {
   const statement = await session.connection.prepare(sql);
   try {
     if (statement.statementType !== StatementType.SELECT) {

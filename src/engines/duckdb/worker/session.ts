@@ -1,7 +1,13 @@
 import { mkdir } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { dirname } from 'node:path';
-import { type DuckDBConnection, DuckDBInstance, type DuckDBValue } from '@duckdb/node-api';
+import {
+  type DuckDBConnection,
+  type DuckDBDataChunk,
+  DuckDBInstance,
+  type DuckDBMaterializedResult,
+  type DuckDBValue,
+} from '@duckdb/node-api';
 import { quoteText } from '../../../common/sql.ts';
 
 /** All that one tenant's engine may touch. */
@@ -66,11 +72,16 @@ export class Session {
 
   /** All the rows of a small result. */
   async rows(sql: string, parameters?: DuckDBValue[]): Promise<DuckDBValue[][]> {
-    return (await this.connection.runAndReadAll(sql, parameters)).getRows();
+    return chunksOf(await this.connection.run(sql, parameters)).flatMap((chunk) => chunk.getRows());
   }
 
   close(): void {
     this.connection.closeSync();
     this.#instance.closeSync();
   }
+}
+
+/** Fetching them instead would take a turn of the thread pool for each. */
+export function chunksOf(result: DuckDBMaterializedResult): DuckDBDataChunk[] {
+  return Array.from({ length: result.chunkCount }, (_, index) => result.getChunk(index));
 }
