@@ -52,11 +52,11 @@ export async function getVersion(
 }
 
 export async function stateOf({ registry, store, caches }: Services, version: Version): Promise<TableState> {
-  const { columns, metadataKey, fileCount, rowCount } = version;
+  const { columns, metadataKey, fileCount } = version;
   const fileKeys = caches.fileKeys.get(metadataKey) ?? (await readFileKeys(registry.db, version));
   if (fileKeys.length === 0 && fileCount > 0) {
     throw new CisternError('conflict', 'A dataset was removed while this call was reading it.', 'Call again.');
   }
   caches.fileKeys.set(metadataKey, fileKeys);
-  return { columns, fileKeys, rowCount, metadataUri: store.uri(metadataKey) };
+  return { columns, fileKeys, metadataUri: store.uri(metadataKey) };
 }

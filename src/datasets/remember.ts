@@ -19,9 +19,9 @@ export async function remember(services: Services, request: RememberRequest, cal
   let opened: OpenSource | undefined;
   const reply = await storeRows(services, request, call, async (_, existing) => {
     opened ??= await openSource(services, request.source, call);
-    const { files, source, sourceRef, upload, warnings } = opened;
+    const { data, source, sourceRef, upload, warnings } = opened;
     return {
-      rows: { kind: 'source', source: files, hints: { existing, types, options } },
+      rows: { kind: 'source', source: data, hints: { existing, types, options } },
       origin: { source, sourceRef, sql: null, dialect: null, reproducible: false },
       parents: [],
       warnings,

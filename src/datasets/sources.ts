@@ -26,7 +26,7 @@ export const sourceArgument = z.strictObject({
 export type SourceArgument = z.infer<typeof sourceArgument>;
 
 export interface OpenSource extends Pick<Origin, 'source' | 'sourceRef'> {
-  files: Source;
+  data: Source;
   upload?: Upload;
   warnings?: string[];
 }
@@ -34,25 +34,19 @@ export interface OpenSource extends Pick<Origin, 'source' | 'sourceRef'> {
 const SHAPES =
   'Pass {kind: "inline", records: [...]}, {kind: "inline", format: "csv", data: "..."}, {kind: "upload_handle", handle: "..."} or {kind: "s3_parquet", uri: "s3://..."}.';
 
-/** Makes a caller's data a local file. It is not decoded here: only workers do that. */
+/** Makes a caller's data readable by a worker. It is not decoded here: only workers do that. */
 export async function openSource(services: Services, source: SourceArgument, call: Call): Promise<OpenSource> {
   if (source.kind === 'upload_handle') {
     const handle = only(source, 'handle');
     const upload = await openUpload(services, handle, call);
-    return { source: 'upload_handle', sourceRef: handle, files: { format: 'detect', paths: upload.paths }, upload };
+    return { source: 'upload_handle', sourceRef: handle, data: { format: 'detect', paths: upload.paths }, upload };
   }
   if (source.kind === 's3_parquet') {
     const uri = only(source, 'uri');
     const { paths, warnings } = await fetchParquet(services, uri, call);
-    return { source: 's3_parquet', sourceRef: uri, files: { format: 'detect', paths }, warnings };
+    return { source: 's3_parquet', sourceRef: uri, data: { format: 'detect', paths }, warnings };
   }
-  const { format, bytes } = inlineBytes(source);
-  // What stands in for a long number is not the caller's data, and does not count.
-  const size = format === 'records' ? Buffer.byteLength(withPlainNumbers(bytes.toString())) : bytes.length;
-  if (size > MAX_INLINE_BYTES) throw inlineTooLarge();
-  const path = join(await services.workers.stagingFolder(call), 'inline');
-  await writeFile(path, bytes).catch(explainFullDisk);
-  return { source: 'inline', sourceRef: null, files: { format, paths: [path] } };
+  return { source: 'inline', sourceRef: null, data: await inlineData(services, source, call) };
 }
 
 export function inlineTooLarge(): CisternError {
@@ -63,19 +57,23 @@ export function inlineTooLarge(): CisternError {
   );
 }
 
-function inlineBytes(source: SourceArgument): { format: Source['format']; bytes: Buffer } {
-  switch (source.format ?? 'json_records') {
-    case 'json_records':
-      return { format: 'records', bytes: Buffer.from(JSON.stringify(only(source, 'records'))) };
-    case 'csv':
-      return { format: 'csv', bytes: Buffer.from(only(source, 'data')) };
-    case 'arrow_ipc_b64': {
-      const data = only(source, 'data');
-      // The decoder would skip what is not base64 without a word.
-      if (/[^\w+/=\s-]/.test(data)) throw new CisternError('bad_data', 'source.data is not base64.', SHAPES);
-      return { format: 'arrow', bytes: Buffer.from(data, 'base64') };
-    }
+async function inlineData({ workers }: Services, source: SourceArgument, call: Call): Promise<Source> {
+  if ((source.format ?? 'json_records') === 'json_records') {
+    const json = JSON.stringify(only(source, 'records'));
+    // What stands in for a long number is not the caller's data, and does not count.
+    if (Buffer.byteLength(withPlainNumbers(json)) > MAX_INLINE_BYTES) throw inlineTooLarge();
+    return { format: 'records', json };
   }
+  const [data, format] = [only(source, 'data'), source.format === 'csv' ? 'csv' : 'arrow'] as const;
+  // The decoder would skip what is not base64 without a word.
+  if (format === 'arrow' && /[^\w+/=\s-]/.test(data)) {
+    throw new CisternError('bad_data', 'source.data is not base64.', SHAPES);
+  }
+  const bytes = Buffer.from(data, format === 'csv' ? 'utf8' : 'base64');
+  if (bytes.length > MAX_INLINE_BYTES) throw inlineTooLarge();
+  const path = join(await workers.stagingFolder(call), 'inline');
+  await writeFile(path, bytes).catch(explainFullDisk);
+  return { format, paths: [path] };
 }
 
 const CARRIERS = ['records', 'data', 'handle', 'uri'] as const;

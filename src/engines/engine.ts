@@ -10,7 +10,6 @@ import type { Rows } from './duckdb/rows.ts';
 export interface TableState {
   columns: Column[];
   fileKeys: string[];
-  rowCount?: number;
   /** Of the top-level columns, where another engine numbered them. */
   fieldIds?: number[];
   metadataUri: string;

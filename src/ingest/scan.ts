@@ -5,7 +5,7 @@ import { duckdbType } from '../schema/types.ts';
 import type { Relation } from './relation.ts';
 
 /** A FROM item, without an alias, that reads a version's files in order. Columns are found by field id. */
-export function scanTable({ columns, paths, fieldIds, rowCount, byPosition }: LocalTable): string {
+export function scanTable({ columns, paths, fieldIds, byPosition }: LocalTable): string {
   if (byPosition) {
     const cast = columns.map(
       ({ name, type }, index) => `CAST(#${index + 1} AS ${duckdbType(type)}) AS ${quoteName(name)}`,
@@ -20,8 +20,7 @@ export function scanTable({ columns, paths, fieldIds, rowCount, byPosition }: Lo
     ({ id, name, type }, index) =>
       `${fieldIds?.[index] ?? id}: {name: ${quoteText(name)}, type: ${quoteText(duckdbType(type))}, default_value: NULL}`,
   );
-  const size = rowCount === undefined ? [] : [`explicit_cardinality = ${rowCount}`];
-  return scanParquet(paths, `schema = MAP {${fields.join(', ')}}`, ...size);
+  return scanParquet(paths, `schema = MAP {${fields.join(', ')}}`);
 }
 
 /** The same with columns `c0`, `c1` and so on, and with each row's `file` and its `position` there, both from 0. */

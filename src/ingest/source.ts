@@ -1,4 +1,3 @@
-import { readFile } from 'node:fs/promises';
 import { applyTypes } from './conform.ts';
 import { readUtf8Csv } from './csv/read.ts';
 import { readJson } from './json/read.ts';
@@ -13,20 +12,21 @@ import type { ReadHints } from './text/hints.ts';
 
 export type { ReadHints };
 
-export interface Source {
-  /** `records` is a JSON array of objects. `detect` is an upload, which is recognised by its bytes. */
-  format: 'records' | 'csv' | 'arrow' | 'detect';
+export type Source = { format: 'records'; json: string } | FileSource;
+
+interface FileSource {
+  /** `detect` is an upload, which is recognised by its bytes. */
+  format: 'csv' | 'arrow' | 'detect';
   /** Several only for Parquet. They are never changed, and may have no extension. */
   paths: string[];
 }
 
 export async function readSource(workspace: Workspace, source: Source, hints: ReadHints): Promise<Relation> {
+  if (source.format === 'records') return readRecords(workspace, JSON.parse(source.json), hints);
   const [path] = source.paths;
   if (path === undefined) throw new Error('A source needs at least one file.');
   if (source.paths.length > 1) return withTypes(workspace, await readParquet(workspace, source.paths), hints);
   switch (source.format) {
-    case 'records':
-      return readRecords(workspace, JSON.parse(await readFile(path, 'utf8')), hints);
     case 'csv':
       // Inline text was decoded before it got here, whatever encoding it once had.
       return readText(workspace, path, { ...hints, options: { ...hints.options, encoding: undefined } });

@@ -31,8 +31,6 @@ export interface LocalTable {
   paths: string[];
   /** Of the top-level columns, where another engine numbered them. */
   fieldIds?: number[];
-  /** DuckDB plans a scan by field id as one row unless it is told, and then joins the wrong way round. */
-  rowCount?: number;
   /** The files have no field ids, and just these columns. */
   byPosition?: boolean;
 }

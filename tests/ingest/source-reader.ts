@@ -22,7 +22,7 @@ export function sourceReader() {
     await writeFile(path, content);
     const { from, columns, warnings } = await readSource(
       workspace,
-      { format, paths: [path] },
+      format === 'records' ? { format, json: content } : { format, paths: [path] },
       {
         existing: existing && parsed(existing).map(([name, type]) => ({ name, type })),
         types: types && Object.fromEntries(parsed(types)),

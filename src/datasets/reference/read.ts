@@ -7,7 +7,6 @@ import { type ForeignSchema, type ForeignTable, type GetObject, readSchema, read
 import type { CatalogEntry } from '../../registry/iceberg-catalog.ts';
 import { KEYS } from '../../store/keys.ts';
 import type { Store } from '../../store/store.ts';
-import { totalsOf } from '../metadata.ts';
 import type { Services } from '../services.ts';
 import { fullName } from './schemas.ts';
 
@@ -38,7 +37,7 @@ export async function referenceState(
   const { columns, fieldIds, files, unreadable } = await tableOfReference(services, entry);
   if (unreadable) throw cannotRead(entry, `DuckDB would misread it, since ${unreadable}`);
   const fileKeys = files.map(({ uri }) => sharedKey(entry, services.store.keyOf(uri)));
-  return { columns, fieldIds, fileKeys, rowCount: totalsOf(files).rowCount, metadataUri };
+  return { columns, fieldIds, fileKeys, metadataUri };
 }
 
 export async function schemaOfReference({ caches, store }: Services, entry: CatalogEntry): Promise<ForeignSchema> {

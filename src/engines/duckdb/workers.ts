@@ -38,8 +38,8 @@ export class Workers {
     return folder;
   }
 
-  async localTable({ columns, fileKeys, fieldIds, rowCount }: TableState, call: Call): Promise<LocalTable> {
-    return { columns, fieldIds, rowCount, paths: await this.#store.localPaths(fileKeys, call) };
+  async localTable({ columns, fileKeys, fieldIds }: TableState, call: Call): Promise<LocalTable> {
+    return { columns, fieldIds, paths: await this.#store.localPaths(fileKeys, call) };
   }
 
   check(): Promise<void> {

@@ -1,7 +1,7 @@
 import { type DuckDBDataChunk, type DuckDBType, DuckDBTypeId } from '@duckdb/node-api';
 import type { Json } from '../../../common/json.ts';
 import type { Relation } from '../../../ingest/relation.ts';
-import { scanNumbered } from '../../../ingest/scan.ts';
+import { scanNumbered, tableRelation } from '../../../ingest/scan.ts';
 import type { LocalTable } from '../../../schema/table.ts';
 import type { ColumnType } from '../../../schema/types.ts';
 import type { Preview, Window } from '../../engine.ts';
@@ -14,13 +14,11 @@ import { previewTypeName, valueJson } from './values.ts';
 const WIDE_INTEGERS = [DuckDBTypeId.HUGEINT, DuckDBTypeId.UHUGEINT, DuckDBTypeId.UBIGINT, DuckDBTypeId.BIGNUM];
 
 export async function previewRows(session: Session, rows: QueryRows | TableRows, window: Window): Promise<Preview> {
-  const { from, columns } = rows.kind === 'query' ? await openQuery(session, rows) : leadingRows(rows.table, window);
+  const { from, columns } =
+    rows.kind === 'query' ? limited(await openQuery(session, rows), window) : tableWindow(rows.table, window);
   // A hundred huge cells would fill the worker's memory, only to be shortened.
   const selected = columns.map(({ sql, type }) => (hasPrefix(type) ? `${sql}[:${LONGEST_NEEDED}]` : sql));
-  // One row more than the limit shows whether any were left out.
-  const result = await session.connection.run(
-    `SELECT ${selected.join(', ')} FROM ${from} LIMIT ${window.limit + 1} OFFSET ${window.offset}`,
-  );
+  const result = await session.connection.run(`SELECT ${selected.join(', ')} FROM ${from}`);
   try {
     const types = result.columnTypes();
     const chunks = chunksOf(result);
@@ -35,10 +33,21 @@ export async function previewRows(session: Session, rows: QueryRows | TableRows,
   }
 }
 
-/** With a limit alone, each thread would start on a row group of its own. */
-function leadingRows(table: LocalTable, { limit, offset }: Window): Pick<Relation, 'from' | 'columns'> {
-  const columns = table.columns.map((column, index) => ({ ...column, sql: `c${index}` }));
-  return { from: `${scanNumbered(table)} WHERE position <= ${offset + limit}`, columns };
+/** One row more than the limit shows whether any were left out. */
+function limited<Rows extends { from: string }>(rows: Rows, { limit, offset }: Window): Rows {
+  return { ...rows, from: `${rows.from} LIMIT ${limit + 1} OFFSET ${offset}` };
+}
+
+/**
+ * With a limit, each thread would start on a row group of its own, so one file is cut by position instead. The two must
+ * not be combined: DuckDB's planner fails on that.
+ */
+function tableWindow(table: LocalTable, window: Window): Pick<Relation, 'from' | 'columns'> {
+  if (table.paths.length !== 1) return limited(tableRelation(table), window);
+  return {
+    from: `${scanNumbered(table)} WHERE position BETWEEN ${window.offset} AND ${window.offset + window.limit}`,
+    columns: table.columns.map((column, index) => ({ ...column, sql: `c${index}` })),
+  };
 }
 
 /** Whether a slice of a value has the same type, and starts with the same JSON. */

@@ -1,8 +1,7 @@
-import { isDeepStrictEqual } from 'node:util';
 import { quoteName } from '../../../common/sql.ts';
-import { scanParquet, scanTable } from '../../../ingest/scan.ts';
-import type { LocalTable } from '../../../schema/table.ts';
+import { scanTable } from '../../../ingest/scan.ts';
 import type { View } from '../rows.ts';
+import { plannableScan } from './plannable-scan.ts';
 import type { Session } from './session.ts';
 
 /** Each session's views, and the scan that each stands for. Creating one reads a Parquet footer, so they are kept. */
@@ -27,24 +26,4 @@ export async function bindViews(session: Session, views: View[]): Promise<void> 
     await session.run(`CREATE OR REPLACE VIEW memory.${name} AS SELECT * FROM ${await plannableScan(session, table)}`);
     bound.set(name, scan);
   }
-}
-
-/**
- * A scan by field id hides a file's statistics from the planner, which doubles the time of TPC-H. So one file that has
- * exactly the table's columns is read as it is.
- */
-async function plannableScan(session: Session, table: LocalTable): Promise<string> {
-  const [byId, plain] = [scanTable(table), scanParquet(table.paths)];
-  if (table.paths.length !== 1 || table.fieldIds || table.byPosition) return byId;
-  return isDeepStrictEqual(await columnsOf(session, plain), await columnsOf(session, byId)) ? plain : byId;
-}
-
-async function columnsOf({ connection }: Session, scan: string): Promise<string[][]> {
-  const statement = await connection.prepare(`SELECT * FROM ${scan}`);
-  const columns = Array.from({ length: statement.columnCount }, (_, index) => [
-    statement.columnName(index),
-    String(statement.columnType(index)),
-  ]);
-  statement.destroySync();
-  return columns;
 }
