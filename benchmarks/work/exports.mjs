@@ -41,12 +41,15 @@ export async function exports({ site, inputs, report }) {
 
 const prefixOf = (header) => Buffer.from(Int32Array.of(-1, header.length).buffer);
 
+/** gRPC's C++ clients, as in pyarrow, grow their window by themselves. This one would stay at 64 KB. */
+const FLIGHT_WINDOW = { 'grpc-node.flow_control_window': 2 ** 23 };
+
 /** Each gives the bytes of an Arrow stream, in pieces. */
 const READERS = {
   HTTP: async ({ stream_url }) => (await bodyOf(request(stream_url))).toArray(),
   async Flight({ flight_uri, ticket_b64 }) {
     const Flight = makeGenericClientConstructor(FLIGHT_SERVICE, 'Flight');
-    const client = new Flight(new URL(flight_uri).host, credentials.createInsecure());
+    const client = new Flight(new URL(flight_uri).host, credentials.createInsecure(), FLIGHT_WINDOW);
     const messages = await client.DoGet({ ticket: Buffer.from(ticket_b64, 'base64') }).toArray();
     client.close();
     return messages.flatMap(({ header, body }) => [prefixOf(header), header, body ?? Buffer.alloc(0)]);

@@ -1,7 +1,7 @@
 import { open, rm } from 'node:fs/promises';
 import type { Call } from '../../common/call.ts';
 import type { IpcMessage } from '../../transfer/arrow/framing.ts';
-import type { WrittenPart } from '../../transfer/arrow/parts.ts';
+import type { Part, WrittenPart } from '../../transfer/arrow/parts.ts';
 import { bindQuery, withQueryTimeout } from '../bind.ts';
 import { getDataset } from '../find.ts';
 import { checkSelection, type Selection, selectRows } from '../select.ts';
@@ -10,6 +10,9 @@ import { type IssuedTicket, issueTicket } from './tickets.ts';
 
 const HOW =
   'GET stream_url for an Arrow IPC stream, or in Python: pyarrow.flight.connect(flight_uri).do_get(pyarrow.flight.Ticket(base64.b64decode(ticket_b64))). Rows are read at that time.';
+
+/** A part is converted on one thread. No more wait than this, so a slow reader holds no worker and little disk. */
+const PARTS_AHEAD = 2;
 
 export async function offerStream(
   services: Services,
@@ -24,24 +27,26 @@ export async function offerStream(
   return { ...issued, ticket_b64: base64, how: HOW };
 }
 
-/** The schema, then the batches. Only one part is converted ahead, so a slow reader holds no worker and no memory. */
+/** The schema, then the batches. */
 export async function* readMessages(services: Services, selection: Selection, call: Call): AsyncGenerator<IpcMessage> {
   const { workers } = services;
   const { rows, call: querying } = await selectRows(services, selection, call);
   const directory = await workers.stagingFolder(call);
   const parts = await workers.run('planArrow', { rows, directory }, querying);
-  const convert = (index: number): Promise<WrittenPart> | undefined => {
-    const part = parts[index];
-    const converting = part && workers.run('writeArrowPart', { part, directory }, call);
+  const ahead: Promise<WrittenPart>[] = [];
+  call.defer(() => Promise.allSettled(ahead));
+  const convert = (part: Part): void => {
+    const converting = workers.run('writeArrowPart', { part, directory }, call);
     // It is awaited later, or not at all when the reader leaves.
-    converting?.catch(() => {});
-    return converting;
+    converting.catch(() => {});
+    ahead.push(converting);
   };
-  let next = convert(0);
-  call.defer(() => next?.catch(() => {}));
-  for (let index = 0; next; index += 1) {
-    const written = await next;
-    next = convert(index + 1);
+  parts.slice(0, PARTS_AHEAD).forEach(convert);
+  for (const index of parts.keys()) {
+    const written = await (ahead[0] as Promise<WrittenPart>);
+    ahead.shift();
+    const later = parts[index + PARTS_AHEAD];
+    if (later) convert(later);
     yield* messagesIn(written, index === 0);
   }
 }

@@ -4,6 +4,7 @@ import { quoteName, quoteText } from '../../common/sql.ts';
 import type { Relation, RelationColumn, Workspace } from '../../ingest/relation.ts';
 import { cellSql, jsonSql } from '../../schema/values-sql.ts';
 import type { ExportFormat } from './formats.ts';
+import { escapeFormulas } from './formulas.ts';
 
 export interface ExportTarget {
   format: ExportFormat;
@@ -17,16 +18,15 @@ export interface ExportedFile {
   warnings: string[];
 }
 
-/** Text that a spreadsheet would run. A plain negative number is not one. */
-const FORMULA = /^[=+\-@\t\r]/;
-const PLAIN_NUMBER = /^-[0-9]+(\.[0-9]+)?$/;
-
 export async function writeExport(
   workspace: Workspace,
-  relation: Relation,
+  given: Relation,
   target: ExportTarget,
+  { repeatable }: { repeatable: boolean },
 ): Promise<ExportedFile> {
   const { session } = workspace;
+  const escapes = target.format === 'csv' && target.escapeFormulas;
+  const relation = escapes ? await escapeFormulas(workspace, given, repeatable) : given;
   const path = join(workspace.directory, `export.${target.format}`);
   const warnings = [...relation.warnings];
 
@@ -44,28 +44,11 @@ export async function writeExport(
     return Number(rows[0]?.[0]);
   };
 
-  const copyEscapedCsv = async (): Promise<number> => {
-    // A sequence counts the escaped cells in the same pass that writes them.
-    await session.run('CREATE OR REPLACE TEMP SEQUENCE escaped_cells');
-    const rowCount = await copy(escapedCell, 'FORMAT csv');
-    const counted = await session.rows("SELECT nextval('escaped_cells') - 1");
-    const escaped = Number(counted[0]?.[0]) + relation.columns.filter(({ name }) => isFormula(name)).length;
-    if (escaped > 0) {
-      warnings.push(
-        `${escaped} cell(s) start like a spreadsheet formula and were escaped with a leading '. Pass options.escape_formulas false to keep them as they are.`,
-      );
-    }
-    return rowCount;
-  };
-
   const writers: Record<ExportFormat, () => Promise<number>> = {
     parquet: () => copy((column) => column, 'FORMAT parquet'),
     json: () => copy(jsonCell, 'FORMAT json, ARRAY true'),
     ndjson: () => copy(jsonCell, 'FORMAT json'),
-    csv: () =>
-      target.escapeFormulas
-        ? copyEscapedCsv()
-        : copy(({ name, sql, type }) => ({ name, sql: cellSql(sql, type) }), 'FORMAT csv'),
+    csv: () => copy(csvCell, 'FORMAT csv'),
     // These two load libraries that most workers never need.
     arrow: async () => (await import('../arrow/file.ts')).writeArrowFile(workspace, relation, path),
     xlsx: async () => {
@@ -82,14 +65,6 @@ function jsonCell({ name, sql, type }: RelationColumn): { sql: string; name: str
   return { name, sql: jsonSql(sql, type) };
 }
 
-function isFormula(text: string): boolean {
-  return FORMULA.test(text) && !PLAIN_NUMBER.test(text);
-}
-
-function escapedCell({ name, sql, type }: RelationColumn): { sql: string; name: string } {
-  const matches = (pattern: RegExp): string => `regexp_matches(${sql}, ${quoteText(pattern.source)})`;
-  // Every formula starts below "A", and that comparison is far cheaper than a pattern.
-  const formula = `${sql} < 'A' AND ${matches(FORMULA)} AND NOT ${matches(PLAIN_NUMBER)}`;
-  const escaped = `CASE WHEN ${formula} THEN CASE WHEN nextval('escaped_cells') > 0 THEN '''' || ${sql} END ELSE ${sql} END`;
-  return { name: isFormula(name) ? `'${name}` : name, sql: type.kind === 'varchar' ? escaped : cellSql(sql, type) };
+function csvCell({ name, sql, type }: RelationColumn): { sql: string; name: string } {
+  return { name, sql: cellSql(sql, type) };
 }

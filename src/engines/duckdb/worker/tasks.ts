@@ -50,7 +50,9 @@ export const TASKS = {
     session: Session,
     { rows, directory, target }: Staging & { target: ExportTarget },
   ): Promise<ExportedFile> =>
-    withRelation({ session, directory }, rows, (workspace, relation) => writeExport(workspace, relation, target)),
+    withRelation({ session, directory }, rows, (workspace, relation) =>
+      writeExport(workspace, relation, target, { repeatable: rows.kind !== 'query' }),
+    ),
 
   /** Cuts rows into parts for `writeArrowPart`. A query is run to its end first. */
   planArrow: async (session: Session, { rows, directory }: Staging): Promise<Part[]> => {
