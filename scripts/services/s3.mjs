@@ -2,6 +2,7 @@ import { CreateBucketCommand, HeadBucketCommand, PutObjectCommand, S3Client } fr
 import { AWS_ENV, BUCKET, LOGIN } from './settings.mjs';
 
 export function s3Client(port) {
+  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
   return new S3Client({
     endpoint: `http://127.0.0.1:${port}`,
     region: AWS_ENV.AWS_REGION,

@@ -15,7 +15,7 @@ export const SERVICES = { postgres, mysql, minio, seaweedfs, clickhouse, trino }
 
 const START_SECONDS = 180;
 
-export function servicesPrefix() {
+function servicesPrefix() {
   const script = fileURLToPath(new URL('../conda.sh', import.meta.url));
   return execFileSync('bash', [script, 'services'], { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] }).trim();
 }

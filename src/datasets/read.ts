@@ -13,7 +13,7 @@ import { describeTierTable } from './live/describe.ts';
 import { isTierName, tierTable } from './live/tier-tables.ts';
 import type { Services } from './services.ts';
 
-export const MAX_PREVIEW_ROWS = 1000;
+const MAX_PREVIEW_ROWS = 1000;
 
 export interface QueryRequest extends Window {
   sql: string;

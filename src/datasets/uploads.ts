@@ -14,7 +14,7 @@ import { choosePartBytes, joinParts, partsOf, sizesOf, uploadName } from './uplo
 const HANDLE_GRACE_MS = 24 * 3_600_000;
 
 /** Where the page for a person's browser is served. */
-export const UPLOAD_PAGE_PATH = '/upload/';
+const UPLOAD_PAGE_PATH = '/upload/';
 
 export type UploadReply = {
   upload_handle: string;

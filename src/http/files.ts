@@ -86,7 +86,7 @@ export function takeBodiesRaw(app: FastifyInstance): void {
 }
 
 /** Rejects when the body breaks off or passes the upload limit. */
-export async function receiveFile({ settings }: Services, body: IncomingMessage, path: string): Promise<number> {
+async function receiveFile({ settings }: Services, body: IncomingMessage, path: string): Promise<number> {
   checkUploadSize(settings, Number(body.headers['content-length'] ?? 0));
   let sizeBytes = 0;
   async function* counted(): AsyncIterable<Buffer> {

@@ -1,6 +1,6 @@
 import { CisternError } from '../common/errors.ts';
 
-export const MAX_COLUMNS = 2000;
+const MAX_COLUMNS = 2000;
 /** Levels of objects and lists inside one value. */
 export const MAX_NESTING = 32;
 export const MAX_NESTED_FIELDS = 10_000;
