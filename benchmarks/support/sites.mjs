@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { trinoSettings } from '../../scripts/services/settings.mjs';
 import { openStack } from '../../scripts/services/stack.mjs';
@@ -48,12 +49,17 @@ export class Sites {
   }
 
   async close() {
-    if (!process.env.CISTERN_TEST_STACK) await this.#stack?.stop();
+    if (process.env.CISTERN_TEST_STACK || !this.#stack) return;
+    await this.#stack.stop();
+    await rm(this.#stack.folder, { recursive: true, force: true });
   }
 
   async #startServices(name) {
     process.env.CISTERN_TRINO_OPTIMISED = 'true';
-    this.#stack ??= await openStack(process.env.CISTERN_TEST_STACK ?? join(this.#folder, 'stack'));
+    // Not within the private folder of the run, since the databases may run as another user.
+    this.#stack ??= await openStack(
+      process.env.CISTERN_TEST_STACK ?? (await mkdtemp(join(tmpdir(), 'cistern-stack-'))),
+    );
     await this.#stack.start('postgres', 'minio', ...(name === 'trino' ? ['trino'] : []));
     const { CISTERN_CLICKHOUSE_URL: _, CISTERN_ENGINE, CISTERN_TRINO_URL, ...lake } = trinoSettings(this.#stack.ports);
     return name === 'trino' ? { ...lake, CISTERN_ENGINE, CISTERN_TRINO_URL } : lake;
