@@ -11,12 +11,14 @@ export const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
 /** An install from here takes the committed HEAD, not the working tree. */
 export const GIT_URL = `git+${pathToFileURL(CHECKOUT)}`;
 const REGIONS_CSV = 'region_id,region\n0,North\n1,South\n';
+// The log level is among them: under `npm run -s` it would silence the errors that tests read.
+const SET_BY_NPM_RUN = /^npm_(package|lifecycle|config_(loglevel|(local_)?prefix))/;
 
 /** Without what `npm run` adds, so that nothing is found in the checkout by accident. */
 export function outsideEnvironment(dataDir) {
   const env = environment(dataDir);
   const path = env.PATH.split(':').filter((folder) => !folder.includes('node_modules'));
-  const kept = Object.entries(env).filter(([name]) => !/^npm_(package|lifecycle|config_(local_)?prefix)/.test(name));
+  const kept = Object.entries(env).filter(([name]) => !SET_BY_NPM_RUN.test(name));
   return { ...Object.fromEntries(kept), PATH: path.join(':') };
 }
 
