@@ -57,8 +57,13 @@ test('a reader that waits holds the stream back, and one that leaves frees it', 
   const response = await fetch(url);
   const working = async () =>
     (await filesUnder(join(server.dataDir, 'work'))).filter((file) => file.endsWith('.arrows'));
-  for (let turn = 0; turn < 20; turn += 1) await agent.rows('SELECT 1');
-  expect((await working()).length).toBeOneOf([1, 2]);
+  await eventually(async () => expect((await working()).length).toBeGreaterThan(1));
+  const held = [];
+  for (let turn = 0; turn < 100; turn += 1) {
+    await agent.rows(`SELECT ${turn}`);
+    held.push((await working()).length);
+  }
+  expect(Math.max(...held)).toBe(2);
   await response.body.cancel();
   await eventually(async () => expect(await working()).toEqual([]));
 });

@@ -11,8 +11,8 @@ import { type IssuedTicket, issueTicket } from './tickets.ts';
 const HOW =
   'GET stream_url for an Arrow IPC stream, or in Python: pyarrow.flight.connect(flight_uri).do_get(pyarrow.flight.Ticket(base64.b64decode(ticket_b64))). Rows are read at that time.';
 
-/** A part is converted on one thread. No more wait than this, so a slow reader holds no worker and little disk. */
-const PARTS_AHEAD = 2;
+/** With the one being sent. Two convert side by side, and a slow reader holds no worker and little disk. */
+const PARTS_HELD = 2;
 
 export async function offerStream(
   services: Services,
@@ -41,13 +41,13 @@ export async function* readMessages(services: Services, selection: Selection, ca
     converting.catch(() => {});
     ahead.push(converting);
   };
-  parts.slice(0, PARTS_AHEAD).forEach(convert);
+  parts.slice(0, PARTS_HELD).forEach(convert);
   for (const index of parts.keys()) {
     const written = await (ahead[0] as Promise<WrittenPart>);
     ahead.shift();
-    const later = parts[index + PARTS_AHEAD];
-    if (later) convert(later);
     yield* messagesIn(written, index === 0);
+    const later = parts[index + PARTS_HELD];
+    if (later) convert(later);
   }
 }
 
