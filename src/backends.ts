@@ -16,6 +16,7 @@ import { Lease } from './registry/leases.ts';
 import { settleMeta } from './registry/meta.ts';
 import { registryBackend } from './registry/open.ts';
 import { Registry } from './registry/registry.ts';
+import { Turns } from './registry/turns.ts';
 import type { Settings } from './settings/settings.ts';
 import type { SignLink } from './store/folder/store.ts';
 import { openStore } from './store/open.ts';
@@ -80,6 +81,7 @@ export async function openServices(settings: Settings, closers: Closers, guest?:
     metrics: new Metrics(),
     caches: new Caches(settings.resultCacheMb),
     writeTurns: new KeyedMutex(),
+    tierTurns: new Turns(settings.registryUrl ? registry : undefined),
   };
   await adoptStore(services);
   return services;

@@ -6,6 +6,7 @@ import type { Audit } from '../oversight/audit.ts';
 import type { Metrics } from '../oversight/metrics.ts';
 import type { Lease } from '../registry/leases.ts';
 import type { Registry } from '../registry/registry.ts';
+import type { Turns } from '../registry/turns.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { Store } from '../store/store.ts';
 import type { Tiers } from '../tiers/store/tiers.ts';
@@ -32,4 +33,5 @@ export interface Services {
   caches: Caches;
   /** Writes to one dataset take turns here, so only those of other replicas can come between. */
   writeTurns: KeyedMutex;
+  tierTurns: Turns;
 }

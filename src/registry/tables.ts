@@ -9,6 +9,10 @@ export interface Tables {
   /** Every write of a tenant raises `revision` first, so the row's lock puts them in order. */
   tenants: { id: string; name: string; revision: number; created_at: number };
   leases: { id: string; horizon: number; sole: Flag; expires_at: number };
+  /** The queue of tier writes that must not overlap. `scope` and `subject` are hashes. */
+  turns: { token: string; scope: string; subject: string; lease_id: string };
+  /** What `migrate` has brought here. It outlives what it names, so that a second run revives nothing. */
+  arrivals: { tenant_id: string; item: string; mark: string };
   garbage: { store_key: string; generation: number };
   jobs: {
     id: string;
@@ -43,7 +47,7 @@ export interface Tables {
   transfers: {
     id: string;
     tenant_id: string;
-    kind: 'upload' | 'export' | 'ticket';
+    kind: 'upload' | 'export' | 'ticket' | 'result';
     store_key: string;
     dataset_ids: string;
     details: string | null;

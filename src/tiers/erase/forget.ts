@@ -11,7 +11,6 @@ import { CONVERSATION } from '../scope.ts';
 import { literal, tenantKey } from '../store/sql.ts';
 import type { Tiers } from '../store/tiers.ts';
 import type { TierTable } from '../store/writer.ts';
-import { inTurn } from '../warm/conversation/shared.ts';
 import { eraseStrayVectors } from '../warm/embedding/tables.ts';
 import { deleteRows, hashedEquals } from './delete.ts';
 
@@ -51,7 +50,7 @@ export type ForgetReply = Envelope & { erased: Record<string, number>; derived_d
 export function forgetMemory(services: Services, selection: Selection, call: Call): Promise<ForgetReply> {
   const work = (): Promise<ForgetReply> => erase(services, selection, call);
   // Superseding a fact writes it again, which must not happen on either side of its erasure.
-  return selection.user_id === undefined ? work() : inTurn(services, call, ['facts', selection.user_id], work);
+  return selection.user_id === undefined ? work() : services.tierTurns.take(call, ['facts', selection.user_id], work);
 }
 
 async function erase(services: Services, selection: Selection, call: Call): Promise<ForgetReply> {

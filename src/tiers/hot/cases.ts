@@ -39,7 +39,7 @@ export async function createCase(services: Services, given: NewCase, call: Call)
   checkNotReserved(domain);
   const id = given.case_id ?? `case-${(writeKey(call) || newId()).slice(0, 12)}`;
   const where = await matchingEvents(given, call);
-  const sql = await services.writeTurns.run(`case ${JSON.stringify([call.tenant.id, domain, id])}`, call.signal, () =>
+  const sql = await services.tierTurns.take(call, ['cases', JSON.stringify([domain, id])], () =>
     pin(services, given, id, where, call),
   );
   const reply = await readCase(services, domain, id, call, { operation: 'create_case', startedAt, sql });

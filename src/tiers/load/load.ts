@@ -37,7 +37,7 @@ export async function loadTier(services: Services, load: Load, call: Call): Prom
   const rowCount = await checkRows(into, source);
   const notes =
     into === 'events'
-      ? await services.writeTurns.run(`events ${call.tenant.id} ${writeKey(call) || newId()}`, call.signal, () =>
+      ? await services.tierTurns.take(call, ['events', writeKey(call) || newId()], () =>
           storeEvents(services, domain, source, call),
         )
       : await storeKeyed(services, domain, into, source, call);

@@ -8,7 +8,7 @@ import { Slice } from '../slice.ts';
 import { embedRecords, type NewRecord, writeRecords } from '../store.ts';
 import { dateTags } from '../text/tags.ts';
 import { termsOf } from '../text/words.ts';
-import { inTurn, type Metadata, metadataText } from './shared.ts';
+import { type Metadata, metadataText } from './shared.ts';
 
 export interface NewFact {
   user_id: string;
@@ -26,7 +26,7 @@ export async function addMemory(services: Services, given: NewFact, call: Call):
   const startedAt = performance.now();
   const { user_id, content, key = '' } = given;
   const slice = new Slice(services, call, CONVERSATION, user_id, ["session_id = ''"]);
-  const { records, fact, repeated, outdated } = await inTurn(services, call, ['facts', user_id], async () => {
+  const { records, fact, repeated, outdated } = await services.tierTurns.take(call, ['facts', user_id], async () => {
     const related = await slice.select<Fact>(
       `SELECT id, user_id, kind, title, body, ts, attributes, fact_key, importance, superseded_at ${slice.source}
        AND (hasAll(terms, [${termsOf(content).slice(0, 32).map(literal).join(', ')}])

@@ -7,7 +7,7 @@ import { literal, tenantKey } from '../../store/sql.ts';
 import { Slice } from '../slice.ts';
 import { embedRecords, type NewRecord, writeRecords } from '../store.ts';
 import { dateTags, turnTags } from '../text/tags.ts';
-import { inTurn, type Metadata, metadataOf, metadataText } from './shared.ts';
+import { type Metadata, metadataOf, metadataText } from './shared.ts';
 
 const SHOWN_IDS = 20;
 
@@ -46,7 +46,7 @@ export async function addMessages(
   const standing = (hot: number, source: string): string =>
     `SELECT ${hot} AS hot, max(seq) AS last, groupArrayIf((id, seq), ${named}) AS known ${source}`;
 
-  const { records, added } = await inTurn(services, call, ['session', session_id], async () => {
+  const { records, added } = await services.tierTurns.take(call, ['session', session_id], async () => {
     const found = await slice.select<{ last: number; ids: string[]; seqs: number[] }>(
       `SELECT last, known.1 AS ids, known.2 AS seqs FROM (${standing(0, slice.source)} UNION ALL
        ${standing(1, `FROM messages WHERE tenant = ${tenantKey(call.tenant)} AND ${ofSession}`)}) ORDER BY hot`,
