@@ -48,6 +48,12 @@ export function releaseSlot(db: Db, token: string): Promise<void> {
   });
 }
 
+/** On all replicas together. */
+export async function countBusySlots(db: Db): Promise<number> {
+  const live = db.selectFrom('leases').select('id').where('expires_at', '>', Date.now());
+  return (await db.selectFrom('query_slots').select('slot').where('lease_id', 'in', live).execute()).length;
+}
+
 export async function addSlots(db: Db): Promise<void> {
   const rows = Array.from({ length: QUERY_SLOTS }, (_, slot) => ({ slot, token: '', lease_id: '', claimed_at: 0 }));
   await db
