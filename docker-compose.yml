@@ -65,6 +65,8 @@ services:
       REGISTRY_PASSWORD: ${POSTGRES_PASSWORD}
       STORE_URL: *store-url
       S3_ENDPOINT: *s3-endpoint
+      # Ends the query of a server that died.
+      JAVA_TOOL_OPTIONS: -Dquery.client.timeout=20s
       TRINO_RULES_FILE: /etc/trino/rules.json
     healthcheck:
       <<: *patience

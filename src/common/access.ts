@@ -17,6 +17,11 @@ export function mayUse({ datasets }: Caller, name: string): boolean {
   return datasets?.some((pattern) => matchesName(pattern, name)) ?? true;
 }
 
+/** Such a caller is given datasets as they are now, and not their past. */
+export function isNarrowed(caller: Caller): boolean {
+  return !mayUse(caller, '*');
+}
+
 /** A `*` at the end of a pattern stands for any ending. */
 export function matchesName(pattern: string, name: string): boolean {
   return pattern.endsWith('*') ? name.startsWith(pattern.slice(0, -1)) : name === pattern;

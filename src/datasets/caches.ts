@@ -4,7 +4,7 @@ import type { Preview } from '../engines/engine.ts';
 import type { SqlFacts } from '../guard/facts.ts';
 import type { ForeignSchema, ForeignTable } from '../iceberg/read.ts';
 
-/** Each key fixes its value for ever, so nothing here is ever invalidated, and replicas need not agree. */
+/** Each key fixes its value for ever, so only an erasure invalidates anything here. */
 export class Caches {
   /** By tenant and SQL. Tenants share no entry, so a quick answer says nothing of another's queries. */
   readonly facts = new LRUCache<string, SqlFacts>({
@@ -16,7 +16,7 @@ export class Caches {
   /** By metadata key. */
   readonly fileKeys = new LRUCache<string, string[]>({ maxSize: 100_000, sizeCalculation: (keys) => keys.length + 5 });
 
-  /** Previews, by tenant, SQL and the versions read. They age out only so that purged rows leave every replica. */
+  /** Previews, by tenant, SQL and the versions read. They age out so that the rows of expired datasets leave too. */
   readonly results?: LRUCache<string, Preview>;
 
   /** Of reference tables, by the location of their metadata. */
@@ -31,7 +31,11 @@ export class Caches {
     if (resultMb > 0) this.results = new LRUCache({ maxSize: resultMb * 2 ** 20, ttl: 3_600_000, sizeCalculation });
   }
 
-  dropResultsOf(datasetId: string): void {
-    for (const key of [...(this.results?.keys() ?? [])]) if (key.includes(datasetId)) this.results?.delete(key);
+  /** Drops the tenant's SQL, and its results that rest on these datasets. */
+  dropErased(tenantId: string, datasetIds: string[]): void {
+    for (const key of [...this.facts.keys()]) if (key.startsWith(tenantId)) this.facts.delete(key);
+    for (const key of [...(this.results?.keys() ?? [])]) {
+      if (datasetIds.some((id) => key.includes(id))) this.results?.delete(key);
+    }
   }
 }

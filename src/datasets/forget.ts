@@ -69,7 +69,7 @@ async function erase(tx: Db, datasets: Dataset[]): Promise<Erased[]> {
 async function removeBytes({ registry, store, caches }: Services, erased: Erased[]): Promise<void> {
   if (erased.length > 0) await registry.scrub();
   for (const { id, tenantId, exportKeys } of erased) {
-    caches.dropResultsOf(id);
+    caches.dropErased(tenantId, [id]);
     await store.remove(exportKeys);
     await removePrefix(store, KEYS.table(tenantId, id));
   }

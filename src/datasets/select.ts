@@ -1,6 +1,7 @@
 import type { Call } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import type { Rows } from '../engines/duckdb/rows.ts';
+import type { Parent } from '../registry/lineage.ts';
 import { bindQuery, staleWarnings, withQueryTimeout } from './bind.ts';
 import { getDataset } from './find.ts';
 import { isTierName } from './live/tier-tables.ts';
@@ -16,6 +17,8 @@ export interface Selection {
 export interface Selected {
   rows: Rows;
   datasetIds: string[];
+  /** What a query read. */
+  parents: Parent[];
   warnings: string[];
   /** The call to read the rows in. A query's is limited in time. */
   call: Call;
@@ -35,6 +38,7 @@ export async function selectRows(services: Services, given: Selection, untimed: 
     return {
       rows: await rowsOf(services, dataset.head, untimed),
       datasetIds: [dataset.id],
+      parents: [],
       warnings: staleWarnings([dataset]),
       call: untimed,
     };
@@ -44,6 +48,7 @@ export async function selectRows(services: Services, given: Selection, untimed: 
   return {
     rows: await services.engine.rows(query, call),
     datasetIds: parents.flatMap(({ id }) => id ?? []),
+    parents,
     warnings,
     call,
   };

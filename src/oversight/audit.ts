@@ -55,6 +55,10 @@ export class Audit {
     this.#log = log;
   }
 
+  static async open(db: Db, log: Logger): Promise<Audit> {
+    return new Audit(db, log);
+  }
+
   record({ tenantId, subject, tool, args, outcome, requestId, at, durationMs }: AuditedCall): void {
     this.#count = (this.#count + 1) % 1e9;
     const row = {

@@ -1,4 +1,5 @@
 import { type Expression, type SelectQueryBuilder, type SqlBool, sql } from 'kysely';
+import { keepCopiesOfLineage } from './copies.ts';
 import { type Db, flag, type Tables } from './tables.ts';
 import { toVersion, type Version } from './versions.ts';
 
@@ -14,6 +15,8 @@ export interface Dataset {
   createdAt: number;
   updatedAt: number;
   forgottenAt: number | null;
+  /** The subject, if it was a narrowed caller. */
+  forgottenBy?: string | null;
   /** When a scratch dataset ends. */
   expiresAt: number | null;
   head: Version;
@@ -38,7 +41,7 @@ async function read(query: DatasetsQuery): Promise<Dataset[]> {
   const rows = await query
     .selectAll('versions')
     .select(['tenant_id', 'name', 'tags', 'description', 'column_descriptions', 'stale'])
-    .select(['datasets.created_at as first_created_at', 'updated_at', 'forgotten_at', 'expires_at'])
+    .select(['datasets.created_at as first_created_at', 'updated_at', 'forgotten_at', 'forgotten_by', 'expires_at'])
     .execute();
   return rows.map((row) => ({
     id: row.dataset_id,
@@ -51,6 +54,7 @@ async function read(query: DatasetsQuery): Promise<Dataset[]> {
     createdAt: row.first_created_at,
     updatedAt: row.updated_at,
     forgottenAt: row.forgotten_at,
+    forgottenBy: row.forgotten_by,
     expiresAt: row.expires_at,
     head: toVersion(row),
   }));
@@ -166,6 +170,7 @@ export async function saveDataset(tx: Db, dataset: Dataset): Promise<void> {
     stale: flag(dataset.stale),
     updated_at: dataset.updatedAt,
     forgotten_at: dataset.forgottenAt,
+    forgotten_by: dataset.forgottenAt === null ? null : (dataset.forgottenBy ?? null),
     expires_at: dataset.expiresAt,
   };
   const { numUpdatedRows } = await tx.updateTable('datasets').set(row).where('id', '=', id).executeTakeFirst();
@@ -178,9 +183,16 @@ export async function saveDataset(tx: Db, dataset: Dataset): Promise<void> {
 
 /** Its children keep their lineage, which then names a parent that no longer exists. */
 export async function deleteDataset(tx: Db, id: string): Promise<void> {
-  await tx.deleteFrom('lineage').where('child_id', '=', id).execute();
-  await tx.deleteFrom('data_files').where('dataset_id', '=', id).execute();
-  await tx.deleteFrom('profiles').where('dataset_id', '=', id).execute();
-  await tx.deleteFrom('versions').where('dataset_id', '=', id).execute();
+  await deleteVersions(tx, id, 2 ** 31 - 1);
   await tx.deleteFrom('datasets').where('id', '=', id).execute();
+}
+
+/** Removes the versions up to `last`, and counts them. */
+export async function deleteVersions(tx: Db, id: string, last: number): Promise<number> {
+  await keepCopiesOfLineage(tx, id, last);
+  await tx.deleteFrom('lineage').where('child_id', '=', id).where('child_version', '<=', last).execute();
+  await tx.deleteFrom('data_files').where('dataset_id', '=', id).where('last_version', '<=', last).execute();
+  await tx.deleteFrom('profiles').where('dataset_id', '=', id).where('version', '<=', last).execute();
+  const versions = tx.deleteFrom('versions').where('dataset_id', '=', id).where('version', '<=', last);
+  return Number((await versions.executeTakeFirst()).numDeletedRows);
 }

@@ -47,6 +47,13 @@ function schemaOf(db: Db, backend: RegistryBackend): MigrationSchema {
         .execute()
         .catch((error: unknown) => backend.isDuplicate(error) || Promise.reject(error));
     },
+    addColumn: async (table, name, type, define) => {
+      // Only PostgreSQL has IF NOT EXISTS for a column.
+      const { rows } =
+        await sql`select * from (select 1 as one) as one_row left join ${sql.table(table)} on 1 = 0`.execute(db);
+      if (!Object.hasOwn(rows[0] ?? {}, name))
+        await db.schema.alterTable(table).addColumn(name, type, define).execute();
+    },
     text: (length) => sql.raw(backend.textType(length)),
   };
 }

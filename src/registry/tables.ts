@@ -8,11 +8,36 @@ export interface Tables {
   meta: { name: string; value: string };
   /** Every write of a tenant raises `revision` first, so the row's lock puts them in order. */
   tenants: { id: string; name: string; revision: number; created_at: number };
-  leases: { id: string; horizon: number; sole: Flag; expires_at: number };
+  /** `erasures_seen` is the serial of the last erasure that the process has acted on. */
+  leases: { id: string; horizon: number; sole: Flag; expires_at: number; erasures_seen?: number };
+  /** Recent erasures, for every replica to act on. `sources` is a JSON list of dataset ids, tier tables and store keys. */
+  erasures: { serial: number; tenant_id: string; sources: string; created_at: number };
+  /** Rows were copied from `source` to `holder`, each a dataset's id or a tier table, and no lineage says so. */
+  copies: {
+    id: string;
+    tenant_id: string;
+    source: string;
+    /** The oldest that was read. */
+    source_version: number;
+    holder: string;
+    /** The newest that was written. */
+    holder_version: number;
+    /** In a tier table, as JSON. Null once the domain is erased. */
+    domain: string | null;
+    copied_at: number;
+  };
+  /** The backups that are known to exist. `archive` is a hash of where they are. */
+  backups: { archive: string; id: string; created_at: number };
+  /** Every key that ids in the audit were hashed with. */
+  audit_keys: { secret: string };
+  /** At least what a tenant's tier rows hold. Kept only under a storage limit, and measured again from ClickHouse. */
+  tier_usage: { tenant_id: string; size_bytes: number };
   /** The queue of tier writes that must not overlap. `scope` and `subject` are hashes. */
   turns: { token: string; scope: string; subject: string; lease_id: string };
   /** What `migrate` has brought here. It outlives what it names, so that a second run revives nothing. */
   arrivals: { tenant_id: string; item: string; mark: string };
+  /** Cancels on their way to the replica that runs the call. The key is a hash. */
+  cancels: { call_key: string; created_at: number };
   garbage: { store_key: string; generation: number };
   jobs: {
     id: string;
@@ -40,9 +65,11 @@ export interface Tables {
     outcome: string;
     duration_ms: number;
     request_id: string;
+    /** Format 1 kept ids as they were given. */
+    hashed?: Flag;
   };
   profiles: { dataset_id: string; version: number; figures: string };
-  query_slots: { slot: number; token: string; lease_id: string; claimed_at: number };
+  query_slots: { slot: number; token: string; lease_id: string; claimed_at: number; tenant_id: string | null };
   receipts: { tenant_id: string; key_hash: string; request_hash: string; reply: string; created_at: number };
   transfers: {
     id: string;
@@ -51,6 +78,8 @@ export interface Tables {
     store_key: string;
     dataset_ids: string;
     details: string | null;
+    /** `dataset_ids` is complete. Format 1 left out tier tables, and all that a ticket reads. */
+    traced?: Flag;
     expires_at: number;
   };
   datasets: {
@@ -69,6 +98,8 @@ export interface Tables {
     created_at: number;
     updated_at: number;
     forgotten_at: number | null;
+    /** The subject, if it was a narrowed caller. */
+    forgotten_by?: string | null;
     expires_at: number | null;
   };
   versions: {
@@ -76,6 +107,8 @@ export interface Tables {
     version: number;
     operation: string;
     subject: string;
+    /** The subject was a narrowed caller. */
+    narrowed?: Flag;
     source: string;
     source_ref: string | null;
     producing_sql: string | null;
@@ -109,6 +142,8 @@ export interface Tables {
     parent_id: string | null;
     parent_version: number | null;
     pinned: Flag;
+    /** Null where format 1 wrote the row, until the next start. */
+    role: 'read' | 'added' | 'inherited' | null;
   };
   iceberg_tables: {
     catalog_name: string;

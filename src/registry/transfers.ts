@@ -5,7 +5,7 @@ export interface Transfer {
   id: string;
   kind: Tables['transfers']['kind'];
   key: string;
-  /** The datasets whose rows an export holds, so that a purge finds it. */
+  /** The datasets, by id, and the tier tables that it reads or holds rows of, so that an erasure finds it. */
   datasetIds: string[];
   /** What a ticket allows. */
   details?: object;
@@ -22,6 +22,7 @@ export async function addTransfer(db: Db, tenantId: string, transfer: Transfer):
       store_key: transfer.key,
       dataset_ids: transfer.datasetIds.join(),
       details: transfer.details ? JSON.stringify(transfer.details) : null,
+      traced: 1,
       expires_at: transfer.expiresAt,
     })
     .execute();
@@ -65,4 +66,8 @@ export async function removeExportsOf(tx: Db, tenantId: string, datasetId: strin
     .execute();
   for (const { id } of rows) await removeTransfer(tx, id);
   return rows.map((row) => row.store_key);
+}
+
+export async function hasTransfer(db: Db, id: string): Promise<boolean> {
+  return (await db.selectFrom('transfers').select('id').where('id', '=', id).executeTakeFirst()) !== undefined;
 }

@@ -21,6 +21,8 @@ export interface Version extends Origin {
   version: number;
   operation: Operation;
   subject: string;
+  /** The subject was a narrowed caller. */
+  narrowed?: boolean;
   columns: Column[];
   rowCount: number;
   sizeBytes: number;
@@ -38,6 +40,7 @@ export function toVersion(row: Tables['versions']): Version {
     version: row.version,
     operation: row.operation as Operation,
     subject: row.subject,
+    narrowed: row.narrowed === 1,
     source: row.source as SourceKind,
     sourceRef: row.source_ref,
     sql: row.producing_sql,
@@ -90,6 +93,17 @@ export function readHistory(db: Db, datasetId: string, cutoff: number, limit: nu
     .execute();
 }
 
+/** Whether `subject`, while narrowed, wrote every version after this one. */
+export async function wroteAllAfter(db: Db, { datasetId, version }: Version, subject: string): Promise<boolean> {
+  const byOthers = db
+    .selectFrom('versions')
+    .select('version')
+    .where('dataset_id', '=', datasetId)
+    .where('version', '>', version)
+    .where((eb) => eb('subject', '!=', subject).or('narrowed', '=', 0));
+  return (await byOthers.limit(1).executeTakeFirst()) === undefined;
+}
+
 export async function addVersion(tx: Db, version: Version): Promise<void> {
   if (version.version > 1) {
     await tx
@@ -105,6 +119,7 @@ export async function addVersion(tx: Db, version: Version): Promise<void> {
       version: version.version,
       operation: version.operation,
       subject: version.subject,
+      narrowed: flag(version.narrowed ?? false),
       source: version.source,
       source_ref: version.sourceRef,
       producing_sql: version.sql,

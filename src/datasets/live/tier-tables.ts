@@ -3,6 +3,7 @@ import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { listNames } from '../../common/text.ts';
 import type { LiveColumn, LiveTable } from '../../engines/engine.ts';
+import { noteSource } from '../../registry/erasures.ts';
 import { tenantKey } from '../../tiers/store/sql.ts';
 import type { Services } from '../services.ts';
 
@@ -68,6 +69,7 @@ export async function tierTable({ tiers }: Services, name: string, call: Call): 
     const hint = `The tier tables are ${listNames(Object.keys(TIER_TABLES))}. They have no versions.`;
     throw new CisternError('not_found', `There is no table "${name}".`, hint);
   }
+  noteSource(call, name);
   const table = name.replace(/^\w+\./, 'tier_');
   return { name, database: await tiers.database(), table, columns, tenantKey: tenantKey(call.tenant) };
 }
