@@ -49,7 +49,7 @@ export async function findLayout(path: string, options: ImportOptions): Promise<
   const delimiter = checkedDelimiter(options.delimiter ?? declared) ?? chooseDelimiter(rowsBy, options);
   const rows = rowsBy(delimiter);
   const first = firstTableRow(rows, options);
-  if (!first && !final && rows.length === 0) throw rowTooLong(firstLine);
+  if (!first && !final && rows.length < HEAD_ROWS) throw rowTooLong(firstLine + rows.length);
   if (!first) throw new CisternError('bad_data', 'The CSV data is empty.', 'Send at least a row of column names.');
   if (first.broken) throw brokenRow(first);
   checkColumnCount(first.cells.length);

@@ -9,8 +9,9 @@ import type { ReadHints } from '../text/hints.ts';
 import type { Reading } from '../text/reading.ts';
 import { type MisfitReport, surveyColumns } from '../text/survey.ts';
 import { misfitError, targetsFor } from '../text/target.ts';
+import { misleadsDuckdb } from './hazards.ts';
 import { BLANK_ROWS, findLayout, type Layout } from './layout.ts';
-import { hasLoneCarriageReturn, lineOfValue, mendedTable, type TextTable, tableAsWritten } from './table.ts';
+import { lineOfValue, mendedTable, type TextTable, tableAsWritten } from './table.ts';
 
 const TOTALS_ROW = /^[\s",;|]*((grand |sub)?totals?|sum|summe|gesamt):?"?\s*[,;|\t]/i;
 
@@ -34,7 +35,7 @@ export async function readUtf8Csv(
     return { ...relation, warnings: [...new Set([...warnings, ...table.warnings, ...relation.warnings])] };
   };
   const endsInNulls = layout.width === 1 && /(\r\n|\r(?!\n)|\n)\s*[\r\n]$/.test(tail.slice(-64));
-  if (!options.skip_footer && !layout.fenced && !endsInNulls && !(await hasLoneCarriageReturn(path))) {
+  if (!options.skip_footer && !layout.fenced && !endsInNulls && !(await misleadsDuckdb(path, layout))) {
     try {
       return await typed(await tableAsWritten(workspace, path, layout));
     } catch (error) {

@@ -7,7 +7,7 @@ import { SKIP_HINT, SkippedRows } from '../bad-rows.ts';
 import { MAX_ROW_BYTES } from '../limits.ts';
 import type { ImportOptions } from '../options.ts';
 import type { Workspace } from '../relation.ts';
-import { CHUNK_BYTES, scratchPath } from '../text/files.ts';
+import { scratchPath } from '../text/files.ts';
 import { BLANK_ROWS, brokenRow, type Layout } from './layout.ts';
 import { isBlank, type Row, rowTooLong, streamRows } from './rows.ts';
 
@@ -15,16 +15,6 @@ import { isBlank, type Row, rowTooLong, streamRows } from './rows.ts';
 export interface TextTable {
   from: string;
   warnings: string[];
-}
-
-/** DuckDB takes a lone carriage return among CRLFs for one of them, and can swallow the character after it. */
-export async function hasLoneCarriageReturn(path: string): Promise<boolean> {
-  let previous = '';
-  for await (const chunk of createReadStream(path, { encoding: 'latin1', highWaterMark: CHUNK_BYTES })) {
-    if ((previous === '\r' && chunk[0] !== '\n') || (chunk.includes('\r') && /\r[^\n]/.test(chunk))) return true;
-    previous = chunk.at(-1);
-  }
-  return previous === '\r';
 }
 
 /** The table as it stands in the file, for DuckDB to parse strictly. */
