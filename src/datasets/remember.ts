@@ -21,7 +21,11 @@ export async function remember(services: Services, request: RememberRequest, cal
     opened ??= await openSource(services, request.source, call);
     const { data, source, sourceRef, upload, warnings } = opened;
     return {
-      rows: { kind: 'source', source: data, hints: { existing, types, options } },
+      rows: {
+        kind: 'source',
+        source: data,
+        hints: { existing, types, options, updates: request.mode === 'upsert' },
+      },
       origin: { source, sourceRef, sql: null, dialect: null, reproducible: false },
       parents: [],
       warnings,

@@ -4,7 +4,7 @@ import type { LocalTable, StagedFile, StagedTable } from '../schema/table.ts';
 import type { Column } from '../schema/types.ts';
 import { copyToParquet } from './copy.ts';
 import { nameKey } from './names.ts';
-import type { Relation, Workspace } from './relation.ts';
+import type { Relation, RelationColumn, Workspace } from './relation.ts';
 import { scanNumbered } from './scan.ts';
 import { stageAppend, writeTable } from './write.ts';
 
@@ -33,7 +33,7 @@ export async function upsertTable(
   const files: UpsertedTable['files'] = rewritten ?? paths.map((_, index) => index);
   const stored = scanNumbered({ columns, paths });
   const matches = keys.map((index) => `old.c${index} = new.c${index}`).join(' AND ');
-  const offered = new Set(relation.columns.map(({ name }) => nameKey(name)));
+  const offered = new Map(relation.columns.map(({ name }, index) => [nameKey(name), index]));
   const write = (from: string, sqlOf: (index: number, name: string) => string): Promise<StagedFile[]> =>
     copyToParquet(workspace, {
       from,
@@ -44,12 +44,19 @@ export async function upsertTable(
   const touched = await workspace.session.rows(
     `SELECT file, count(*) FROM ${stored} AS old SEMI JOIN ${incoming} AS new ON ${matches} GROUP BY file`,
   );
+  const updates = touched.length === 0 ? incoming : await withStatedNulls(workspace, relation, incoming);
+  const updatedSql = (at: number, name: string): string => {
+    if (!offered.has(name)) return `old.c${at}`;
+    const isGiven = relation.statedNulls
+      ? `new.c${at} IS NOT NULL OR list_contains(new.nulls, ${offered.get(name)})`
+      : 'new.position IS NOT NULL';
+    return `CASE WHEN ${isGiven} THEN new.c${at} ELSE old.c${at} END`;
+  };
   for (const index of touched.map(([file]) => Number(file))) {
     const file = scanNumbered({ columns, paths: paths.slice(index, index + 1) });
     const [updated] = await write(
-      `${file} AS old LEFT JOIN ${incoming} AS new ON ${matches} ORDER BY old.position`,
-      (at, name) =>
-        offered.has(name) ? `CASE WHEN new.position IS NULL THEN old.c${at} ELSE new.c${at} END` : `old.c${at}`,
+      `${file} AS old LEFT JOIN ${updates} AS new ON ${matches} ORDER BY old.position`,
+      updatedSql,
     );
     files[index] = updated as StagedFile;
   }
@@ -61,6 +68,20 @@ export async function upsertTable(
   const kept = updatedRows > 0 && absent.length > 0 ? ` Updated rows keep their ${listNames(absent)}.` : '';
   const summary = `${updatedRows} row(s) were updated and ${inserted[0]?.rowCount ?? 0} added.${kept}`;
   return { columns, files: [...files, ...inserted], extendsBase: false, warnings: [...warnings, summary] };
+}
+
+/** The incoming rows with a further column, `nulls`, where their relation tells a null from an absent key. */
+async function withStatedNulls(
+  workspace: Workspace,
+  { from, statedNulls }: Relation,
+  incoming: string,
+): Promise<string> {
+  if (!statedNulls) return incoming;
+  const columns: RelationColumn[] = [
+    { name: 'nulls', type: { kind: 'array', element: { kind: 'integer' } }, sql: statedNulls },
+  ];
+  const stated = scanOf(columns, await copyToParquet(workspace, { from, columns, warnings: [] }));
+  return `(SELECT given.*, stated.c0 AS nulls FROM ${incoming} AS given JOIN ${stated} AS stated USING (position))`;
 }
 
 function scanOf(columns: Column[], files: StagedFile[]): string {

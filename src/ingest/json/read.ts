@@ -2,6 +2,7 @@ import { CisternError } from '../../common/errors.ts';
 import { shorten } from '../../common/text.ts';
 import { SKIP_HINT, SkippedRows } from '../bad-rows.ts';
 import { recordsRelation } from '../records/read.ts';
+import { keyRespeller } from '../records/spellings.ts';
 import { type Cell, jsonText, kindOf } from '../records/values.ts';
 import { Witnesses } from '../records/witnesses.ts';
 import type { Relation, Workspace } from '../relation.ts';
@@ -16,23 +17,29 @@ export async function readJson(workspace: Workspace, path: string, hints: ReadHi
   const skips = layout.cut === 'lines' && hints.options?.bad_rows === 'skip';
   const skipped = new SkippedRows();
   const witnesses = new Witnesses(hints);
-  for await (const batch of records(path, layout, skips ? skipped : undefined)) witnesses.add(batch);
+  for await (const batch of records(path, layout, hints, skips ? skipped : undefined)) witnesses.add(batch);
 
-  const again = records(path, layout, skips ? new SkippedRows() : undefined);
+  const again = records(path, layout, hints, skips ? new SkippedRows() : undefined);
   const relation = await recordsRelation(workspace, witnesses.groups, again, hints);
   return { ...relation, warnings: [...layout.warnings, ...skipped.warnings(), ...relation.warnings] };
 }
 
-async function* records(path: string, layout: JsonLayout, skipped: SkippedRows | undefined): AsyncIterable<Cell[]> {
+async function* records(
+  path: string,
+  layout: JsonLayout,
+  { updates }: ReadHints,
+  skipped: SkippedRows | undefined,
+): AsyncIterable<Cell[]> {
   const byLine = layout.cut === 'lines';
   const hint = byLine ? ` ${SKIP_HINT}` : '';
+  const respell = updates ? keyRespeller() : (cell: Cell): Cell => cell;
   let count = 0;
 
   function record(piece: Piece): Cell | [] {
     const row = byLine ? piece.line : ++count;
     try {
       const value = parsePiece(piece, hint);
-      if (value !== null && kindOf(value) === 'object') return { value, row };
+      if (value !== null && kindOf(value) === 'object') return respell({ value, row });
       throw new CisternError(
         'bad_data',
         `${byLine ? 'Line' : 'Row'} ${row} is ${shorten(jsonText(value), 100)}, not an object.`,

@@ -8,11 +8,14 @@ import { checkColumnCount } from '../limits.ts';
 import type { Relation, Workspace } from '../relation.ts';
 import { scratchPath } from '../text/files.ts';
 import type { ReadHints } from '../text/hints.ts';
-import { encodeFields, groupByKey, objectEncoder } from './nested.ts';
-import { type Cell, jsonText, kindOf } from './values.ts';
+import { encodeFields, type Field, groupByKey, objectEncoder } from './nested.ts';
+import { keyRespeller } from './spellings.ts';
+import { type Cell, type Encoding, entriesOf, jsonText, kindOf } from './values.ts';
+
+const NULLS = 'stated_nulls';
 
 export async function readRecords(workspace: Workspace, records: unknown, hints: ReadHints): Promise<Relation> {
-  const cells = recordCells(records);
+  const cells = hints.updates ? recordCells(records).map(keyRespeller()) : recordCells(records);
   return { ...(await recordsRelation(workspace, groupByKey(cells), [cells], hints)), mostRows: cells.length };
 }
 
@@ -40,7 +43,8 @@ export async function recordsRelation(
   const warnings: string[] = [];
   const fields = encodeFields(groups, hints, { path: '', depth: 0, warnings, fields: { count: 0 } });
   const labels = fields.map((_, index) => `c${index}`);
-  const encode = objectEncoder(fields, labels);
+  const encodeValues = objectEncoder(fields, labels);
+  const encode = hints.updates ? withStatedNulls(encodeValues, fields) : encodeValues;
   // DuckDB allocates twice the largest object for each thread, and its default of 16 MB takes milliseconds.
   let largest = 2 ** 16;
   async function* lines(): AsyncIterable<Buffer> {
@@ -54,6 +58,7 @@ export async function recordsRelation(
   await pipeline(lines, createWriteStream(path));
 
   const columns = fields.map(({ type }, index) => `${labels[index]}: ${quoteText(duckdbType(carrier(type)))}`);
+  if (hints.updates) columns.push(`${NULLS}: 'INTEGER[]'`);
   return {
     from: `read_json(${quoteText(path)}, format = 'newline_delimited', records = true, columns = {${columns.join(', ')}},
       compression = 'uncompressed', hive_partitioning = false, maximum_object_size = ${largest})`,
@@ -63,6 +68,17 @@ export async function recordsRelation(
       sql: `CAST(${labels[index]} AS ${duckdbType(type)})`,
     })),
     warnings,
+    statedNulls: hints.updates ? NULLS : undefined,
+  };
+}
+
+/** DuckDB reads an absent key and a null alike, so each record also lists its nulls. */
+function withStatedNulls(encode: Encoding['encode'], fields: Field[]): Encoding['encode'] {
+  const indexes = new Map(fields.map(({ key }, index) => [key, index]));
+  return (record) => {
+    const nulls = entriesOf(record).flatMap(([key, value]) => (value === null ? (indexes.get(key) ?? []) : []));
+    const members = encode(record).slice(1);
+    return `{"${NULLS}":[${nulls.join(',')}]${members === '}' ? '' : ','}${members}`;
   };
 }
 

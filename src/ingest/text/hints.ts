@@ -7,5 +7,7 @@ export interface ReadHints {
   existing?: Column[];
   /** Types that the caller demands, by column name. */
   types?: Record<string, ColumnType>;
+  /** The rows update others, so a key that a record leaves out is not a null. */
+  updates?: boolean;
   options?: ImportOptions;
 }
