@@ -14,6 +14,8 @@ export interface WatchedCall extends Call {
     sources: Set<string>;
     /** The last erasure that was known when the call began. */
     since: number;
+    /** What this process has heard to be erased since then. */
+    erased: Set<string>;
   };
 }
 
@@ -33,6 +35,8 @@ export class SourceErased extends CisternError {
 
 export function noteSource({ reading }: WatchedCall, source: string): void {
   reading?.sources.add(source);
+  // It was looked up just before the erasure.
+  if (reading?.erased.has(source)) throw new SourceErased();
 }
 
 export function sourcesOf({ reading }: WatchedCall): string[] {

@@ -1,7 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Tenant } from '../../common/call.ts';
+import { type Call, onAbort, type Tenant } from '../../common/call.ts';
 import type { Logger } from '../../common/log.ts';
-import { confirmErasures, type Erasure, readErasures, readUnconfirmed } from '../../registry/erasures.ts';
+import {
+  confirmErasures,
+  type Erasure,
+  readErasures,
+  readUnconfirmed,
+  SourceErased,
+  type WatchedCall,
+} from '../../registry/erasures.ts';
 import type { Lease } from '../../registry/leases.ts';
 import type { Db } from '../../registry/tables.ts';
 import { KEYS } from '../../store/keys.ts';
@@ -14,7 +21,7 @@ const CONFIRMATION_POLL_MS = 50;
 const PATIENCE_MS = 4000;
 
 /** A running call. */
-export interface Reader {
+interface Reader {
   tenantId: string;
   /** Told of each erasure in its tenant. Says whether it is ending because of that. */
   hear(sources: string[]): boolean;
@@ -32,7 +39,7 @@ interface Parts {
 
 /** Brings each erasure, from any replica, to this process's running calls and caches. */
 export class Erasures {
-  readonly readers = new Set<Reader>();
+  readonly #readers = new Set<Reader>();
   /** For caches that live further up. */
   readonly listeners = new Set<(tenant: Tenant) => void>();
   readonly #parts: Parts;
@@ -55,6 +62,26 @@ export class Erasures {
 
   get seen(): number {
     return this.#seen;
+  }
+
+  /** The same call, which an erasure of anything that it reads will end. */
+  watch(call: Call): WatchedCall {
+    const controller = new AbortController();
+    const erased = new Set<string>();
+    const reading = { sources: new Set<string>(), since: this.#seen, erased };
+    const reader: Reader = {
+      tenantId: call.tenant.id,
+      hear(sources) {
+        for (const source of sources) erased.add(source);
+        if (sources.some((source) => reading.sources.has(source))) controller.abort(new SourceErased());
+        return controller.signal.aborted;
+      },
+      ended: new Promise<void>((resolve) => call.defer(resolve)),
+    };
+    this.#readers.add(reader);
+    call.defer(() => this.#readers.delete(reader));
+    call.defer(onAbort(call.signal, () => controller.abort(call.signal.reason)));
+    return { ...call, signal: controller.signal, reading };
   }
 
   /** Learns of new erasures, and starts acting on them. */
@@ -88,7 +115,7 @@ export class Erasures {
   #act(erasure: Erasure): void {
     const { serial, tenant, sources } = erasure;
     this.#seen = serial;
-    const ending = [...this.readers].filter((reader) => reader.tenantId === tenant.id && reader.hear(sources));
+    const ending = [...this.#readers].filter((reader) => reader.tenantId === tenant.id && reader.hear(sources));
     const ended = Promise.race([
       Promise.all(ending.map((reader) => reader.ended)),
       sleep(PATIENCE_MS, undefined, { ref: false }),
