@@ -39,6 +39,20 @@ export function storableResult(result: TrinoColumn[]): StorableResult {
   };
 }
 
+/** The type that `expressions` give: the same, but for the names of the fields of rows. */
+export function withMadeUpNames(type: ColumnType): ColumnType {
+  switch (type.kind) {
+    case 'array':
+      return { ...type, element: withMadeUpNames(type.element) };
+    case 'map':
+      return { ...type, key: withMadeUpNames(type.key), value: withMadeUpNames(type.value) };
+    case 'row':
+      return { ...type, fields: type.fields.map((field, at) => ({ name: `f${at}`, type: withMadeUpNames(field.type) })) };
+    default:
+      return type;
+  }
+}
+
 export function inUtc(sql: string, type: TrinoType): string {
   return mapLeaves(sql, type, leafInUtc);
 }

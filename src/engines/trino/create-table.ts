@@ -1,14 +1,14 @@
 import type { Call } from '../../common/call.ts';
 import { newId } from '../../common/ids.ts';
-import { quoteText } from '../../common/sql.ts';
 import { readTable } from '../../iceberg/read.ts';
-import { CATALOG_NAME, readOperatorTables } from '../../registry/iceberg-catalog.ts';
+import { renderTable } from '../../iceberg/table.ts';
+import { CATALOG_NAME, pointTable, readOperatorTables } from '../../registry/iceberg-catalog.ts';
 import type { Db } from '../../registry/tables.ts';
-import { childrenOf } from '../../schema/types.ts';
+import { type ColumnType, childrenOf } from '../../schema/types.ts';
 import { removePrefix, type Store } from '../../store/store.ts';
 import type { Workers } from '../duckdb/workers.ts';
 import type { StoredResult } from '../engine.ts';
-import { storableResult } from './conversions.ts';
+import { storableResult, withMadeUpNames } from './conversions.ts';
 import type { SlotQuery } from './slot-query.ts';
 import type { Slot } from './slots.ts';
 
@@ -26,7 +26,12 @@ export interface Creation {
   folder: string;
 }
 
-/** Has Trino write a query's result as Parquet files. No catalog row names them once the slot is given back. */
+/**
+ * Has Trino write a query's result as Parquet files. No catalog row names them once the slot is given back.
+ *
+ * The table is laid out here, and Trino only inserts. Its CREATE TABLE looks for the schema over a pooled connection,
+ * which Trino 434 never opens again after PostgreSQL has restarted. Reading and inserting connect afresh each time.
+ */
 export async function createTable({ db, store, workers }: Lake, creation: Creation, call: Call): Promise<StoredResult> {
   const { query, slot, ordered } = creation;
   const described = await query.finish({ before: 'SELECT * FROM (', after: ') LIMIT 0' });
@@ -37,14 +42,15 @@ export async function createTable({ db, store, workers }: Lake, creation: Creati
   call.defer(() => removePrefix(store, kept ? `${prefix}metadata/` : prefix));
   // Several writers share the rows, so their order goes with them as a number.
   const selected = ordered ? [...expressions, 'row_number() OVER ()'] : expressions;
-  const table = `${CATALOG_NAME}.${slot.schema}.${slot.output} (${selected.map((_, index) => `c${index}`).join(', ')})`;
-  const properties = `format = 'PARQUET', location = ${quoteText(store.uri(prefix).slice(0, -1))}`;
-  const create = query.select(selected, columns.length, `CREATE TABLE ${table} WITH (${properties}) AS `);
-  const session = { ...create.session, [`${CATALOG_NAME}.collect_extended_statistics_on_write`]: 'false' };
-  await query.finish({ ...create, session, writes: true });
+  const types = [...columns.map(({ type }) => type), ...(ordered ? [{ kind: 'bigint' } as const] : [])];
+  const location = await putEmptyTable(store, prefix, types);
+  await pointTable(db, { namespace: slot.schema, table: slot.output }, location);
+  const insert = query.select(selected, columns.length, `INSERT INTO ${CATALOG_NAME}.${slot.schema}.${slot.output} `);
+  const session = { ...insert.session, [`${CATALOG_NAME}.collect_extended_statistics_on_write`]: 'false' };
+  await query.finish({ ...insert, session, writes: true });
 
   const entry = (await readOperatorTables(db, [slot.schema])).find(({ table: name }) => name === slot.output);
-  if (!entry) throw new Error("Trino's catalog is not this registry.");
+  if (!entry) throw new Error("The query's slot was taken from it.");
   const keyOf = (uri: string): string => {
     const key = store.keyOf(uri);
     if (!key?.startsWith(prefix)) throw new Error(`Trino wrote ${uri}, which is outside the result's folder.`);
@@ -58,7 +64,7 @@ export async function createTable({ db, store, workers }: Lake, creation: Creati
     kind: 'stored',
     columns,
     warnings,
-    // Trino numbers nested fields in another order than datasets do.
+    // DuckDB finds nested fields by name, and these files have made-up ones.
     files: ordered || columns.some(({ type }) => childrenOf(type).length > 0) ? undefined : files,
     keep: () => {
       kept = true;
@@ -68,4 +74,15 @@ export async function createTable({ db, store, workers }: Lake, creation: Creati
       return { kind: 'result', table: await workers.localTable(state, call), columns, warnings };
     },
   };
+}
+
+/** Gives the location of its metadata. */
+async function putEmptyTable(store: Store, prefix: string, types: ColumnType[]): Promise<string> {
+  const columns = types.map((type, index) => ({ name: `c${index}`, type: withMadeUpNames(type) }));
+  // Iceberg refuses a commit that seems older than the table, as it would if Trino's clock were behind.
+  const current = { version: 1, createdAt: 1, columns, rowCount: 0, sizeBytes: 0, fileCount: 0 };
+  const table = { identity: prefix, prefix, earlier: [], current, files: [] };
+  const { metadataKey, objects } = renderTable(table, (key) => store.uri(key));
+  await Promise.all(objects.map(({ key, bytes }) => store.put(key, bytes)));
+  return store.uri(metadataKey);
 }
