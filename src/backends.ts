@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir, realpath, rm } from 'node:fs/promises';
 import type { Closers } from './common/closers.ts';
+import { newId } from './common/ids.ts';
 import { KeyedMutex } from './common/keyed-mutex.ts';
 import { createLogger } from './common/log.ts';
 import { Caches } from './datasets/caches.ts';
@@ -18,7 +19,9 @@ import { registryBackend } from './registry/open.ts';
 import { Registry } from './registry/registry.ts';
 import { Turns } from './registry/turns.ts';
 import type { Settings } from './settings/settings.ts';
+import { Disk } from './store/disk.ts';
 import type { SignLink } from './store/folder/store.ts';
+import { explainFullDisk } from './store/full-disk.ts';
 import { openStore } from './store/open.ts';
 import { Tiers } from './tiers/store/tiers.ts';
 import { TierWriter } from './tiers/store/writer.ts';
@@ -27,6 +30,11 @@ import { FILES_PATH, Links } from './transfer/links.ts';
 
 /** Opens the back ends that the settings choose. The caller owns the data folder, or is a `guest` in it. */
 export async function openServices(settings: Settings, closers: Closers, guest?: string): Promise<Services> {
+  const disk = new Disk(settings.dataDir);
+  return disk.during('all', () => openOn(disk, settings, closers, guest)).catch(explainFullDisk);
+}
+
+async function openOn(disk: Disk, settings: Settings, closers: Closers, guest?: string): Promise<Services> {
   // DuckDB compares allowed folders by their real paths.
   const folder = folderLayout(await realpath(settings.dataDir), guest);
   await rm(folder.work, { recursive: true, force: true });
@@ -36,7 +44,7 @@ export async function openServices(settings: Settings, closers: Closers, guest?:
   const pool = new WorkerPool({ memoryMb: settings.memoryMb, size: settings.workers, spillFolder: folder.spill });
   closers.add(() => pool.close());
 
-  const registry = await Registry.open(await registryBackend(settings, folder.registry));
+  const registry = await Registry.open(await registryBackend(settings, folder.registry, disk));
   closers.add(() => registry.close());
   // Only the folder's owner serves from its registry, so the lease of an earlier one is dead.
   const sole = !settings.registryUrl && guest === undefined;
@@ -47,9 +55,10 @@ export async function openServices(settings: Settings, closers: Closers, guest?:
     settings.signingKey ?? (await settleMeta(registry.db, 'signing_key', randomBytes(32).toString('hex'))),
   );
   const signLink: SignLink = (method, key, seconds) => links.sign(method, FILES_PATH + key, seconds);
-  const store = await openStore(settings, folder, { signLink, mediaTypeOf }, closers);
+  const store = await openStore(settings, folder, { signLink, mediaTypeOf }, closers, disk);
   const workers = new Workers(pool, store, folder.staging);
-  const tiers = new Tiers(settings, folder.tiers);
+  const installId = await settleMeta(registry.db, 'install_id', newId());
+  const tiers = new Tiers(settings, folder.tiers, { disk, installId });
   closers.add(() => tiers.close());
   const duckdb = new DuckdbEngine(workers, tiers);
   const engine =
@@ -70,6 +79,7 @@ export async function openServices(settings: Settings, closers: Closers, guest?:
     log,
     registry,
     lease,
+    disk,
     store,
     links,
     workers,

@@ -13,6 +13,7 @@ import { Jobs } from './jobs/jobs.ts';
 import { serveBackups } from './operator/backup/serve.ts';
 import { checkCombinations } from './settings/combinations.ts';
 import { isWildcard, type Settings } from './settings/settings.ts';
+import { explainFullDisk } from './store/full-disk.ts';
 import { embedBacklog } from './tiers/warm/embedding/index-rows.ts';
 import { Calls } from './tools/calls.ts';
 import { Streams } from './tools/streams.ts';
@@ -70,7 +71,7 @@ export async function startServer(settings: Settings, options: StartOptions = {}
     // The extra turn lets the last replies reach their sockets.
     closers.add(() => calls.drain(settings.drainSeconds).then(() => nextTurn()));
     closers.add(claim.withdraw);
-    await claim.announce(url);
+    await services.disk.during('all', () => claim.announce(url)).catch(explainFullDisk);
     return { url, close: () => closers.close() };
   } catch (error) {
     await closers.close();

@@ -41,6 +41,8 @@ export interface Call {
   /** Set when the caller gave an idempotency key. */
   receipt?: Receipt;
   report(progress: Progress): void;
+  /** Records that a part of the work is stored, so that a later failure does not claim to have changed nothing. */
+  changed(): void;
   /** Runs `cleanUp` when the call ends, however it ends. */
   defer(cleanUp: () => unknown): void;
 }

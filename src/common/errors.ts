@@ -78,6 +78,18 @@ export function toCisternError(error: unknown): CisternError {
   });
 }
 
+const NOTHING_CHANGED = / and changed nothing|, so nothing was (?:written|stored)| ?Nothing was (?:written|changed)\./g;
+
+/** Words an error for a call that had stored something before it failed, which the error's source cannot know. */
+export function afterChange({ code, message, hint, cause }: CisternError): CisternError {
+  return new CisternError(
+    code === 'unavailable' || code === 'internal' ? 'outcome_unknown' : code,
+    `${message.replace(NOTHING_CHANGED, '')} Some or all of the call's changes were made before that.`,
+    `${hint.replace(NOTHING_CHANGED, '')} Look at what is stored, or retry with the same idempotency_key.`.trim(),
+    { cause },
+  );
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -7,13 +7,19 @@ export const OPERATOR: Tenant = { id: 'operator', name: 'operator' };
 /** Runs work under the process's lease, and then its clean-ups, last first. */
 export async function perform<Result>(
   { lease, log }: Services,
-  who: Pick<Call, 'tenant' | 'caller' | 'signal'> & Partial<Pick<Call, 'report'>>,
+  who: Pick<Call, 'tenant' | 'caller' | 'signal'> & Partial<Pick<Call, 'report' | 'changed'>>,
   work: (call: Call) => Promise<Result>,
 ): Promise<Result> {
   const { leaseId, release } = await lease.hold();
   const cleanUps: (() => unknown)[] = [release];
   try {
-    return await work({ report: () => {}, ...who, leaseId, defer: (cleanUp) => cleanUps.push(cleanUp) });
+    return await work({
+      report: () => {},
+      changed: () => {},
+      ...who,
+      leaseId,
+      defer: (cleanUp) => cleanUps.push(cleanUp),
+    });
   } finally {
     for (const cleanUp of cleanUps.reverse()) {
       try {

@@ -8,6 +8,7 @@ import type { Lease } from '../registry/leases.ts';
 import type { Registry } from '../registry/registry.ts';
 import type { Turns } from '../registry/turns.ts';
 import type { Settings } from '../settings/settings.ts';
+import type { Disk } from '../store/disk.ts';
 import type { Store } from '../store/store.ts';
 import type { Tiers } from '../tiers/store/tiers.ts';
 import type { TierWriter } from '../tiers/store/writer.ts';
@@ -20,6 +21,7 @@ export interface Services {
   log: Logger;
   registry: Registry;
   lease: Lease;
+  disk: Disk;
   store: Store;
   links: Links;
   workers: Workers;

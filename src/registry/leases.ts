@@ -3,8 +3,8 @@ import { newId } from '../common/ids.ts';
 import { readGeneration } from './garbage.ts';
 import { type Db, flag } from './tables.ts';
 
-const LEASE_MS = 60_000;
-const RENEW_MS = 10_000;
+export const LEASE_MS = 60_000;
+export const RENEW_MS = 10_000;
 
 export interface Hold {
   leaseId: string;

@@ -1,8 +1,9 @@
 import { Kysely, sql } from 'kysely';
 import { LRUCache } from 'lru-cache';
 import type { Call, Tenant } from '../common/call.ts';
-import { CisternError } from '../common/errors.ts';
+import { CisternError, codeOf } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
+import { fullDisk, isFullDisk } from '../store/full-disk.ts';
 import type { RegistryBackend } from './backend.ts';
 import { checkLease } from './leases.ts';
 import { migrate } from './migrate.ts';
@@ -54,22 +55,27 @@ export class Registry {
       });
     } catch (error) {
       if (retries > 0 && this.#backend.isDeadlock?.(error)) return this.write(call, work, retries - 1);
-      throw committing ? outcomeUnknown(error) : this.explain(error);
+      // A commit that found no room was rolled back.
+      throw committing && !isFullDisk(error) ? outcomeUnknown(error) : this.explain(error);
     }
   }
 
   /** The last write of a call. Its result is the call's reply, and is kept with it for any retry. */
-  commit<Reply>(call: Call, work: (tx: Db) => Promise<Reply>): Promise<Reply> {
-    return this.write(call, async (tx) => {
+  async commit<Reply>(call: Call, work: (tx: Db) => Promise<Reply>): Promise<Reply> {
+    const committed = await this.write(call, async (tx) => {
       const reply = await work(tx);
       await saveReceipt(tx, call, reply);
       return reply;
     });
+    call.changed();
+    return committed;
   }
 
-  /** Names an outage for what it is, and leaves any other error alone. */
+  /** Names an outage or a full disk for what it is, and leaves any other error alone. */
   explain(error: unknown): unknown {
-    if (error instanceof CisternError || !this.#backend.isOutage(error)) return error;
+    if (error instanceof CisternError) return error;
+    if (isFullDisk(error)) return fullDisk(error, /^(53|ER_)/.test(codeOf(error) ?? '') ? 'The registry' : undefined);
+    if (!this.#backend.isOutage(error)) return error;
     return new CisternError(
       'unavailable',
       'The registry database is not available, so the call failed and changed nothing.',

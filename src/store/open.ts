@@ -1,6 +1,7 @@
 import type { Closers } from '../common/closers.ts';
 import type { FolderLayout } from '../folder/layout.ts';
 import type { Settings } from '../settings/settings.ts';
+import type { Disk } from './disk.ts';
 import { FolderStore, type SignLink } from './folder/store.ts';
 import type { Store } from './store.ts';
 
@@ -17,8 +18,9 @@ export async function openStore(
   folder: FolderLayout,
   { signLink, mediaTypeOf }: LinkMaking,
   closers: Closers,
+  disk?: Disk,
 ): Promise<Store> {
-  if (!settings.storeUrl) return FolderStore.open(folder.store, folder.incoming, signLink);
+  if (!settings.storeUrl) return FolderStore.open(folder.store, folder.incoming, signLink, disk);
   // The AWS SDK is slow to load.
   const { S3Store } = await import('./s3/store.ts');
   const store = new S3Store({

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Call, cancelled, onAbort, shuttingDown } from '../common/call.ts';
-import { type CisternError, toCisternError } from '../common/errors.ts';
+import { afterChange, type CisternError, toCisternError } from '../common/errors.ts';
 import { perform } from '../datasets/perform.ts';
 import type { Services } from '../datasets/services.ts';
 import type { Caller } from '../identity/caller.ts';
@@ -65,16 +65,20 @@ export class Calls {
     const { registry, audit, metrics, log } = this.#services;
     const { caller, requestId, tool, args, known = true } = request;
     const [at, startedAt] = [Date.now(), performance.now()];
-    let [outcome, tenantId] = ['ok', ''];
+    let [outcome, tenantId, hasChanged] = ['ok', '', false];
+    const changed = (): void => {
+      hasChanged = true;
+    };
     try {
       const tenant = await registry.tenant(caller.tenant);
       tenantId = tenant.id;
-      return await perform(this.#services, { tenant, caller, signal }, async (call) => {
+      return await perform(this.#services, { tenant, caller, signal, changed }, async (call) => {
         this.#rate.take(call);
         return work(call);
       });
     } catch (cause) {
-      const error = this.#explain(cause, signal, requestId);
+      const explained = this.#explain(cause, signal, requestId);
+      const error = hasChanged ? afterChange(explained) : explained;
       outcome = error.code;
       throw error;
     } finally {

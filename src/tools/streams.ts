@@ -36,6 +36,7 @@ export class Streams {
     const { id, caller, request } = await redeemTicket<Selection>(this.#services, 'GET', ticket);
     await this.#calls.run({ caller, requestId: id, tool: 'stream_read', args: request }, gone, async (call) => {
       await this.#turnstile.enter(call);
+      call.defer(this.#services.disk.borrow('half'));
       const messages = readMessages(this.#services, request, call);
       call.defer(() => messages.return(undefined));
       const first = await messages.next();
@@ -57,6 +58,7 @@ export class Streams {
     const redeemed = await redeemTicket<WriteRequest>(this.#services, 'PUT', ticket);
     const { id, caller, request } = redeemed;
     return this.#calls.run({ caller, requestId: id, tool: 'stream_write', args: request }, gone, async (call) => {
+      this.#services.disk.checkRoom();
       await this.#turnstile.enter(call);
       return ingest(this.#services, redeemed, whileAlive(bytes, call.signal), call);
     });

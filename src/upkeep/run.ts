@@ -50,7 +50,8 @@ export async function runUpkeep(services: Services, signal: AbortSignal, patienc
         return 0;
       });
     report.expired_datasets += await step((call) => expireDatasets(services, call));
-    for (const name of await withManyFiles(services, tenant.id)) {
+    // Compaction takes room before it gives any.
+    for (const name of services.disk.full ? [] : await withManyFiles(services, tenant.id)) {
       report.compacted_files += await step((call) => compact(services, name, COMPACTION, call));
     }
     report.expired_versions += await step((call) => expireVersions(services, call));

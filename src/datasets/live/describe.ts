@@ -29,7 +29,7 @@ export async function describeTierTable(services: Services, name: string, call: 
   const { registry, tiers } = services;
   const { table, columns, tenantKey } = await tierTable(services, name, call);
   const [counted, marks, children] = await Promise.all([
-    tiers.select<{ count: number }>(`SELECT count() AS count FROM ${table} WHERE tenant = ${tenantKey}`, call.signal),
+    tiers.select<{ count: number }>(`SELECT count() AS count FROM ${table} WHERE tenant = ${tenantKey}`, call),
     readTierMarks(registry.db, call.tenant.id),
     readChildrenByName(registry.db, call.tenant.id, name),
   ]);

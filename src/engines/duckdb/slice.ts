@@ -21,7 +21,7 @@ export async function fetchSlice(
 ): Promise<LocalTable> {
   const { columns, sql } = sliceOf(table, needs);
   const path = join(directory, `${newId()}.parquet`);
-  await tiers.toFile(sql, 'Parquet', path, call.signal, PARQUET);
+  await tiers.toFile(sql, 'Parquet', path, call, PARQUET);
   return { columns: columns.map(({ name, type }) => ({ name, type })), paths: [path], byPosition: true };
 }
 

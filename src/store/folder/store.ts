@@ -2,6 +2,7 @@ import { access, constants, mkdir, readdir, readFile, rm, rmdir, stat, writeFile
 import { dirname, join, sep } from 'node:path';
 import { codeOf } from '../../common/errors.ts';
 import { newId } from '../../common/ids.ts';
+import type { Disk } from '../disk.ts';
 import { explainFullDisk } from '../full-disk.ts';
 import { keyBelow, pathOfKey } from '../keys.ts';
 import type { Download, Store, StoredObject } from '../store.ts';
@@ -14,17 +15,19 @@ export class FolderStore implements Store {
   readonly #root: string;
   readonly #incoming: string;
   readonly #signLink: SignLink;
+  readonly #disk?: Disk;
 
-  private constructor(root: string, incoming: string, signLink: SignLink) {
+  private constructor(root: string, incoming: string, signLink: SignLink, disk?: Disk) {
     this.#root = root;
     this.#incoming = incoming;
     this.#signLink = signLink;
+    this.#disk = disk;
   }
 
   /** `incoming` holds files until they are whole. It must be on the same file system as `root`. */
-  static async open(root: string, incoming: string, signLink: SignLink): Promise<FolderStore> {
+  static async open(root: string, incoming: string, signLink: SignLink, disk?: Disk): Promise<FolderStore> {
     await Promise.all([root, incoming].map((folder) => mkdir(folder, { recursive: true })));
-    return new FolderStore(root, incoming, signLink);
+    return new FolderStore(root, incoming, signLink, disk);
   }
 
   uri(key: string): string {
@@ -39,11 +42,14 @@ export class FolderStore implements Store {
 
   async put(key: string, bytes: Uint8Array): Promise<void> {
     const path = join(this.#incoming, newId());
-    await writeFile(path, bytes).catch(explainFullDisk);
-    await this.putFile(key, path);
+    await writeFile(path, bytes)
+      .then(() => moveDurably(path, this.#path(key)))
+      .catch((error: unknown) => rm(path, { force: true }).then(() => explainFullDisk(error)));
   }
 
   async putFile(key: string, path: string): Promise<void> {
+    // It may have been written while the reserve was lent, and must not keep that room.
+    this.#disk?.checkRoom();
     await moveDurably(path, this.#path(key)).catch(explainFullDisk);
   }
 
@@ -99,6 +105,11 @@ export class FolderStore implements Store {
 
   async check(): Promise<void> {
     await access(this.#root, constants.R_OK | constants.W_OK);
+    // Only a write shows a quota, or a disk that has turned read-only.
+    const probe = join(this.#incoming, newId());
+    await writeFile(probe, 'probe')
+      .finally(() => rm(probe, { force: true }))
+      .catch(explainFullDisk);
   }
 
   #path(key: string): string {

@@ -1,6 +1,6 @@
 import { S3ServiceException } from '@aws-sdk/client-s3';
 import { CisternError } from '../../common/errors.ts';
-import { explainFullDisk, isFullDisk } from '../full-disk.ts';
+import { explainFullDisk, fullDisk, isFullDisk } from '../full-disk.ts';
 
 const ASK_OPERATOR = 'Ask the operator to run `cistern doctor`.';
 
@@ -13,6 +13,8 @@ export function explainFailure(error: unknown, signal?: AbortSignal): never {
   signal?.throwIfAborted();
   if (error instanceof CisternError) throw error;
   if (isFullDisk(error)) explainFullDisk(error);
+  if (error instanceof S3ServiceException && error.$metadata.httpStatusCode === 507)
+    throw fullDisk(error, 'The S3 store');
   const [problem, hint] = diagnose(error);
   throw new CisternError('unavailable', `The S3 store ${problem}, so the call failed.`, hint, { cause: error });
 }

@@ -2,6 +2,7 @@ import { TIER_MIGRATIONS } from '../../../migrations/clickhouse/index.ts';
 import { CisternError } from '../../common/errors.ts';
 import { newId } from '../../common/ids.ts';
 import type { Clickhouse } from './clickhouse.ts';
+import { literal } from './sql.ts';
 
 /** Brings the tier tables to this release's schema. A newer one is refused. */
 export async function migrateTiers(clickhouse: Clickhouse): Promise<void> {
@@ -17,4 +18,11 @@ export async function migrateTiers(clickhouse: Clickhouse): Promise<void> {
     for (const sql of statements) await run(sql);
     await run(`INSERT INTO schema_versions SELECT ${index + 1}`);
   }
+}
+
+/** Names the first install that used these tables, so that a restore or a migration keeps out of another's. */
+export async function signTiers(clickhouse: Clickhouse, installId: string): Promise<void> {
+  const run = (sql: string): Promise<string> => clickhouse.run({ id: newId(), sql, settings: {} });
+  await run('CREATE TABLE IF NOT EXISTS install (id String, since DateTime64(6)) ENGINE = MergeTree ORDER BY since');
+  await run(`INSERT INTO install SELECT ${literal(installId)}, now64(6) WHERE (SELECT count() FROM install) = 0`);
 }

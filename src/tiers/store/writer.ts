@@ -41,12 +41,13 @@ export class TierWriter {
     }
     call.signal.throwIfAborted();
     const tenant = tenantKey(call.tenant);
-    return new Promise((resolve, reject) => {
+    await new Promise<void>((resolve, reject) => {
       const write = { rows: rows.map((row) => ({ ...row, tenant })), resolve, reject };
       const queue = this.#queues.get(table);
       if (queue) queue.push(write);
       else void this.#drain(table, [write]);
     });
+    call.changed();
   }
 
   async #drain(table: TierTable, queue: Write[]): Promise<void> {

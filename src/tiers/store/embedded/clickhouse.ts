@@ -4,6 +4,7 @@ import { CisternError } from '../../../common/errors.ts';
 import type { Clickhouse, QuerySettings, Statement } from '../clickhouse.ts';
 import { literal } from '../sql.ts';
 import { type Answer, DATABASE, type Request } from './protocol.ts';
+import { removeHalfWritten } from './repair.ts';
 
 /** Each running statement takes one of Node's I/O threads. */
 const THREADS = '64';
@@ -37,6 +38,7 @@ export class EmbeddedClickhouse implements Clickhouse {
   }
 
   static async open(folder: string): Promise<EmbeddedClickhouse> {
+    await removeHalfWritten(folder);
     const clickhouse = new EmbeddedClickhouse(folder);
     try {
       await clickhouse.#answer(0);
