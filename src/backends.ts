@@ -7,6 +7,7 @@ import { createLogger } from './common/log.ts';
 import { Caches } from './datasets/caches.ts';
 import { adoptStore } from './datasets/relocate.ts';
 import type { Services } from './datasets/services.ts';
+import { StorageLimit } from './datasets/storage-limit.ts';
 import { DuckdbEngine } from './engines/duckdb/engine.ts';
 import { WorkerPool } from './engines/duckdb/pool.ts';
 import { Workers } from './engines/duckdb/workers.ts';
@@ -74,6 +75,8 @@ async function openOn(disk: Disk, settings: Settings, closers: Closers, guest?: 
   const log = createLogger(settings.logLevel);
   const audit = new Audit(registry.db, log);
   closers.add(() => audit.close());
+  const tierTurns = new Turns(settings.registryUrl ? registry : undefined);
+  const storage = new StorageLimit({ settings, log, registry, store, tiers, tierTurns });
   const services = {
     settings,
     log,
@@ -86,12 +89,13 @@ async function openOn(disk: Disk, settings: Settings, closers: Closers, guest?: 
     engine,
     duckdb,
     tiers,
-    tierWriter: new TierWriter(tiers, registry.db),
+    tierWriter: new TierWriter(tiers, registry.db, storage),
+    storage,
     audit,
     metrics: new Metrics(),
     caches: new Caches(settings.resultCacheMb),
     writeTurns: new KeyedMutex(),
-    tierTurns: new Turns(settings.registryUrl ? registry : undefined),
+    tierTurns,
   };
   await adoptStore(services);
   return services;

@@ -31,14 +31,24 @@ export async function perform<Result>(
   }
 }
 
-export function asOperator<Result>(
+/** Work on a tenant's data that no caller of that tenant stands behind. */
+export function forTenant<Result>(
   services: Services,
+  tenant: Tenant,
   signal: AbortSignal,
   work: (call: Call) => Promise<Result>,
 ): Promise<Result> {
   return perform(
     services,
-    { tenant: OPERATOR, caller: { tenant: OPERATOR.name, subject: OPERATOR.name, scope: 'admin' }, signal },
+    { tenant, caller: { tenant: tenant.name, subject: OPERATOR.name, scope: 'admin' }, signal },
     work,
   );
+}
+
+export function asOperator<Result>(
+  services: Services,
+  signal: AbortSignal,
+  work: (call: Call) => Promise<Result>,
+): Promise<Result> {
+  return forTenant(services, OPERATOR, signal, work);
 }

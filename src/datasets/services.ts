@@ -14,6 +14,7 @@ import type { Tiers } from '../tiers/store/tiers.ts';
 import type { TierWriter } from '../tiers/store/writer.ts';
 import type { Links } from '../transfer/links.ts';
 import type { Caches } from './caches.ts';
+import type { StorageLimit } from './storage-limit.ts';
 
 /** The back ends of one running Cistern, which every operation is handed. */
 export interface Services {
@@ -30,6 +31,7 @@ export interface Services {
   duckdb: Engine;
   tiers: Tiers;
   tierWriter: TierWriter;
+  storage: StorageLimit;
   audit: Audit;
   metrics: Metrics;
   caches: Caches;

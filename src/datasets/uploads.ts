@@ -11,7 +11,7 @@ import type { Services } from './services.ts';
 import { choosePartBytes, joinParts, partsOf, sizesOf, uploadName } from './upload-parts.ts';
 
 /** How long a handle outlives its link, for an upload that began late and for settling an ambiguous file. */
-const HANDLE_GRACE_MS = 24 * 3_600_000;
+export const HANDLE_GRACE_MS = 24 * 3_600_000;
 
 /** Where the page for a person's browser is served. */
 const UPLOAD_PAGE_PATH = '/upload/';
@@ -46,7 +46,7 @@ export function checkUploadSize({ maxUploadMb }: Settings, sizeBytes: number): v
 }
 
 export async function startUpload(services: Services, sizeBytes: number | undefined, call: Call): Promise<UploadReply> {
-  const { settings, registry, links } = services;
+  const { settings, registry, links, storage } = services;
   checkUploadSize(settings, sizeBytes ?? 0);
   const id = newId();
   const keyFor = (partBytes?: number): string =>
@@ -67,10 +67,12 @@ export async function startUpload(services: Services, sizeBytes: number | undefi
     }),
   };
   const expiresAt = Date.now() + settings.linkSeconds * 1000 + HANDLE_GRACE_MS;
-  return registry.commit(call, async (tx) => {
+  const record = async (tx: Db): Promise<UploadReply> => {
+    await storage.check(tx, call, { bytes: sizeBytes ?? 1 });
     await addTransfer(tx, call.tenant.id, { id, kind: 'upload', key, datasetIds: [], expiresAt });
     return reply;
-  });
+  };
+  return storage.admit(call, () => registry.commit(call, record));
 }
 
 export function uploadPagePath(tenantId: string, handle: string): string {
@@ -124,7 +126,7 @@ export function checkStatedSize(key: string, sizeBytes: number): void {
 function noSuchUpload(handle: string): CisternError {
   return new CisternError(
     'not_found',
-    `There is no upload "${shorten(handle, 60)}". A handle ends when its file has been remembered, or when it expires.`,
+    `There is no upload "${shorten(handle, 60)}". A handle ends when its file has been remembered or does not fit the tenant's storage limit, or when it expires.`,
     'Call start_large_upload for a new one.',
   );
 }

@@ -5,8 +5,10 @@ import { join, posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { send } from '@fastify/send';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
+import type { Call } from '../common/call.ts';
 import { CisternError, codeOf } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
+import { forTenant } from '../datasets/perform.ts';
 import type { Services } from '../datasets/services.ts';
 import { checkUploadSize, liveUploadKey } from '../datasets/uploads.ts';
 import { folderLayout } from '../folder/layout.ts';
@@ -60,14 +62,29 @@ export async function receiveUpload(
   key: string,
   checkLive: () => Promise<unknown>,
 ): Promise<{ size_bytes: number }> {
+  const { settings, registry, disk, store, storage, tierTurns } = services;
   await checkLive();
-  const path = join(folderLayout(services.settings.dataDir).incoming, newId());
+  disk.checkRoom();
+  const tenants = registry.db.selectFrom('tenants').select(['id', 'name']);
+  const tenant = await tenants.where('id', '=', key.split('/')[1] ?? '').executeTakeFirstOrThrow();
+  const asTenant = (work: (call: Call) => Promise<void>): Promise<void> =>
+    forTenant(services, tenant, new AbortController().signal, work);
+  const expect = (call: Call, sizeBytes: number): Promise<void> =>
+    storage.expect(call, { arriving: { key, sizeBytes } });
+  const statedBytes = Number(body.headers['content-length'] ?? 0);
+  checkUploadSize(settings, statedBytes);
+  await asTenant((call) => expect(call, statedBytes));
+  const path = join(folderLayout(settings.dataDir).incoming, newId());
   try {
     const sizeBytes = await receiveFile(services, body, path);
-    await services.store.putFile(key, path);
+    const put = (): Promise<void> => store.putFile(key, path);
+    // One at a time, or two files that each fit alone would both be kept.
+    const putIfRoom = (call: Call): Promise<void> =>
+      tierTurns.take(call, ['uploads'], () => expect(call, sizeBytes).then(put));
+    await (storage.limited ? asTenant(putIfRoom) : put());
     await checkLive().catch(async (error: unknown) => {
       // The handle ended while the bytes came, and nothing else would ever remove them.
-      if (codeOf(error) === 'not_found') await services.store.remove([key]);
+      if (codeOf(error) === 'not_found') await store.remove([key]);
       throw error;
     });
     return { size_bytes: sizeBytes };
@@ -87,13 +104,14 @@ export function takeBodiesRaw(app: FastifyInstance): void {
 
 /** Rejects when the body breaks off or passes the upload limit. */
 async function receiveFile({ settings }: Services, body: IncomingMessage, path: string): Promise<number> {
-  checkUploadSize(settings, Number(body.headers['content-length'] ?? 0));
   let sizeBytes = 0;
   async function* counted(): AsyncIterable<Buffer> {
     // The connection must outlive a refusal, to carry it.
     for await (const chunk of body.iterator({ destroyOnReturn: false })) {
       sizeBytes += chunk.length;
       checkUploadSize(settings, sizeBytes);
+      // The size so far is then refused, so the rest need not be stored.
+      if (sizeBytes > (settings.tenantStorageMb ?? Infinity) * 2 ** 20) return;
       yield chunk;
     }
   }

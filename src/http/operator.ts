@@ -7,6 +7,8 @@ import { VERSION } from '../common/version.ts';
 import type { Services } from '../datasets/services.ts';
 import type { Settings } from '../settings/settings.ts';
 import { type HttpContext, OPERATOR_ONLY } from './context.ts';
+import { type Faults, healthChecker, type Service } from './service-health.ts';
+import { addServiceMetrics } from './service-metrics.ts';
 
 const PATIENCE_MS = 5000;
 
@@ -20,15 +22,21 @@ export function checkOperator({ auth, operatorToken }: Settings, { headers }: In
 }
 
 export function addOperatorRoutes(app: FastifyInstance, { services }: HttpContext): void {
+  const findFaults = healthChecker(services);
+  addServiceMetrics(services, findFaults);
   app.get('/metrics', OPERATOR_ONLY, async (_request, reply) => {
     const { type, text } = await services.metrics.render();
     return reply.type(type).send(text);
   });
-  app.get('/api/cluster', OPERATOR_ONLY, () => describeCluster(services));
+  app.get('/api/cluster', OPERATOR_ONLY, async () => describeCluster(services, await findFaults()));
 }
 
-async function describeCluster({ settings, registry, store, engine, tiers, log }: Services): Promise<object> {
-  const part = async (kind: string, describe: () => Promise<object | undefined>): Promise<object> => {
+async function describeCluster(
+  { settings, registry, store, engine, tiers, log }: Services,
+  faults: Faults,
+): Promise<object> {
+  const part = async (service: Service, kind: string, describe: () => Promise<object | undefined>): Promise<object> => {
+    if (faults[service]) return { kind, up: false, cause: faults[service] };
     try {
       return { kind, up: true, ...(await describe()) };
     } catch (error) {
@@ -43,10 +51,10 @@ async function describeCluster({ settings, registry, store, engine, tiers, log }
   };
   const registryKind = /^(postgres|mysql)/.exec(settings.registryUrl ?? '')?.[0] ?? 'sqlite';
   const parts = await Promise.all([
-    part(engine.dialect, () => engine.describe()),
-    part(settings.storeUrl ? 's3' : 'folder', () => store.check().then(() => ({ location: store.uri('') }))),
-    part(registryKind, () => registry.describe()),
-    part(settings.clickhouseUrl ? 'clickhouse' : 'chdb', describeTiers),
+    part('engine', engine.dialect, () => engine.describe()),
+    part('store', settings.storeUrl ? 's3' : 'folder', async () => ({ location: store.uri('') })),
+    part('registry', registryKind, () => registry.describe()),
+    part('tiers', settings.clickhouseUrl ? 'clickhouse' : 'chdb', describeTiers),
   ]);
   return {
     version: VERSION,

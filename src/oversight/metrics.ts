@@ -1,4 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
+
+const PATIENCE_MS = 4000;
 
 /** No label names a tenant: there can be any number of them, and their names are private. */
 export class Metrics {
@@ -23,8 +26,22 @@ export class Metrics {
   });
   #scraped = false;
 
-  gauge(name: string, help: string, read: () => number): void {
-    const gauge: Gauge = new Gauge({ name, help, registers: [this.#registry], collect: () => gauge.set(read()) });
+  /** A figure that there is none of, or that cannot be read in time, is left out: a scrape must work in an outage. */
+  gauge(name: string, help: string, read: () => number | Promise<number | undefined>): void {
+    const collect = async (): Promise<void> => {
+      const late = sleep(PATIENCE_MS, undefined, { ref: false });
+      const value = await Promise.race([(async () => read())(), late]).catch(() => undefined);
+      if (value === undefined) gauge.remove();
+      else gauge.set(value);
+    };
+    const gauge: Gauge = new Gauge({ name, help, registers: [this.#registry], collect });
+  }
+
+  gaugeBy(name: string, help: string, label: string, read: () => Promise<[labelled: string, value: number][]>): void {
+    const collect = async (): Promise<void> => {
+      for (const [labelled, value] of await read()) gauge.set({ [label]: labelled }, value);
+    };
+    const gauge: Gauge = new Gauge({ name, help, labelNames: [label], registers: [this.#registry], collect });
   }
 
   async render(): Promise<{ type: string; text: string }> {

@@ -1,7 +1,15 @@
 import type { Db } from './tables.ts';
 
 export type MetaName =
-  'backup_lease' | 'format_version' | 'install_id' | 'restoring' | 'signing_key' | 'store_root' | 'sweep_generation';
+  | 'backup_at'
+  | 'backup_lease'
+  | 'format_version'
+  | 'install_id'
+  | 'restoring'
+  | 'signing_key'
+  | 'store_root'
+  | 'sweep_generation'
+  | 'upkeep_at';
 
 export async function readMeta(db: Db, name: MetaName): Promise<string | undefined> {
   return (await db.selectFrom('meta').select('value').where('name', '=', name).executeTakeFirst())?.value;
@@ -22,4 +30,10 @@ export async function settleMeta(db: Db, name: MetaName, initial: string): Promi
   } catch (error) {
     return (await readMeta(db, name)) ?? Promise.reject(error);
   }
+}
+
+/** Records that something has just been done, which other processes may be recording too. */
+export async function stampMeta(db: Db, name: 'backup_at' | 'upkeep_at'): Promise<void> {
+  const now = String(Date.now());
+  if ((await settleMeta(db, name, now)) !== now) await writeMeta(db, name, now);
 }

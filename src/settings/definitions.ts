@@ -251,7 +251,10 @@ export const DEFINITIONS = {
     '16',
   ),
   tenantCallsPerMinute: optional('The most calls a minute that one tenant may make to a replica.', whole(1)),
-  tenantStorageMb: optional("The most that a tenant's datasets may hold, with their kept versions.", whole(1)),
+  tenantStorageMb: optional(
+    'The most that a tenant may store: datasets with their kept versions, tier rows, uploads and exports.',
+    whole(1),
+  ),
   tenantDatasets: optional('The most datasets that a tenant may have.', whole(1)),
   auditDays: withDefault('How long the record of a call is kept.', amount, '90'),
   drainSeconds: withDefault('How long running calls get to finish when the server stops.', seconds, '10'),

@@ -1,14 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Call } from '../common/call.ts';
 import { type Compaction, compact } from '../datasets/compact.ts';
-import { OPERATOR, perform } from '../datasets/perform.ts';
+import { forTenant } from '../datasets/perform.ts';
 import type { Services } from '../datasets/services.ts';
 import { nextGeneration } from '../registry/garbage.ts';
 import { oldestGeneration } from '../registry/leases.ts';
+import { stampMeta } from '../registry/meta.ts';
 import { inBatches } from '../registry/tables.ts';
 import { expireDatasets, expireRecords, expireVersions } from './expire.ts';
 import { markUnnamed, removeMarked } from './sweep.ts';
-import { expireTransfers } from './transfers.ts';
+import { endExcessUploads, expireTransfers } from './transfers.ts';
 
 const COMPACTION: Compaction = { leastFiles: 4, mostBytes: 256 * 2 ** 20 };
 
@@ -40,10 +41,9 @@ export async function runUpkeep(services: Services, signal: AbortSignal, patienc
   await dropOrphanCopies(services);
   const untidy: string[] = [];
   for (const tenant of await db.selectFrom('tenants').select(['id', 'name']).execute()) {
-    const who = { tenant, caller: { tenant: tenant.name, subject: OPERATOR.name, scope: 'admin' as const }, signal };
     // One tenant's damaged file must not stop the upkeep of the others.
     const step = (work: (call: Call) => Promise<number>): Promise<number> =>
-      perform(services, who, work).catch((error: unknown) => {
+      forTenant(services, tenant, signal, work).catch((error: unknown) => {
         signal.throwIfAborted();
         log.warn({ err: error, tenant: tenant.name }, 'A step of upkeep failed.');
         report.failures.push(`Tenant "${tenant.name}": ${String(error)}`);
@@ -55,10 +55,12 @@ export async function runUpkeep(services: Services, signal: AbortSignal, patienc
       report.compacted_files += await step((call) => compact(services, name, COMPACTION, call));
     }
     report.expired_versions += await step((call) => expireVersions(services, call));
+    report.expired_transfers += await step((call) => endExcessUploads(services, call));
     const marked = await step((call) => markUnnamed(services, call));
     report.waiting_files += marked;
     if (marked > 0) untidy.push(tenant.id);
   }
+  await stampMeta(db, 'upkeep_at');
   if (untidy.length === 0) return report;
 
   const [generation, deadline] = [await nextGeneration(db), Date.now() + patienceMs];

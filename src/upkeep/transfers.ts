@@ -1,16 +1,44 @@
 import { posix } from 'node:path';
+import type { Call } from '../common/call.ts';
 import type { Services } from '../datasets/services.ts';
+import { OverStorageLimit } from '../datasets/storage-limit.ts';
 import { readExpiredTransfers, removeTransfer } from '../registry/transfers.ts';
 
-/** Removes expired exports, uploads and tickets, and counts them. */
-export async function expireTransfers({ registry, store }: Services): Promise<number> {
-  const expired = await readExpiredTransfers(registry.db);
-  for (const { id, key } of expired) {
-    const keys: string[] = [];
-    // An upload may have come in parts, whose keys start with its own.
-    if (key) for await (const object of store.list(`${posix.dirname(key)}/`)) keys.push(object.key);
-    await store.remove(keys.filter((found) => found.startsWith(key)));
-    await removeTransfer(registry.db, id);
-  }
+/** Removes expired exports, uploads, tickets and kept results, and counts them. */
+export async function expireTransfers(services: Services): Promise<number> {
+  const expired = await readExpiredTransfers(services.registry.db);
+  for (const transfer of expired) await endTransfer(services, transfer);
   return expired.length;
+}
+
+/** S3 takes any number of bytes through a presigned link. Ends the newest uploads until their tenant is within its limit. */
+export async function endExcessUploads(services: Services, call: Call): Promise<number> {
+  const { settings, registry, storage } = services;
+  if (!storage.limited || !settings.storeUrl) return 0;
+  const uploads = await registry.db
+    .selectFrom('transfers')
+    .select(['id', 'store_key as key'])
+    .where('tenant_id', '=', call.tenant.id)
+    .where('kind', '=', 'upload')
+    .orderBy('expires_at', 'desc')
+    .execute();
+  let count = 0;
+  for (const upload of uploads) {
+    const fits = await storage.expect(call, 0).then(
+      () => true,
+      (error: unknown) => (error instanceof OverStorageLimit ? false : Promise.reject(error)),
+    );
+    if (fits) break;
+    await endTransfer(services, upload);
+    count += 1;
+  }
+  return count;
+}
+
+async function endTransfer({ registry, store }: Services, { id, key }: { id: string; key: string }): Promise<void> {
+  const keys: string[] = [];
+  // An upload may have come in parts, whose keys start with its own.
+  if (key) for await (const object of store.list(`${posix.dirname(key)}/`)) keys.push(object.key);
+  await store.remove(keys.filter((found) => found.startsWith(key)));
+  await removeTransfer(registry.db, id);
 }

@@ -1,9 +1,12 @@
+import { existsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { TIER_MIGRATIONS } from '../../../migrations/clickhouse/index.ts';
-import { CisternError } from '../../common/errors.ts';
-import { newId } from '../../common/ids.ts';
-import type { Clickhouse } from '../../tiers/store/clickhouse.ts';
+import { CisternError, messageOf } from '../../common/errors.ts';
+import { folderLayout } from '../../folder/layout.ts';
+import { claimFolder, findOwner } from '../../folder/ownership.ts';
+import { Disk } from '../../store/disk.ts';
 import { COLD_POLICY } from '../../tiers/store/cold.ts';
+import { ask, hasRoom, loadTables } from '../../tiers/store/condition.ts';
 import { EmbeddedClickhouse } from '../../tiers/store/embedded/clickhouse.ts';
 import { identifier, literal } from '../../tiers/store/sql.ts';
 import { type Check, type Examination, type Finding, failed, ok } from './check.ts';
@@ -11,10 +14,13 @@ import { scratchFolder } from './machine.ts';
 
 const PATIENCE_SECONDS = 15;
 
+const REPAIR = 'Free some room on a full disk, and restore damaged tier files from a backup.';
+
 /** By the names of ClickHouse's errors. */
 const REMEDIES: Record<string, string> = {
   AUTHENTICATION_FAILED: 'Correct the user and the password in CISTERN_CLICKHOUSE_URL, percent-encoded.',
   ACCESS_DENIED: 'Grant the user all rights on the database.',
+  ASYNC_LOAD_WAIT_FAILED: "Mend or restore the table that ClickHouse's log names, and start ClickHouse again.",
   UNKNOWN_SETTING: 'Upgrade ClickHouse.',
 };
 
@@ -24,24 +30,50 @@ export const clickhouseCheck: Check = {
     const { clickhouseUrl } = examination.settings;
     return clickhouseUrl ? tryServer(clickhouseUrl, examination) : tryEmbedded(examination);
   },
-  remedy: (cause, { clickhouseUrl }) =>
-    clickhouseUrl
-      ? (REMEDIES[(cause as { type?: string }).type ?? ''] ??
-        "Start ClickHouse, or correct the host and the HTTP interface's port in CISTERN_CLICKHOUSE_URL.")
-      : 'Install Cistern on this machine so that chdb fits it, or set CISTERN_CLICKHOUSE_URL.',
+  remedy(cause, { clickhouseUrl }) {
+    if (clickhouseUrl) {
+      const unreachable =
+        "Start ClickHouse, or correct the host and the HTTP interface's port in CISTERN_CLICKHOUSE_URL.";
+      return REMEDIES[(cause as { type?: string }).type ?? ''] ?? unreachable;
+    }
+    if (/Code: \d+|create connection/.test(messageOf(cause))) return REPAIR;
+    return 'Install Cistern on this machine so that chdb fits it, or set CISTERN_CLICKHOUSE_URL.';
+  },
 };
 
-/** On an empty folder, because the real one admits one process, which may be a running server's. */
-async function tryEmbedded({ closers }: Examination): Promise<Finding> {
-  const folder = await scratchFolder(tmpdir(), closers);
+/** The real folder admits one process, so a running server is asked instead. Without tier data, an empty folder serves. */
+async function tryEmbedded({ settings: { dataDir }, closers }: Examination): Promise<Finding> {
+  let folder = folderLayout(dataDir).tiers;
+  if (existsSync(folder)) {
+    const claim = await claimFolder(dataDir);
+    if (!claim) return askOwner(dataDir);
+    closers.add(claim.release);
+    closers.add(new Disk(dataDir).borrow('half'));
+  } else {
+    folder = await scratchFolder(tmpdir(), closers);
+  }
   try {
     const clickhouse = await EmbeddedClickhouse.open(folder);
     closers.add(() => clickhouse.close());
-    return ok(`Embedded ClickHouse ${await ask(clickhouse, 'SELECT version()')} starts and answers.`);
+    await loadTables(clickhouse);
+    return ok(`Embedded ClickHouse ${await ask(clickhouse, 'SELECT version()')} starts and loads its tables.`);
   } catch (error) {
     if (!(error instanceof CisternError)) throw error;
     return { status: 'warning', message: error.message, hint: error.hint };
   }
+}
+
+async function askOwner(dataDir: string): Promise<Finding> {
+  const owner = await findOwner(dataDir);
+  if (!owner)
+    return { status: 'warning', message: 'Another process is starting on the data folder.', hint: 'Run this again.' };
+  const reply = await fetch(`${owner.url}/ready`, { signal: AbortSignal.timeout(PATIENCE_SECONDS * 1000) });
+  const { checks, causes } = (await reply.json()) as { checks?: { tiers?: boolean }; causes?: { tiers?: string } };
+  if (checks?.tiers) return ok("The running server's embedded ClickHouse has loaded its tables.");
+  return failed(
+    causes?.tiers ?? 'The running server does not say how its tiers are.',
+    `The server's log has the details. ${REPAIR}`,
+  );
 }
 
 /** Creates and migrates nothing. */
@@ -57,16 +89,14 @@ async function tryServer(url: string, { settings, closers }: Examination): Promi
       'Give it deploy/clickhouse/cold.xml, or unset CISTERN_COLD_AFTER_DAYS.',
     );
   }
+  if (!(await hasRoom(clickhouse))) return failed(`The disk of ${name} is full.`, 'Give it more room.');
   const versions = `${identifier(clickhouse.database)}.schema_versions`;
   if ((await ask(clickhouse, `EXISTS TABLE ${versions}`)) === '0') {
     return ok(`${name} has no tier tables. Their first use lays them out.`);
   }
+  await loadTables(clickhouse);
   const found = Number(await ask(clickhouse, `SELECT max(version) FROM ${versions}`));
   const message = `${name} has tier tables of schema version ${found}.`;
   if (found <= TIER_MIGRATIONS.length) return ok(message);
   return failed(message, `Upgrade Cistern: this release reads only up to version ${TIER_MIGRATIONS.length}.`);
-}
-
-async function ask(clickhouse: Clickhouse, sql: string): Promise<string> {
-  return (await clickhouse.run({ id: newId(), sql, settings: {} }, 'TSV')).trim();
 }

@@ -6,7 +6,8 @@ import type { Closers } from '../../common/closers.ts';
 import { newId } from '../../common/ids.ts';
 import { WorkerPool } from '../../engines/duckdb/pool.ts';
 import { checkCombinations } from '../../settings/combinations.ts';
-import { type Check, ok } from './check.ts';
+import { Disk } from '../../store/disk.ts';
+import { type Check, failed, ok } from './check.ts';
 
 export const settingsCheck: Check = {
   name: 'settings',
@@ -22,6 +23,12 @@ export const dataFolderCheck: Check = {
     // Not created here, since the server may run as another user.
     let nearest = dataDir;
     while (!existsSync(nearest) && nearest !== dirname(nearest)) nearest = dirname(nearest);
+    if (new Disk(nearest).full) {
+      return failed(
+        `The disk of ${dataDir} is full, so every write fails.`,
+        'Free some room: purge a dataset, or run `cistern gc`.',
+      );
+    }
     await writeFile(join(await scratchFolder(nearest, closers), 'probe'), 'probe');
     return ok(`${dataDir} ${nearest === dataDir ? 'is writable' : 'will be made at the first start'}.`);
   },

@@ -4,6 +4,7 @@ import type { Db } from '../../registry/tables.ts';
 import { markTierTable } from '../../registry/tier-tables.ts';
 import { tenantKey } from './sql.ts';
 import type { Tiers } from './tiers.ts';
+import { tierRowBytes } from './usage.ts';
 
 export const TIER_TABLES = ['events', 'cases', 'messages', 'records', 'entities', 'edges'] as const;
 
@@ -13,7 +14,13 @@ export type TierTable = (typeof TIER_TABLES)[number];
 const MARK_MS = 10_000;
 const MOST_BATCH_ROWS = 20_000;
 
+interface Limit {
+  readonly limited: boolean;
+  addTierRows(call: Call, bytes: number, write: () => Promise<void>): Promise<void>;
+}
+
 interface Write {
+  tenant: string;
   rows: object[];
   resolve(): void;
   reject(error: unknown): void;
@@ -23,12 +30,14 @@ interface Write {
 export class TierWriter {
   readonly #tiers: Tiers;
   readonly #db: Db;
+  readonly #limit: Limit;
   readonly #queues = new Map<TierTable, Write[]>();
   readonly #marked = new LRUCache<string, true>({ max: 10_000, ttl: MARK_MS });
 
-  constructor(tiers: Tiers, db: Db) {
+  constructor(tiers: Tiers, db: Db, limit: Limit) {
     this.#tiers = tiers;
     this.#db = db;
+    this.#limit = limit;
   }
 
   /** Resolves once the rows are stored. */
@@ -39,15 +48,20 @@ export class TierWriter {
       await markTierTable(this.#db, call.tenant.id, table);
       this.#marked.set(mark, true);
     }
+    const bytes = this.#limit.limited ? rows.reduce((sum, row) => sum + tierRowBytes(row), 0) : 0;
+    await this.#limit.addTierRows(call, bytes, () => this.#enqueue(table, rows, call));
+    call.changed();
+  }
+
+  #enqueue(table: TierTable, rows: object[], call: Call): Promise<void> {
     call.signal.throwIfAborted();
     const tenant = tenantKey(call.tenant);
-    await new Promise<void>((resolve, reject) => {
-      const write = { rows: rows.map((row) => ({ ...row, tenant })), resolve, reject };
+    return new Promise((resolve, reject) => {
+      const write = { tenant, rows: rows.map((row) => ({ ...row, tenant })), resolve, reject };
       const queue = this.#queues.get(table);
-      if (queue) queue.push(write);
+      if (queue) queue.splice(placeFor(tenant, queue), 0, write);
       else void this.#drain(table, [write]);
     });
-    call.changed();
   }
 
   async #drain(table: TierTable, queue: Write[]): Promise<void> {
@@ -77,4 +91,16 @@ export class TierWriter {
       else for (const { reject } of batch) reject(error);
     }
   }
+}
+
+/** Tenants take turns: a tenant's first write stands before every other's second. */
+function placeFor(tenant: string, queue: Write[]): number {
+  const round = queue.filter((write) => write.tenant === tenant).length;
+  const counts = new Map<string, number>();
+  const lastBefore = queue.reduce((last, write, index) => {
+    const earlier = counts.get(write.tenant) ?? 0;
+    counts.set(write.tenant, earlier + 1);
+    return earlier <= round ? index : last;
+  }, -1);
+  return lastBefore + 1;
 }

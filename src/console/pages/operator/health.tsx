@@ -12,6 +12,8 @@ const PARTS = [
 interface BackEnd {
   kind: string;
   up: boolean;
+  /** Why it is not. */
+  cause?: string;
   /** Embedded ClickHouse starts at its first use. */
   started?: false;
   version?: string;
@@ -33,17 +35,18 @@ export function Health({ cluster }: { cluster: Cluster }): JSX.Element {
       </div>
       {PARTS.some(([part]) => !cluster[part].up) && (
         <Note tone="bad">
-          A back end is not answering. The server's log has the cause, and <code>cistern doctor</code> says what to fix.
+          A back end cannot do its work. The server's log has the details, and <code>cistern doctor</code> says what to
+          fix.
         </Note>
       )}
       <div class="operator-parts">
         {PARTS.map(([part, title]) => {
-          const { kind, version, nodes, location } = cluster[part];
+          const { kind, cause, version, nodes, location } = cluster[part];
           // The registry counts the servers that hold a lease in it.
           const count = { [part === 'registry' ? 'Replicas' : 'Nodes']: Array.isArray(nodes) ? nodes.length : nodes };
           return (
             <Card key={part} title={title} actions={<Status {...cluster[part]} />}>
-              <Facts facts={{ Kind: kind, Version: version, ...count, Location: location }} />
+              <Facts facts={{ Kind: kind, Cause: cause, Version: version, ...count, Location: location }} />
             </Card>
           );
         })}
