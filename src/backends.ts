@@ -5,6 +5,7 @@ import { newId } from './common/ids.ts';
 import { KeyedMutex } from './common/keyed-mutex.ts';
 import { createLogger } from './common/log.ts';
 import { Caches } from './datasets/caches.ts';
+import { Erasures } from './datasets/erasure/erasures.ts';
 import { adoptStore } from './datasets/relocate.ts';
 import type { Services } from './datasets/services.ts';
 import { StorageLimit } from './datasets/storage-limit.ts';
@@ -73,8 +74,16 @@ async function openOn(disk: Disk, settings: Settings, closers: Closers, guest?: 
   closers.add(() => engine.close());
 
   const log = createLogger(settings.logLevel);
-  const audit = new Audit(registry.db, log);
+  const audit = await Audit.open(registry.db, log);
   closers.add(() => audit.close());
+  const caches = new Caches(settings.resultCacheMb);
+  const lastErasure = Number(await settleMeta(registry.db, 'erasure_serial', '0'));
+  const erasures = new Erasures(
+    { db: registry.db, lease, store, caches, log },
+    lastErasure,
+    Boolean(settings.registryUrl),
+  );
+  closers.add(() => erasures.close());
   const tierTurns = new Turns(settings.registryUrl ? registry : undefined);
   const storage = new StorageLimit({ settings, log, registry, store, tiers, tierTurns });
   const services = {
@@ -93,7 +102,8 @@ async function openOn(disk: Disk, settings: Settings, closers: Closers, guest?: 
     storage,
     audit,
     metrics: new Metrics(),
-    caches: new Caches(settings.resultCacheMb),
+    caches,
+    erasures,
     writeTurns: new KeyedMutex(),
     tierTurns,
   };

@@ -14,6 +14,7 @@ import type { Tiers } from '../tiers/store/tiers.ts';
 import type { TierWriter } from '../tiers/store/writer.ts';
 import type { Links } from '../transfer/links.ts';
 import type { Caches } from './caches.ts';
+import type { Erasures } from './erasure/erasures.ts';
 import type { StorageLimit } from './storage-limit.ts';
 
 /** The back ends of one running Cistern, which every operation is handed. */
@@ -35,6 +36,7 @@ export interface Services {
   audit: Audit;
   metrics: Metrics;
   caches: Caches;
+  erasures: Erasures;
   /** Writes to one dataset take turns here, so only those of other replicas can come between. */
   writeTurns: KeyedMutex;
   tierTurns: Turns;

@@ -1,4 +1,5 @@
 import type { Dialect } from 'kysely';
+import type { Db } from './tables.ts';
 
 /** What differs between the databases that can hold the registry. */
 export interface RegistryBackend {
@@ -13,8 +14,8 @@ export interface RegistryBackend {
   isDeadlock?(error: unknown): boolean;
   /** A function that gives the database's version. */
   versionFunction?: string;
-  /** A statement that clears deleted rows out of the database's own files. */
-  scrub?: string;
+  /** Clears the deleted rows of these tables out of the database's own files. */
+  scrub?(db: Db, tables: string[]): Promise<boolean>;
 }
 
 /** For a database server. */

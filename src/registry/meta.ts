@@ -3,6 +3,7 @@ import type { Db } from './tables.ts';
 export type MetaName =
   | 'backup_at'
   | 'backup_lease'
+  | 'erasure_serial'
   | 'format_version'
   | 'install_id'
   | 'restoring'

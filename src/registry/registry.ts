@@ -5,6 +5,7 @@ import { CisternError, codeOf } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
 import { fullDisk, isFullDisk } from '../store/full-disk.ts';
 import type { RegistryBackend } from './backend.ts';
+import { checkNotErased } from './erasures.ts';
 import { checkLease } from './leases.ts';
 import { migrate } from './migrate.ts';
 import { saveReceipt } from './receipts.ts';
@@ -48,6 +49,7 @@ export class Registry {
       return await this.db.transaction().execute(async (tx) => {
         await tx.updateTable('tenants').set({ revision: sql`revision + 1` }).where('id', '=', call.tenant.id).execute();
         await checkLease(tx, call.leaseId);
+        await checkNotErased(tx, call);
         const result = await work(tx);
         call.signal.throwIfAborted();
         committing = true;
@@ -84,8 +86,9 @@ export class Registry {
     );
   }
 
-  async scrub(): Promise<void> {
-    if (this.#backend.scrub) await sql.raw(this.#backend.scrub).execute(this.db);
+  /** Clears the deleted rows of these tables out of the database's own files. False if some had to stay for now. */
+  async scrub(tables: string[] = []): Promise<boolean> {
+    return (await this.#backend.scrub?.(this.db, tables)) ?? true;
   }
 
   /** `nodes` counts the Cistern processes that hold a lease. */

@@ -34,8 +34,9 @@ export class Streams {
     send: (messages: AsyncIterable<IpcMessage>, signal: AbortSignal) => Promise<void>,
   ): Promise<void> {
     const { id, caller, request } = await redeemTicket<Selection>(this.#services, 'GET', ticket);
-    await this.#calls.run({ caller, requestId: id, tool: 'stream_read', args: request }, gone, async (call) => {
-      await this.#turnstile.enter(call);
+    await this.#calls.run({ caller, requestId: id, tool: 'stream_read', args: request }, gone, async (queued) => {
+      await this.#turnstile.enter(queued);
+      const call = this.#services.erasures.watch(queued);
       call.defer(this.#services.disk.borrow('half'));
       const messages = readMessages(this.#services, request, call);
       call.defer(() => messages.return(undefined));

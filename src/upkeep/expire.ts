@@ -2,7 +2,7 @@ import type { Call } from '../common/call.ts';
 import { retentionCutoff } from '../datasets/history/retention.ts';
 import { freeName } from '../datasets/publish.ts';
 import type { Services } from '../datasets/services.ts';
-import { deleteDataset } from '../registry/datasets.ts';
+import { deleteDataset, deleteVersions } from '../registry/datasets.ts';
 import { unmarkGarbage } from '../registry/garbage.ts';
 import type { Db } from '../registry/tables.ts';
 import { KEYS } from '../store/keys.ts';
@@ -44,12 +44,8 @@ export async function expireVersions({ settings, registry }: Services, call: Cal
   let count = 0;
   for (const { id, last } of expired) {
     count += await registry.write(call, async (tx) => {
-      await tx.deleteFrom('lineage').where('child_id', '=', id).where('child_version', '<=', last).execute();
-      await tx.deleteFrom('data_files').where('dataset_id', '=', id).where('last_version', '<=', last).execute();
-      await tx.deleteFrom('profiles').where('dataset_id', '=', id).where('version', '<=', last).execute();
       await unmarkGarbage(tx, KEYS.table(call.tenant.id, id));
-      const versions = tx.deleteFrom('versions').where('dataset_id', '=', id).where('version', '<=', last);
-      return Number((await versions.executeTakeFirst()).numDeletedRows);
+      return deleteVersions(tx, id, last);
     });
   }
   return count;

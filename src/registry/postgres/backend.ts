@@ -4,6 +4,7 @@ import pg from 'pg';
 import { codeOf, messageOf } from '../../common/errors.ts';
 import { isNetworkError } from '../../common/network.ts';
 import { POOL, type RegistryBackend } from '../backend.ts';
+import { scrubPostgres } from '../scrub/postgres.ts';
 import { dropSilentConnections } from '../silence.ts';
 
 /** Lost connections, deadlocks, exhausted resources, a server that is stopping or starting, and a standby. */
@@ -28,6 +29,7 @@ export function postgresBackend(url: string, timeoutMs: number): RegistryBackend
   dropSilentConnections(pool, timeoutMs, (client: pg.Client) => client.connection.stream as Socket);
   return {
     dialect: new PostgresDialect({ pool }),
+    scrub: scrubPostgres,
     textType: (length) => `${length ? `varchar(${length})` : 'text'} collate "C"`,
     isOutage: (error) =>
       error instanceof pg.DatabaseError

@@ -4,6 +4,7 @@ import { LRUCache } from 'lru-cache';
 import { codeOf, messageOf } from '../../common/errors.ts';
 import type { Disk } from '../../store/disk.ts';
 import type { RegistryBackend } from '../backend.ts';
+import { scrubSqlite } from '../scrub/sqlite.ts';
 
 const NO_ROWS = { changes: 0, lastInsertRowid: 0 };
 
@@ -12,7 +13,7 @@ export function sqliteBackend(path: string, disk?: Disk): RegistryBackend {
   return {
     dialect: new SqliteDialect({ database: async () => openDatabase(path, disk) }),
     versionFunction: 'sqlite_version',
-    scrub: 'PRAGMA wal_checkpoint(TRUNCATE)',
+    scrub: scrubSqlite,
     textType: () => 'text',
     isOutage: (error) => /^SQLITE_(BUSY|FULL|IOERR|CANTOPEN|READONLY)/.test(codeOf(error) ?? ''),
     isDuplicate: (error) => /UNIQUE constraint failed|already exists/.test(messageOf(error)),

@@ -31,6 +31,11 @@ export const BASE_SETTINGS: QuerySettings = {
   input_format_skip_unknown_fields: 0,
   // Cistern batches inserts itself, and answers only once they are stored.
   async_insert: 0,
+  // Statements hold callers' search text, which no erasure could take back out of a server's logs.
+  log_queries: 0,
+  log_query_threads: 0,
+  log_query_views: 0,
+  log_processors_profiles: 0,
   max_query_size: 16 * 2 ** 20,
   max_ast_elements: 500_000,
   max_expanded_ast_elements: 5_000_000,
