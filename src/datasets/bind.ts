@@ -9,6 +9,7 @@ import { checkSqlSize } from '../guard/size.ts';
 import { type Dataset, findDatasets, findDatasetsById } from '../registry/datasets.ts';
 import type { Parent } from '../registry/lineage.ts';
 import { getVersion, noSuchDataset, stateOf } from './find.ts';
+import { staleWarnings as staleAdvice, staleNotice } from './history/stale.ts';
 import { sharedDatabases, sharedLiveTables } from './live/shared.ts';
 import { isTierName, TIER_SCHEMAS, tierTable } from './live/tier-tables.ts';
 import { referenceState } from './reference/read.ts';
@@ -27,6 +28,8 @@ export interface BindOptions {
   engine?: Engine;
   /** What the names meant when this SQL last ran. They mean the same datasets again, whatever those are called now. */
   recorded?: Parent[];
+  /** The result is written over a dataset, after which advice on a refresh may no longer hold. */
+  changesLineage?: boolean;
 }
 
 /** The same call, ended when a caller's SQL has had its time. */
@@ -45,7 +48,7 @@ export async function bindQuery(
   services: Services,
   sql: string,
   call: Call,
-  { engine = services.engine, recorded }: BindOptions = {},
+  { engine = services.engine, recorded, changesLineage }: BindOptions = {},
 ): Promise<Binding> {
   const { db } = services.registry;
   const facts = await readFacts(services, engine, sql, call);
@@ -72,7 +75,7 @@ export async function bindQuery(
         ? liveTable(services, request, call)
         : referenceState(services, shared, request, facts.dialect);
       tables.push({ request, state: await state });
-      parents.push({ writtenName: written, id: null, version: null, pinned: true });
+      parents.push({ writtenName: written, id: null, version: null, pinned: true, role: 'read' });
       continue;
     }
     const earlier = recorded?.find((parent) => parent.writtenName === written);
@@ -82,12 +85,19 @@ export async function bindQuery(
     if (!dataset) throw await unknownTable(services, engine.dialect, nameOf(request), call);
     checkAllowed(call.caller, dataset.name, 'A source');
     const number = earlier?.pinned ? (earlier.version ?? undefined) : request.version;
-    const version = await getVersion(services, dataset, number);
+    const version = await getVersion(services, dataset, number, call);
     tables.push({ request, state: await stateOf(services, version) });
-    parents.push({ writtenName: written, id: dataset.id, version: version.version, pinned: number !== undefined });
+    parents.push({
+      writtenName: written,
+      id: dataset.id,
+      version: version.version,
+      pinned: number !== undefined,
+      role: 'read',
+    });
     if (number === undefined) stale.push(dataset);
   }
-  return { query: { sql, facts, tables }, parents, warnings: staleWarnings(stale) };
+  const warnings = changesLineage ? staleNotice(stale) : await staleAdvice(services, stale, call);
+  return { query: { sql, facts, tables }, parents, warnings };
 }
 
 /** For whatever reads these datasets' latest versions. */

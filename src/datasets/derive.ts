@@ -20,7 +20,10 @@ export async function queryRows(
   options: BindOptions = {},
 ): Promise<Incoming> {
   const { engine = services.engine } = options;
-  const { query, parents, warnings } = await bindQuery(services, sql, call, options);
+  const { query, parents, warnings } = await bindQuery(services, sql, call, {
+    ...options,
+    changesLineage: target.current !== undefined,
+  });
   return {
     rows: await (engine.store?.(query, KEYS.table(call.tenant.id, target.id), call) ?? engine.rows(query, call)),
     origin: { source: 'derived', sourceRef: null, sql, dialect: engine.dialect, reproducible: true },

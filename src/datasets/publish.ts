@@ -1,13 +1,16 @@
+import { isNarrowed } from '../common/access.ts';
 import type { Call } from '../common/call.ts';
 import { type Dataset, findDataset, findExpired, findForgotten, saveDataset } from '../registry/datasets.ts';
 import { placeFiles, readFiles, swapFiles } from '../registry/files.ts';
 import { dropTable, identOf, pointTable } from '../registry/iceberg-catalog.ts';
-import { addParents, anyMovedOn, markStale, type Parent, readFollowers } from '../registry/lineage.ts';
+import { addParents, type Parent } from '../registry/lineage.ts';
+import { loseSource } from '../registry/staleness.ts';
 import type { Db } from '../registry/tables.ts';
 import { addVersion, type Operation, type Origin } from '../registry/versions.ts';
 import type { DataFile } from '../schema/table.ts';
 import type { Column } from '../schema/types.ts';
 import { type DatasetReply, dependentsOf, describeDataset } from './describe.ts';
+import { updateLineage } from './history/lineage.ts';
 import { writeMetadata } from './metadata.ts';
 import { checkQuotas } from './quota.ts';
 import { describeSchemaChange } from './schema-change.ts';
@@ -62,6 +65,7 @@ export async function publish(services: Services, target: Target, change: Change
       version: number,
       operation: change.operation,
       subject: call.caller.subject,
+      narrowed: isNarrowed(call.caller),
       columns: change.columns,
       tableStart: current && change.continuesTable ? current.head.tableStart : number,
       createdAt: Math.max(Date.now(), current?.updatedAt ?? 0),
@@ -76,7 +80,7 @@ export async function publish(services: Services, target: Target, change: Change
     if (latest?.head.metadataKey !== current?.head.metadataKey) throw new Overtaken();
     if (!live && expiresAt !== null) await freeName(tx, call.tenant.id, name);
     await change.alsoCommit?.(tx);
-    const { parents, stale } = await updateLineage(tx, target, change.parents);
+    const { parents, stale } = await updateLineage(tx, id, change);
     const earlier = { ...(latest ?? blankDataset(target, call, head.createdAt)), forgottenAt: null, expiresAt };
     const dataset: Dataset = { ...earlier, ...change.labels(earlier), stale, updatedAt: head.createdAt, head };
     await saveDataset(tx, dataset);
@@ -96,7 +100,7 @@ export async function publish(services: Services, target: Target, change: Change
 
 /** What goes with a dataset's name, when it is forgotten or ends. */
 export async function withdraw(tx: Db, { id, tenantId, name }: Dataset): Promise<void> {
-  await markStale(tx, await readFollowers(tx, id));
+  await loseSource(tx, id);
   await dropTable(tx, identOf(tenantId, name));
 }
 
@@ -109,19 +113,4 @@ export async function freeName(tx: Db, tenantId: string, name: string): Promise<
 function blankDataset({ id, name }: Target, call: Call, now: number): Omit<Dataset, 'head' | 'stale' | 'updatedAt'> {
   const labels = { tags: [], description: null, columnDescriptions: [] };
   return { id, tenantId: call.tenant.id, name, ...labels, createdAt: now, forgottenAt: null, expiresAt: null };
-}
-
-/** A dataset that reads itself, directly or through others, means the version that it read: it can never follow it. */
-async function updateLineage(
-  tx: Db,
-  { id, current }: Target,
-  read: Parent[],
-): Promise<{ parents: Parent[]; stale: boolean }> {
-  const followers = current ? await readFollowers(tx, id) : new Set<string>();
-  const parents = read.map((parent) => ({
-    ...parent,
-    pinned: parent.pinned || parent.id === id || followers.has(parent.id ?? ''),
-  }));
-  await markStale(tx, followers);
-  return { parents, stale: await anyMovedOn(tx, parents) };
 }

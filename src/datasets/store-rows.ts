@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Call } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
+import { withAdded } from '../registry/ancestry.ts';
 import type { Dataset } from '../registry/datasets.ts';
 import { type Parent, readParents } from '../registry/lineage.ts';
 import type { Operation, Origin, Version } from '../registry/versions.ts';
@@ -81,7 +82,8 @@ async function draftRows(
     const change: Change = {
       operation: request.operation ?? (current ? request.mode : 'create'),
       origin,
-      parents,
+      // What begins with an append gathers rows, and rebuilding it from its source would lose them.
+      parents: addsRows(request) && !current ? withAdded([], parents) : parents,
       columns: written.columns,
       files: (held) => (written.extendsBase ? [...held, ...written.files] : written.files),
       stored: written.stored,
@@ -99,10 +101,12 @@ async function draftRows(
 /** The earlier rows stay, and so does their lineage. No one query gives the whole any more. */
 export async function onTopOf({ registry }: Services, { head }: Dataset, change: Change): Promise<Change> {
   const earlier = head.sql === null ? [] : await readParents(registry.db, head);
-  const identity = (parent: Parent): string => (parent.pinned ? parent.writtenName : String(parent.id));
-  const parents = new Map([...earlier, ...change.parents].map((parent) => [identity(parent), parent]));
   const { sql, dialect } = change.origin.sql === null ? head : change.origin;
-  return { ...change, origin: { ...change.origin, sql, dialect, reproducible: false }, parents: [...parents.values()] };
+  return {
+    ...change,
+    origin: { ...change.origin, sql, dialect, reproducible: false },
+    parents: withAdded(earlier, change.parents),
+  };
 }
 
 function relabel(current: Labels, request: WriteRequest): Partial<Labels> {

@@ -4,6 +4,7 @@ import type { Call } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
 import { type Dataset, findDataset } from '../registry/datasets.ts';
+import { noteSource } from '../registry/erasures.ts';
 import type { DatasetReply } from './describe.ts';
 import { type Change, Overtaken, publish, type Target } from './publish.ts';
 import type { Services } from './services.ts';
@@ -37,6 +38,7 @@ export function writeVersion(
     let drafted: { id: string; draft: Draft } | undefined;
     for (let attempt = 1; attempt <= MOST_ATTEMPTS; attempt += 1) {
       const current = await find();
+      if (current) noteSource(call, current.id);
       const target = { id: current?.id ?? idIfNew, name, current };
       // A draft's files lie under its dataset's id.
       if (drafted?.id !== target.id) drafted = { id: target.id, draft: await prepare(target) };

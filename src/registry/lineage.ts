@@ -1,7 +1,7 @@
 import type { VersionKey } from './files.ts';
 import { type Db, flag, inBatches } from './tables.ts';
 
-/** A table that a version's SQL read. */
+/** A table that a version's rows came from. */
 export interface Parent {
   /** As the SQL names it, with any `@3`. */
   writtenName: string;
@@ -10,6 +10,15 @@ export interface Parent {
   version: number | null;
   /** The child means this very version, so a later one does not make it stale. */
   pinned: boolean;
+  /**
+   * `read`: the query that derived the dataset names it. `added`: rows came from it later, by an append or into a root.
+   * `inherited`: it stands behind an earlier version of the dataset, which the query read.
+   */
+  role: 'read' | 'added' | 'inherited';
+}
+
+export function isFollowed({ id, pinned }: Parent): boolean {
+  return id !== null && !pinned;
 }
 
 export interface KnownParent extends Parent {
@@ -27,7 +36,7 @@ export async function readParents(db: Db, { datasetId, version }: VersionKey): P
   const rows = await db
     .selectFrom('lineage')
     .leftJoin('datasets', 'datasets.id', 'lineage.parent_id')
-    .select(['written_name', 'parent_id', 'parent_version', 'pinned', 'name'])
+    .select(['written_name', 'parent_id', 'parent_version', 'pinned', 'role', 'name'])
     .where('child_id', '=', datasetId)
     .where('child_version', '=', version)
     .orderBy('ordinal')
@@ -37,6 +46,7 @@ export async function readParents(db: Db, { datasetId, version }: VersionKey): P
     id: row.parent_id,
     version: row.parent_version,
     pinned: row.pinned === 1,
+    role: row.role ?? 'read',
     name: row.name ?? row.written_name.replace(/@\d+$/, ''),
   }));
 }
@@ -83,27 +93,6 @@ export async function readFollowers(db: Db, id: string): Promise<Set<string>> {
   return followers;
 }
 
-export async function markStale(tx: Db, ids: Iterable<string>): Promise<void> {
-  for (const batch of inBatches([...ids])) {
-    await tx.updateTable('datasets').set({ stale: 1 }).where('id', 'in', batch).execute();
-  }
-}
-
-/** Whether a parent that is followed has moved on, is gone, or is stale itself. */
-export async function anyMovedOn(db: Db, parents: Parent[]): Promise<boolean> {
-  const ids = parents.flatMap(({ id, pinned }) => (id === null || pinned ? [] : [id]));
-  if (ids.length === 0) return false;
-  const fresh = await db
-    .selectFrom('datasets')
-    .select(['id', 'version'])
-    .where('id', 'in', ids)
-    .where('live_name', 'is not', null)
-    .where('stale', '=', 0)
-    .execute();
-  const latest = new Map(fresh.map(({ id, version }) => [id, version]));
-  return parents.some(({ id, version, pinned }) => id !== null && !pinned && latest.get(id) !== version);
-}
-
 export async function addParents(tx: Db, { datasetId, version }: VersionKey, parents: Parent[]): Promise<void> {
   const rows = parents.map((parent, ordinal) => ({
     child_id: datasetId,
@@ -113,6 +102,7 @@ export async function addParents(tx: Db, { datasetId, version }: VersionKey, par
     parent_id: parent.id,
     parent_version: parent.version,
     pinned: flag(parent.pinned),
+    role: parent.role,
   }));
   for (const batch of inBatches(rows)) await tx.insertInto('lineage').values(batch).execute();
 }

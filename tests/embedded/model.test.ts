@@ -33,8 +33,17 @@ async function expectSameState(agent, memory) {
       .map(({ rows }, index) => ({ version: index + 1, row_count: rows.length }))
       .slice(memory.retains ? 0 : -1);
   for (const dataset of datasets) {
-    const { version, tags, versions, warnings } = await agent.call('inspect_dataset', { name: dataset.name });
+    const {
+      version,
+      tags,
+      versions,
+      warnings,
+      cannot_refresh: obstacle,
+    } = await agent.call('inspect_dataset', { name: dataset.name });
     expect([dataset.name, version, tags]).toEqual([dataset.name, dataset.versions.length, dataset.tags]);
+    expect(Boolean(obstacle), `${dataset.name}: ${obstacle}`).toBe(
+      memory.isStale(dataset) && !memory.canRefresh(dataset),
+    );
     const shortened = warnings.some((warning) => warning.includes('versions are listed'));
     expect(versions).toMatchObject(kept(dataset).slice(shortened ? -versions.length : 0));
   }

@@ -1,4 +1,3 @@
-import { checkAllowed } from '../../common/access.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError, toCisternError } from '../../common/errors.ts';
 import { listNames } from '../../common/text.ts';
@@ -10,6 +9,7 @@ import { type DatasetReply, describeDataset } from '../describe.ts';
 import { getDataset } from '../find.ts';
 import type { Services } from '../services.ts';
 import { storeRows } from '../store-rows.ts';
+import { checkRebuildable, engineFor, planRefresh } from './plan.ts';
 
 const MOST_NAMES = 100;
 
@@ -32,6 +32,7 @@ export async function refresh(
       const done = refreshed.length > 0 ? ` These were rebuilt before it: ${listNames(refreshed)}.` : '';
       throw new CisternError(code, `"${dataset.name}" could not be rebuilt. ${message}${done}`, hint, { cause });
     });
+    call.changed();
     refreshed.push(dataset.name);
     warnings.push(...reply.warnings);
   }
@@ -43,56 +44,22 @@ export async function refresh(
   });
 }
 
-/** Parents before children. What can be known to fail does so here, before anything is rebuilt. */
-async function planRefresh({ registry }: Services, root: Dataset, call: Call): Promise<Dataset[]> {
-  const [plan, seen] = [[] as Dataset[], new Set<string>()];
-  const visit = async (dataset: Dataset): Promise<void> => {
-    seen.add(dataset.id);
-    checkReproducible(dataset);
-    const followed = (await readParents(registry.db, dataset.head)).filter(({ pinned }) => !pinned);
-    const parents = await findDatasetsById(
-      registry.db,
-      root.tenantId,
-      followed.flatMap(({ id }) => id ?? []),
-    );
-    for (const { id, name } of followed) {
-      checkAllowed(call.caller, name, 'A source');
-      const parent = parents.find((found) => found.id === id && found.forgottenAt === null);
-      if (!parent) {
-        const hint = `restore_dataset brings it back while it is kept. To use a new "${name}", derive again with mode "replace".`;
-        throw new CisternError('not_found', `"${dataset.name}" is derived from "${name}", which was forgotten.`, hint);
-      }
-      if (parent.stale && !seen.has(parent.id)) await visit(parent);
-    }
-    plan.push(dataset);
-  };
-  await visit(root);
-  return plan;
-}
-
-function checkReproducible({ name, head }: Dataset): void {
-  if (head.reproducible) return;
-  const cause =
-    head.sql === null ? 'was not derived' : 'was changed after it was derived, and a rebuild would lose that';
-  const hint = 'Use derive_dataset with mode "replace", or restore_dataset to a version that one query gave.';
-  throw new CisternError('conflict', `"${name}" ${cause}.`, hint);
-}
-
 function rebuild(services: Services, planned: Dataset, untimed: Call): Promise<DatasetReply> {
   const call = withQueryTimeout(services, untimed);
   return storeRows(services, { name: planned.name, mode: 'replace', operation: 'refresh' }, call, async (target) => {
     const { current } = target;
     if (current?.id !== planned.id) throw new CisternError('conflict', 'It was renamed or forgotten.', 'Call again.');
-    checkReproducible(current);
-    const { sql, dialect } = current.head;
-    const recorded = await readParents(services.registry.db, current.head);
-    const engine = dialect === 'duckdb' ? services.duckdb : services.engine;
-    if (engine.dialect !== dialect) {
-      const hint = 'Derive it again in DuckDB SQL, with mode "replace".';
-      throw new CisternError('unavailable', 'Its SQL is for Trino, which this server does not use.', hint);
-    }
+    const parents = await readParents(services.registry.db, current.head);
+    await checkRebuildable(services, current, parents, call);
+    const recorded = parents.filter(({ role }) => role !== 'inherited');
+    const options = { engine: engineFor(services, current), recorded };
+    const incoming = await queryRows(services, current.head.sql ?? '', target, call, options);
+    const readNow = new Map(incoming.parents.map(({ writtenName, version }) => [writtenName, version]));
     return {
-      ...(await queryRows(services, sql ?? '', target, call, { engine, recorded })),
+      ...incoming,
+      parents: parents.map((parent) =>
+        parent.role === 'read' ? { ...parent, version: readNow.get(parent.writtenName) ?? null } : parent,
+      ),
       replacesOnly: current.head,
     };
   });

@@ -1,15 +1,14 @@
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
-import { type Dataset, findDataset, findForgotten } from '../../registry/datasets.ts';
+import { type Dataset, findDataset } from '../../registry/datasets.ts';
 import { readFiles } from '../../registry/files.ts';
 import { readParents } from '../../registry/lineage.ts';
 import { findVersion } from '../../registry/versions.ts';
 import { type DatasetReply, isoTime } from '../describe.ts';
-import { getVersion, noSuchDataset } from '../find.ts';
+import { findRestorable, getVersion, noSuchDataset } from '../find.ts';
 import { type Change, Overtaken, type Target } from '../publish.ts';
 import type { Services } from '../services.ts';
 import { type Draft, writeVersion } from '../write.ts';
-import { restorableUntil } from './retention.ts';
 
 /** Makes an earlier version the latest again. The new version names the same files. */
 export function restore(
@@ -18,18 +17,22 @@ export function restore(
   number: number | undefined,
   call: Call,
 ): Promise<DatasetReply> {
-  const { settings, registry } = services;
+  const { registry } = services;
   const find = async (): Promise<Dataset> => {
-    const live = await findDataset(registry.db, call.tenant.id, name);
-    const [forgotten] = live ? [] : await findForgotten(registry.db, call.tenant.id, name);
-    const found = live ?? (forgotten && restorableUntil(settings, forgotten) ? forgotten : undefined);
+    const found =
+      (await findDataset(registry.db, call.tenant.id, name)) ?? (await findRestorable(services, name, call));
     return found ?? Promise.reject(await noSuchDataset(services, name, call));
   };
-  const draft: Draft = async ({ current }: Target) => current && restoration(services, current, number);
+  const draft: Draft = async ({ current }: Target) => current && restoration(services, current, number, call);
   return writeVersion(services, name, call, async () => draft, find);
 }
 
-async function restoration(services: Services, dataset: Dataset, asked: number | undefined): Promise<Change> {
+async function restoration(
+  services: Services,
+  dataset: Dataset,
+  asked: number | undefined,
+  call: Call,
+): Promise<Change> {
   const { db } = services.registry;
   const { name, head, forgottenAt } = dataset;
   const number = asked ?? (forgottenAt === null ? head.version - 1 : head.version);
@@ -37,7 +40,7 @@ async function restoration(services: Services, dataset: Dataset, asked: number |
     const hint = 'forget_dataset removes it. To bring back a forgotten dataset of this name, rename this one first.';
     throw new CisternError('not_found', `"${name}" has only its first version, so there is no change to undo.`, hint);
   }
-  const version = await getVersion(services, dataset, number);
+  const version = await getVersion(services, dataset, number, call);
   const [files, parents] = await Promise.all([readFiles(db, version), readParents(db, version)]);
   const { source, sourceRef, sql, dialect, reproducible } = version;
   const undone = forgottenAt === null ? `${head.operation} of ${isoTime(head.createdAt)}` : 'forget';

@@ -4,7 +4,8 @@ export const refuse = (code) => {
 
 /**
  * What a tenant's datasets should be. It keeps every version's rows, and works staleness out from its definition each
- * time, where the server keeps a flag. A version is `{rows, parents, query?, reproducible}`.
+ * time, where the server keeps a flag. A version has `rows`, the `query` that alone gives them (if any) with the
+ * versions that it `reads`, and the sources that it `follows`: those of its query, and those `carried` from earlier rows.
  */
 export class Memory {
   live = new Map();
@@ -30,32 +31,54 @@ export class Memory {
   }
 
   isStale(dataset) {
-    return this.#followed(dataset).some(
-      ({ dataset: parent, version }) =>
-        !this.isLive(parent) || parent.versions.length !== version || this.isStale(parent),
-    );
+    return this.#followed(this.version(dataset)).some((source) => this.#movedOn(source));
   }
 
-  /** `make` is given the rows so far, and gives the new ones with their lineage. */
+  canRefresh(dataset) {
+    try {
+      for (const step of this.#plan(dataset, new Set())) this.#run(this.version(step).query, this.#readsNow(step));
+      return true;
+    } catch (error) {
+      if (error.code) return false;
+      throw error;
+    }
+  }
+
+  descendsFrom(from, to) {
+    const leadsOn = ({ dataset }) => this.descendsFrom(dataset, to);
+    return from === to || (this.isLive(from) && this.#followed(this.version(from)).some(leadsOn));
+  }
+
+  /** `make` is given the rows so far, and gives the new ones with what they were read from. */
   write(name, mode, make) {
     const existing = this.live.get(name);
     if (existing && mode === 'create') refuse('already_exists');
-    const head = existing && ['append', 'upsert', 'delete'].includes(mode) ? this.version(existing) : undefined;
-    const { rows, parents = [], query } = make(head?.rows ?? []);
-    const readAgain = (old) => parents.some(({ dataset, pinned }) => dataset === old.dataset && !pinned);
-    const inherited = head?.parents.filter((old) => old.pinned || !readAgain(old)) ?? [];
-    const version = { rows, parents: [...inherited, ...parents], query, reproducible: Boolean(query && !head) };
-    this.#publish(existing ?? { name, tags: [], versions: [] }, version);
+    const dataset = existing ?? { name, tags: [], versions: [] };
+    const adds = ['append', 'upsert', 'delete'].includes(mode);
+    const head = existing && adds ? this.version(existing) : undefined;
+    const { rows, reads = [], query } = make(head?.rows ?? []);
+    if (!adds) {
+      const follows = reads.filter((read) => !read.pinned || read.dataset === dataset);
+      return this.#publish(dataset, { rows, reads, query, follows });
+    }
+    const earlier = head ? this.#followed(head) : [];
+    const sources =
+      earlier.length === 0 ? [] : reads.filter((read) => !read.pinned && !this.descendsFrom(read.dataset, dataset));
+    const caughtUp = earlier.map((old) => ({ ...old, version: (sources.find(sameAs(old)) ?? old).version }));
+    const added = sources
+      .filter((read) => !earlier.some(sameAs(read)))
+      .map((read) => ({ ...read, until: read.dataset.forgets ?? 0 }));
+    this.#publish(dataset, { rows, reads: [], follows: [...caughtUp, ...added] });
   }
 
   /** `sources` are `{name, version?}`, and `query` maps their rows to the result. */
   derive(name, mode, sources, query) {
     this.write(name, mode, (held) => {
-      const parents = sources.map(({ name: source, version }) => {
+      const reads = sources.map(({ name: source, version }) => {
         const dataset = this.get(source);
         return { dataset, version: version ?? dataset.versions.length, pinned: version !== undefined };
       });
-      return { rows: [...held, ...this.#run(query, parents)], parents, query };
+      return { rows: [...held, ...this.#run(query, reads)], reads, query };
     });
   }
 
@@ -82,8 +105,9 @@ export class Memory {
     const plan = this.isStale(root) ? [...this.#plan(root, new Set())] : [];
     for (const dataset of plan) {
       const head = this.version(dataset);
-      const parents = head.parents.map((old) => (old.pinned ? old : { ...old, version: old.dataset.versions.length }));
-      this.#publish(dataset, { ...head, rows: this.#run(head.query, parents), parents });
+      const reads = this.#readsNow(dataset);
+      const follows = head.follows.map((old) => (old.carried ? old : { ...old, version: old.dataset.versions.length }));
+      this.#publish(dataset, { ...head, rows: this.#run(head.query, reads), reads, follows });
     }
     return plan.map((dataset) => dataset.name);
   }
@@ -91,6 +115,8 @@ export class Memory {
   forget(name, purge) {
     if (this.live.has(name) || !purge) this.forgotten.push(this.get(name));
     else if (!this.forgotten.some((dataset) => dataset.name === name)) refuse('not_found');
+    const dataset = this.live.get(name);
+    if (dataset) dataset.forgets = (dataset.forgets ?? 0) + 1;
     this.live.delete(name);
     if (purge) this.forgotten = this.forgotten.filter((dataset) => dataset.name !== name);
   }
@@ -105,29 +131,53 @@ export class Memory {
     return query(parents.flatMap(read));
   }
 
+  #readsNow(dataset) {
+    return this.version(dataset).reads.map((old) =>
+      old.pinned ? old : { ...old, version: old.dataset.versions.length },
+    );
+  }
+
   #plan(dataset, plan) {
-    if (!this.version(dataset).reproducible) refuse('conflict');
-    for (const { dataset: parent } of this.#followed(dataset)) {
+    const head = this.version(dataset);
+    if (!head.query || this.#followed(head).some((source) => source.carried && this.#movedOn(source)))
+      refuse('conflict');
+    for (const { dataset: parent, version, pinned } of head.reads) {
       if (!this.isLive(parent)) refuse('not_found');
-      if (this.isStale(parent)) this.#plan(parent, plan);
+      if (pinned) this.version(parent, version);
+      else if (this.isStale(parent)) this.#plan(parent, plan);
     }
     return plan.add(dataset);
   }
 
-  #followed(dataset) {
-    return this.version(dataset).parents.filter(({ pinned }) => !pinned);
+  /** The source of an append is followed `until` it is next forgotten. */
+  #followed({ follows }) {
+    return follows.filter(({ dataset, until }) => until === undefined || until === (dataset.forgets ?? 0));
   }
 
-  #leadsTo(from, to) {
-    return from === to || (this.isLive(from) && this.#followed(from).some(({ dataset }) => this.#leadsTo(dataset, to)));
+  #movedOn({ dataset, version }) {
+    return !this.isLive(dataset) || dataset.versions.length !== version || this.isStale(dataset);
   }
 
+  /** What leads back to the dataset gives way to the sources behind it. Having none of its own, it is a root. */
   #publish(dataset, version) {
-    const parents = version.parents.map((old) => ({
-      ...old,
-      pinned: old.pinned || this.#leadsTo(old.dataset, dataset),
-    }));
-    dataset.versions.push({ ...version, parents });
+    const loops = (source) => this.descendsFrom(source.dataset, dataset);
+    const ownSources = [];
+    const behind = (source) => {
+      if (!loops(source)) return [source];
+      const sources = this.#followed(source.dataset.versions[source.version - 1]);
+      if (source.dataset === dataset) ownSources.push(sources);
+      return sources.flatMap(behind).map((found) => ({ ...found, carried: true }));
+    };
+    const follows = this.#followed(version).flatMap((source) =>
+      loops(source) && source.until !== undefined ? [] : behind(source),
+    );
+    const isRoot = ownSources.length > 0 && ownSources.flat().length === 0;
+    const reads = version.reads.map((read) => ({ ...read, pinned: read.pinned || isRoot || loops(read) }));
+    dataset.versions.push({ ...version, reads, follows: isRoot ? [] : follows });
     this.live.set(dataset.name, dataset);
   }
+}
+
+function sameAs({ dataset }) {
+  return (other) => other.dataset === dataset;
 }

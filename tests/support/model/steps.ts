@@ -20,10 +20,11 @@ const STEPS = {
 
   upsert(random, memory) {
     const name = usuallyLive(random, memory);
-    const partial = memory.live.has(name) && random.chance(0.5);
-    const rows = someRows(random).map(({ id, v, w }) => (partial ? { id, v } : { id, v, w }));
+    const rows = someRows(random).map(({ id, v, w }) =>
+      memory.live.has(name) && random.chance(0.5) ? { id, v } : { id, v, w },
+    );
     if (random.chance(0.1)) rows.push({ ...rows[0], id: null });
-    const types = partial ? { id: TYPES.id, v: TYPES.v } : TYPES;
+    const types = rows.some((row) => 'w' in row) ? TYPES : { id: TYPES.id, v: TYPES.v };
     const merge = (held) => {
       const byId = new Map(rows.map((row) => [row.id, row]));
       if (byId.has(null) || byId.size < rows.length) refuse('bad_data');
@@ -61,6 +62,10 @@ const STEPS = {
       name: source,
       version: random.chance(0.12) ? someVersion(random, memory, source) : undefined,
     }));
+    // What a stale descendant hands down depends on whether upkeep has removed the versions that it read.
+    const isUncertain = (found) =>
+      found && found.name !== name && memory.isStale(found) && memory.descendsFrom(found, memory.live.get(name));
+    if (!memory.retains && sources.some((source) => isUncertain(memory.live.get(source.name)))) return STEPS.gc();
     const shift = random.below(100);
     const union = sources.map((source) => `SELECT * FROM ${written(source)}`).join(' UNION ALL ');
     const sql = `SELECT id, ((sum(v) + ${shift}) % 1000)::integer AS v, max(w) AS w FROM (${union}) GROUP BY id`;
