@@ -12,7 +12,7 @@ import type { Column } from '../schema/types.ts';
 import { type DatasetReply, dependentsOf, describeDataset } from './describe.ts';
 import { updateLineage } from './history/lineage.ts';
 import { writeMetadata } from './metadata.ts';
-import { checkQuotas } from './quota.ts';
+import { checkDatasetCount } from './quota.ts';
 import { describeSchemaChange } from './schema-change.ts';
 import { expiryOf } from './scratch.ts';
 import type { Services } from './services.ts';
@@ -74,7 +74,7 @@ export async function publish(services: Services, target: Target, change: Change
   );
   await change.stored;
 
-  return registry.commit(call, async (tx) => {
+  const record = async (tx: Db): Promise<DatasetReply> => {
     const live = await findDataset(tx, call.tenant.id, name);
     const [latest] = live || !current?.forgottenAt ? [live] : await findForgotten(tx, call.tenant.id, name);
     if (latest?.head.metadataKey !== current?.head.metadataKey) throw new Overtaken();
@@ -86,16 +86,17 @@ export async function publish(services: Services, target: Target, change: Change
     await saveDataset(tx, dataset);
     await addVersion(tx, head);
     await swapFiles(tx, head, before, after);
+    if (!live) await checkDatasetCount(services.settings, tx, call.tenant.id);
     // Deleting rows must stay possible for a tenant that is over its limit.
-    const adds = { dataset: !live, bytes: !['delete', 'restore'].includes(change.operation) };
-    await checkQuotas(services.settings, tx, call.tenant.id, adds);
+    if (!['delete', 'restore'].includes(change.operation)) await services.storage.check(tx, call);
     await addParents(tx, head, parents);
     await pointTable(tx, identOf(call.tenant.id, dataset.name), store.uri(head.metadataKey));
     const replaces = current && ['replace', 'refresh', 'restore'].includes(change.operation);
     const dependents = replaces ? await dependentsOf(tx, [dataset], [], call) : [];
     const differences = replaces ? describeSchemaChange(current.head.columns, head.columns, dependents) : [];
     return describeDataset(tx, dataset, call, [...differences, ...change.warnings]);
-  });
+  };
+  return services.storage.admit(call, () => registry.commit(call, record));
 }
 
 /** What goes with a dataset's name, when it is forgotten or ends. */
