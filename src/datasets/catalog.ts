@@ -1,3 +1,4 @@
+import { isNarrowed } from '../common/access.ts';
 import type { Call } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import { takeWithin } from '../common/json.ts';
@@ -93,7 +94,7 @@ export async function inspect(
   const dataset = await getDataset(services, name, call);
   const [reply, history] = await Promise.all([
     describeDataset(db, dataset, call),
-    readHistory(db, dataset.id, retentionCutoff(services.settings), MOST_VERSIONS + 1),
+    readHistory(db, dataset.id, retentionCutoff(services.settings), isNarrowed(call.caller) ? 1 : MOST_VERSIONS + 1),
   ]);
   const latest = history.slice(0, MOST_VERSIONS).map((row) => ({ ...row, created_at: isoTime(row.created_at) }));
   const versions = takeWithin(latest, HISTORY_BYTES).reverse();

@@ -3,50 +3,16 @@ import { takeWithin } from '../common/json.ts';
 import type { TableRows } from '../engines/duckdb/rows.ts';
 import { fetchSlice } from '../engines/duckdb/slice.ts';
 import type { ColumnProfile, Preview, Window } from '../engines/engine.ts';
-import { buildPreview } from '../engines/preview.ts';
 import type { Dataset } from '../registry/datasets.ts';
 import { readProfile, saveProfile, type Version } from '../registry/versions.ts';
-import { type Binding, bindQuery, staleWarnings, withQueryTimeout } from './bind.ts';
+import { staleWarnings, withQueryTimeout } from './bind.ts';
 import { type ColumnReply, DESCRIPTION_BYTES, describeColumns, moreColumns } from './describe.ts';
 import { getDataset, getVersion, stateOf } from './find.ts';
 import { describeTierTable } from './live/describe.ts';
 import { isTierName, tierTable } from './live/tier-tables.ts';
+import { query } from './pages/query.ts';
+import { advised, capped } from './pages/window.ts';
 import type { Services } from './services.ts';
-
-const MAX_PREVIEW_ROWS = 1000;
-
-export interface QueryRequest extends Window {
-  sql: string;
-  explain?: boolean;
-}
-
-export async function query(
-  services: Services,
-  request: QueryRequest,
-  untimed: Call,
-): Promise<Preview & { cached: boolean }> {
-  const { engine, caches } = services;
-  const call = withQueryTimeout(services, untimed);
-  const binding = await bindQuery(services, request.sql, call);
-  const key = resultKey(binding, request, call);
-  const cached = key && caches.results?.get(key);
-  const preview =
-    cached ||
-    (await withinCap(request, async (window) => {
-      if (!request.explain) return engine.preview(binding.query, window, call);
-      const lines = (await engine.explain(binding.query, call)).slice(window.offset).map((line) => [line]);
-      return buildPreview([{ name: 'plan', type: 'varchar' }], lines, window);
-    }));
-  if (key && !cached) caches.results?.set(key, preview);
-  return { ...preview, warnings: [...preview.warnings, ...binding.warnings], cached: Boolean(cached) };
-}
-
-/** Versions never change, so a result under this key is never out of date. Any other table may, and has no key. */
-function resultKey({ query: { facts }, parents }: Binding, request: QueryRequest, call: Call): string | undefined {
-  if (request.explain || facts.volatile || parents.some(({ id }) => id === null)) return undefined;
-  const versions = parents.map(({ id, version }) => `${id}@${version}`);
-  return [call.tenant.id, request.limit, request.offset, ...versions, '\n', request.sql].join(' ');
-}
 
 export interface RecallRequest extends Window {
   name: string;
@@ -64,13 +30,16 @@ export async function recall(
 ): Promise<Preview | SchemaReply | StatsReply> {
   if (isTierName(request.name)) return recallTier(services, request, call);
   const dataset = await getDataset(services, request.name, call);
-  const version = await getVersion(services, dataset, request.version);
+  const version = await getVersion(services, dataset, request.version, call);
   if (request.mode === 'schema') return schemaOf(dataset, version, request.offset);
-  const preview = async (window: Window): Promise<Preview> =>
-    services.workers.run('preview', { rows: await rowsOf(services, version, call), window }, call);
+  const preview = async (): Promise<Preview> => {
+    const { table } = await rowsOf(services, version, call);
+    const page = await services.workers.run('tablePage', { table, window: capped(request) }, call);
+    return advised(page, request, `version ${version.version}`);
+  };
   const reply = await (request.mode === 'stats'
     ? statsOf(services, dataset, version, request.offset, call)
-    : withinCap(request, preview));
+    : preview());
   return { ...reply, warnings: [...reply.warnings, ...staleWarnings(version === dataset.head ? [dataset] : [])] };
 }
 
@@ -143,10 +112,4 @@ async function statsOf(
     truncated,
     warnings: truncated ? [moreColumns(offset, shown, version.columns.length, 'stats')] : [],
   };
-}
-
-async function withinCap({ limit, offset }: Window, read: (window: Window) => Promise<Preview>): Promise<Preview> {
-  const preview = await read({ limit: Math.min(limit, MAX_PREVIEW_ROWS), offset });
-  if (limit <= MAX_PREVIEW_ROWS || !preview.truncated) return preview;
-  return { ...preview, warnings: [`limit is at most ${MAX_PREVIEW_ROWS}.`, ...preview.warnings] };
 }

@@ -50,7 +50,38 @@ export type Preview = {
   row_count: number;
   truncated: boolean;
   warnings: string[];
+  /** Names the result that this is a page of. */
+  result_id?: string;
 };
+
+export interface Page {
+  preview: Preview;
+  /** Rows follow those of the preview. */
+  more: boolean;
+}
+
+/** How much of a result to write to `path`, should it not fit one page. */
+export interface Spooling {
+  path: string;
+  /** No fewer rows than this, whatever their size, unless the file would pass `mostBytes`. */
+  leastRows: number;
+  /** Past `leastRows`, it stops at the first of these two. */
+  enoughRows: number;
+  enoughBytes: number;
+  mostBytes: number;
+}
+
+/** A file with one line of JSON for the columns, and then one for each of a result's first rows. */
+export interface Spool {
+  path: string;
+  rows: number;
+  longestLine: number;
+  /** The result has no other rows. */
+  whole: boolean;
+}
+
+/** It has no spool where it holds every row, where none was asked for, or where the disk is full. */
+export type FirstPage = Page & { spool?: Spool };
 
 /** Nested columns have no bounds and no common values. */
 export type ColumnProfile = {
@@ -83,7 +114,9 @@ export interface Engine {
   readonly dialect: Dialect;
   /** The guard's front end: what the statement is, by the engine's own grammar. */
   readFacts(sql: string, call: Call): Promise<SqlFacts>;
-  preview(query: BoundQuery, window: Window, call: Call): Promise<Preview>;
+  firstPage(query: BoundQuery, limit: number, spooling: Spooling | undefined, call: Call): Promise<FirstPage>;
+  /** Any page, if every run of this query gives its rows in one order. */
+  pageInFixedOrder?(query: BoundQuery, window: Window, call: Call): Promise<Page | undefined>;
   /** The plan, as lines. The query is not run. */
   explain(query: BoundQuery, call: Call): Promise<string[]>;
   /** The whole result in order, in a form that a worker can write as a table or a file, until the call ends. */

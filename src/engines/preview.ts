@@ -1,6 +1,6 @@
 import { type Json, jsonBytes } from '../common/json.ts';
 import { cut, shorten } from '../common/text.ts';
-import type { Preview, Window } from './engine.ts';
+import type { Page } from './engine.ts';
 
 /** A reply stays within 32 KB; the rest is room for field names and warnings. */
 const BUDGET_BYTES = 29_000;
@@ -17,31 +17,30 @@ const MAX_LABEL_LENGTH = 1000;
 export interface ResultColumn {
   name: string;
   type: string;
+  /** Its integers may pass 64 bits. */
+  wide?: boolean;
 }
 
 /**
- * Fits a result into a small reply, and says what was left out. `rows` holds one row more than the window's limit
+ * Fits a result into a small reply, and says which columns and cells were cut. `rows` holds one row more than `limit`
  * when there is more, and is read no further than needed.
  */
-export function buildPreview(columns: ResultColumn[], rows: Iterable<Json[]>, window: Window): Preview {
-  const header = columns.map(({ name, type }) => ({
+export function buildPage(columns: ResultColumn[], rows: Iterable<Json[]>, limit: number): Page {
+  const read = readCandidates(rows, limit);
+  const asDecimal = columns.map(({ wide }, index) => wide && read.candidates.some((row) => passesBigint(row[index])));
+  const header = columns.map(({ name, type }, index) => ({
     name: shorten(name, MAX_LABEL_LENGTH),
-    type: shorten(type, MAX_LABEL_LENGTH),
+    type: asDecimal[index] ? 'decimal(38,0)' : shorten(type, MAX_LABEL_LENGTH),
   }));
-  const { candidates, more } = readCandidates(rows, window.limit);
+  const candidates = asDecimal.includes(true)
+    ? read.candidates.map((row) => row.map((cell, index) => (asDecimal[index] && cell !== null ? String(cell) : cell)))
+    : read.candidates;
   const width = columnsThatFit(header, candidates[0]);
   const shownHeader = header.slice(0, width);
   const budget = BUDGET_BYTES - headerBytes(shownHeader);
   const fitted = fitRows(width < header.length ? candidates.map((row) => row.slice(0, width)) : candidates, budget);
 
   const warnings: string[] = [];
-  const shown = fitted.rows.length;
-  if (more || shown < candidates.length) {
-    const reason = shown < window.limit ? `Only ${shown} rows fit in a reply` : `There are more than ${shown} rows`;
-    warnings.push(
-      `${reason}. Pass offset ${window.offset + shown} for the next ones, aggregate in SQL, or get them all with export_dataset.`,
-    );
-  }
   if (width < header.length) {
     warnings.push(
       `Only the first ${width} of ${header.length} columns fit in a reply. Select the ones you need, or use export_dataset.`,
@@ -52,27 +51,54 @@ export function buildPreview(columns: ResultColumn[], rows: Iterable<Json[]>, wi
       `${fitted.shortened} long cell(s) were shortened and end in "… [shortened]". Read parts with substr(), or whole values with export_dataset.`,
     );
   }
-  return {
+  const more = read.more || fitted.rows.length < candidates.length;
+  const preview = {
     columns: shownHeader.map((column) => column.name),
     column_types: shownHeader.map((column) => column.type),
     rows: fitted.rows,
-    row_count: shown,
-    truncated: warnings.length > 0,
+    row_count: fitted.rows.length,
+    truncated: more || warnings.length > 0,
     warnings,
   };
+  return { preview, more };
 }
 
-/** Reads no more of a result than `buildPreview` needs, and keeps no more of a long cell. */
-export async function gatherRows(result: AsyncIterable<Json[]>, { limit }: Window): Promise<Json[][]> {
-  const rows: Json[][] = [];
-  let leastBytes = 0;
-  for await (const row of result) {
-    // A slice would keep the whole text alive, so the cell is copied.
-    rows.push(row.map((cell) => structuredClone(shortenCell(cell, LONGEST_NEEDED))));
-    if (rows.length > limit || leastBytes > BUDGET_BYTES) break;
-    leastBytes += leastBytesOf(row);
+/** A sum is shown as the type that a derived dataset would store. */
+function passesBigint(cell: Json | undefined): boolean {
+  return (
+    typeof cell === 'string' && !(Math.abs(Number(cell)) < 1e19 && BigInt.asIntN(64, BigInt(cell)) === BigInt(cell))
+  );
+}
+
+/** Takes rows until it has all that `buildPage` would read. */
+export class PageRows {
+  readonly rows: Json[][] = [];
+  readonly #limit: number;
+  #leastBytes = 0;
+
+  constructor(limit: number) {
+    this.#limit = limit;
   }
-  return rows;
+
+  /** Says whether another row is needed. */
+  add(row: Json[]): boolean {
+    // A slice of a huge cell would keep the whole text alive, so the row is copied.
+    this.rows.push(jsonBytes(row) > 2 * BUDGET_BYTES ? JSON.parse(rowLine(row)) : row);
+    if (this.rows.length > this.#limit || this.#leastBytes > BUDGET_BYTES) return false;
+    this.#leastBytes += leastBytesOf(row);
+    return true;
+  }
+}
+
+/** A row as one line of JSON, with no more of its long cells than a page could show. */
+export function rowLine(row: Json[]): string {
+  let line = JSON.stringify(row);
+  for (const length of CELL_LENGTHS) {
+    if (line.length <= 2 * BUDGET_BYTES) break;
+    // A little longer, so that the page cuts the cell again, and counts it.
+    line = JSON.stringify(row.map((cell) => shortenCell(cell, length + SHORTEST_CELL)));
+  }
+  return line;
 }
 
 function leastBytesOf(row: Json[]): number {

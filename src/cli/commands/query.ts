@@ -8,6 +8,7 @@ import { readText } from '../tool-arguments.ts';
 interface QueryOptions extends OutputOptions {
   limit?: number;
   offset?: number;
+  resultId?: string;
 }
 
 export function addQueryCommand(program: Command): void {
@@ -17,6 +18,7 @@ export function addQueryCommand(program: Command): void {
     .argument('<sql>', 'The query, or @file or - (stdin) holding it')
     .option('--limit <rows>', 'How many rows to show', wholeNumber)
     .option('--offset <rows>', 'How many rows to skip', wholeNumber)
+    .option('--result-id <id>', 'Page the result that an earlier page named')
     .action((word: string, options: QueryOptions) => query(command, word, options));
   addClientOptions(command);
   addExamples(command, [
@@ -25,10 +27,10 @@ export function addQueryCommand(program: Command): void {
   ]);
 }
 
-async function query(command: Command, word: string, { limit, offset, json }: QueryOptions): Promise<void> {
+async function query(command: Command, word: string, { limit, offset, resultId, json }: QueryOptions): Promise<void> {
   const sql = await readText(word);
   await withConnection(command, async (connection, stop) => {
-    (json ? printJson : printResult)(await connection.call('query_memory', { sql, limit, offset }, stop));
+    (json ? printJson : printResult)(await connection.call('query_memory', { sql, limit, offset, result_id: resultId }, stop));
   });
 }
 

@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import type { Call } from '../../common/call.ts';
 import type { SqlFacts } from '../../guard/facts.ts';
 import type { Tiers } from '../../tiers/store/tiers.ts';
-import type { BoundQuery, Engine, Preview, Window } from '../engine.ts';
+import type { BoundQuery, Engine, FirstPage, Page, Spooling, Window } from '../engine.ts';
 import type { QueryRows } from './rows.ts';
 import { fetchSlice } from './slice.ts';
 import type { Workers } from './workers.ts';
@@ -21,8 +21,12 @@ export class DuckdbEngine implements Engine {
     return this.#workers.run('readFacts', { sql }, call);
   }
 
-  async preview(query: BoundQuery, window: Window, call: Call): Promise<Preview> {
-    return this.#workers.run('preview', { rows: await this.rows(query, call), window }, call);
+  async firstPage(query: BoundQuery, limit: number, spooling: Spooling | undefined, call: Call): Promise<FirstPage> {
+    return this.#workers.run('firstPage', { rows: await this.rows(query, call), limit, spooling }, call);
+  }
+
+  async pageInFixedOrder(query: BoundQuery, window: Window, call: Call): Promise<Page | undefined> {
+    return this.#workers.run('pageInFixedOrder', { rows: await this.rows(query, call), window }, call);
   }
 
   async explain(query: BoundQuery, call: Call): Promise<string[]> {

@@ -32,10 +32,15 @@ export class Workers {
 
   /** An empty folder that the tenant's tasks may use until the call ends. */
   async stagingFolder(call: Call): Promise<string> {
-    const folder = join(this.#workFolder, call.tenant.id, newId());
+    const folder = this.stagingPath(call);
     await mkdir(folder, { recursive: true });
     call.defer(() => rm(folder, { recursive: true, force: true }));
     return folder;
+  }
+
+  /** A new path that the tenant's tasks may use. Whoever creates something there removes it. */
+  stagingPath(call: Call): string {
+    return join(this.#workFolder, call.tenant.id, newId());
   }
 
   async localTable({ columns, fileKeys, fieldIds }: TableState, call: Call): Promise<LocalTable> {

@@ -4,10 +4,10 @@ import { TrinoParser } from '../../guard/trino/parser.ts';
 import { addSlots } from '../../registry/query-slots.ts';
 import { KEYS } from '../../store/keys.ts';
 import type { Rows } from '../duckdb/rows.ts';
-import type { BoundQuery, Engine, Preview, StoredResult, Window } from '../engine.ts';
+import type { BoundQuery, Engine, FirstPage, Spooling, StoredResult } from '../engine.ts';
 import { TrinoClient, type TrinoSettings } from './client.ts';
 import { createTable, type Lake } from './create-table.ts';
-import { previewQuery } from './preview.ts';
+import { firstPage } from './preview.ts';
 import { SlotQuery } from './slot-query.ts';
 import { type Slot, Slots } from './slots.ts';
 
@@ -33,8 +33,8 @@ export class TrinoEngine implements Engine {
     return this.#parser.readFacts(sql, call.signal, call.tenant.id);
   }
 
-  preview(query: BoundQuery, window: Window, call: Call): Promise<Preview> {
-    return this.#inSlot(query, call, (bound) => previewQuery(bound, query.sql, window));
+  firstPage(query: BoundQuery, limit: number, spooling: Spooling | undefined, call: Call): Promise<FirstPage> {
+    return this.#inSlot(query, call, (bound) => firstPage(bound, query.sql, limit, spooling));
   }
 
   explain(query: BoundQuery, call: Call): Promise<string[]> {

@@ -1,6 +1,7 @@
 import type { Json } from '../../common/json.ts';
-import type { Preview, Window } from '../engine.ts';
-import { buildPreview, gatherRows } from '../preview.ts';
+import type { FirstPage, Spooling } from '../engine.ts';
+import { readFirstPage, rowsToRead } from '../first-page.ts';
+import type { ResultColumn } from '../preview.ts';
 import { inUtc } from './conversions.ts';
 import type { SlotQuery, Wrapping } from './slot-query.ts';
 import { NamedZone, previewTypeName, valueJson } from './values.ts';
@@ -9,28 +10,29 @@ import type { TrinoColumn } from './wire.ts';
 /** Text with any of these words may have a window of its own, which a second one cannot follow. */
 const WINDOW_WORDS = /\b(?:limit|offset|fetch)\b/i;
 
-export async function previewQuery(query: SlotQuery, sql: string, window: Window): Promise<Preview> {
+export function firstPage(query: SlotQuery, sql: string, limit: number, spooling?: Spooling): Promise<FirstPage> {
   let columns: TrinoColumn[] | undefined;
 
-  async function* read(wrapping: Wrapping, skipped: number): AsyncGenerator<Json[]> {
-    let index = 0;
+  async function* batches(wrapping: Wrapping): AsyncGenerator<Iterable<Json[]>> {
     for await (const batch of query.run(wrapping)) {
       columns ??= query.named(batch.columns);
-      for (const row of batch.data) {
-        index += 1;
-        if (index > skipped) yield columns.map(({ type }, at) => valueJson(row[at], type));
-      }
+      yield jsonRows(batch.data, columns);
     }
   }
 
-  // With a limit, Trino keeps the top rows instead of sorting them all. One more shows whether any were left out.
-  const limited = { after: `${window.offset > 0 ? `OFFSET ${window.offset} ` : ''}LIMIT ${window.limit + 1}` };
-  const first = WINDOW_WORDS.test(sql) ? read({}, window.offset) : read(limited, 0);
-  const rows = await gatherRows(first, window).catch((error: unknown) => {
-    if (!(error instanceof NamedZone) || !columns) throw error;
-    const expressions = columns.map(({ type }, index) => inUtc(`c${index}`, type));
-    return gatherRows(read(query.select(expressions, columns.length), window.offset), window);
-  });
-  const header = (columns ?? []).map(({ name, type }) => ({ name, type: previewTypeName(type) }));
-  return buildPreview(header, rows, window);
+  const header = (): ResultColumn[] => (columns ?? []).map(({ name, type }) => ({ name, type: previewTypeName(type) }));
+  const read = (wrapping: Wrapping): Promise<FirstPage> =>
+    readFirstPage({ columns: header, batches: batches(wrapping) }, limit, spooling);
+  // With a limit, Trino keeps the top rows instead of sorting them all.
+  return read(WINDOW_WORDS.test(sql) ? {} : { after: `LIMIT ${rowsToRead(limit, spooling)}` }).catch(
+    (error: unknown) => {
+      if (!(error instanceof NamedZone) || !columns) throw error;
+      const expressions = columns.map(({ type }, index) => inUtc(`c${index}`, type));
+      return read(query.select(expressions, columns.length));
+    },
+  );
+}
+
+function* jsonRows(data: unknown[][], columns: TrinoColumn[]): Iterable<Json[]> {
+  for (const row of data) yield columns.map(({ type }, at) => valueJson(row[at], type));
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { inspect, list } from '../../datasets/catalog.ts';
-import { query, recall } from '../../datasets/read.ts';
+import { query } from '../../datasets/pages/query.ts';
+import { recall } from '../../datasets/read.ts';
 import { discover } from '../../datasets/reference/discover.ts';
 import { defineTool, type Tool } from '../tool.ts';
 import { readableName as name, plainText, sql, tags, version, window } from './fields.ts';
@@ -10,7 +11,12 @@ export const READING_TOOLS: Tool[] = [
     name: 'query_memory',
     description: 'Run one {dialect} SELECT over your datasets, and get a preview of at most 32 KB. Nothing is stored.',
     effect: 'reads',
-    input: { sql, ...window, explain: z.boolean().optional().describe('Only the plan') },
+    input: {
+      sql,
+      ...window,
+      result_id: plainText(64).optional().describe('From an earlier page: pages that same result'),
+      explain: z.boolean().optional().describe('Only the plan'),
+    },
     run: query,
   }),
   defineTool({

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useLayoutEffect, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Preview } from '../../api/datasets.ts';
 import { callTool } from '../../api/tools.ts';
 import { Badge } from '../../components/layout.tsx';
@@ -23,11 +23,13 @@ export type Answer = Preview & { cached: boolean; milliseconds: number };
 export function Result({ run: { sql, explain }, action }: { run: Run; action: Action<Answer> }): JSX.Element {
   const [view, setView] = useState('Table');
   const paging = usePaging(0);
+  const resultId = useRef<string>(undefined);
   useLayoutEffect(() => {
     action.run(async (options) => {
       const started = performance.now();
-      const args = { sql, explain, limit: PAGE_ROWS, offset: paging.position };
+      const args = { sql, explain, limit: PAGE_ROWS, offset: paging.position, result_id: resultId.current };
       const reply = await callTool<Preview & { cached: boolean }>('query_memory', args, options);
+      resultId.current ??= reply.result_id;
       return { ...reply, milliseconds: performance.now() - started };
     });
   }, [paging.position]);

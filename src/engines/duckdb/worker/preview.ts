@@ -4,33 +4,69 @@ import type { Relation } from '../../../ingest/relation.ts';
 import { scanNumbered, tableRelation } from '../../../ingest/scan.ts';
 import type { LocalTable } from '../../../schema/table.ts';
 import type { ColumnType } from '../../../schema/types.ts';
-import type { Preview, Window } from '../../engine.ts';
-import { buildPreview, LONGEST_NEEDED } from '../../preview.ts';
-import type { QueryRows, TableRows } from '../rows.ts';
-import { openQuery } from './query.ts';
+import type { FirstPage, Page, Spooling, Window } from '../../engine.ts';
+import { readFirstPage, rowsToRead } from '../../first-page.ts';
+import { buildPage, LONGEST_NEEDED, type ResultColumn } from '../../preview.ts';
+import type { QueryRows } from '../rows.ts';
+import { hasFixedOrder } from './explain.ts';
+import { type OpenQuery, openQuery } from './query.ts';
 import { chunksOf, type Session } from './session.ts';
 import { previewTypeName, valueJson } from './values.ts';
 
 const WIDE_INTEGERS = [DuckDBTypeId.HUGEINT, DuckDBTypeId.UHUGEINT, DuckDBTypeId.UBIGINT, DuckDBTypeId.BIGNUM];
 
-export async function previewRows(session: Session, rows: QueryRows | TableRows, window: Window): Promise<Preview> {
-  const { from, columns } =
-    rows.kind === 'query' ? limited(await openQuery(session, rows), window) : tableWindow(rows.table, window);
-  // A hundred huge cells would fill the worker's memory, only to be shortened.
-  const selected = columns.map(({ sql, type }) => (hasPrefix(type) ? `${sql}[:${LONGEST_NEEDED}]` : sql));
-  const result = await session.connection.run(`SELECT ${selected.join(', ')} FROM ${from}`);
+type Shown = OpenQuery | Pick<Relation, 'from' | 'columns'>;
+
+export async function firstPage(
+  session: Session,
+  rows: QueryRows,
+  limit: number,
+  spooling?: Spooling,
+): Promise<FirstPage> {
+  const query = await openQuery(session, rows);
+  const result = await session.connection.stream(`${selectShown(query)} LIMIT ${rowsToRead(limit, spooling)}`);
   try {
     const types = result.columnTypes();
-    const chunks = chunksOf(result);
-    const asDecimal = types.map((type, index) => WIDE_INTEGERS.includes(type.typeId) && passesBigint(chunks, index));
-    const header = types.map((type, index) => ({
-      name: columns[index]?.name ?? '',
-      type: asDecimal[index] ? 'decimal(38,0)' : previewTypeName(type),
-    }));
-    return buildPreview(header, jsonRows(chunks, types, asDecimal), window);
+    const batches = async function* (): AsyncGenerator<Iterable<Json[]>> {
+      for await (const chunk of result) yield jsonRows([chunk], types);
+    };
+    return await readFirstPage({ columns: () => headerOf(query, types), batches: batches() }, limit, spooling);
   } finally {
     result.closeSync();
   }
+}
+
+export async function pageInFixedOrder(session: Session, rows: QueryRows, window: Window): Promise<Page | undefined> {
+  if (!(await hasFixedOrder(session, rows))) return undefined;
+  return readPage(session, limited(await openQuery(session, rows), window), window);
+}
+
+export function tablePage(session: Session, table: LocalTable, window: Window): Promise<Page> {
+  return readPage(session, tableWindow(table, window), window);
+}
+
+async function readPage(session: Session, shown: Shown, { limit }: Window): Promise<Page> {
+  const result = await session.connection.run(selectShown(shown));
+  try {
+    const types = result.columnTypes();
+    return buildPage(headerOf(shown, types), jsonRows(chunksOf(result), types), limit);
+  } finally {
+    result.closeSync();
+  }
+}
+
+/** A hundred huge cells would fill the worker's memory, only to be shortened. */
+function selectShown({ from, columns }: Shown): string {
+  const selected = columns.map(({ sql, type }) => (hasPrefix(type) ? `${sql}[:${LONGEST_NEEDED}]` : sql));
+  return `SELECT ${selected.join(', ')} FROM ${from}`;
+}
+
+function headerOf({ columns }: Shown, types: DuckDBType[]): ResultColumn[] {
+  return types.map((type, index) => ({
+    name: columns[index]?.name ?? '',
+    type: previewTypeName(type),
+    wide: WIDE_INTEGERS.includes(type.typeId),
+  }));
 }
 
 /** One row more than the limit shows whether any were left out. */
@@ -56,20 +92,11 @@ function hasPrefix(type: DuckDBType | ColumnType): boolean {
   return !type.alias && [DuckDBTypeId.VARCHAR, DuckDBTypeId.BLOB, DuckDBTypeId.LIST].includes(type.typeId);
 }
 
-/** A sum is shown as the type that a derived dataset would store. */
-function passesBigint(chunks: DuckDBDataChunk[], column: number): boolean {
-  return chunks
-    .flatMap((chunk) => chunk.getColumnValues(column))
-    .some((value) => typeof value === 'bigint' && BigInt.asIntN(64, value) !== value);
-}
-
 /** Rows enter JavaScript one at a time, since a full reply may need only the first few. */
-function* jsonRows(chunks: DuckDBDataChunk[], types: DuckDBType[], asDecimal: boolean[]): Iterable<Json[]> {
+function* jsonRows(chunks: DuckDBDataChunk[], types: DuckDBType[]): Iterable<Json[]> {
   for (const chunk of chunks) {
     for (let row = 0, count = chunk.rowCount; row < count; row += 1) {
-      yield chunk
-        .getRowValues(row)
-        .map((value, index) => (asDecimal[index] && value !== null ? String(value) : valueJson(value, types[index])));
+      yield chunk.getRowValues(row).map((value, index) => valueJson(value, types[index]));
     }
   }
 }

@@ -6,10 +6,11 @@ import type { LocalTable, StagedTable } from '../../../schema/table.ts';
 import type * as ArrowParts from '../../../transfer/arrow/parts.ts';
 import type { Part, WrittenPart } from '../../../transfer/arrow/parts.ts';
 import { type ExportedFile, type ExportTarget, writeExport } from '../../../transfer/export/write.ts';
-import type { ColumnProfile, Preview, Window } from '../../engine.ts';
-import type { QueryRows, Rows, TableRows } from '../rows.ts';
+import type { ColumnProfile, FirstPage, Page, Spool, Spooling, Window } from '../../engine.ts';
+import type { QueryRows, Rows } from '../rows.ts';
 import { explainQuery } from './explain.ts';
-import { previewRows } from './preview.ts';
+import { type KeptFile, keepRows, keptPage } from './kept-rows.ts';
+import { firstPage, pageInFixedOrder, tablePage } from './preview.ts';
 import { profileColumns } from './profile.ts';
 import { withRelation } from './relations.ts';
 import type { Session } from './session.ts';
@@ -26,8 +27,24 @@ const loadArrow = (): Promise<typeof ArrowParts> => import('../../../transfer/ar
 export const TASKS = {
   readFacts: (session: Session, { sql }: { sql: string }): Promise<SqlFacts> => readDuckdbFacts(session, sql),
 
-  preview: (session: Session, { rows, window }: { rows: QueryRows | TableRows; window: Window }): Promise<Preview> =>
-    previewRows(session, rows, window),
+  firstPage: (
+    session: Session,
+    { rows, limit, spooling }: { rows: QueryRows; limit: number; spooling?: Spooling },
+  ): Promise<FirstPage> => firstPage(session, rows, limit, spooling),
+
+  pageInFixedOrder: (
+    session: Session,
+    { rows, window }: { rows: QueryRows; window: Window },
+  ): Promise<Page | undefined> => pageInFixedOrder(session, rows, window),
+
+  tablePage: (session: Session, { table, window }: { table: LocalTable; window: Window }): Promise<Page> =>
+    tablePage(session, table, window),
+
+  keepRows: (session: Session, { spool, earlier }: { spool: Spool; earlier?: string }): Promise<KeptFile> =>
+    keepRows(session, spool, earlier),
+
+  keptPage: (session: Session, { path, window }: { path: string; window: Window }): Promise<Page> =>
+    keptPage(session, path, window),
 
   /** With `base`, the rows are appended to it. */
   writeTable: (session: Session, { rows, directory, base }: Staging & { base?: LocalTable }): Promise<StagedTable> =>
