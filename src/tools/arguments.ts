@@ -54,20 +54,28 @@ function explain(tool: string, issue: z.core.$ZodIssue, schema: Schema): Cistern
   if (issue.code === 'unrecognized_keys') {
     const [unknown = ''] = issue.keys;
     const names = namesAt(issue.path);
+    // Whoever writes `key` or `id` means a column or a row. Taken for a retry's key, it would silence later writes.
+    const likely = names.filter((name) => name !== 'idempotency_key' || /^ide?m/i.test(unknown));
+    const upsert = unknown === 'key' && names.includes('mode') ? 'Only remember_dataset upserts by key. ' : '';
     return invalid(
       `${path || tool} has no argument "${shorten(unknown, 100)}".`,
-      `${didYouMean(unknown, names)}It takes ${listNames(names, 20) || 'none'}.`,
+      `${upsert || didYouMean(unknown, likely)}It takes ${listNames(names, 20) || 'none'}.`,
     );
   }
   const usage = `${tool} takes ${listNames(namesAt([]), 20) || 'no arguments'}.`;
   if (path === '') return invalid(`The arguments of ${tool} are not valid: ${issue.message}`, usage);
   if (issue.input === undefined) return invalid(`${tool} needs the argument "${path}".`, usage);
   const given = shorten(withPlainNumbers(JSON.stringify(issue.input)), 100);
+  // The argument's name was right, so a list of the others would only mislead.
+  const correct = `Correct "${path}", and call again.`;
   if (issue.code === 'invalid_type' && isExactNumber(issue.input)) {
     const reason = issue.expected === 'number' ? 'It has too many digits' : `Expected ${issue.expected}`;
-    return invalid(`"${path}" cannot be ${given}. ${reason}.`, usage);
+    return invalid(`"${path}" cannot be ${given}. ${reason}.`, correct);
   }
-  if (issue.code !== 'invalid_value') return invalid(`"${path}" cannot be ${given}. ${issue.message}.`, usage);
+  if (issue.code !== 'invalid_value') {
+    const own = issue.code === 'custom' ? issue.params?.hint : undefined;
+    return invalid(`"${path}" cannot be ${given}. ${issue.message}.`, own ?? correct);
+  }
   const choices = issue.values.map(String);
   return invalid(
     `"${path}" cannot be ${given}.`,

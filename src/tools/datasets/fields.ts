@@ -3,11 +3,28 @@ import { z } from 'zod';
 import { DATASET_NAME, foldName } from '../../guard/names.ts';
 
 function nameWith(prefix: RegExp): z.ZodType<string, string> {
-  const rule = 'A name is a letter, then letters, digits or _, at most 128 in all';
-  return z
-    .string()
-    .transform(foldName)
-    .refine((text) => DATASET_NAME.test(text.replace(prefix, '')), rule);
+  const message = 'A name is a letter, then letters, digits or _, at most 128 in all';
+  return z.string().transform((given, context) => {
+    const folded = foldName(given);
+    if (!DATASET_NAME.test(folded.replace(prefix, ''))) {
+      context.issues.push({ code: 'custom', message, input: given, params: { hint: nameHint(folded) } });
+    }
+    return folded;
+  });
+}
+
+function nameHint(name: string): string {
+  if (/^[\w.]+@\d+$/.test(name)) return 'Leave out the @ and the number. Only SQL names a version so.';
+  if (/^(hot|warm|graph)\./.test(name))
+    return 'That names a tier table, which is no dataset. The tier tools change it.';
+  const words = name
+    .slice(0, 100)
+    .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
+    .toLowerCase()
+    .match(/[a-z\d]+/g) ?? ['data'];
+  const valid = words.join('_').replace(/^(?=\d)/, 't_');
+  return `Use a name such as "${valid.slice(0, 128)}". list_memory shows those that exist.`;
 }
 
 export const name = nameWith(/^scratch\./);
