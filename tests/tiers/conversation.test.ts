@@ -53,6 +53,16 @@ describe('messages', () => {
     expect(await ada.recall('')).toEqual(['third', 'second', 'first']);
   });
 
+  test('a session id that two users have is listed only for a named one', async () => {
+    const ada = await user();
+    await ada.say('1', ['my diagnosis']);
+    expect((await ada.list('1')).rows_preview).toMatchObject([{ content: 'my diagnosis' }]);
+    await (await user('bo', ada.agent)).say('1', ['my salary']);
+    const error = await ada.agent.failure('list_session_messages', { session_id: '1' });
+    expect(error).toMatchObject({ code: 'invalid_argument', hint: expect.stringContaining('user_id') });
+    expect((await ada.list('1', { user_id: 'bo' })).rows_preview).toMatchObject([{ content: 'my salary' }]);
+  });
+
   test('an answer is found by the words of its question, its speaker and its date', async () => {
     const ada = await user();
     const turn = (role, content, ts) => ({ role, content, ts });
@@ -95,6 +105,20 @@ describe('facts', () => {
       ['Lives in Rome', true],
       ['Lives in Oslo', true],
     ]);
+  });
+
+  test.each([
+    ['Seat', 'seat'],
+    [' seat\u00a0', 'SEAT\t'],
+    ['Größe', 'GRÖSSE'],
+    ['caf\u00e9', 'CAFE\u0301'],
+  ])('the keys %j and %j are one', async (first, second) => {
+    const ada = await user();
+    const { id } = await ada.learn('Window', { key: first });
+    await ada.learn('Upper deck', { key: 'se at' });
+    expect(await ada.learn('Aisle', { key: second })).toMatchObject({ supersedes: [id] });
+    expect(await ada.learn('Aisle', { key: first })).toMatchObject({ status: 'already_known', supersedes: [] });
+    expect(await ada.recall('')).toEqual(['Aisle', 'Upper deck']);
   });
 
   test('importance, then recency, decides between equal matches', async () => {

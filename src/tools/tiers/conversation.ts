@@ -10,6 +10,7 @@ import { k, query } from './warm.ts';
 const MOST_CHARACTERS = 1_000_000;
 
 const label = z.string().min(1).max(128);
+const factKey = id.trim().regex(/\S/, 'It must not be blank');
 const metadata = z.record(z.string(), z.unknown()).optional();
 
 const time = z.string().transform(parseTime).pipe(z.string('It must be an ISO 8601 time from 1900 to 2299'));
@@ -54,7 +55,7 @@ export const CONVERSATION_TOOLS: Tool[] = [
     input: {
       user_id: id,
       content: z.string().max(MOST_CHARACTERS).regex(/\S/, 'It must not be blank'),
-      key: id.optional().describe('e.g. home_city; a new fact supersedes the old one under its key'),
+      key: factKey.optional().describe('e.g. home_city; a new fact supersedes the old one under its key'),
       kind: label.optional(),
       importance: z.number().min(0).max(1).optional().describe('Default 0.5'),
       metadata,

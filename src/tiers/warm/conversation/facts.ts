@@ -1,5 +1,6 @@
+import { foldedKey } from '../../../../migrations/clickhouse/0002-fact-keys.ts';
 import type { Call } from '../../../common/call.ts';
-import { sha256 } from '../../../common/ids.ts';
+import { newId } from '../../../common/ids.ts';
 import type { Services } from '../../../datasets/services.ts';
 import { type Envelope, envelope } from '../../envelope.ts';
 import { CONVERSATION } from '../../scope.ts';
@@ -27,22 +28,21 @@ export async function addMemory(services: Services, given: NewFact, call: Call):
   const { user_id, content, key = '' } = given;
   const slice = new Slice(services, call, CONVERSATION, user_id, ["session_id = ''"]);
   const { records, fact, repeated, outdated } = await services.tierTurns.take(call, ['facts', user_id], async () => {
-    const related = await slice.select<Fact>(
-      `SELECT id, user_id, kind, title, body, ts, attributes, fact_key, importance, superseded_at ${slice.source}
-       AND (hasAll(terms, [${termsOf(content).slice(0, 32).map(literal).join(', ')}])
-         OR fact_key != '' AND fact_key = ${literal(key)})
+    const hasKey = `fact_key != '' AND ${foldedKey('fact_key')} = ${foldedKey(literal(key))}`;
+    const found = await slice.select<Fact & { has_key: number }>(
+      `SELECT id, user_id, kind, title, body, ts, attributes, fact_key, importance, superseded_at, ${hasKey} AS has_key
+       ${slice.source} AND (hasAll(terms, [${termsOf(content).slice(0, 32).map(literal).join(', ')}]) OR has_key)
        ORDER BY ts DESC`,
     );
-    const underKey = related.filter(({ fact_key }) => key !== '' && fact_key === key);
+    const related = found.map(({ has_key: _, ...fact }) => fact);
+    const underKey = related.filter((_, at) => key !== '' && found[at]?.has_key);
     // "Blue" under two keys is two facts.
     const same = [...underKey, ...related.filter(({ fact_key }) => key === '' || fact_key === '')].find(
       ({ body, superseded_at }) => !superseded_at && gist(body) === gist(content),
     );
     const now = new Date().toISOString();
     const fact: Fact = {
-      // Replicas that are told the same thing at once agree on the id.
-      id:
-        same?.id ?? sha256(JSON.stringify([call.tenant.id, user_id, key, gist(content), related[0]?.id])).slice(0, 24),
+      id: same?.id ?? newId(),
       user_id,
       kind: given.kind ?? same?.kind ?? 'fact',
       title: '',

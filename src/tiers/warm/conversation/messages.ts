@@ -1,4 +1,5 @@
 import type { Call } from '../../../common/call.ts';
+import { CisternError } from '../../../common/errors.ts';
 import { newId, sha256 } from '../../../common/ids.ts';
 import type { Services } from '../../../datasets/services.ts';
 import { type Envelope, envelope } from '../../envelope.ts';
@@ -101,11 +102,12 @@ export async function listSessionMessages(
   call: Call,
 ): Promise<Envelope> {
   const startedAt = performance.now();
+  const user = user_id ?? (await soleUserOf(services, session_id, call));
   const sql = `SELECT id, user_id, role, content, kind, ts, seq, metadata FROM messages
     WHERE tenant = ${tenantKey(call.tenant)} AND session_id = ${literal(session_id)} AND expires_at > now64(6)
-    ${user_id === undefined ? '' : `AND user_id = ${literal(user_id)}`}
+    AND user_id = ${literal(user)}
     ORDER BY seq DESC, ts DESC LIMIT 1 BY user_id, id LIMIT ${limit + 1}`;
-  const { rows, ...read } = await services.tiers.select<{ metadata: string }>(sql, call.signal);
+  const { rows, ...read } = await services.tiers.select<{ metadata: string }>(sql, call);
   const reply = envelope({
     tier: 'HOT',
     domain: CONVERSATION,
@@ -125,4 +127,19 @@ export async function listSessionMessages(
   });
   // Turned round last, so that a reply which is too long loses its oldest turns.
   return { ...reply, rows_preview: reply.rows_preview.toReversed() };
+}
+
+/** WARM is asked too: once one user's turns have left HOT, the other's must not be taken for them. */
+async function soleUserOf({ tiers }: Services, sessionId: string, call: Call): Promise<string> {
+  const ofSession = `tenant = ${tenantKey(call.tenant)} AND session_id = ${literal(sessionId)}`;
+  const { rows } = await tiers.select<{ user_id: string }>(
+    `SELECT DISTINCT user_id FROM (
+       SELECT user_id FROM messages WHERE ${ofSession} AND expires_at > now64(6)
+       UNION ALL SELECT user_id FROM records WHERE ${ofSession} AND domain = ${literal(CONVERSATION)}
+     ) LIMIT 2`,
+    call,
+  );
+  if (rows.length < 2) return rows[0]?.user_id ?? '';
+  const message = 'More than one user has a session with this session_id.';
+  throw new CisternError('invalid_argument', message, 'Pass user_id to say whose you mean.');
 }
