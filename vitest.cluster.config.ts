@@ -5,8 +5,8 @@ import { defineConfig } from 'vitest/config';
  * on each, and CISTERN_TEST_ALL=true has them all.
  */
 const USUAL = {
-  'mysql-s3': '{concurrency,datasets,history,jobs,tenants,uploads}',
-  trino: '{history,sql,tenants,tier-catalog}',
+  'mysql-s3': '{concurrency,datasets,history,jobs,lineage,tenants,uploads}',
+  trino: '{history,pages,sql,tenants,tier-catalog,upsert}',
 };
 
 const KILLS_TRINO = 'tests/cluster/outages/trino.test.ts';

@@ -1,12 +1,13 @@
 import { isNarrowed } from '../common/access.ts';
 import type { Call } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
-import { takeWithin } from '../common/json.ts';
+import { jsonBytes, takeWithin } from '../common/json.ts';
 import { listDatasets } from '../registry/datasets.ts';
 import { readHistory } from '../registry/versions.ts';
 import { type DatasetReply, describeDataset, isoTime } from './describe.ts';
 import { getDataset } from './find.ts';
 import { retentionCutoff } from './history/retention.ts';
+import { whyNoRefresh } from './history/stale.ts';
 import { describeTierTable, describeTierTables } from './live/describe.ts';
 import { isTierName } from './live/tier-tables.ts';
 import type { Services } from './services.ts';
@@ -88,16 +89,18 @@ export async function inspect(
   services: Services,
   name: string,
   call: Call,
-): Promise<DatasetReply & { versions: VersionReply[] }> {
-  if (isTierName(name)) return { ...(await describeTierTable(services, name, call)), versions: [] };
+): Promise<DatasetReply & { versions: VersionReply[]; cannot_refresh: string | null }> {
+  if (isTierName(name))
+    return { ...(await describeTierTable(services, name, call)), versions: [], cannot_refresh: null };
   const { db } = services.registry;
   const dataset = await getDataset(services, name, call);
-  const [reply, history] = await Promise.all([
+  const [reply, history, obstacle] = await Promise.all([
     describeDataset(db, dataset, call),
     readHistory(db, dataset.id, retentionCutoff(services.settings), isNarrowed(call.caller) ? 1 : MOST_VERSIONS + 1),
+    whyNoRefresh(services, dataset, call),
   ]);
   const latest = history.slice(0, MOST_VERSIONS).map((row) => ({ ...row, created_at: isoTime(row.created_at) }));
-  const versions = takeWithin(latest, HISTORY_BYTES).reverse();
+  const versions = takeWithin(latest, HISTORY_BYTES - jsonBytes(obstacle)).reverse();
   if (versions.length < history.length) reply.warnings.push(`Only the last ${versions.length} versions are listed.`);
-  return { ...reply, versions };
+  return { ...reply, versions, cannot_refresh: obstacle };
 }

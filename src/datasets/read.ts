@@ -5,9 +5,10 @@ import { fetchSlice } from '../engines/duckdb/slice.ts';
 import type { ColumnProfile, Preview, Window } from '../engines/engine.ts';
 import type { Dataset } from '../registry/datasets.ts';
 import { readProfile, saveProfile, type Version } from '../registry/versions.ts';
-import { staleWarnings, withQueryTimeout } from './bind.ts';
+import { withQueryTimeout } from './bind.ts';
 import { type ColumnReply, DESCRIPTION_BYTES, describeColumns, moreColumns } from './describe.ts';
 import { getDataset, getVersion, stateOf } from './find.ts';
+import { staleWarnings } from './history/stale.ts';
 import { describeTierTable } from './live/describe.ts';
 import { isTierName, tierTable } from './live/tier-tables.ts';
 import { query } from './pages/query.ts';
@@ -40,7 +41,8 @@ export async function recall(
   const reply = await (request.mode === 'stats'
     ? statsOf(services, dataset, version, request.offset, call)
     : preview());
-  return { ...reply, warnings: [...reply.warnings, ...staleWarnings(version === dataset.head ? [dataset] : [])] };
+  const stale = await staleWarnings(services, version === dataset.head ? [dataset] : [], call);
+  return { ...reply, warnings: [...reply.warnings, ...stale] };
 }
 
 async function recallTier(
