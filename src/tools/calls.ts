@@ -5,6 +5,7 @@ import { perform } from '../datasets/perform.ts';
 import type { Services } from '../datasets/services.ts';
 import type { Caller } from '../identity/caller.ts';
 import { RateLimit } from '../oversight/limits.ts';
+import { fullDisk } from '../store/full-disk.ts';
 
 /** A piece of work, as the audit records it. */
 export interface Request {
@@ -94,9 +95,10 @@ export class Calls {
   }
 
   #explain(cause: unknown, signal: AbortSignal, requestId: string): CisternError {
-    const { registry, log } = this.#services;
-    const error = toCisternError(registry.explain(cause));
+    const { registry, disk, log } = this.#services;
+    let error = toCisternError(registry.explain(cause));
     if (error.code === 'internal' && signal.aborted) return signal.reason;
+    if (error.code === 'internal' && disk.full) error = fullDisk(cause);
     if (['internal', 'unavailable', 'outcome_unknown'].includes(error.code) && error.cause !== undefined) {
       log.error({ err: error.cause, request_id: requestId }, error.message);
     }

@@ -22,7 +22,8 @@ export function explain(cause: unknown): CisternError {
       cause,
     });
   }
-  if (refusal?.startsWith('ASYNC_LOAD')) {
+  // The embedded engine gives no reason.
+  if (refusal?.startsWith('ASYNC_LOAD') || messageOf(cause).includes('Failed to create connection')) {
     const hint = 'Ask the operator to run `cistern doctor`.';
     return new CisternError('unavailable', 'ClickHouse cannot load the tier tables.', hint, { cause });
   }

@@ -4,6 +4,7 @@ import { locateExcerpt } from '../../../guard/duckdb/excerpt.ts';
 import { hintForFunction } from '../../../guard/duckdb/habits.ts';
 import { refusalOfFunction } from '../../../guard/functions.ts';
 import { describePosition } from '../../../guard/tokens.ts';
+import { fullDisk, isFullDisk } from '../../../store/full-disk.ts';
 
 export interface ErrorContext {
   /** The caller's own text. Without it, the error came from reading the caller's file. */
@@ -60,6 +61,7 @@ const HINTS: [cause: RegExp, hint: string][] = [
 /** Words any error of a DuckDB call for the caller. The original stays as its cause, for the log. */
 export function explainDuckdbError(error: unknown, { sql, hide }: ErrorContext): CisternError {
   if (error instanceof CisternError) return error;
+  if (isFullDisk(error)) return fullDisk(error);
   const text = messageOf(error);
   const [prefix, kind] = DUCKDB_ERROR.exec(text) ?? [];
   if (prefix === undefined) return toCisternError(error);
@@ -78,10 +80,9 @@ export function explainDuckdbError(error: unknown, { sql, hide }: ErrorContext):
     return new CisternError('limit_exceeded', `${subject} needs more ${resource} than a call may use.`, hint, options);
   }
   if (kind === 'IO' && (sql !== undefined || SYSTEM_FAILURE.test(detail))) {
-    const cause = /No space left|quota exceeded/i.test(detail)
-      ? "The server's disk is full"
-      : 'The server could not read or write a file';
-    return new CisternError('unavailable', `${cause}.`, 'Try again, and tell the operator if it goes on.', options);
+    if (/No space left|quota exceeded/i.test(detail)) return fullDisk(error);
+    const message = 'The server could not read or write a file.';
+    return new CisternError('unavailable', message, 'Try again, and tell the operator if it goes on.', options);
   }
   if (kind === 'Permission') {
     // The guard lets no file name through, so this is Cistern's own mistake.
