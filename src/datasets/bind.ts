@@ -4,6 +4,7 @@ import { CisternError } from '../common/errors.ts';
 import { listNames } from '../common/text.ts';
 import { type BoundQuery, type Engine, type LiveTable, writtenName } from '../engines/engine.ts';
 import { DIALECT_NAMES, type Dialect, type SqlFacts } from '../guard/facts.ts';
+import { foldName } from '../guard/names.ts';
 import { judge, refuseSystemTable, type TableRequest } from '../guard/policy.ts';
 import { checkSqlSize } from '../guard/size.ts';
 import { type Dataset, findDatasets, findDatasetsById } from '../registry/datasets.ts';
@@ -13,7 +14,7 @@ import { staleWarnings as staleAdvice, staleNotice } from './history/stale.ts';
 import { sharedDatabases, sharedLiveTables } from './live/shared.ts';
 import { isTierName, TIER_SCHEMAS, tierTable } from './live/tier-tables.ts';
 import { referenceState } from './reference/read.ts';
-import { sharedTables } from './reference/schemas.ts';
+import { isShared, sharedTables } from './reference/schemas.ts';
 import { SCRATCH } from './scratch.ts';
 import type { Services } from './services.ts';
 
@@ -55,7 +56,13 @@ export async function bindQuery(
   const qualified = facts.tables.some(({ parts }) => parts.length > 1);
   const shared = qualified ? await sharedTables(services) : [];
   const liveSchemas = [...TIER_SCHEMAS, ...sharedDatabases(services)];
-  const requests = judge(facts, [SCRATCH, ...liveSchemas, ...new Set(shared.map(({ namespace }) => namespace))]);
+  // A shared schema that has lost its last table is no more closed than before.
+  const named = facts.tables.flatMap(({ parts }) => parts.slice(0, -1).map(foldName));
+  const referenceSchemas = [
+    ...shared.map(({ namespace }) => namespace),
+    ...named.filter((schema) => isShared(services.settings, schema)),
+  ];
+  const requests = judge(facts, [SCRATCH, ...liveSchemas, ...new Set(referenceSchemas)]);
   const own = requests.filter(({ schema = SCRATCH }) => schema === SCRATCH);
   const datasets = await (recorded
     ? findDatasetsById(

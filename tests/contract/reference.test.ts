@@ -5,7 +5,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { runCommand, useCistern } from '../support/server.ts';
 
 const schema = `ref_${randomBytes(4).toString('hex')}`;
-const server = useCistern({ CISTERN_REFERENCE_SCHEMAS: `${schema}, t_*, q*` });
+const server = useCistern({ CISTERN_REFERENCE_SCHEMAS: `${schema}, ${schema}_lone, t_*, q*` });
 
 async function load(name, text, ...flags) {
   const file = join(server.dataDir, `${name}.csv`);
@@ -76,4 +76,18 @@ test('a table is replaced only when asked, and can be dropped', async () => {
   expect(tables).toContainEqual({ name, row_count: 1, shared: true, warnings: [] });
   expect((await runCommand(server.env, ['reference', 'drop', name])).status).toBe(0);
   expect((await agent.failure('query_memory', { sql: `SELECT * FROM ${name}` })).code).toBe('not_found');
+});
+
+test('a dropped table is missing, not forbidden, also when it was the last of its schema', async () => {
+  const [agent, name] = [await server.agent(), `${schema}_lone.rates`];
+  await load(name, 'a\n1\n');
+  await agent.call('derive_dataset', { new_name: 'copy', sql: `SELECT * FROM ${name}` });
+  await runCommand(server.env, ['reference', 'drop', name]);
+  const missing = {
+    code: 'not_found',
+    message: expect.stringContaining(`reference table "${name}"`),
+    hint: expect.stringContaining('discover_reference_data'),
+  };
+  expect(await agent.failure('query_memory', { sql: `SELECT * FROM ${name}` })).toMatchObject(missing);
+  expect(await agent.failure('refresh_dataset', { name: 'copy', force: true })).toMatchObject(missing);
 });
