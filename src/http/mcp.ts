@@ -2,31 +2,43 @@ import { NodeStreamableHTTPServerTransport, toNodeHandler } from '@modelcontextp
 import { type AuthInfo, createMcpHandler, ProtocolErrorCode } from '@modelcontextprotocol/server';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { type CisternError, HTTP_STATUS } from '../common/errors.ts';
-import type { Gateway } from '../tools/gateway.ts';
-import { createMcpServer } from '../tools/mcp.ts';
-import { gatewayFor, type HttpContext } from './context.ts';
+import { newId } from '../common/ids.ts';
+import { createMcpServer, type McpGateway } from '../tools/mcp.ts';
+import { Cancels } from './cancels.ts';
+import { callerGone, gatewayFor, type HttpContext } from './context.ts';
 
 export const MCP_PATH = '/mcp';
 
-type Message = { method?: unknown; params?: { name?: unknown; arguments?: unknown; _meta?: unknown } };
+const SESSION_HEADER = 'mcp-session-id';
+
+type Message = {
+  method?: unknown;
+  params?: { name?: unknown; arguments?: unknown; requestId?: unknown; _meta?: unknown };
+};
 
 /** One stateless handler serves every protocol revision. */
 export function addMcpRoute(app: FastifyInstance, context: HttpContext): void {
-  const handler = createMcpHandler(({ authInfo }) => createMcpServer(authInfo?.extra?.gateway as Gateway), {
+  const handler = createMcpHandler(({ authInfo }) => createMcpServer(authInfo?.extra?.gateway as McpGateway), {
     onerror: (error) => context.services.log.debug({ err: error }, 'An MCP request failed.'),
   });
   const handle = toNodeHandler(handler);
+  const cancels = new Cancels(context.services);
   app.addHook('preClose', () => handler.close());
 
   app.all(MCP_PATH, async (request, reply) => {
-    const gateway = gatewayFor(context, request, reply);
+    const messages = [request.body].flat().filter(Boolean) as Message[];
+    const gateway = cancellableGateway(context, cancels, request, reply);
     // A client asks for more scope only on HTTP's own 403, so this call is made, and refused, outside MCP.
-    for (const { method, params } of context.services.settings.auth === 'oauth'
-      ? ([request.body].flat().filter(Boolean) as Message[])
-      : []) {
+    for (const { method, params } of context.services.settings.auth === 'oauth' ? messages : []) {
       const name = method === 'tools/call' ? String(params?.name) : '';
       if (context.toolbox.lacksScope(request.caller, name, params?.arguments))
         await gateway.call(name, params?.arguments);
+    }
+    const session = sessionOf(request);
+    for (const { method, params } of messages) {
+      if (method === 'initialize') openSession(reply);
+      if (method === 'notifications/cancelled' && session)
+        await cancels.cancel({ caller: request.caller, session, id: params?.requestId });
     }
     reply.hijack();
     if (isPlainOlderCall(request)) return answerInJson(gateway, request, reply);
@@ -41,6 +53,40 @@ export function addMcpRoute(app: FastifyInstance, context: HttpContext): void {
   });
 }
 
+/**
+ * Only the older revisions initialize, and only they cancel by a request of its own. The id is recorded nowhere, so it
+ * is good on every replica and after a restart.
+ */
+function openSession({ raw }: FastifyReply): void {
+  raw.setHeader(SESSION_HEADER, newId());
+  // For a browser, behind a proxy that allows its origin.
+  raw.setHeader('access-control-expose-headers', SESSION_HEADER);
+}
+
+function sessionOf({ headers }: FastifyRequest): string | undefined {
+  return headers[SESSION_HEADER]?.toString();
+}
+
+function cancellableGateway(
+  context: HttpContext,
+  cancels: Cancels,
+  request: FastifyRequest,
+  reply: FastifyReply,
+): McpGateway {
+  const [gateway, session] = [gatewayFor(context, request, reply), sessionOf(request)];
+  if (!session) return gateway;
+  const [{ caller }, gone] = [request, callerGone(reply)];
+  return {
+    ...gateway,
+    forRequest: (id) => ({
+      call: (...call) =>
+        cancels.run({ caller, session, id }, (cancelled) =>
+          context.toolbox.gateway(caller, AbortSignal.any([gone, cancelled]), request.id).call(...call),
+        ),
+    }),
+  };
+}
+
 /** Without `_meta`, a call asks for no progress. */
 function isPlainOlderCall({ body, headers }: FastifyRequest): boolean {
   const { method, params } = (body ?? {}) as Message;
@@ -48,7 +94,7 @@ function isPlainOlderCall({ body, headers }: FastifyRequest): boolean {
 }
 
 /** For the older revisions the SDK's handler always opens an event stream, which costs both ends more than the call. */
-async function answerInJson(gateway: Gateway, request: FastifyRequest, { raw }: FastifyReply): Promise<void> {
+async function answerInJson(gateway: McpGateway, request: FastifyRequest, { raw }: FastifyReply): Promise<void> {
   const server = await createMcpServer(gateway);
   const transport = new NodeStreamableHTTPServerTransport({ sessionIdGenerator: undefined, enableJsonResponse: true });
   raw.once('close', () => server.close());

@@ -1,4 +1,4 @@
-import { type CallToolResult, Server } from '@modelcontextprotocol/server';
+import { type CallToolResult, type RequestId, Server } from '@modelcontextprotocol/server';
 import type { Progress } from '../common/call.ts';
 import { toCisternError } from '../common/errors.ts';
 import { VERSION } from '../common/version.ts';
@@ -7,8 +7,13 @@ import { serveResources } from './resources.ts';
 
 const PROGRESS_MS = 1000;
 
+/** A gateway whose calls may be told which request they serve. */
+export interface McpGateway extends Gateway {
+  forRequest?(id: RequestId): Pick<Gateway, 'call'>;
+}
+
 /** The low-level server, because the tools' schemas are built once and their errors have a shape of their own. */
-export async function createMcpServer(gateway: Gateway): Promise<Server> {
+export async function createMcpServer(gateway: McpGateway): Promise<Server> {
   const { tenant, instructions, tools } = await gateway.describe();
   const server = new Server(
     { name: 'cistern', version: VERSION },
@@ -30,9 +35,14 @@ export async function createMcpServer(gateway: Gateway): Promise<Server> {
     };
     const timer = progressToken === undefined ? undefined : setInterval(notify, PROGRESS_MS, progressToken);
     try {
-      const reply = await gateway.call(params.name, params.arguments, mcpReq.signal, {
-        report: (latest) => Object.assign(progress, latest),
-      });
+      const reply = await (gateway.forRequest?.(mcpReq.id) ?? gateway).call(
+        params.name,
+        params.arguments,
+        mcpReq.signal,
+        {
+          report: (latest) => Object.assign(progress, latest),
+        },
+      );
       return { content: [{ type: 'text', text: JSON.stringify(reply) }], structuredContent: reply };
     } catch (error) {
       return { content: [{ type: 'text', text: JSON.stringify(toCisternError(error)) }], isError: true };
