@@ -23,6 +23,10 @@ export class Answerer {
     this.#settings = settings;
   }
 
+  dropAnswersOf(tenant: string): void {
+    this.#cache.drop(tenant);
+  }
+
   /** `emit` hears of the text and the tool calls as they come. */
   async answer(gateway: Gateway, question: Question, signal: AbortSignal, emit: Emit = () => {}): Promise<Answer> {
     const { analystSeconds } = this.#settings;
@@ -53,7 +57,7 @@ export class Answerer {
     const system = systemPrompt(question, { instructions, recalled, catalog: await workbench.use('list_memory', {}) });
 
     const mayCache = question.cache && !question.write && !memory && earlier.length === 0;
-    const key = sha256(JSON.stringify([tenant, system, question.question]));
+    const key = JSON.stringify(tenant) + sha256(JSON.stringify([system, question.question]));
     const cached = mayCache && (await this.#cache.find(key, workbench));
     if (cached) {
       emit({ type: 'text', text: cached.analysis });

@@ -22,6 +22,11 @@ export class AnswerCache {
     return { ...answer, cached: true, usage: { input_tokens: 0, output_tokens: 0, total_tokens: 0, steps: 0 } };
   }
 
+  /** Every key starts with its tenant's name, as JSON. */
+  drop(tenant: string): void {
+    for (const key of [...this.#entries.keys()]) if (key.startsWith(JSON.stringify(tenant))) this.#entries.delete(key);
+  }
+
   keep(key: string, answer: Answer, { readings }: Workbench): void {
     this.#entries.set(key, JSON.stringify({ answer, readings }));
   }

@@ -1,10 +1,10 @@
-import { mayUse } from '../common/access.ts';
+import { isNarrowed, mayUse } from '../common/access.ts';
 import type { Call } from '../common/call.ts';
 import { jsonBytes, takeWithin } from '../common/json.ts';
 import { shorten } from '../common/text.ts';
 import type { Dataset } from '../registry/datasets.ts';
 import { identOf } from '../registry/iceberg-catalog.ts';
-import { readChildren, readParents } from '../registry/lineage.ts';
+import { type KnownParent, readChildren, readParents } from '../registry/lineage.ts';
 import type { Db } from '../registry/tables.ts';
 import { type Column, typeName } from '../schema/types.ts';
 
@@ -129,12 +129,17 @@ async function describeLineage(
   return {
     parents: names,
     children: await dependentsOf(db, [dataset], warnings, call),
-    // It would name what a narrowed caller may not see.
-    producing_sql:
-      sql && parents.every(({ name }) => mayUse(call.caller, name)) ? shorten(sql, MOST_SQL_CHARACTERS) : null,
+    producing_sql: sql && maySeeSql(dataset, parents, call) ? shorten(sql, MOST_SQL_CHARACTERS) : null,
     dialect,
     parent_versions: Object.fromEntries(versions),
   };
+}
+
+/** SQL tells of what it read. Where later writes changed the rows, it is an earlier version's. */
+function maySeeSql({ head }: Dataset, parents: KnownParent[], { caller }: Call): boolean {
+  if (!isNarrowed(caller)) return true;
+  const readsPast = parents.some(({ id, pinned }) => id !== null && pinned);
+  return head.reproducible && !readsPast && parents.every(({ name }) => mayUse(caller, name));
 }
 
 export function fewOf(kind: string, relatives: { name: string }[], warnings: string[], call: Call): string[] {

@@ -1,10 +1,14 @@
 import type { Call } from '../common/call.ts';
 import { newId } from '../common/ids.ts';
-import { addTransfer } from '../registry/transfers.ts';
+import { setExpiry } from '../registry/transfers.ts';
 import { KEYS } from '../store/keys.ts';
 import type { ExportTarget } from '../transfer/export/write.ts';
+import { keepFile } from './erasure/keep-file.ts';
 import { type Selection, selectRows } from './select.ts';
 import type { Services } from './services.ts';
+
+/** The link's time starts only once the file is stored. */
+const STORING_MS = 3_600_000;
 
 export type ExportReply = {
   uri: string;
@@ -22,8 +26,8 @@ export async function exportRows(
   target: ExportTarget,
   call: Call,
 ): Promise<ExportReply> {
-  const { settings, registry, store, workers } = services;
-  const { rows, datasetIds, warnings, call: reading } = await selectRows(services, selection, call);
+  const { settings, store, workers } = services;
+  const { rows, warnings, call: reading } = await selectRows(services, selection, call);
   const file = await workers.run(
     'writeExport',
     { rows, directory: await workers.stagingFolder(call), target },
@@ -32,10 +36,10 @@ export async function exportRows(
   const id = newId();
   const fileName = `${selection.name ?? 'result'}.${target.format}`;
   const key = KEYS.export(call.tenant.id, id, fileName);
-  await store.putFile(key, file.path, call.signal);
+  const expiry = (): number => Date.now() + (settings.linkSeconds + 1) * 1000;
+  await keepFile(services, { id, kind: 'export', key, expiresAt: expiry() + STORING_MS }, file.path, call);
   const link = await store.downloadUrl(key, settings.linkSeconds);
-  const expiresAt = Date.now() + (settings.linkSeconds + 1) * 1000;
-  await addTransfer(registry.db, call.tenant.id, { id, kind: 'export', key, datasetIds, expiresAt });
+  await setExpiry(services.registry.db, id, expiry());
   return {
     uri: `cistern-export:${id}/${fileName}`,
     presigned_url: link,

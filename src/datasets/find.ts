@@ -67,7 +67,7 @@ export async function getVersion(
     'not_found',
     number > head.version
       ? `"${name}" has no version ${number}: its latest is ${head.version}.`
-      : `Version ${number} of "${name}" has passed the retention period.`,
+      : `Version ${number} of "${name}" has passed the retention period, or was erased.`,
     'inspect_dataset lists the versions that are kept.',
   );
 }

@@ -16,7 +16,6 @@ export interface Selection {
 
 export interface Selected {
   rows: Rows;
-  datasetIds: string[];
   /** What a query read. */
   parents: Parent[];
   warnings: string[];
@@ -37,7 +36,6 @@ export async function selectRows(services: Services, given: Selection, untimed: 
     const dataset = await getDataset(services, selection.name, untimed);
     return {
       rows: await rowsOf(services, dataset.head, untimed),
-      datasetIds: [dataset.id],
       parents: [],
       warnings: staleWarnings([dataset]),
       call: untimed,
@@ -47,7 +45,6 @@ export async function selectRows(services: Services, given: Selection, untimed: 
   const { query, parents, warnings } = await bindQuery(services, selection.sql, call);
   return {
     rows: await services.engine.rows(query, call),
-    datasetIds: parents.flatMap(({ id }) => id ?? []),
     parents,
     warnings,
     call,

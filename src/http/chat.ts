@@ -19,6 +19,7 @@ export function addChatRoutes(app: FastifyInstance, { services, calls, toolbox }
   // Not the tools' turnstile: a question that held one of those turns would wait for its own queries.
   const turnstile = new Turnstile(settings);
   let answerer: Promise<Answerer> | undefined;
+  services.erasures.listeners.add(async ({ name }) => (await answerer)?.dropAnswersOf(name));
 
   app.get('/api/chat', async () => {
     try {

@@ -46,7 +46,7 @@ export async function checkJob(
   for (let asked = !cancel; ; asked = true) {
     const [job] = await find();
     if (!job) {
-      const hint = 'A job is kept for a day. check_job with no job_id lists yours.';
+      const hint = 'A job is kept for a day, or until an erasure. check_job with no job_id lists yours.';
       throw new CisternError('not_found', `There is no job "${shorten(id, 60)}".`, hint);
     }
     if (job.status !== 'running' || Date.now() >= deadline) return job;

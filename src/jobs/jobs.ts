@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { type Call, cancelled, onAbort, type Progress } from '../common/call.ts';
 import { toCisternError } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
@@ -25,10 +25,13 @@ export interface Detachable {
 export class Jobs {
   readonly #services: Services;
   readonly #following = new Set<Promise<void>>();
+  readonly #recording = new Set<Promise<unknown>>();
   #closing = false;
 
   constructor(services: Services) {
     this.#services = services;
+    // A job that has just ended must be recorded before the erasure looks through the outcomes for the last time.
+    services.erasures.listeners.add(() => nextTurn().then(() => Promise.all(this.#recording)));
   }
 
   /** `gone` cancels the work only while the caller is still waiting for it. */
@@ -102,14 +105,22 @@ export class Jobs {
       if (latest !== recorded) await updateJob(db, id, { progress: latest });
       recorded = latest;
     };
+    const stored = ending.then(async (changes) => {
+      const record = (): Promise<boolean> =>
+        updateJob(db, id, { ...changes, finished_at: Date.now() }).then(
+          () => true,
+          () => false,
+        );
+      const first = record();
+      this.#recording.add(first);
+      let done = await first.finally(() => this.#recording.delete(first));
+      // After this long out of touch the lease has lapsed, and the job counts as failed.
+      for (let attempt = 1; !done && !this.#closing && attempt <= RECORD_ATTEMPTS; attempt += 1) {
+        done = await sleep(1000).then(record);
+      }
+    });
     // An outage of the registry must not end the work.
     while (!(await Promise.race([ending, sleep(BEAT_MS)]))) await beat().catch(() => {});
-    const changes = { ...(await ending), finished_at: Date.now() };
-    for (let attempt = 1; ; attempt += 1) {
-      const [update] = await Promise.allSettled([updateJob(db, id, changes)]);
-      // After this long out of touch the lease has lapsed, and the job counts as failed.
-      if (update.status === 'fulfilled' || this.#closing || attempt > RECORD_ATTEMPTS) return;
-      await sleep(1000);
-    }
+    await stored;
   }
 }

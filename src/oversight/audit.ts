@@ -1,11 +1,13 @@
+import { createHmac, randomBytes } from 'node:crypto';
 import type { Call } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
 import { type Json, takeWithin } from '../common/json.ts';
 import type { Logger } from '../common/log.ts';
 import { shorten } from '../common/text.ts';
-import { type Db, inBatches, type Tables } from '../registry/tables.ts';
-import { redact } from './redact.ts';
+import { type Db, flag, inBatches, type Tables } from '../registry/tables.ts';
+import { type Erased, erasedBy, eraseRecords, hashOldRecords, without } from './audit-erase.ts';
+import { MOST_TEXT_CHARACTERS, redact } from './redact.ts';
 
 const FLUSH_MS = 500;
 /** While the registry is away, records wait here. Past this many they go to the log instead. */
@@ -25,6 +27,8 @@ export interface AuditedCall {
 
 export interface AuditQuery {
   tool?: string;
+  /** An id, or an erased name, whose hash is among the arguments. */
+  id?: string;
   since?: string;
   limit: number;
   cursor?: string;
@@ -44,22 +48,30 @@ type CallReply = {
 export class Audit {
   readonly #db: Db;
   readonly #log: Logger;
+  readonly #digest: (id: string) => string;
   readonly #pending: Tables['audit'][] = [];
   readonly #process = newId().slice(0, 10);
   #count = 0;
   #timer?: NodeJS.Timeout;
   #flushing: Promise<void> = Promise.resolve();
 
-  constructor(db: Db, log: Logger) {
+  private constructor(db: Db, log: Logger, secret: string) {
     this.#db = db;
     this.#log = log;
+    this.#digest = (id) => digestOf(secret, id);
   }
 
+  /** Replicas that start together, and a restore, may each add a key. Any will do, since a search tries them all. */
   static async open(db: Db, log: Logger): Promise<Audit> {
-    return new Audit(db, log);
+    const [known] = await readSecrets(db);
+    const secret = known ?? randomBytes(32).toString('hex');
+    if (!known) await db.insertInto('audit_keys').values({ secret }).execute();
+    return new Audit(db, log, secret);
   }
 
   record({ tenantId, subject, tool, args, outcome, requestId, at, durationMs }: AuditedCall): void {
+    const kept = redact(args, { digest: this.#digest, failed: outcome !== 'ok' });
+    const erased = outcome === 'ok' && erasedBy(tool, kept);
     this.#count = (this.#count + 1) % 1e9;
     const row = {
       tenant_id: tenantId,
@@ -67,13 +79,14 @@ export class Audit {
       at,
       tool: shorten(tool, 60).replace(/[^\w…]/g, '?'),
       subject,
-      arguments: JSON.stringify(redact(args)),
+      arguments: JSON.stringify(erased ? without(erased, kept, this.#digest) : kept),
+      hashed: flag(true),
       outcome,
       duration_ms: Math.round(durationMs),
       request_id: requestId,
     };
     if (this.#pending.length < MOST_PENDING) this.#pending.push(row);
-    else this.#log.error({ audit: row }, 'An audit record could not be stored.');
+    else this.#logInstead(row);
     this.#timer ??= setTimeout(() => this.flush(), FLUSH_MS).unref();
   }
 
@@ -87,11 +100,28 @@ export class Audit {
   async close(): Promise<void> {
     await this.flush();
     clearTimeout(this.#timer);
-    for (const row of this.#pending) this.#log.error({ audit: row }, 'An audit record could not be stored.');
+    for (const row of this.#pending) this.#logInstead(row);
+  }
+
+  /** Takes what was erased out of the tenant's records. */
+  async erase(tenantId: string, erased?: Erased): Promise<void> {
+    await this.flush();
+    // These stay behind when the registry refuses them.
+    for (const row of this.#pending) {
+      if (!erased || row.tenant_id !== tenantId) continue;
+      row.arguments = JSON.stringify(without(erased, JSON.parse(row.arguments), this.#digest));
+    }
+    await hashOldRecords(this.#db, tenantId, this.#digest);
+    if (erased) await eraseRecords(this.#db, tenantId, erased, this.#digest);
+  }
+
+  /** Every hash that may stand for an id or an erased name. */
+  async digestsOf(id: string): Promise<string[]> {
+    return (await readSecrets(this.#db)).map((secret) => digestOf(secret, id));
   }
 
   async read(
-    { tool, since, limit, cursor }: AuditQuery,
+    { tool, id, since, limit, cursor }: AuditQuery,
     call: Call,
   ): Promise<{ calls: CallReply[]; next_cursor: string | null }> {
     const from = since === undefined ? 0 : Date.parse(/T[\d:.]+$/.test(since) ? `${since}Z` : since);
@@ -99,6 +129,8 @@ export class Audit {
       throw new CisternError('invalid_argument', '"since" is no ISO 8601 time.', 'Write it like 2025-01-31T10:00:00Z.');
     }
     await this.flush();
+    if (id !== undefined) await hashOldRecords(this.#db, call.tenant.id, this.#digest);
+    const hashes = id === undefined ? [] : await this.digestsOf(id);
     const rows = await this.#db
       .selectFrom('audit')
       .selectAll()
@@ -106,22 +138,32 @@ export class Audit {
       .where('id', '>=', idAt(Math.max(0, from)))
       .$if(cursor !== undefined, (query) => query.where('id', '<', cursor ?? ''))
       .$if(tool !== undefined, (query) => query.where('tool', '=', tool ?? ''))
+      .$if(hashes.length > 0, (query) =>
+        query.where((eb) => eb.or(hashes.map((hash) => eb('arguments', 'like', `%${hash}%`)))),
+      )
       .orderBy('id', 'desc')
       .limit(limit + 1)
       .execute();
     const replies = rows
       .slice(0, limit)
-      .map(({ at, tool: name, subject, arguments: args, outcome, duration_ms, request_id }) => ({
+      .map(({ at, tool: name, subject, arguments: args, outcome, duration_ms, request_id, hashed }) => ({
         at: new Date(at).toISOString(),
         tool: name,
         subject,
-        arguments: JSON.parse(args),
+        arguments: hashed
+          ? JSON.parse(args)
+          : redact(JSON.parse(args), { digest: this.#digest, failed: outcome !== 'ok' }),
         outcome,
         duration_ms,
         request_id,
       }));
     const calls = takeWithin(replies, PAGE_BYTES);
     return { calls, next_cursor: calls.length < rows.length ? (rows[calls.length - 1]?.id ?? null) : null };
+  }
+
+  /** No erasure reaches the log, so the arguments stay out of it. */
+  #logInstead({ arguments: _, ...audit }: Tables['audit']): void {
+    this.#log.error({ audit }, 'An audit record could not be stored.');
   }
 
   async #write(): Promise<void> {
@@ -143,6 +185,15 @@ export class Audit {
       this.#pending.splice(0, batch.length);
     }
   }
+}
+
+async function readSecrets(db: Db): Promise<string[]> {
+  return (await db.selectFrom('audit_keys').select('secret').orderBy('secret').execute()).map(({ secret }) => secret);
+}
+
+/** Of as much of the id as format 1 kept, so that its records get the same hash. */
+function digestOf(secret: string, id: string): string {
+  return `#${createHmac('sha256', secret).update(shorten(id, MOST_TEXT_CHARACTERS)).digest('hex').slice(0, 16)}`;
 }
 
 /** Ids sort by time. */

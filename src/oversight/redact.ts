@@ -1,52 +1,57 @@
+import { isObject } from '../common/is-object.ts';
 import { type Json, jsonBytes } from '../common/json.ts';
 import { shorten } from '../common/text.ts';
-import { scanSql, syntaxOf } from '../guard/tokens.ts';
+import { maskSql } from './mask-sql.ts';
 
 /** Arguments that name things or choose a behaviour. Any other may hold data, so a new one is left out until it is listed. */
 const KEPT = new Set([
-  ...['name', 'new_name', 'rename', 'mode', 'target', 'key', 'tags', 'version', 'purge', 'force', 'fmt', 'explain'],
-  ...['source', 'kind', 'format', 'size_bytes', 'limit', 'offset', 'job_id', 'cancel', 'tool', 'since'],
-  ...['domain', 'into', 'id', 'case_id', 'entity', 'relation', 'direction', 'max_hops', 'window_minutes', 'k'],
-  ...['since_days', 'user_id', 'session_id', 'importance', 'include_superseded', 'write', 'datasets', 'schemas'],
+  ...['name', 'new_name', 'rename', 'mode', 'target', 'tags', 'version', 'purge', 'keep_current', 'force', 'fmt'],
+  ...['explain', 'source', 'kind', 'format', 'size_bytes', 'limit', 'offset', 'job_id', 'cancel', 'tool', 'since'],
+  ...['domain', 'into', 'direction', 'max_hops', 'window_minutes', 'k', 'since_days', 'importance'],
+  ...['include_superseded', 'write', 'datasets', 'schemas'],
 ]);
+/** Any of these can be erased, so none is ever stored as it was given. */
+const IDS = new Set(['user_id', 'session_id', 'key', 'id', 'case_id', 'entity', 'src', 'dst', 'relation']);
 const SQL = new Set(['sql', 'filter', 'delete_where']);
-const LEFT_OUT = '[left out]';
+export const LEFT_OUT = '[left out]';
+export const MOST_TEXT_CHARACTERS = 200;
 const MOST_BYTES = 6000;
 const MOST_SQL_CHARACTERS = 2000;
 
-/** A call's arguments, as they came, without rows, remembered text, handles or keys. */
-export function redact(given: unknown): Json {
-  const kept = redactObject(given, 0);
+export type Arguments = { [name: string]: Json };
+
+export interface Redaction {
+  /** The keyed hash that stands for an id. */
+  digest(id: string): string;
+  failed: boolean;
+}
+
+/** A call's arguments, as they came, without rows, remembered text, handles, ids or values. */
+export function redact(given: unknown, redaction: Redaction): Arguments {
+  const kept = isObject(given) ? redactObject(given, redaction, 0) : {};
   return jsonBytes(kept) <= MOST_BYTES ? kept : {};
 }
 
-function redactObject(given: unknown, depth: number): Json {
-  if (typeof given !== 'object' || given === null || Array.isArray(given)) return depth === 0 ? {} : LEFT_OUT;
+function redactObject(given: object, redaction: Redaction, depth: number): Arguments {
   const entries = Object.entries(given).slice(0, 40);
-  return Object.fromEntries(entries.map(([key, value]) => [shorten(key, 60), redactValue(key, value, depth)]));
+  return Object.fromEntries(
+    entries.map(([key, value]) => [shorten(key, 60), redactValue(key, value, redaction, depth)]),
+  );
 }
 
-function redactValue(key: string, value: unknown, depth: number): Json {
-  if (SQL.has(key) && typeof value === 'string') return withoutLiterals(shorten(value, MOST_SQL_CHARACTERS));
-  if (!KEPT.has(key)) return LEFT_OUT;
-  if (key === 'source') return depth === 0 ? redactObject(value, 1) : LEFT_OUT;
-  const plain = (item: unknown): Json =>
-    typeof item === 'string'
-      ? shorten(item, 200)
-      : typeof item === 'object' && item !== null
-        ? LEFT_OUT
-        : (item as Json);
-  return Array.isArray(value) ? value.slice(0, 32).map(plain) : plain(value ?? null);
-}
-
-/** Strings are data, and so are the numbers of a VALUES list. Comments go too. */
-function withoutLiterals(sql: string): string {
-  const { tokens } = scanSql(sql);
-  const listsRows = tokens.some((token) => syntaxOf(token) === 'values');
-  return tokens
-    .map(({ kind, start, end }, index) => {
-      const gap = index > 0 && start > (tokens[index - 1]?.end ?? 0) ? ' ' : '';
-      return gap + (kind === 'string' ? "'…'" : kind === 'number' && listsRows ? '…' : sql.slice(start, end));
-    })
-    .join('');
+function redactValue(key: string, value: unknown, redaction: Redaction, depth: number): Json {
+  if (value === LEFT_OUT) return value;
+  if (SQL.has(key) && typeof value === 'string') {
+    const names = key === 'filter' ? 'fields' : redaction.failed ? 'tables' : 'all';
+    return maskSql(shorten(value, MOST_SQL_CHARACTERS), names);
+  }
+  if (!KEPT.has(key) && !IDS.has(key)) return LEFT_OUT;
+  if (key === 'source') return depth === 0 && isObject(value) ? redactObject(value, redaction, 1) : LEFT_OUT;
+  const plain = (item: unknown): Json => {
+    if (item === null || item === undefined) return null;
+    if (typeof item === 'object') return LEFT_OUT;
+    if (IDS.has(key)) return redaction.digest(String(item));
+    return typeof item === 'string' ? shorten(item, MOST_TEXT_CHARACTERS) : (item as Json);
+  };
+  return Array.isArray(value) ? value.slice(0, 32).map(plain) : plain(value);
 }

@@ -6,14 +6,16 @@ type Copy = Pick<Tables['copies'], 'source' | 'source_version' | 'holder' | 'hol
 
 type Lineage = Tables['lineage'];
 
-const TIER_TABLE = /^(hot|warm|graph)\.\w+$/;
-
 /** After these, a version holds nothing of the one before, unless it read it. */
 const FRESH_STARTS = ['create', 'replace'];
 
 export interface Holders {
   datasets: { name: string; forgotten: boolean }[];
   tiers: { table: string; domain: string; copiedAt: number }[];
+}
+
+export function isTierTable(source: string): boolean {
+  return /^(hot|warm|graph)\.\w+$/.test(source);
 }
 
 /** For the transaction that deletes a dataset's lineage up to version `last`: the rows may have gone further. */
@@ -53,8 +55,13 @@ export async function forgetCopiesIn(tx: Db, tenantId: string, tables: string[],
     .execute();
 }
 
-/** All that may hold rows of `sources`, at any distance. With `before`, only the rows of their earlier versions count. */
-export async function readHolders(db: Db, tenantId: string, sources: string[], before = Infinity): Promise<Holders> {
+/** All that may hold rows of `sources`, at any distance. A copy of the `kept` version does not count. */
+export async function readHolders(
+  db: Db,
+  tenantId: string,
+  sources: string[],
+  kept?: { id: string; version: number },
+): Promise<Holders> {
   const lineage = await lineageOf(db).where('tenant_id', '=', tenantId).execute();
   const recorded = await db.selectFrom('copies').selectAll().where('tenant_id', '=', tenantId).execute();
   const bySource = new Map<string, (Copy & { copied_at?: number })[]>();
@@ -66,7 +73,7 @@ export async function readHolders(db: Db, tenantId: string, sources: string[], b
   }
   const followed = sources
     .flatMap((source) => bySource.get(source) ?? [])
-    .filter((copy) => copy.source_version < before);
+    .filter((copy) => copy.source !== kept?.id || copy.source_version < kept.version);
   const [seen, newest, tiers] = [new Set(sources), new Map<string, number>(), [] as Holders['tiers']];
   for (const { holder, holder_version: version, domain, copied_at: copiedAt = 0 } of followed) {
     if (domain !== null) tiers.push({ table: holder, domain: JSON.parse(domain), copiedAt });
@@ -114,8 +121,8 @@ function lineageOf(db: Db) {
 
 /** Nothing for a reference table, which no tenant can erase. */
 function copyOf({ child_id, child_version, written_name, parent_id, parent_version }: Lineage): Copy[] {
-  const source = parent_id ?? TIER_TABLE.exec(written_name.toLowerCase())?.[0];
-  if (source === undefined || source === child_id) return [];
+  const source = parent_id ?? written_name.toLowerCase();
+  if (source === child_id || (parent_id === null && !isTierTable(source))) return [];
   return [
     { source, source_version: parent_version ?? 0, holder: child_id, holder_version: child_version, domain: null },
   ];

@@ -155,6 +155,8 @@ function splitTags(text: string): string[] {
 export async function saveDataset(tx: Db, dataset: Dataset): Promise<void> {
   const { id, name, tags, description, columnDescriptions, head } = dataset;
   const searchable = [name, ...tags, description, ...head.columns.map((column) => column.name)];
+  // The description of a dropped column waits for a restore, and must not be found meanwhile.
+  const described = columnDescriptions.filter(([column]) => head.columns.some((kept) => kept.name === column));
   const row = {
     name,
     live_name: dataset.forgottenAt === null ? name : null,
@@ -163,10 +165,7 @@ export async function saveDataset(tx: Db, dataset: Dataset): Promise<void> {
     description,
     column_descriptions: JSON.stringify(columnDescriptions),
     // PostgreSQL cannot hold a NUL, which a column's name may have.
-    search_text: [...searchable, ...columnDescriptions.map(([, text]) => text)]
-      .join('\n')
-      .toLowerCase()
-      .replaceAll('\0', ''),
+    search_text: [...searchable, ...described.map(([, text]) => text)].join('\n').toLowerCase().replaceAll('\0', ''),
     stale: flag(dataset.stale),
     updated_at: dataset.updatedAt,
     forgotten_at: dataset.forgottenAt,

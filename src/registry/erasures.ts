@@ -44,10 +44,18 @@ export function sourcesOf({ reading }: WatchedCall): string[] {
 }
 
 /** For a transaction that holds the tenant's lock, so that no erasure can come between this and its commit. */
-export async function checkNotErased(tx: Db, { tenant, reading }: WatchedCall): Promise<void> {
-  if (!reading?.sources.size) return;
-  const later = (await readErasures(tx, reading.since)).filter((erasure) => erasure.tenant.id === tenant.id);
-  if (later.some(({ sources }) => sources.some((source) => reading.sources.has(source)))) throw new SourceErased();
+export async function checkNotErased(tx: Db, call: WatchedCall): Promise<void> {
+  if (await isOvertaken(tx, call)) throw new SourceErased();
+}
+
+export async function isOvertaken(db: Db, call: WatchedCall): Promise<boolean> {
+  const own = sourcesOf(call);
+  return own.length > 0 && (await erasedDuring(db, call)).some((source) => own.includes(source));
+}
+
+export async function erasedDuring(db: Db, { tenant, reading }: WatchedCall): Promise<string[]> {
+  const later = reading ? await readErasures(db, reading.since) : [];
+  return later.flatMap((erasure) => (erasure.tenant.id === tenant.id ? erasure.sources : []));
 }
 
 /** Oldest first. */

@@ -31,10 +31,20 @@ export async function isCancelAsked(db: Db, id: string): Promise<boolean> {
   return row?.cancel_asked === 1;
 }
 
-/** Their results hold rows, which an erasure must not leave behind. */
-export async function dropFinishedReads(tx: Db, tenantId: string): Promise<void> {
+/** The result of a read holds rows, and an error may quote one. */
+export async function clearFinishedJobs(tx: Db, tenantId: string): Promise<void> {
   await tx
     .deleteFrom('jobs')
     .where((eb) => eb.and({ tenant_id: tenantId, writes: 0, status: 'done' }))
     .execute();
+  const own = tx.selectFrom('jobs').select(['id', 'outcome']).where('tenant_id', '=', tenantId);
+  for (const { id, outcome } of await own.where('status', 'in', ['failed', 'cancelled']).execute()) {
+    const { code } = JSON.parse(outcome ?? '{}');
+    const blank = JSON.stringify({
+      code,
+      message: 'An erasure has since removed the text of this error.',
+      hint: 'Call again.',
+    });
+    if (blank !== outcome) await updateJob(tx, id, { outcome: blank, progress: '{}' });
+  }
 }

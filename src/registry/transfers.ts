@@ -1,3 +1,5 @@
+import { mentionsName } from '../common/mentions.ts';
+import { isTierTable } from './copies.ts';
 import type { Db, Tables } from './tables.ts';
 
 /** A file on its way in or out. */
@@ -56,18 +58,44 @@ export async function removeTransfer(db: Db, id: string): Promise<boolean> {
   return numDeletedRows > 0n;
 }
 
-/** Ends the exports that hold a dataset's rows, and returns their keys. */
-export async function removeExportsOf(tx: Db, tenantId: string, datasetId: string): Promise<string[]> {
+/** What an erasure is of. */
+export interface Reach {
+  /** Datasets, by id, or tier tables. */
+  sources: string[];
+  /** The same, as SQL names them. */
+  names: string[];
+  /** A ticket to write under this name goes too: it holds the labels, and would make the dataset again. */
+  writesTo?: string;
+}
+
+/** Ends the exports, kept results and tickets that hold or read what is erased. Returns the keys of their files. */
+export async function removeTransfersOf(tx: Db, tenantId: string, reach: Reach): Promise<string[]> {
   const rows = await tx
     .selectFrom('transfers')
-    .select(['id', 'store_key'])
+    .selectAll()
     .where('tenant_id', '=', tenantId)
-    .where('dataset_ids', 'like', `%${datasetId}%`)
+    .where('kind', '!=', 'upload')
     .execute();
-  for (const { id } of rows) await removeTransfer(tx, id);
-  return rows.map((row) => row.store_key);
+  const reached = rows.filter((row) => isReached(row, reach));
+  for (const { id } of reached) await removeTransfer(tx, id);
+  return reached.flatMap((row) => row.store_key || []);
+}
+
+function isReached(
+  { kind, dataset_ids: ids, details, traced }: Tables['transfers'],
+  { sources, names, writesTo }: Reach,
+): boolean {
+  if (ids.split(',').some((id) => sources.includes(id))) return true;
+  if (kind !== 'ticket') return !traced && sources.some(isTierTable);
+  const { name, sql, mode } = JSON.parse(details ?? '{}').request ?? {};
+  if (mode !== undefined) return name === writesTo;
+  return !traced && names.some((erased) => mentionsName(sql ?? name, erased));
 }
 
 export async function hasTransfer(db: Db, id: string): Promise<boolean> {
   return (await db.selectFrom('transfers').select('id').where('id', '=', id).executeTakeFirst()) !== undefined;
+}
+
+export async function setExpiry(db: Db, id: string, expiresAt: number): Promise<void> {
+  await db.updateTable('transfers').set({ expires_at: expiresAt }).where('id', '=', id).execute();
 }

@@ -142,6 +142,15 @@ export async function updateStorage(tx: Db, version: Version): Promise<void> {
     .execute();
 }
 
+/** Empty and not null, because the version keeps its lineage. */
+export async function eraseSql(tx: Db, { datasetId, version }: Version): Promise<void> {
+  await tx
+    .updateTable('versions')
+    .set({ producing_sql: '', reproducible: 0 })
+    .where((eb) => eb.and({ dataset_id: datasetId, version }))
+    .execute();
+}
+
 function storageOf(
   version: Version,
 ): Pick<Tables['versions'], 'row_count' | 'size_bytes' | 'file_count' | 'metadata_key'> {

@@ -9,6 +9,7 @@ export const AUDIT_TOOLS: Tool[] = [
     effect: 'reads',
     input: {
       tool: plainText(64).optional(),
+      id: z.string().max(512).optional().describe('Find the hash of this id or erased name'),
       since: z.string().max(40).optional().describe('ISO time'),
       limit: z.int().min(1).max(1000).default(50),
       cursor: plainText(64).optional(),

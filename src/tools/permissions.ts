@@ -30,9 +30,13 @@ export function scopeFor({ name, effect }: Tool, args: unknown): Scope {
   return effect === 'reads' ? 'read' : 'write';
 }
 
+export function tablesOf({ name }: Tool, args: Arguments): string[] {
+  return TABLES[name]?.(args) ?? [];
+}
+
 export function checkPermitted(caller: Caller, tool: Tool, args: Arguments): void {
   checkScope(caller, scopeFor(tool, args));
-  for (const table of TABLES[tool.name]?.(args) ?? []) {
+  for (const table of tablesOf(tool, args)) {
     checkAllowed(caller, table, table === '*' ? `What ${tool.name} reaches` : undefined);
   }
 }

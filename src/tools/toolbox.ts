@@ -3,20 +3,23 @@ import type { Call, Progress } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import { sha256 } from '../common/ids.ts';
 import { didYouMean, listNames, shorten } from '../common/text.ts';
+import { rerunIfErased } from '../datasets/erasure/rerun.ts';
 import type { Services } from '../datasets/services.ts';
 import { DIALECT_NAMES } from '../guard/facts.ts';
 import type { Caller } from '../identity/caller.ts';
 import type { Jobs } from '../jobs/jobs.ts';
 import { Turnstile } from '../oversight/limits.ts';
+import { noteSource } from '../registry/erasures.ts';
 import { findReply } from '../registry/receipts.ts';
 import { parseArguments } from './arguments.ts';
 import type { Calls, Request } from './calls.ts';
 import { CHECK_JOB } from './datasets/history.ts';
-import { replyDespite } from './first-reply.ts';
+import { replyDespite, withErasedName } from './first-reply.ts';
 import type { Gateway, ListedTool } from './gateway.ts';
 import { instructionsFor } from './instructions.ts';
 import { listTool } from './listing.ts';
-import { checkPermitted, scopeFor } from './permissions.ts';
+import { checkPermitted, scopeFor, tablesOf } from './permissions.ts';
+import { runWithRoom } from './room.ts';
 import { TOOLS } from './table.ts';
 import type { Reply, Tool } from './tool.ts';
 
@@ -39,6 +42,8 @@ export class Toolbox {
     this.#calls = calls;
     this.#jobs = jobs;
     this.#turnstile = new Turnstile(services.settings);
+    // The erasure goes on to rewrite the audit, and must find this replica's records there.
+    services.erasures.listeners.add(() => services.audit.flush());
     services.metrics.gauge(
       'cistern_waiting_calls',
       "Calls behind their tenant's others.",
@@ -90,16 +95,27 @@ export class Toolbox {
     const { idempotency_key: key, ...args } = parseArguments(tool, listed, given);
     checkPermitted(call.caller, tool, args);
     if (!UNQUEUED.has(name)) await this.#turnstile.enter(call);
-    if (typeof key !== 'string') return tool.run(this.#services, args, call);
+    if (typeof key !== 'string') return this.#run(tool, args, call);
 
     // A narrowed caller must not be handed the reply that a wider one got.
     const owned = call.caller.datasets ? JSON.stringify([key, call.caller.datasets]) : key;
     const keyed = { ...call, receipt: { key: sha256(owned), request: sha256(JSON.stringify([name, args])) } };
     const { db } = this.#services.registry;
-    return (
+    const reply =
       (await findReply<Reply>(db, keyed)) ??
-      tool.run(this.#services, args, keyed).catch((error: unknown) => replyDespite<Reply>(error, db, keyed))
-    );
+      (await this.#run(tool, args, keyed).catch((error: unknown) => replyDespite<Reply>(error, db, keyed)));
+    return withErasedName(reply, args);
+  }
+
+  #run(tool: Tool, args: Record<string, unknown>, call: Call): Promise<Reply> {
+    const reads = tool.effect === 'reads';
+    return rerunIfErased(this.#services, call, async (attempt) => {
+      if (reads) for (const table of tablesOf(tool, args)) noteSource(attempt, table);
+      const reply = await runWithRoom(this.#services, tool, args, attempt);
+      // An erasure may have come too late to stop the work, but not too late to keep its rows from the caller.
+      if (reads) attempt.signal.throwIfAborted();
+      return reply;
+    });
   }
 
   #find(name: string): { tool: Tool; listed: ListedTool } {

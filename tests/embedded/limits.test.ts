@@ -92,8 +92,21 @@ test.each([
     { name: 't', source: { kind: 'inline', records: '[left out]' } },
   ],
   [{ source: '{"kind":"inline","data":"x"}' }, { source: '[left out]' }],
-  [{ sql: "SELECT 1 FROM t WHERE mail = 'a@b.c' -- why" }, { sql: "SELECT 1 FROM t WHERE mail = '…'" }],
+  [{ sql: "SELECT 1 FROM t WHERE mail = 'a@b.c' -- why" }, { sql: "SELECT … FROM t WHERE mail = '…'" }],
+  [
+    { sql: 'SELECT a FROM "t@2" WHERE b IN (0x1F, -4.5e3, "Ann")' },
+    { sql: 'SELECT a FROM "t@2" WHERE b IN (……, -…, "…")' },
+  ],
+  [{ sql: 'SELECT a FROM t WHERE b IS DISTINCT FROM "ann"' }, { sql: 'SELECT a FROM t WHERE b IS DISTINCT FROM "…"' }],
+  [
+    { filter: 'user.name = ann AND age > 41 OR x IN (bob, cy)' },
+    { filter: 'user.name = … AND age > … OR x IN (…, …)' },
+  ],
+  [
+    { user_id: 'ann', key: ['a'], id: 7 },
+    { user_id: '#3', key: ['#1'], id: '#1' },
+  ],
   [{ sql: "VALUES (12, 'x')" }, { sql: "VALUES (…, '…')" }],
 ])('the audit keeps no data of %j', (given, kept) => {
-  expect(redact(given)).toEqual(kept);
+  expect(redact(given, { digest: (id) => `#${id.length}`, failed: false })).toEqual(kept);
 });

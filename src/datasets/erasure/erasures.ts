@@ -40,8 +40,8 @@ interface Parts {
 /** Brings each erasure, from any replica, to this process's running calls and caches. */
 export class Erasures {
   readonly #readers = new Set<Reader>();
-  /** For caches that live further up. */
-  readonly listeners = new Set<(tenant: Tenant) => void>();
+  /** For what is held in memory further up. The erasure waits for them. */
+  readonly listeners = new Set<(tenant: Tenant) => unknown>();
   readonly #parts: Parts;
   readonly #timer?: NodeJS.Timeout;
   #seen: number;
@@ -130,7 +130,7 @@ export class Erasures {
   async #clear({ serial, tenant, sources }: Erasure): Promise<void> {
     const { db, lease, store, caches } = this.#parts;
     caches.dropErased(tenant.id, sources);
-    for (const listener of this.listeners) listener(tenant);
+    for (const listener of this.listeners) await listener(tenant);
     const copied = (store.copiedKeys?.() ?? []).filter((key) => key.startsWith(KEYS.tenant(tenant.id)));
     for (const source of copied.length > 0 ? sources : []) {
       const keys = copied.filter((key) => key === source || key.startsWith(KEYS.table(tenant.id, source)));

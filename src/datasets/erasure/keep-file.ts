@@ -5,7 +5,7 @@ import type { Services } from '../services.ts';
 
 /** Stores a local file of rows that the call has read, where an erasure of any of its sources will find it. */
 export async function keepFile(
-  { registry, store }: Services,
+  { registry, store, storage }: Services,
   transfer: Omit<Transfer, 'datasetIds'>,
   path: string,
   call: Call,
@@ -14,6 +14,7 @@ export async function keepFile(
   await registry.write(call, (tx) => addTransfer(tx, call.tenant.id, { ...transfer, datasetIds: sourcesOf(call) }));
   try {
     await store.putFile(transfer.key, path, call.signal);
+    if (transfer.kind === 'export') await storage.expect(call, 0);
     if (!(await hasTransfer(registry.db, transfer.id))) throw new SourceErased();
   } catch (error) {
     // If this fails too, the row stays, and takes the object along when it expires.

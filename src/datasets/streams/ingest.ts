@@ -7,6 +7,7 @@ import { findDataset } from '../../registry/datasets.ts';
 import { removeTransfer } from '../../registry/transfers.ts';
 import { explainFullDisk } from '../../store/full-disk.ts';
 import type { DatasetReply } from '../describe.ts';
+import { rerunIfErased } from '../erasure/rerun.ts';
 import type { Services } from '../services.ts';
 import { alreadyExists, checkKey, storeRows, type WriteRequest } from '../store-rows.ts';
 import { checkUploadSize } from '../uploads.ts';
@@ -47,12 +48,14 @@ export async function ingest(
     }
   }
   await pipeline(bounded, createWriteStream(path, { highWaterMark: 2 ** 20 })).catch(explainFullDisk);
-  return storeRows(services, request, call, async (_, existing) => ({
-    rows: { kind: 'source', source: { format: 'arrow', paths: [path] }, hints: { existing } },
-    origin: { source: 'stream', sourceRef: null, sql: null, dialect: null, reproducible: false },
-    parents: [],
-    alsoCommit: async (tx) => {
-      if (!(await removeTransfer(tx, id))) throw spentTicket();
-    },
-  }));
+  return rerunIfErased(services, call, (attempt) =>
+    storeRows(services, request, attempt, async (_, existing) => ({
+      rows: { kind: 'source', source: { format: 'arrow', paths: [path] }, hints: { existing } },
+      origin: { source: 'stream', sourceRef: null, sql: null, dialect: null, reproducible: false },
+      parents: [],
+      alsoCommit: async (tx) => {
+        if (!(await removeTransfer(tx, id))) throw spentTicket();
+      },
+    })),
+  );
 }

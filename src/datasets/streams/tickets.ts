@@ -1,6 +1,7 @@
 import type { Call, Caller } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { newId } from '../../common/ids.ts';
+import { sourcesOf } from '../../registry/erasures.ts';
 import { addTransfer, findTicket } from '../../registry/transfers.ts';
 import type { Services } from '../services.ts';
 
@@ -27,14 +28,15 @@ export async function issueTicket(
 ): Promise<{ issued: IssuedTicket; base64: string }> {
   const id = newId();
   const url = links.sign(direction, STREAMS_PATH + id, settings.linkSeconds);
-  await addTransfer(registry.db, call.tenant.id, {
+  const ticket = {
     id,
-    kind: 'ticket',
+    kind: 'ticket' as const,
     key: '',
-    datasetIds: [],
+    datasetIds: sourcesOf(call),
     details: { caller: call.caller, request },
     expiresAt: Date.now() + (settings.linkSeconds + 1) * 1000,
-  });
+  };
+  await registry.write(call, (tx) => addTransfer(tx, call.tenant.id, ticket));
   const issued = {
     stream_url: url,
     flight_uri: links.flightUri,
@@ -58,5 +60,9 @@ export async function redeemTicket<Request>(
 }
 
 export function spentTicket(): CisternError {
-  return new CisternError('not_found', 'This ticket has been used, or has expired.', 'Call the tool for a new one.');
+  return new CisternError(
+    'not_found',
+    'This ticket has been used, has expired, or was ended by an erasure.',
+    'Call the tool for a new one.',
+  );
 }

@@ -1,15 +1,21 @@
-import { sha256 } from '../../common/ids.ts';
-import type { Tiers } from '../store/tiers.ts';
+import { newId, sha256 } from '../../common/ids.ts';
+import type { Asker, Tiers } from '../store/tiers.ts';
 import type { TierTable } from '../store/writer.ts';
 
-/** Compares by hash, because ClickHouse keeps the text of each deletion in a file beside the table. */
+/** Compares by hash, because ClickHouse keeps the text of a deletion in a file beside the table while it runs. */
 export function hashedEquals(column: string, value: string): string {
   return `SHA256(${column}) = unhex('${sha256(value)}')`;
 }
 
-/** Rewrites the parts that hold the rows, where a plain DELETE would only hide them. Returns the statement. */
-export async function deleteRows(tiers: Tiers, table: TierTable, where: string, signal: AbortSignal): Promise<string> {
-  const sql = `ALTER TABLE ${table} DELETE WHERE ${where}`;
-  await tiers.command(sql, signal, { mutations_sync: 2 });
-  return sql;
+/** Rewrites the parts that hold the rows, where a plain DELETE would only hide them. */
+export async function deleteRows(tiers: Tiers, table: TierTable, where: string, asker: Asker): Promise<void> {
+  const mark = newId();
+  await tiers.command(`ALTER TABLE ${table} DELETE WHERE ${where} AND '${mark}' != ''`, asker, { mutations_sync: 2 });
+  // A short id can be guessed from its hash. Killing a finished deletion removes its file, but would fail a call that
+  // still waits for it, so those of others are left until they are old.
+  await tiers.command(
+    `KILL MUTATION WHERE database = currentDatabase() AND table = '${table}'
+       AND (position(command, '${mark}') > 0 OR is_done AND create_time < now() - INTERVAL 1 HOUR)`,
+    asker,
+  );
 }

@@ -1,160 +1,148 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Call } from '../../common/call.ts';
-import { CisternError } from '../../common/errors.ts';
-import { takeWithin } from '../../common/json.ts';
-import { listNames } from '../../common/text.ts';
+import { findRemains, type Remains } from '../../datasets/erasure/remains.ts';
+import { eraseTraces, type Finish, type Traces } from '../../datasets/erasure/traces.ts';
 import type { Services } from '../../datasets/services.ts';
-import { dropFinishedReads } from '../../registry/jobs.ts';
-import { blankTierReplies, readTierCopies } from '../../registry/tier-copies.ts';
+import { forgetCopiesIn } from '../../registry/copies.ts';
+import { blankTierReply, changeReplies } from '../../registry/replies.ts';
+import { readTierMarks } from '../../registry/tier-tables.ts';
+import type { Topic } from '../../registry/turns.ts';
 import { type Envelope, envelope } from '../envelope.ts';
 import { CONVERSATION } from '../scope.ts';
 import { literal, tenantKey } from '../store/sql.ts';
 import type { Tiers } from '../store/tiers.ts';
-import type { TierTable } from '../store/writer.ts';
 import { eraseStrayVectors } from '../warm/embedding/tables.ts';
+import { checkUnambiguous } from './ambiguity.ts';
 import { deleteRows, hashedEquals } from './delete.ts';
-
-const SELECTORS = ['user_id', 'session_id', 'domain', 'id'] as const;
-
-type Selector = (typeof SELECTORS)[number];
-type Selection = Partial<Record<Selector, string>>;
-
-interface Erasable {
-  table: TierTable;
-  /** As callers' SQL names it. */
-  name: string;
-  /** The columns that each selector is looked for in. A table without one has no row that matches it. */
-  columns: Partial<Record<Selector, string[]>>;
-  /** Keeps older versions of a row until it merges. */
-  replaces?: true;
-}
-
-const [domain, id] = [['domain'], ['id']];
-const ofUser = { user_id: ['user_id'], session_id: ['session_id'], id };
-
-const TABLES: Erasable[] = [
-  { table: 'events', name: 'hot.events', columns: { domain, id } },
-  { table: 'cases', name: 'hot.cases', columns: { domain, id: ['case_id', 'event_id'] } },
-  { table: 'messages', name: 'hot.messages', columns: ofUser },
-  { table: 'records', name: 'warm.records', columns: { ...ofUser, domain }, replaces: true },
-  { table: 'entities', name: 'graph.entities', columns: { domain, id }, replaces: true },
-  { table: 'edges', name: 'graph.edges', columns: { domain, id: ['src', 'dst'] }, replaces: true },
-];
+import { checkSelection, ERASABLE, type Selection, targetsOf } from './selection.ts';
 
 const DISK_POLL_MS = 100;
 const DISK_WAIT_MS = 15_000;
-const NAME_BYTES = 10_000;
 
-export type ForgetReply = Envelope & { erased: Record<string, number>; derived_datasets: string[] };
+export type ForgetReply = Envelope &
+  Pick<Remains, 'tier_copies' | 'backups'> & { erased: Record<string, number>; derived_datasets: string[] };
 
-export function forgetMemory(services: Services, selection: Selection, call: Call): Promise<ForgetReply> {
-  const work = (): Promise<ForgetReply> => erase(services, selection, call);
-  // Superseding a fact writes it again, which must not happen on either side of its erasure.
-  return selection.user_id === undefined ? work() : services.tierTurns.take(call, ['facts', selection.user_id], work);
+interface Deleted {
+  /** Of the tables that had any. */
+  rows: { table: string; erased: number }[];
+  rowsRead: number;
+  bytesRead: number;
 }
 
-async function erase(services: Services, selection: Selection, call: Call): Promise<ForgetReply> {
+export async function forgetMemory(services: Services, selection: Selection, call: Call): Promise<ForgetReply> {
   const startedAt = performance.now();
-  const { tiers, registry } = services;
+  const { settings, tiers, registry } = services;
+  const tenantId = call.tenant.id;
   checkSelection(selection);
-  const targets = TABLES.flatMap((target) => {
-    const where = conditionFor(target, selection);
-    return where ? [{ ...target, where: `tenant = ${tenantKey(call.tenant)} AND ${where}` }] : [];
+  const inUse = await tiers.inUse();
+  const deleted = inUse
+    ? await inTurns(services, topicsOf(selection), call, () => deleteSelected(tiers, selection, call))
+    : { rows: [], rowsRead: 0, bytesRead: 0 };
+  const vectors = inUse ? await eraseStrayVectors(tiers, `tenant = ${tenantKey(call.tenant)}`) : [];
+  const rewritten = [...deleted.rows, ...vectors.map((table) => ({ table }))];
+
+  // Also where nothing matched: a copy may hold events that have expired since, or an earlier call stopped here.
+  const traces = tracesOf(selection, tenantId);
+  let finish: Finish | undefined;
+  const reply = await registry.commit(call, async (tx) => {
+    if (traces.named && selection.domain) await forgetCopiesIn(tx, tenantId, traces.sources, selection.domain);
+    const marks = await readTierMarks(tx, tenantId);
+    const since = Math.min(Date.now(), ...marks.map((mark) => mark.created_at));
+    const remains = await findRemains(settings, tx, { sources: traces.sources, since }, call);
+    finish = await eraseTraces(services, tx, traces, call);
+    return keptReply(selection, deleted, remains, startedAt);
   });
-  const erased: Record<string, number> = Object.fromEntries(TABLES.map(({ table }) => [table, 0]));
-  const read = { rowsRead: 0, bytesRead: 0 };
-  const statements: string[] = [];
-  for (const { table, where, replaces } of (await tiers.inUse()) ? targets : []) {
-    const sql = `SELECT count() AS found FROM ${table}${replaces ? ' FINAL' : ''} WHERE ${where}`;
-    const { rows, rowsRead, bytesRead } = await tiers.select<{ found: number }>(sql, call.signal);
-    read.rowsRead += rowsRead;
-    read.bytesRead += bytesRead;
-    erased[table] = rows[0]?.found ?? 0;
-    if (erased[table]) statements.push(await deleteRows(tiers, table, where, call.signal));
+  const warnings = (await finish?.()) ?? [];
+  // Last, because a query that the erasure has ended may have held a part.
+  if (rewritten.length > 0 && !(await oldPartsLeave(tiers, rewritten, call).catch(() => false))) {
+    warnings.push('No query finds them now, but ClickHouse has yet to remove their old files.');
   }
-  const rows = Object.entries(erased).flatMap(([table, count]) => (count > 0 ? [{ table, erased: count }] : []));
-  const total = rows.reduce((sum, row) => sum + row.erased, 0);
-  const vectors = (await tiers.inUse()) ? await eraseStrayVectors(tiers, `tenant = ${tenantKey(call.tenant)}`) : [];
-  const rewritten = [...rows, ...vectors.map((table) => ({ table }))];
-  const offDisk = rewritten.length === 0 || (await oldPartsLeave(tiers, rewritten, call.signal));
-  // Also where nothing matched: a dataset may hold events that have expired since.
-  const copies = await readTierCopies(
-    registry.db,
-    call.tenant.id,
-    targets.map(({ name }) => name),
-  );
-  const counts = rows.map((row) => `${row.erased} from ${row.table}`).join(', ');
-  const copied = `These datasets were derived from tier tables, and may keep copies: ${listNames(copies)}. forget_dataset with purge erases one.`;
-  const reply = {
-    ...envelope({
-      ...read,
-      tier: 'ALL',
-      domain: selection.domain ?? CONVERSATION,
-      operation: 'forget_memory',
-      sql: statements.join('; '),
-      startedAt,
-      rows,
-      rowCount: total,
-      indexHint: 'primary key (tenant)',
-      insights: [
-        total > 0 ? `Erased ${total} row(s): ${counts}.` : 'Nothing matched, so nothing was erased.',
-        ...(offDisk ? [] : ['No query finds them now, but ClickHouse has yet to remove their old files.']),
-        ...(copies.length > 0 ? [copied] : []),
-      ],
-    }),
-    erased,
-    derived_datasets: takeWithin(copies, NAME_BYTES),
+  return { ...reply, domain: selection.domain ?? CONVERSATION, insights: [...reply.insights, ...warnings] };
+}
+
+/** The writes that copy stored rows, or store one in two tables, and so must not straddle an erasure of them. */
+function topicsOf({ user_id: userId, session_id: sessionId, domain = CONVERSATION }: Selection): Topic[] {
+  if (domain !== CONVERSATION) return [['cases']];
+  return [
+    ['facts', userId],
+    ['session', sessionId],
+  ];
+}
+
+function inTurns<Result>(
+  services: Services,
+  [first, ...rest]: Topic[],
+  call: Call,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  return first ? services.tierTurns.take(call, first, () => inTurns(services, rest, call, work)) : work();
+}
+
+async function deleteSelected(tiers: Tiers, selection: Selection, call: Call): Promise<Deleted> {
+  await checkUnambiguous(tiers, selection, call);
+  const deleted: Deleted = { rows: [], rowsRead: 0, bytesRead: 0 };
+  for (const { table, where, replaces } of targetsOf(selection, hashedEquals)) {
+    const own = `tenant = ${tenantKey(call.tenant)} AND ${where}`;
+    const sql = `SELECT count() AS found FROM ${table}${replaces ? ' FINAL' : ''} WHERE ${own}`;
+    const { rows, rowsRead, bytesRead } = await tiers.select<{ found: number }>(sql, call);
+    deleted.rowsRead += rowsRead;
+    deleted.bytesRead += bytesRead;
+    if (!rows[0]?.found) continue;
+    await deleteRows(tiers, table, own, call);
+    deleted.rows.push({ table, erased: rows[0].found });
+  }
+  return deleted;
+}
+
+function tracesOf(selection: Selection, tenantId: string): Traces {
+  const { domain, ...narrowing } = selection;
+  const names = targetsOf(selection, hashedEquals).map(({ name }) => name);
+  const isWhole = domain !== undefined && Object.values(narrowing).every((value) => value === undefined);
+  return {
+    sources: names,
+    names,
+    named: isWhole ? { domain } : undefined,
+    eraseReplies: (tx) => changeReplies(tx, tenantId, '"tier":', blankTierReply),
   };
-  await registry.commit(call, async (tx) => {
-    await dropFinishedReads(tx, call.tenant.id);
-    await blankTierReplies(tx, call.tenant.id, blankReply());
-    return reply;
+}
+
+/** It is kept for a retry, so it holds nothing of what was selected. */
+function keptReply(selection: Selection, { rows, ...read }: Deleted, remains: Remains, startedAt: number): ForgetReply {
+  const erased = Object.fromEntries(
+    ERASABLE.map(({ table }) => [table, rows.find((row) => row.table === table)?.erased ?? 0]),
+  );
+  const total = rows.reduce((sum, row) => sum + row.erased, 0);
+  const counts = rows.map((row) => `${row.erased} from ${row.table}`).join(', ');
+  const statements = targetsOf(selection, (column) => `${column} = ?`)
+    .filter(({ table }) => erased[table])
+    .map(({ table, where }) => `ALTER TABLE ${table} DELETE WHERE tenant = ? AND ${where}`);
+  const { insights, ...reply } = envelope({
+    ...read,
+    tier: 'ALL',
+    domain: '',
+    operation: 'forget_memory',
+    sql: statements.join('; '),
+    startedAt,
+    rows,
+    rowCount: total,
+    indexHint: 'primary key (tenant)',
+    insights: [total > 0 ? `Erased ${total} row(s): ${counts}.` : 'Nothing matched, so nothing was erased.'],
   });
-  await registry.scrub();
-  return reply;
-}
-
-function checkSelection({ user_id, session_id, domain, id }: Selection): void {
-  const hint = 'Pass user_id, session_id or domain. Add id to user_id or domain to erase one thing.';
-  if (id !== undefined && (domain ?? user_id) === undefined) {
-    throw new CisternError('invalid_argument', 'An id needs a domain or a user_id.', hint);
-  }
-  if ((user_id ?? session_id ?? domain) === undefined) {
-    throw new CisternError('invalid_argument', 'forget_memory needs to be told what to erase.', hint);
-  }
-}
-
-function conditionFor({ table, columns }: Erasable, selection: Selection): string | undefined {
-  const tests: string[] = [];
-  for (const selector of SELECTORS) {
-    const value = selection[selector];
-    if (value === undefined) continue;
-    const names = columns[selector];
-    if (names) tests.push(`(${names.map((column) => hashedEquals(column, value)).join(' OR ')})`);
-    else if (table === 'messages' && value === CONVERSATION) tests.push('true');
-    else return undefined;
-  }
-  return tests.join(' AND ');
+  const { datasets, warnings, ...copies } = remains;
+  return { ...reply, insights: [...insights, ...warnings], erased, derived_datasets: datasets, ...copies };
 }
 
 /** Waits for ClickHouse to remove the parts that the deletions replaced. False if a long query still holds one. */
-async function oldPartsLeave(tiers: Tiers, tables: { table: string }[], signal: AbortSignal): Promise<boolean> {
+async function oldPartsLeave(tiers: Tiers, tables: { table: string }[], call: Call): Promise<boolean> {
   // Naming `_state` also lists the parts that are being removed.
   const sql = `SELECT concat(table, '/', name) AS part, _state FROM system.parts
     WHERE database = currentDatabase() AND NOT active
       AND table IN (${tables.map(({ table }) => literal(table)).join(', ')})`;
   const oldParts = async (): Promise<string[]> =>
-    (await tiers.select<{ part: string }>(sql, signal)).rows.map(({ part }) => part);
+    (await tiers.select<{ part: string }>(sql, call)).rows.map(({ part }) => part);
   const replaced = new Set(await oldParts());
   for (const deadline = Date.now() + DISK_WAIT_MS; Date.now() < deadline; await sleep(DISK_POLL_MS)) {
     if (!(await oldParts()).some((part) => replaced.has(part))) return true;
   }
   return false;
-}
-
-/** What a retry of an earlier write is told, as its first reply may have quoted what is now erased. */
-function blankReply(): Envelope {
-  const insights = ['This write was already done. Its reply was erased by forget_memory.'];
-  const startedAt = performance.now();
-  return envelope({ tier: 'ALL', domain: '', operation: '', sql: '', startedAt, rows: [], indexHint: '', insights });
 }

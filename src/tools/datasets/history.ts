@@ -39,8 +39,12 @@ export const HISTORY_TOOLS: Tool[] = [
     name: 'forget_dataset',
     description: 'Remove a dataset; it can be restored for a while. Those derived from it keep their rows.',
     effect: 'destroys',
-    input: { name, purge: z.boolean().default(false).describe('Erase every version and export now, for good') },
-    run: (services, args, call) => forget(services, args.name, args.purge, call),
+    input: {
+      name,
+      purge: z.boolean().default(false).describe('Erase every version and export now, for good'),
+      keep_current: z.boolean().optional().describe('With purge: erase only the earlier versions'),
+    },
+    run: forget,
   }),
 ];
 

@@ -1,0 +1,32 @@
+import type { Call } from '../../common/call.ts';
+import { codeOf } from '../../common/errors.ts';
+import { isOvertaken, SourceErased, type WatchedCall } from '../../registry/erasures.ts';
+import { perform } from '../perform.ts';
+import type { Services } from '../services.ts';
+
+const MOST_ATTEMPTS = 5;
+
+/** Runs work that an erasure of anything it reads will end, and then runs it again on what is left. */
+export async function rerunIfErased<Result>(
+  services: Services,
+  call: Call,
+  work: (call: WatchedCall) => Promise<Result>,
+): Promise<Result> {
+  const { erasures, registry } = services;
+  for (let attempt = 1; ; attempt += 1) {
+    let watched = call;
+    try {
+      // Each attempt cleans up after itself, and the erasure waits for that.
+      return await perform(services, call, (own) => {
+        watched = erasures.watch(own);
+        return work(watched);
+      });
+    } catch (error) {
+      // It may have failed on a file that another replica's erasure took away, before that news came.
+      const mayRerun = !call.signal.aborted && codeOf(error) !== 'outcome_unknown';
+      if (!mayRerun || !(await isOvertaken(registry.db, watched).catch(() => false))) throw error;
+      if (attempt === MOST_ATTEMPTS) throw new SourceErased();
+      await erasures.hear();
+    }
+  }
+}

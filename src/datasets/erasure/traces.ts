@@ -1,0 +1,70 @@
+/** What every erasure does beyond its rows: first in its transaction, and then outside the registry. */
+import type { Call } from '../../common/call.ts';
+import type { Erased } from '../../oversight/audit-erase.ts';
+import { addErasure } from '../../registry/erasures.ts';
+import { clearFinishedJobs } from '../../registry/jobs.ts';
+import type { Db } from '../../registry/tables.ts';
+import { type Reach, removeTransfersOf } from '../../registry/transfers.ts';
+import type { Services } from '../services.ts';
+
+/** The tables that hold callers' text or values. */
+const REPLY_TABLES = ['audit', 'copies', 'erasures', 'jobs', 'receipts', 'transfers'];
+const CATALOG_TABLES = ['data_files', 'datasets', 'iceberg_tables', 'lineage', 'profiles', 'versions'];
+
+export interface Traces extends Reach {
+  /** Erases the kept replies that tell of it. */
+  eraseReplies(tx: Db): Promise<void>;
+  /** What the audit must no longer name. */
+  named?: Erased;
+  /** Removes its own files from the store. */
+  removeFiles?(): Promise<void>;
+}
+
+/** Runs after the commit, and returns warnings. It never fails: the rows are gone by then. */
+export type Finish = () => Promise<string[]>;
+
+/** For the erasure's transaction. */
+export async function eraseTraces(services: Services, tx: Db, traces: Traces, call: Call): Promise<Finish> {
+  const tenantId = call.tenant.id;
+  const keys = await removeTransfersOf(tx, tenantId, traces);
+  await eraseOutcomes(tx, tenantId, traces);
+  const serial = await addErasure(tx, tenantId, [...traces.sources, ...keys]);
+  return () => finish(services, traces, { serial, keys }, tenantId);
+}
+
+async function eraseOutcomes(tx: Db, tenantId: string, { eraseReplies }: Traces): Promise<void> {
+  await clearFinishedJobs(tx, tenantId);
+  await eraseReplies(tx);
+}
+
+async function finish(
+  { registry, store, erasures, audit, log }: Services,
+  traces: Traces,
+  { serial, keys }: { serial: number; keys: string[] },
+  tenantId: string,
+): Promise<string[]> {
+  const warnings: string[] = [];
+  const step = async (warning: string, work: () => Promise<unknown>): Promise<void> => {
+    const outcome = await work().catch((error: unknown) => {
+      log.error({ err: error }, 'A step of an erasure failed.');
+      return false;
+    });
+    if (outcome === false) warnings.push(warning);
+  };
+  await step('A server has not confirmed the erasure. It drops its cached copies as soon as it runs again.', () =>
+    erasures.spread(serial),
+  );
+  await step('It is erased, but the store did not remove all its files. Upkeep will try again.', () =>
+    store.remove(keys).then(traces.removeFiles),
+  );
+  await step('It is erased, but the audit and finished jobs may still name it until they expire.', async () => {
+    // Again, for a job that ended while the erasure spread.
+    await registry.db.transaction().execute((tx) => eraseOutcomes(tx, tenantId, traces));
+    await audit.erase(tenantId, traces.named);
+  });
+  await step(
+    "The registry's files were in use by another program, and keep the deleted rows until the next erasure.",
+    () => registry.scrub(traces.removeFiles ? [...REPLY_TABLES, ...CATALOG_TABLES] : REPLY_TABLES),
+  );
+  return warnings;
+}

@@ -1,0 +1,114 @@
+/** The audit keeps the names of datasets and domains, and the shape of SQL, only until those are erased. */
+import { sql } from 'kysely';
+import { mentionsName } from '../common/mentions.ts';
+import type { Db, Tables } from '../registry/tables.ts';
+import { type Arguments, LEFT_OUT, type Redaction, redact } from './redact.ts';
+
+/** With `keepName`, only the dataset's past is erased. */
+export type Erased = { dataset: string; keepName?: boolean } | { domain: string };
+
+type Digest = Redaction['digest'];
+type Row = Pick<Tables['audit'], 'id' | 'arguments' | 'outcome'>;
+
+const PAGE_ROWS = 500;
+const NAMING = ['name', 'new_name', 'rename', 'datasets'];
+/** These name columns and fields, or label what was erased. */
+const DESCRIBING = ['sql', 'delete_where', 'filter', 'tags', 'kind'];
+
+/** What a call that succeeded has erased, and so must not bring back in its own record. */
+export function erasedBy(tool: string, args: Arguments): Erased | undefined {
+  const { name, domain, purge, keep_current: keepCurrent } = args;
+  if (tool === 'forget_dataset' && purge && !keepCurrent) return { dataset: String(name).toLowerCase() };
+  const isWhole = Object.keys(args).every((key) => ['domain', 'idempotency_key'].includes(key));
+  return tool === 'forget_memory' && typeof domain === 'string' && isWhole ? { domain } : undefined;
+}
+
+export function without(erased: Erased, args: Arguments, digest: Digest): Arguments {
+  if ('domain' in erased) {
+    return args.domain === erased.domain ? { ...undescribed(args), domain: digest(erased.domain) } : args;
+  }
+  const { dataset, keepName } = erased;
+  const isIt = (name: unknown): boolean => typeof name === 'string' && fullName(args, name) === dataset;
+  const naming = NAMING.filter((key) => [args[key]].flat().some(isIt));
+  const queried = [args.sql, args.delete_where].some((text) => mentionsName(String(text ?? ''), dataset));
+  if (naming.length === 0 && !queried) return args;
+  const kept = undescribed(args);
+  for (const key of keepName ? [] : naming) {
+    const value = args[key];
+    kept[key] = Array.isArray(value) ? value.map((name) => (isIt(name) ? digest(dataset) : name)) : digest(dataset);
+  }
+  return kept;
+}
+
+/** Rewrites the tenant's records of it. A dataset is followed back through its renames. */
+export async function eraseRecords(
+  db: Db,
+  tenantId: string,
+  erased: Erased,
+  digest: Digest,
+  last?: string,
+): Promise<void> {
+  // JSON escapes, and each database's idea of lower case, leave only these characters sure to match.
+  const name = 'domain' in erased ? erased.domain : erased.dataset.replace(/^scratch\./, '');
+  const sure = /\w+/.exec(name)?.[0].toLowerCase() ?? '';
+  const renames: { name: string; id: string }[] = [];
+  await rewrite(db, tenantId, sql<boolean>`lower(arguments) like ${`%${sure}%`}`, last, (args, { id, outcome }) => {
+    const renamed = 'dataset' in erased && outcome === 'ok' && String(args.rename).toLowerCase() === erased.dataset;
+    if (renamed && args.rename !== undefined) renames.push({ name: String(args.name).toLowerCase(), id });
+    return without(erased, args, digest);
+  });
+  for (const { name, id } of renames) {
+    if ('dataset' in erased && name !== erased.dataset && !name.startsWith('#')) {
+      await eraseRecords(db, tenantId, { ...erased, dataset: name }, digest, id);
+    }
+  }
+}
+
+/** Format 1 stored ids, and the numbers and quoted text of SQL. */
+export function hashOldRecords(db: Db, tenantId: string, digest: Digest): Promise<void> {
+  return rewrite(db, tenantId, sql<boolean>`hashed = 0`, undefined, (args, { outcome }) =>
+    redact(args, { digest, failed: outcome !== 'ok' }),
+  );
+}
+
+/** `change` returns the very same arguments to leave a record alone. `last` is the id of the newest one to look at. */
+async function rewrite(
+  db: Db,
+  tenantId: string,
+  condition: ReturnType<typeof sql<boolean>>,
+  last: string | undefined,
+  change: (args: Arguments, row: Row) => Arguments,
+): Promise<void> {
+  const matching = db
+    .selectFrom('audit')
+    .select(['id', 'arguments', 'outcome'])
+    .where('tenant_id', '=', tenantId)
+    .where(condition)
+    .$if(last !== undefined, (query) => query.where('id', '<=', last ?? ''))
+    .orderBy('id')
+    .limit(PAGE_ROWS);
+  for (let after: string | undefined = ''; after !== undefined; ) {
+    const rows: Row[] = await matching.where('id', '>', after).execute();
+    if (rows.length === 0) return;
+    await db.transaction().execute(async (tx) => {
+      for (const row of rows) {
+        const args = JSON.parse(row.arguments);
+        const changed = change(args, row);
+        if (changed === args) continue;
+        const update = tx.updateTable('audit').set({ arguments: JSON.stringify(changed), hashed: 1 });
+        await update.where((eb) => eb.and({ tenant_id: tenantId, id: row.id })).execute();
+      }
+    });
+    after = rows[PAGE_ROWS - 1]?.id;
+  }
+}
+
+function undescribed(args: Arguments): Arguments {
+  return Object.fromEntries(
+    Object.entries(args).map(([key, value]) => [key, DESCRIBING.includes(key) ? LEFT_OUT : value]),
+  );
+}
+
+function fullName({ target }: Arguments, name: string): string {
+  return (target === 'scratch' && !/^scratch\./i.test(name) ? `scratch.${name}` : name).toLowerCase();
+}

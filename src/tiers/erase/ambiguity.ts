@@ -1,0 +1,32 @@
+import type { Call } from '../../common/call.ts';
+import { CisternError } from '../../common/errors.ts';
+import { tenantKey } from '../store/sql.ts';
+import type { Tiers } from '../store/tiers.ts';
+import { hashedEquals } from './delete.ts';
+import { KINDS, type Kind, type Selection, targetsOf } from './selection.ts';
+
+/** Callers choose their own ids, so one can name several things. An erasure cannot be undone, and never guesses. */
+export async function checkUnambiguous(tiers: Tiers, selection: Selection, call: Call): Promise<void> {
+  const { id, kind, user_id: userId, session_id: sessionId } = selection;
+  if (id === undefined && (sessionId === undefined || userId !== undefined)) return;
+  const kinds: Kind[] = id === undefined ? ['record'] : kind ? [kind] : [...KINDS];
+  const searches = kinds.flatMap((one) =>
+    targetsOf({ ...selection, kind: one }, hashedEquals).map(({ table, where }) => {
+      const owner = one === 'record' ? 'user_id AS owner, session_id AS chat' : "'' AS owner, '' AS chat";
+      return `SELECT DISTINCT '${one}' AS sort, ${owner} FROM ${table} WHERE tenant = ${tenantKey(call.tenant)} AND ${where}`;
+    }),
+  );
+  if (searches.length === 0) return;
+  const { rows } = await tiers.select<{ sort: Kind; users: number; sessions: number }>(
+    `SELECT sort, uniqExact(owner) AS users, uniqExact(chat) AS sessions FROM (${searches.join(' UNION ALL ')}) GROUP BY sort ORDER BY sort`,
+    call,
+  );
+  const refuse = (message: string, hint: string): never => {
+    throw new CisternError('invalid_argument', `${message}, so nothing was erased.`, hint);
+  };
+  const found = rows.map(({ sort }) => `"${sort}"`);
+  if (found.length > 1) refuse(`Things of ${found.length} kinds have this id`, `Pass kind: ${found.join(' or ')}.`);
+  const { users = 0, sessions = 0 } = rows[0] ?? {};
+  if (users > 1) refuse(`${users} users have this ${id === undefined ? 'session_id' : 'id'}`, 'Pass user_id too.');
+  if (sessions > 1) refuse(`${sessions} sessions have a message with this id`, 'Pass session_id too.');
+}

@@ -1,0 +1,82 @@
+/** Which rows of which tables the arguments of forget_memory mean. */
+import { CisternError } from '../../common/errors.ts';
+import { CONVERSATION } from '../scope.ts';
+import type { TierTable } from '../store/writer.ts';
+
+export const KINDS = ['event', 'case', 'record', 'entity'] as const;
+const SELECTORS = ['user_id', 'session_id', 'domain', 'id', 'src', 'dst', 'relation'] as const;
+
+export type Kind = (typeof KINDS)[number];
+type Selector = (typeof SELECTORS)[number];
+export type Selection = Partial<Record<Selector, string>> & { kind?: Kind };
+
+interface Erasable {
+  table: TierTable;
+  /** As callers' SQL names it. */
+  name: string;
+  /** What it has columns for, besides an id. A table without one has no row that matches it. */
+  selectors: Selector[];
+  /** The columns that hold the id of each kind of thing. */
+  ids: Partial<Record<Kind, string[]>>;
+  /** Keeps older versions of a row until it merges. */
+  replaces?: true;
+}
+
+export const ERASABLE: Erasable[] = [
+  { table: 'events', name: 'hot.events', selectors: ['domain'], ids: { event: ['id'] } },
+  { table: 'cases', name: 'hot.cases', selectors: ['domain'], ids: { case: ['case_id'], event: ['event_id'] } },
+  { table: 'messages', name: 'hot.messages', selectors: ['user_id', 'session_id'], ids: { record: ['id'] } },
+  {
+    table: 'records',
+    name: 'warm.records',
+    selectors: ['user_id', 'session_id', 'domain'],
+    ids: { record: ['id'] },
+    replaces: true,
+  },
+  { table: 'entities', name: 'graph.entities', selectors: ['domain'], ids: { entity: ['id'] }, replaces: true },
+  {
+    table: 'edges',
+    name: 'graph.edges',
+    selectors: ['domain', 'src', 'dst', 'relation'],
+    ids: { entity: ['src', 'dst'] },
+    replaces: true,
+  },
+];
+
+export type Target = Pick<Erasable, 'table' | 'name' | 'replaces'> & { where: string };
+
+export function checkSelection({ user_id, session_id, domain, id, kind, src, dst, relation }: Selection): void {
+  const refuse = (message: string, hint: string): never => {
+    throw new CisternError('invalid_argument', message, hint);
+  };
+  if ((src ?? dst ?? relation) !== undefined) {
+    if (domain !== undefined && (user_id ?? session_id ?? id ?? kind) === undefined) return;
+    refuse(
+      'src, dst and relation go with a domain, and nothing else.',
+      'They erase edges. domain and id erase an entity with all its edges.',
+    );
+  }
+  const hint = 'Pass user_id, session_id or domain. Add id to user_id or domain to erase one thing.';
+  if (kind !== undefined && id === undefined) refuse('kind needs an id.', hint);
+  if (id !== undefined && (domain ?? user_id) === undefined) refuse('An id needs a domain or a user_id.', hint);
+  if ((user_id ?? session_id ?? domain) === undefined) refuse('forget_memory needs to be told what to erase.', hint);
+}
+
+/** `equals` writes the test of one column. */
+export function targetsOf(selection: Selection, equals: (column: string, value: string) => string): Target[] {
+  const given = SELECTORS.flatMap((selector) => {
+    const value = selection[selector];
+    return value === undefined ? [] : { selector, value };
+  });
+  return ERASABLE.flatMap(({ selectors, ids, ...target }) => {
+    const tests: string[] = [];
+    for (const { selector, value } of given) {
+      if (target.table === 'messages' && selector === 'domain' && value === CONVERSATION) continue;
+      const idColumns = (selection.kind ? ids[selection.kind] : Object.values(ids).flat()) ?? [];
+      const columns = selector === 'id' ? idColumns : selectors.filter((column) => column === selector);
+      if (columns.length === 0) return [];
+      tests.push(`(${columns.map((column) => equals(column, value)).join(' OR ')})`);
+    }
+    return { ...target, where: tests.join(' AND ') || 'true' };
+  });
+}
