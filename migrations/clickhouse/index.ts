@@ -1,4 +1,5 @@
 import { CREATE_TIERS } from './0001-tiers.ts';
+import { SUPERSEDE_SHARED_KEYS } from './0002-fact-keys.ts';
 
 /** The schema's version is the number of migrations. Each statement can be repeated, and a released one never changes. */
-export const TIER_MIGRATIONS: string[][] = [CREATE_TIERS];
+export const TIER_MIGRATIONS: string[][] = [CREATE_TIERS, [SUPERSEDE_SHARED_KEYS]];

@@ -52,13 +52,13 @@ export async function noSuchDataset(services: Services, name: string, call: Call
 export async function getVersion(
   { settings, registry }: Services,
   { id, name, head }: Dataset,
-  number?: number,
-  call?: Call,
+  number: number | undefined,
+  call: Call,
 ): Promise<Version> {
-  if (call) noteSource(call, id);
+  noteSource(call, id);
   if (number === undefined || number === head.version) return head;
   const version = await findVersion(registry.db, id, number);
-  if (call && number < head.version && !(await mayGoBack(registry.db, call.caller, version))) {
+  if (number < head.version && !(await mayGoBack(registry.db, call.caller, version))) {
     const message = `You were given "${name}" as it is now, at version ${head.version}, and not its earlier versions.`;
     throw new CisternError('forbidden', message, 'Use the current version, or ask someone who has all datasets.');
   }

@@ -2,8 +2,9 @@ import type { Call } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import type { Rows } from '../engines/duckdb/rows.ts';
 import type { Parent } from '../registry/lineage.ts';
-import { bindQuery, staleWarnings, withQueryTimeout } from './bind.ts';
+import { bindQuery, withQueryTimeout } from './bind.ts';
 import { getDataset } from './find.ts';
+import { staleWarnings } from './history/stale.ts';
 import { isTierName } from './live/tier-tables.ts';
 import { rowsOf } from './read.ts';
 import type { Services } from './services.ts';
@@ -37,7 +38,7 @@ export async function selectRows(services: Services, given: Selection, untimed: 
     return {
       rows: await rowsOf(services, dataset.head, untimed),
       parents: [],
-      warnings: staleWarnings([dataset]),
+      warnings: await staleWarnings(services, [dataset], untimed),
       call: untimed,
     };
   }

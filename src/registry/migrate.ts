@@ -4,6 +4,7 @@ import type { MigrationSchema } from '../../migrations/registry/schema.ts';
 import { CisternError } from '../common/errors.ts';
 import { VERSION } from '../common/version.ts';
 import type { RegistryBackend } from './backend.ts';
+import { upgradeLineage } from './lineage-upgrade.ts';
 import { readMeta, writeMeta } from './meta.ts';
 import type { Db } from './tables.ts';
 
@@ -11,6 +12,12 @@ export const FORMAT_VERSION = Object.keys(REGISTRY_MIGRATIONS).length;
 
 /** Brings the registry to this release's format. A newer format is refused before anything is touched. */
 export async function migrate(db: Db, backend: RegistryBackend): Promise<void> {
+  await migrateSchema(db, backend);
+  // At every start, since a restored backup can bring rows of format 1 back.
+  await upgradeLineage(db);
+}
+
+async function migrateSchema(db: Db, backend: RegistryBackend): Promise<void> {
   // An empty database has no such table. Any other failure shows again in the first migration.
   const found = Number((await readMeta(db, 'format_version').catch(() => undefined)) ?? 0);
   if (found === FORMAT_VERSION) return;
