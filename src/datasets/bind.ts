@@ -1,7 +1,6 @@
 import { checkAllowed } from '../common/access.ts';
 import { type Call, withDeadline } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
-import { listNames } from '../common/text.ts';
 import { type BoundQuery, type Engine, type LiveTable, writtenName } from '../engines/engine.ts';
 import { DIALECT_NAMES, type Dialect, type SqlFacts } from '../guard/facts.ts';
 import { foldName } from '../guard/names.ts';
@@ -10,7 +9,7 @@ import { checkSqlSize } from '../guard/size.ts';
 import { type Dataset, findDatasets, findDatasetsById } from '../registry/datasets.ts';
 import type { Parent } from '../registry/lineage.ts';
 import { getVersion, noSuchDataset, stateOf } from './find.ts';
-import { staleWarnings as staleAdvice, staleNotice } from './history/stale.ts';
+import { staleNotice, staleWarnings } from './history/stale.ts';
 import { sharedDatabases, sharedLiveTables } from './live/shared.ts';
 import { isTierName, TIER_SCHEMAS, tierTable } from './live/tier-tables.ts';
 import { referenceState } from './reference/read.ts';
@@ -103,15 +102,8 @@ export async function bindQuery(
     });
     if (number === undefined) stale.push(dataset);
   }
-  const warnings = changesLineage ? staleNotice(stale) : await staleAdvice(services, stale, call);
+  const warnings = changesLineage ? staleNotice(stale) : await staleWarnings(services, stale, call);
   return { query: { sql, facts, tables }, parents, warnings };
-}
-
-/** For whatever reads these datasets' latest versions. */
-export function staleWarnings(datasets: Dataset[]): string[] {
-  const names = datasets.filter(({ stale }) => stale).map(({ name }) => name);
-  if (names.length === 0) return [];
-  return [`Read from stale data: a source of ${listNames(names)} has changed since. refresh_dataset rebuilds it.`];
 }
 
 async function liveTable(services: Services, request: TableRequest, call: Call): Promise<LiveTable> {

@@ -1,12 +1,12 @@
 import type { JSX } from 'preact';
-import type { DatasetReply } from '../../api/datasets.ts';
+import type { DatasetReply, Inspected } from '../../api/datasets.ts';
 import { callTool } from '../../api/tools.ts';
 import { Icon } from '../../components/icon.tsx';
 import { ActionStatus, Note, Warnings } from '../../components/states.tsx';
 import { useAction } from '../../hooks/use-action.ts';
 
-/** Says that a dataset is stale and offers to rebuild it, and then says what was rebuilt. */
-export function StaleNote({ dataset, onRefreshed }: { dataset: DatasetReply; onRefreshed(): void }): JSX.Element {
+/** Says that a dataset is stale and offers to rebuild it where that can work, and then says what was rebuilt. */
+export function StaleNote({ dataset, onRefreshed }: { dataset: Inspected; onRefreshed(): void }): JSX.Element {
   const action = useAction<DatasetReply & { refreshed: string[] }>();
   const refresh = async (): Promise<void> => {
     if (await action.run((options) => callTool('refresh_dataset', { name: dataset.name }, options))) onRefreshed();
@@ -21,8 +21,8 @@ export function StaleNote({ dataset, onRefreshed }: { dataset: DatasetReply; onR
   return (
     <>
       {dataset.stale ? (
-        <Note tone="warn" action={button}>
-          <strong>Stale.</strong> Something that it was derived from has changed since.
+        <Note tone="warn" action={dataset.cannot_refresh ? undefined : button}>
+          <strong>Stale.</strong> Something that it was derived from has changed since. {dataset.cannot_refresh}
         </Note>
       ) : (
         rebuilt && <Note tone="good">Rebuilt {rebuilt}.</Note>
