@@ -5,6 +5,7 @@ import type { Services } from '../../../datasets/services.ts';
 import { type Envelope, envelope } from '../../envelope.ts';
 import { CONVERSATION } from '../../scope.ts';
 import { literal, tenantKey } from '../../store/sql.ts';
+import { tierRowBytes } from '../../store/usage.ts';
 import { Slice } from '../slice.ts';
 import { embedRecords, type NewRecord, writeRecords } from '../store.ts';
 import { dateTags, turnTags } from '../text/tags.ts';
@@ -62,8 +63,12 @@ export async function addMessages(
     // Each tier gets what it lacks, so a retry mends a write that reached only one.
     const lacking = (tier?: Map<string, unknown>): Turn[] => [...turns.values()].filter(({ id }) => !tier?.has(id));
     const expires_at = new Date(Date.now() + services.settings.hotHours * 3_600_000).toISOString();
-    const written = await writeRecords(services, CONVERSATION, lacking(inWarm).map(recordOf), call);
+    const warm = lacking(inWarm).map(recordOf);
     const hot = lacking(inHot).map((turn) => ({ ...turn, metadata: metadataText(turn.metadata), expires_at }));
+    // Asked for both at once, so that the limit does not let the first write in and refuse the second.
+    const bytes = [...warm, ...hot].reduce((sum, row) => sum + tierRowBytes({ ...row, domain: CONVERSATION }), 0);
+    if (bytes > 0) await services.storage.expect(call, bytes);
+    const written = await writeRecords(services, CONVERSATION, warm, call);
     await services.tierWriter.write('messages', hot, call);
     return { records: written, added: hot.length > written.length ? hot : written };
   });
