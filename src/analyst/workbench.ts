@@ -7,6 +7,7 @@ import type { Gateway, ListedTool } from '../tools/gateway.ts';
 import type { Reply } from '../tools/tool.ts';
 import { callToEnd } from '../tools/wait.ts';
 import type { Emit, ToolCall } from './answer.ts';
+import { checkKeepsToUser } from './other-users.ts';
 import { allowList, type Question } from './question.ts';
 
 /** For programs and operators, done by the analyst itself, or impossible to undo. */
@@ -70,6 +71,7 @@ export class Workbench {
   async use(tool: string, args: Record<string, unknown>): Promise<Reply> {
     const { user_id } = this.#question;
     try {
+      checkKeepsToUser(this.#question, args);
       return await (PERSONAL.has(tool)
         ? callToEnd(this.#gateway, tool, { ...args, user_id }, this.#signal)
         : callToEnd(this.#gateway, tool, args, this.#signal, { only: allowList(this.#question) }));

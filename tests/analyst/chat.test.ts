@@ -238,6 +238,23 @@ test('a cached answer lasts until what it read changes, and is for one tenant', 
 describe('memory', () => {
   const said = (request) => request.messages.slice(1).map(({ content }) => content);
 
+  test("the model cannot read another user's memories, unless the question opens them", async () => {
+    const { agent, ask } = await shop();
+    await agent.call('add_messages', { user_id: 'bo', session_id: 's', messages: [{ role: 'user', content: 'Gout' }] });
+    const calls = [
+      ['query_memory', { sql: 'SELECT body FROM "WARM" /* */ . records' }],
+      ['recall_dataset', { name: 'hot.messages' }],
+      ['semantic_search', { domain: 'conversation', query: 'gout', filter: "user_id = 'bo'" }],
+    ];
+    model.play([{ calls }, done()]);
+    const closed = await ask({ user_id: 'ana' });
+    expect(closed.tool_calls.map(({ error }) => error?.code)).toEqual(calls.map(() => 'forbidden'));
+    expect(JSON.stringify(model.requests)).not.toContain('Gout');
+    model.play([{ calls }, done()]);
+    const opened = await ask({ user_id: 'ana', schemas: ['hot', 'warm'] });
+    expect(opened.tool_calls).toMatchObject(calls.map(() => ({ error: null, row_count: 1 })));
+  });
+
   test('turns and facts outlast a restart, and are for one user', async () => {
     const { ask } = await shop();
     const ana = { user_id: 'ana', session_id: 'first', datasets: ['orders'] };
