@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir, realpath, rm } from 'node:fs/promises';
 import type { Closers } from './common/closers.ts';
+import { CisternError } from './common/errors.ts';
 import { newId } from './common/ids.ts';
 import { KeyedMutex } from './common/keyed-mutex.ts';
 import { createLogger } from './common/log.ts';
@@ -19,11 +20,11 @@ import { Lease } from './registry/leases.ts';
 import { settleMeta } from './registry/meta.ts';
 import { registryBackend } from './registry/open.ts';
 import { Registry } from './registry/registry.ts';
+import { sparingReserve } from './registry/sqlite/sparing.ts';
 import { Turns } from './registry/turns.ts';
 import type { Settings } from './settings/settings.ts';
 import { Disk } from './store/disk.ts';
 import type { SignLink } from './store/folder/store.ts';
-import { explainFullDisk } from './store/full-disk.ts';
 import { openStore } from './store/open.ts';
 import { Tiers } from './tiers/store/tiers.ts';
 import { TierWriter } from './tiers/store/writer.ts';
@@ -33,7 +34,14 @@ import { FILES_PATH, Links } from './transfer/links.ts';
 /** Opens the back ends that the settings choose. The caller owns the data folder, or is a `guest` in it. */
 export async function openServices(settings: Settings, closers: Closers, guest?: string): Promise<Services> {
   const disk = new Disk(settings.dataDir);
-  return disk.during('all', () => openOn(disk, settings, closers, guest)).catch(explainFullDisk);
+  return disk
+    .during('all', () => openOn(disk, settings, closers, guest))
+    .catch((cause: unknown) => {
+      // SQLite calls some failures for lack of room I/O errors.
+      if (!disk.exhausted) throw cause;
+      const hint = 'The data folder has no reserve left to start with. Free a few megabytes, and start again.';
+      throw new CisternError('unavailable', `The disk of ${settings.dataDir} is full.`, hint, { cause });
+    });
 }
 
 async function openOn(disk: Disk, settings: Settings, closers: Closers, guest?: string): Promise<Services> {
@@ -74,7 +82,7 @@ async function openOn(disk: Disk, settings: Settings, closers: Closers, guest?: 
   closers.add(() => engine.close());
 
   const log = createLogger(settings.logLevel);
-  const audit = await Audit.open(registry.db, log);
+  const audit = await Audit.open(settings.registryUrl ? registry.db : sparingReserve(registry.db, disk), log);
   closers.add(() => audit.close());
   const caches = new Caches(settings.resultCacheMb);
   const lastErasure = Number(await settleMeta(registry.db, 'erasure_serial', '0'));

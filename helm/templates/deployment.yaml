@@ -46,7 +46,12 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           readinessProbe:
+            {{- if eq .Values.shape "embedded" }}
+            # No other pod could take over, and on a full disk this one must still be reached for a purge.
+            httpGet: { path: /health, port: http }
+            {{- else }}
             httpGet: { path: /ready, port: http }
+            {{- end }}
             timeoutSeconds: 6
           # Requests keep arriving until every node has heard that the pod is going.
           lifecycle:

@@ -102,12 +102,20 @@ export function takeBodiesRaw(app: FastifyInstance): void {
   app.addContentTypeParser('application/octet-stream', async () => undefined);
 }
 
+/** The connection must outlive a refusal, to carry it, and takes no next request until the rest has been read. */
+export async function* chunksOf(body: IncomingMessage): AsyncGenerator<Buffer> {
+  try {
+    yield* body.iterator({ destroyOnReturn: false });
+  } finally {
+    body.resume();
+  }
+}
+
 /** Rejects when the body breaks off or passes the upload limit. */
 async function receiveFile({ settings }: Services, body: IncomingMessage, path: string): Promise<number> {
   let sizeBytes = 0;
   async function* counted(): AsyncIterable<Buffer> {
-    // The connection must outlive a refusal, to carry it.
-    for await (const chunk of body.iterator({ destroyOnReturn: false })) {
+    for await (const chunk of chunksOf(body)) {
       sizeBytes += chunk.length;
       checkUploadSize(settings, sizeBytes);
       // The size so far is then refused, so the rest need not be stored.

@@ -3,7 +3,7 @@ import type { FastifyInstance } from 'fastify';
 import { STREAMS_PATH } from '../datasets/streams/tickets.ts';
 import { frameStream } from '../transfer/arrow/framing.ts';
 import { ANONYMOUS, callerGone, type HttpContext } from './context.ts';
-import { takeBodiesRaw } from './files.ts';
+import { chunksOf, takeBodiesRaw } from './files.ts';
 
 const HEADERS = { 'content-type': 'application/vnd.apache.arrow.stream', 'cache-control': 'private, no-store' };
 
@@ -21,9 +21,10 @@ export function addStreamRoutes(app: FastifyInstance, { streams }: HttpContext):
 
   app.register(async (raw) => {
     takeBodiesRaw(raw);
-    raw.put(`${STREAMS_PATH}:id`, ANONYMOUS, (request, reply) =>
-      // The connection must outlive a refusal, to carry it.
-      streams.write(request.url, callerGone(reply), request.raw.iterator({ destroyOnReturn: false })),
-    );
+    raw.put(`${STREAMS_PATH}:id`, ANONYMOUS, (request, reply) => {
+      const chunks = chunksOf(request.raw);
+      // Not awaited, as a sender that stands still would hold the answer up.
+      return streams.write(request.url, callerGone(reply), chunks).finally(() => void chunks.return(undefined));
+    });
   });
 }

@@ -45,29 +45,28 @@ export class FairQueue {
     } finally {
       share.running -= 1;
       this.#running -= 1;
+      this.#shares.delete(tenantId);
+      this.#shares.set(tenantId, share);
       this.#serve();
     }
   }
 
   #serve(): void {
-    for (let next = this.#next(); next; next = this.#next()) {
-      const [tenantId, share] = next;
+    for (let share = this.#next(); share; share = this.#next()) {
       const [start] = share.waiting;
       if (!start || this.#running >= (share.running === 0 ? this.#most : this.#slots)) return;
       share.waiting.delete(start);
       share.running += 1;
       this.#running += 1;
-      this.#shares.delete(tenantId);
-      this.#shares.set(tenantId, share);
       start();
     }
   }
 
-  #next(): [string, Share] | undefined {
-    let next: [string, Share] | undefined;
+  #next(): Share | undefined {
+    let next: Share | undefined;
     for (const [tenantId, share] of this.#shares) {
       if (share.running + share.waiting.size === 0) this.#shares.delete(tenantId);
-      else if (share.waiting.size > 0 && (!next || share.running < next[1].running)) next = [tenantId, share];
+      else if (share.waiting.size > 0 && (!next || share.running < next.running)) next = share;
     }
     return next;
   }
