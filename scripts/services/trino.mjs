@@ -26,6 +26,7 @@ export const trino = {
       'node.internal-address': '127.0.0.1',
       'http-server.http.port': ports.trino,
       'http-server.log.enabled': false,
+      'query.client.timeout': '20s',
       'discovery.uri': `http://127.0.0.1:${ports.trino}`,
       'plugin.dir': plugins,
       ...secureDoor(bin, home, etc, ports.trinoTls),

@@ -33,6 +33,8 @@ export interface TableSite extends Span {
 /** Where things are in a query, for an engine that binds tables by rewriting their names. */
 export interface Layout {
   tables: TableSite[];
+  /** The quoted names other than those of stored tables and functions, in lower case. */
+  names: (Span & { name: string })[];
   /** Pairs of brackets that enclose the whole query. */
   brackets: Span[];
   /** Where the last token ends, before any semicolon or comment. */

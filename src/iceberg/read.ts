@@ -1,6 +1,6 @@
 /** Reads tables that another engine may have written. */
 import { gunzipSync } from 'node:zlib';
-import { parseExactJson } from '../common/json.ts';
+import { parseExactJson, withPlainNumbers } from '../common/json.ts';
 import type { ColumnStats, FileFacts } from '../schema/table.ts';
 import { type Column, type ColumnType, childrenOf, PRIMITIVES, type PrimitiveKind } from '../schema/types.ts';
 import { readAvro } from './read-avro.ts';
@@ -84,6 +84,19 @@ export async function readTable(metadataUri: string, get: GetObject): Promise<Fo
   if (live.some((file) => file.content)) return { ...schema, files, unreadable: 'it has delete files' };
   const other = live.find((file) => file.file_format.toUpperCase() !== 'PARQUET');
   return other ? { ...schema, files, unreadable: `it has ${other.file_format} files` } : { ...schema, files };
+}
+
+/** A metadata file for the same table and files, in which some columns and fields have other names. */
+export async function withOtherNames(
+  metadataUri: string,
+  get: GetObject,
+  rename: (name: string) => string | undefined,
+): Promise<Buffer> {
+  const isField = (value: Partial<Field> | null): value is Field => Boolean(value?.name && value.id && value.type);
+  const renamed = JSON.stringify(await readMetadata(metadataUri, get), (_, value) =>
+    isField(value) ? { ...value, name: rename(value.name) ?? value.name } : value,
+  );
+  return Buffer.from(withPlainNumbers(renamed));
 }
 
 async function readMetadata(uri: string, get: GetObject): Promise<Metadata> {

@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import { addNamespace, CATALOG_NAME } from './iceberg-catalog.ts';
+import { LEASE_MS, RENEW_MS } from './leases.ts';
 import { type Db, inBatches } from './tables.ts';
 
 /** As many as `deploy/trino/rules.json` has rules for. */
@@ -9,15 +10,24 @@ export interface SlotClaim {
   /** Random, and known only to the query that holds the slot. */
   token: string;
   leaseId: string;
+  tenantId: string;
   tables: { name: string; location: string }[];
 }
+
+export interface HeldSlot extends Omit<SlotClaim, 'tables'> {
+  slot: number;
+  lapsed: boolean;
+}
+
+/** A renewal that is this late may never come. */
+const LATE_MS = 1000;
 
 export function slotSchema(slot: number): string {
   return `q${slot}`;
 }
 
 /** Takes the slot that has been free for longest, and leaves just the claim's tables in its schema. PostgreSQL only. */
-export function claimSlot(db: Db, { token, leaseId, tables }: SlotClaim): Promise<number | undefined> {
+export function claimSlot(db: Db, { token, leaseId, tenantId, tables }: SlotClaim): Promise<number | undefined> {
   return db.transaction().execute(async (tx) => {
     // No query outlives a crash of the database, so a claim need not either.
     await sql`set local synchronous_commit = off`.execute(tx);
@@ -27,7 +37,7 @@ export function claimSlot(db: Db, { token, leaseId, tables }: SlotClaim): Promis
     if (slot === undefined) return undefined;
     await tx
       .updateTable('query_slots')
-      .set({ token, lease_id: leaseId, claimed_at: Date.now() })
+      .set({ token, lease_id: leaseId, tenant_id: tenantId, claimed_at: Date.now() })
       .where('slot', '=', slot)
       .execute();
     await emptySlot(tx, slot);
@@ -46,6 +56,40 @@ export function releaseSlot(db: Db, token: string): Promise<void> {
     const freed = await release.returning('slot').executeTakeFirst();
     if (freed) await emptySlot(tx, freed.slot);
   });
+}
+
+/** The slots of servers that have missed a renewal of their lease, or have not answered the cancel of a job. */
+export async function findDoubtfulSlots(db: Db): Promise<HeldSlot[]> {
+  const now = Date.now();
+  const held = await db
+    .selectFrom('query_slots')
+    .leftJoin('leases', 'leases.id', 'lease_id')
+    .select(['slot', 'token', 'lease_id as leaseId', 'tenant_id as tenantId', 'expires_at as expiresAt'])
+    .where('token', '<>', '')
+    .where('tenant_id', 'is not', null)
+    .where((eb) =>
+      eb.or([
+        eb('expires_at', 'is', null),
+        eb('expires_at', '<', now + LEASE_MS - RENEW_MS - LATE_MS),
+        eb.exists(
+          eb
+            .selectFrom('jobs')
+            .select('jobs.id')
+            .whereRef('jobs.tenant_id', '=', 'query_slots.tenant_id')
+            .whereRef('jobs.lease_id', '=', 'query_slots.lease_id')
+            .where((job) => job.and({ status: 'running', cancel_asked: 1 })),
+        ),
+      ]),
+    )
+    .$narrowType<{ tenantId: string }>()
+    .execute();
+  return held.map(({ expiresAt, ...slot }) => ({ ...slot, lapsed: (expiresAt ?? 0) <= now }));
+}
+
+/** Gives up on the server that holds a slot. Should it be alive after all, the calls that it runs cannot commit. */
+export async function endLease(db: Db, { leaseId, token }: HeldSlot): Promise<void> {
+  await db.deleteFrom('leases').where('id', '=', leaseId).execute();
+  await releaseSlot(db, token);
 }
 
 /** On all replicas together. */

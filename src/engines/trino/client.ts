@@ -4,8 +4,10 @@ import { Agent as HttpsAgent } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Trino } from 'trino-client';
 import type { Progress } from '../../common/call.ts';
+import { newId } from '../../common/ids.ts';
 import { parseExactJson } from '../../common/json.ts';
 import { isNetworkError } from '../../common/network.ts';
+import { CATALOG_NAME } from '../../registry/iceberg-catalog.ts';
 import type { Settings } from '../../settings/settings.ts';
 import { explainTransport, QueryFailure, statusOf } from './errors.ts';
 import type { Page, WireColumn } from './wire.ts';
@@ -26,6 +28,13 @@ export interface Statement {
 export interface Batch {
   columns: WireColumn[];
   data: unknown[][];
+}
+
+export interface RunningQuery {
+  id: string;
+  user: string;
+  /** When its client last asked for more, by Trino's clock. */
+  lastPolled: string;
 }
 
 /** The part of the library that sends one request with a query's headers. */
@@ -90,18 +99,42 @@ export class TrinoClient {
     return whole;
   }
 
+  /** Has Trino look for a table that cannot exist: the least that makes it connect to the registry as a query does. */
+  async reachCatalog(signal: AbortSignal): Promise<void> {
+    await this.all(
+      { sql: `DROP TABLE IF EXISTS ${CATALOG_NAME}.q0.none_${newId()}`, user: `q0_read_${newId()}` },
+      signal,
+    );
+  }
+
   info(): Promise<{ starting: boolean; nodeVersion: { version: string } }> {
-    return this.#get('/v1/info');
+    return this.#ask('/v1/info');
   }
 
   /** The nodes beside the coordinator. Trino lists them only to a user who may read system information. */
   workers(): Promise<unknown[]> {
-    return this.#get('/v1/node');
+    return this.#ask('/v1/node');
   }
 
-  #get<Body>(url: string): Promise<Body> {
-    return this.#requester({ user: this.#settings.trinoUser })
-      .request<Body>({ ...this.#config(), url, timeout: BRIEF_MS })
+  /** Those that have not ended. Under the access rules a user sees, and may end, just their own. */
+  async queriesOf(user: string): Promise<RunningQuery[]> {
+    const listed = await this.#ask<{ queryId: string; state: string; session: { user: string } }[]>('/v1/query', user);
+    const running = listed.filter(({ state, session }) => session.user === user && !/^(FINISHED|FAILED)$/.test(state));
+    return Promise.all(
+      running.map(async ({ queryId: id }) => {
+        const { queryStats } = await this.#ask<{ queryStats: { lastHeartbeat: string } }>(`/v1/query/${id}`, user);
+        return { id, user, lastPolled: queryStats.lastHeartbeat };
+      }),
+    );
+  }
+
+  async cancel({ id, user }: RunningQuery): Promise<void> {
+    await this.#ask(`/v1/query/${id}`, user, 'DELETE');
+  }
+
+  #ask<Body>(url: string, user = this.#settings.trinoUser, method = 'GET'): Promise<Body> {
+    return this.#requester({ user })
+      .request<Body>({ ...this.#config(), method, url, timeout: BRIEF_MS })
       .catch((error: unknown) => Promise.reject(explainTransport(error)));
   }
 

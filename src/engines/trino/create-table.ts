@@ -1,22 +1,16 @@
 import type { Call } from '../../common/call.ts';
 import { newId } from '../../common/ids.ts';
 import { readTable } from '../../iceberg/read.ts';
-import { renderTable } from '../../iceberg/table.ts';
 import { CATALOG_NAME, pointTable, readOperatorTables } from '../../registry/iceberg-catalog.ts';
-import type { Db } from '../../registry/tables.ts';
-import { type ColumnType, childrenOf } from '../../schema/types.ts';
-import { removePrefix, type Store } from '../../store/store.ts';
-import type { Workers } from '../duckdb/workers.ts';
+import { childrenOf } from '../../schema/types.ts';
+import { removePrefix } from '../../store/store.ts';
 import type { StoredResult } from '../engine.ts';
 import { storableResult, withMadeUpNames } from './conversions.ts';
+import { canBeInfinite, fromFarSql } from './infinity.ts';
+import { type Lake, putPassingTable } from './lake.ts';
+import { rewriteTable } from './rewrite.ts';
 import type { SlotQuery } from './slot-query.ts';
 import type { Slot } from './slots.ts';
-
-export interface Lake {
-  db: Db;
-  store: Store;
-  workers: Workers;
-}
 
 export interface Creation {
   query: SlotQuery;
@@ -43,7 +37,8 @@ export async function createTable({ db, store, workers }: Lake, creation: Creati
   // Several writers share the rows, so their order goes with them as a number.
   const selected = ordered ? [...expressions, 'row_number() OVER ()'] : expressions;
   const types = [...columns.map(({ type }) => type), ...(ordered ? [{ kind: 'bigint' } as const] : [])];
-  const location = await putEmptyTable(store, prefix, types);
+  const madeUp = types.map((type, index) => ({ name: `c${index}`, type: withMadeUpNames(type) }));
+  const location = await putPassingTable(store, prefix, madeUp);
   await pointTable(db, { namespace: slot.schema, table: slot.output }, location);
   const insert = query.select(selected, columns.length, `INSERT INTO ${CATALOG_NAME}.${slot.schema}.${slot.output} `);
   const session = { ...insert.session, [`${CATALOG_NAME}.collect_extended_statistics_on_write`]: 'false' };
@@ -60,29 +55,22 @@ export async function createTable({ db, store, workers }: Lake, creation: Creati
     return (await store.get(keyOf(uri))) ?? Promise.reject(new Error(`Trino's file ${uri} is not in the store.`));
   });
   const files = written.files.map(({ uri, ...facts }) => ({ ...facts, key: keyOf(uri) }));
+  const hasFarDays = query.inputs.farIsInfinite && canBeInfinite(columns);
   return {
     kind: 'stored',
     columns,
     warnings,
     // DuckDB finds nested fields by name, and these files have made-up ones.
-    files: ordered || columns.some(({ type }) => childrenOf(type).length > 0) ? undefined : files,
+    files: ordered || hasFarDays || columns.some(({ type }) => childrenOf(type).length > 0) ? undefined : files,
     keep: () => {
       kept = true;
     },
     fetch: async () => {
       const state = { ...written, fileKeys: files.map(({ key }) => key), metadataUri: entry.location };
-      return { kind: 'result', table: await workers.localTable(state, call), columns, warnings };
+      const table = await workers.localTable(state, call);
+      if (!hasFarDays) return { kind: 'result', table, columns, warnings };
+      const paths = (await rewriteTable(workers, table, { value: fromFarSql }, call)).files.map(({ path }) => path);
+      return { kind: 'result', table: { ...table, paths }, columns, warnings };
     },
   };
-}
-
-/** Gives the location of its metadata. */
-async function putEmptyTable(store: Store, prefix: string, types: ColumnType[]): Promise<string> {
-  const columns = types.map((type, index) => ({ name: `c${index}`, type: withMadeUpNames(type) }));
-  // Iceberg refuses a commit that seems older than the table, as it would if Trino's clock were behind.
-  const current = { version: 1, createdAt: 1, columns, rowCount: 0, sizeBytes: 0, fileCount: 0 };
-  const table = { identity: prefix, prefix, earlier: [], current, files: [] };
-  const { metadataKey, objects } = renderTable(table, (key) => store.uri(key));
-  await Promise.all(objects.map(({ key, bytes }) => store.put(key, bytes)));
-  return store.uri(metadataKey);
 }

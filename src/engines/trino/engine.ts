@@ -1,15 +1,27 @@
 import type { Call } from '../../common/call.ts';
+import { CisternError } from '../../common/errors.ts';
 import type { SqlFacts } from '../../guard/facts.ts';
+import { scanSql } from '../../guard/tokens.ts';
+import { isHiddenName } from '../../guard/trino/hidden.ts';
 import { TrinoParser } from '../../guard/trino/parser.ts';
 import { addSlots } from '../../registry/query-slots.ts';
 import { KEYS } from '../../store/keys.ts';
 import type { Rows } from '../duckdb/rows.ts';
-import type { BoundQuery, Engine, FirstPage, Spooling, StoredResult } from '../engine.ts';
+import type { BoundQuery, Engine, FirstPage, Spooling, StoredResult, TableState } from '../engine.ts';
+import { AbandonedQueries } from './abandoned.ts';
 import { TrinoClient, type TrinoSettings } from './client.ts';
-import { createTable, type Lake } from './create-table.ts';
+import { createTable } from './create-table.ts';
+import { isRegistryFault, isTimeOverflow } from './errors.ts';
+import { InfiniteColumns } from './find-infinite.ts';
+import { canBeInfinite } from './infinity.ts';
+import { prepareInputs } from './inputs.ts';
+import type { Lake } from './lake.ts';
 import { firstPage } from './preview.ts';
+
 import { SlotQuery } from './slot-query.ts';
 import { type Slot, Slots } from './slots.ts';
+
+const CHECK_MS = 3000;
 
 export class TrinoEngine implements Engine {
   readonly dialect = 'trino';
@@ -17,11 +29,17 @@ export class TrinoEngine implements Engine {
   readonly #parser = new TrinoParser();
   readonly #slots: Slots;
   readonly #lake: Lake;
+  readonly #infinite: InfiniteColumns;
+  readonly #abandoned: AbandonedQueries;
+  /** A query found Trino cut off from the registry. Until then, a check costs Trino no query. */
+  #cutOff = false;
 
   private constructor(client: TrinoClient, lake: Lake) {
     this.#client = client;
     this.#slots = new Slots(lake.db);
     this.#lake = lake;
+    this.#infinite = new InfiniteColumns(lake);
+    this.#abandoned = new AbandonedQueries(lake.db, client);
   }
 
   static async open(settings: TrinoSettings, lake: Lake): Promise<TrinoEngine> {
@@ -29,8 +47,10 @@ export class TrinoEngine implements Engine {
     return new TrinoEngine(new TrinoClient(settings), lake);
   }
 
-  readFacts(sql: string, call: Call): Promise<SqlFacts> {
-    return this.#parser.readFacts(sql, call.signal, call.tenant.id);
+  async readFacts(sql: string, call: Call): Promise<SqlFacts> {
+    const facts = await this.#parser.readFacts(sql, call.signal, call.tenant.id);
+    // A table may have such a column of its own, so `prepareInputs` judges these.
+    return { ...facts, specialColumns: facts.specialColumns.filter((name) => !isHiddenName(name)) };
   }
 
   firstPage(query: BoundQuery, limit: number, spooling: Spooling | undefined, call: Call): Promise<FirstPage> {
@@ -65,20 +85,44 @@ export class TrinoEngine implements Engine {
 
   async check(): Promise<void> {
     const [{ starting }] = await Promise.all([this.#client.info(), this.#lake.workers.check()]);
-    if (starting) throw new Error('Trino is still starting.');
+    if (starting) throw new CisternError('unavailable', 'Trino is still starting.', 'Wait for it.');
+    if (!this.#cutOff) return;
+    await this.#client.reachCatalog(AbortSignal.timeout(CHECK_MS)).catch((cause: unknown) => {
+      const hint = "Check Trino's own way to PostgreSQL, and its login there.";
+      throw new CisternError('unavailable', 'Trino cannot reach the registry.', hint, { cause });
+    });
+    this.#cutOff = false;
   }
 
   async close(): Promise<void> {
+    await this.#abandoned.close();
     this.#client.close();
     await this.#parser.close();
   }
 
-  #inSlot<Result>(
+  async #inSlot<Result>(
     query: BoundQuery,
     call: Call,
     work: (bound: SlotQuery, slot: Slot) => Promise<Result>,
   ): Promise<Result> {
-    const locations = query.tables.map(({ state }) => ('database' in state ? undefined : state.metadataUri));
-    return this.#slots.use(locations, call, (slot) => work(new SlotQuery(this.#client, query, slot, call), slot));
+    const run = async (infinite: TableState[]): Promise<Result> => {
+      const inputs = await prepareInputs(this.#lake, query, infinite, call);
+      return this.#slots.use(inputs.locations, call, (slot) =>
+        work(new SlotQuery(this.#client, query, inputs, slot, call), slot),
+      );
+    };
+    const timed = query.tables.flatMap(({ state }) =>
+      'database' in state || !canBeInfinite(state.columns) ? [] : state,
+    );
+    const names = new Set(scanSql(query.sql).tokens.map(({ value }) => value.toLowerCase()));
+    const found = await Promise.all(timed.map((state) => this.#infinite.among(names, state, call)));
+    try {
+      return await run(timed.filter((_, index) => found[index]));
+    } catch (error) {
+      this.#cutOff ||= isRegistryFault(error);
+      // Bounds say nothing of nested values, and `*` names no column.
+      if (found.includes(false) && isTimeOverflow(error)) return run(timed);
+      throw error;
+    }
   }
 }

@@ -2,7 +2,7 @@ import { CisternError, codeOf, messageOf } from '../../common/errors.ts';
 import { nearest, shorten } from '../../common/text.ts';
 import type { Position } from '../../guard/tokens.ts';
 import { hintForFunction } from '../../guard/trino/habits.ts';
-import type { WireError } from './wire.ts';
+import type { WireCause, WireError } from './wire.ts';
 
 /** Trino's own report of a failed query. It names bound tables and files, so it is never shown as it is. */
 export class QueryFailure extends Error {
@@ -12,6 +12,27 @@ export class QueryFailure extends Error {
     super(`${report.errorName}: ${report.message}`);
     this.report = report;
   }
+
+  /** Each exception within Trino, from the outermost. */
+  get causes(): string[] {
+    const chain = (link?: WireCause): string[] => (link ? [`${link.type}: ${link.message}`, ...chain(link.cause)] : []);
+    return chain(this.report.failureInfo);
+  }
+}
+
+/** Whether a time was beyond what one of Trino's types can hold. */
+export function isTimeOverflow(error: unknown): boolean {
+  return hasCause(error, /Millis overflow|ArithmeticException: (long|integer) overflow/);
+}
+
+/** Whether Trino's own connection to PostgreSQL failed. */
+export function isRegistryFault(error: unknown): boolean {
+  return hasCause(error, /^org\.postgresql\./);
+}
+
+function hasCause(error: unknown, pattern: RegExp): boolean {
+  const failure = error instanceof CisternError ? error.cause : error;
+  return failure instanceof QueryFailure && failure.causes.some((cause) => pattern.test(cause));
 }
 
 /** What is needed to word a failure in the caller's terms. */
@@ -52,6 +73,14 @@ export function explainFailure(failure: QueryFailure, context: FailureContext): 
   }
   if (errorName === 'PERMISSION_DENIED') {
     return new CisternError('forbidden', "Trino's access rules refused the query.", ASK_OPERATOR, options);
+  }
+  if (errorName === 'SERIALIZATION_ERROR') {
+    const hint = 'Cast that column to varchar, or use export_dataset.';
+    return new CisternError('sql_error', `Trino cannot show a value: ${sentence(detail)}`, hint, options);
+  }
+  if (isRegistryFault(failure)) {
+    const cause = 'Trino cannot reach the registry, so the call failed and changed nothing.';
+    return new CisternError('unavailable', cause, 'Try again shortly, and tell the operator if it goes on.', options);
   }
   const misconfigured = /^(CATALOG_NOT_FOUND|SCHEMA_NOT_FOUND|TABLE_NOT_FOUND|INVALID_SESSION_PROPERTY)$/.test(
     errorName,

@@ -6,9 +6,10 @@ import { CATALOG_NAME } from '../../registry/iceberg-catalog.ts';
 import { type BoundQuery, writtenName } from '../engine.ts';
 import type { Batch, Statement, TrinoClient } from './client.ts';
 import { explainFailure, QueryFailure } from './errors.ts';
+import type { Inputs } from './inputs.ts';
 import { liveSubquery } from './live-table.ts';
 import type { Slot } from './slots.ts';
-import { type TrinoColumn, toColumns, type WireColumn } from './wire.ts';
+import { type TrinoColumn, type TrinoType, toColumns, type WireColumn } from './wire.ts';
 
 /** Text around a caller's query. */
 export interface Wrapping {
@@ -21,12 +22,14 @@ export interface Wrapping {
 
 /** A caller's query with its tables bound in a slot. Results and errors come back in the caller's names. */
 export class SlotQuery {
+  readonly inputs: Inputs;
   readonly #client: TrinoClient;
   readonly #query: BoundQuery;
   readonly #slot: Slot;
   readonly #call: Call;
 
-  constructor(client: TrinoClient, query: BoundQuery, slot: Slot, call: Call) {
+  constructor(client: TrinoClient, query: BoundQuery, inputs: Inputs, slot: Slot, call: Call) {
+    this.inputs = inputs;
     this.#client = client;
     this.#query = query;
     this.#slot = slot;
@@ -46,7 +49,7 @@ export class SlotQuery {
 
   async *run({ before = '', after = '', writes, session }: Wrapping): AsyncGenerator<Batch> {
     const { sql, facts } = this.#query;
-    const text = spliceTables(sql, facts, this.#boundName);
+    const text = spliceTables(sql, facts, this.#boundName, this.inputs.standIns.of);
     const user = writes ? this.#slot.writer : this.#slot.reader;
     try {
       yield* this.#client.run(
@@ -60,7 +63,7 @@ export class SlotQuery {
         unbind: (message) => this.unbind(message),
         locate: ({ line, column }) =>
           line > 1 && line - 1 <= text.split('\n').length
-            ? locateInOriginal(sql, facts, this.#boundName, { line: line - 1, column })
+            ? locateInOriginal(sql, facts, this.#boundName, { line: line - 1, column }, this.inputs.standIns.of)
             : undefined,
       });
     }
@@ -80,9 +83,15 @@ export class SlotQuery {
       tokens.filter((_, at) => syntaxOf(tokens[at - 1]) === 'as').map(({ value }) => value.toLowerCase()),
     );
     const stored = new Map(this.#storedNames().map((name) => [name.toLowerCase(), name]));
+    const { standIns, farIsInfinite } = this.inputs;
+    const restored = (type: TrinoType): TrinoType => ({
+      ...type,
+      farIsInfinite,
+      parts: type.parts.map((part) => ({ name: part.name && standIns.undo(part.name), type: restored(part.type) })),
+    });
     return toColumns(columns).map(({ name, type }) => ({
-      name: aliases.has(name.toLowerCase()) ? name : (stored.get(name.toLowerCase()) ?? name),
-      type,
+      name: aliases.has(name.toLowerCase()) ? name : (stored.get(name.toLowerCase()) ?? standIns.undo(name)),
+      type: restored(type),
     }));
   }
 
@@ -97,12 +106,11 @@ export class SlotQuery {
   }
 
   unbind(message: string): string {
-    return message.replace(
-      /(?:"?cistern"?[.:])?(?:"?q\d+"?\.)?"?in_[\da-f]{24}_(\d+)"?(?:\$data@\S*\d+\]?)?/g,
-      (bound, index) => {
+    return this.inputs.standIns
+      .undo(message)
+      .replace(/(?:"?cistern"?[.:])?(?:"?q\d+"?\.)?"?in_[\da-f]{24}_(\d+)"?(?:\$data@\S*\d+\]?)?/g, (bound, index) => {
         const table = this.#query.tables[Number(index)];
         return table ? writtenName(table.request) : bound;
-      },
-    );
+      });
   }
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Call } from '../../common/call.ts';
+import type { Call, Tenant } from '../../common/call.ts';
 import { newId } from '../../common/ids.ts';
 import { claimSlot, releaseSlot, slotSchema } from '../../registry/query-slots.ts';
 import type { Db } from '../../registry/tables.ts';
@@ -15,6 +15,12 @@ export interface Slot {
   writer: string;
   inputs: string[];
   output: string;
+}
+
+/** A user may see their own queries, so no name is used twice. The rules read the tenant from its end. */
+export function slotUsers(slot: number, token: string, tenant: Pick<Tenant, 'id'>): Pick<Slot, 'reader' | 'writer'> {
+  const name = (role: string): string => `${slotSchema(slot)}_${role}_${token}_${tenantKey(tenant)}`;
+  return { reader: name('read'), writer: name('write') };
 }
 
 export class Slots {
@@ -39,13 +45,10 @@ export class Slots {
     try {
       for (; ; await sleep(WAIT_MS)) {
         call.signal.throwIfAborted();
-        const slot = await claimSlot(this.#db, { token, leaseId: call.leaseId, tables });
+        const slot = await claimSlot(this.#db, { token, leaseId: call.leaseId, tenantId: call.tenant.id, tables });
         if (slot === undefined) continue;
-        const schema = slotSchema(slot);
-        // A user may see their own queries, so no name is used twice. The rules read the tenant from its end.
-        const suffix = `${token}_${tenantKey(call.tenant)}`;
-        const users = { reader: `${schema}_read_${suffix}`, writer: `${schema}_write_${suffix}` };
-        return await work({ schema, ...users, inputs, output: `out_${token}` });
+        const users = slotUsers(slot, token, call.tenant);
+        return await work({ schema: slotSchema(slot), ...users, inputs, output: `out_${token}` });
       }
     } finally {
       await this.#release(token);

@@ -11,6 +11,7 @@ import {
   timeText,
   withinDay,
 } from '../../schema/values.ts';
+import { infinityText } from './infinity.ts';
 import type { TrinoType } from './wire.ts';
 
 /** Trino sends such a value as a local time, which can name two instants. The query must give it in UTC instead. */
@@ -52,28 +53,31 @@ export function valueJson(value: unknown, type: TrinoType): Json {
       return named ? Object.fromEntries(type.parts.map(({ name }, index) => [name, items[index]])) : items;
     }
     default:
-      return flatJson(isExactNumber(value) ? value[EXACT_NUMBER] : (value as Json), type.base);
+      return flatJson(isExactNumber(value) ? value[EXACT_NUMBER] : (value as Json), type);
   }
 }
 
 function keyText(key: string, type: TrinoType): string {
-  return type.parts.length > 0 ? key : String(flatJson(key, type.base));
+  return type.parts.length > 0 ? key : String(flatJson(key, type));
 }
 
-function flatJson(value: Json, base: string): Json {
+function flatJson(value: Json, { base, farIsInfinite }: TrinoType): Json {
   if (base === 'bigint') return typeof value === 'number' ? value : integerJson(BigInt(String(value)));
   if (base === 'double') return doubleJson(Number(value));
   if (base === 'real') return realJson(Number(value));
-  if (base === 'date' || base.startsWith('time')) return temporalText(String(value));
+  if (base === 'date' || base.startsWith('time')) return temporalText(String(value), farIsInfinite);
   if (base.startsWith('interval')) return intervalText(String(value));
   return value;
 }
 
-function temporalText(text: string): string {
+function temporalText(text: string, farIsInfinite?: boolean): string {
   const [, year, month, day, hour, minute = 0, second = 0, digits = '', zone = ''] = DATE_TIME.exec(text) ?? [];
   const days = year === undefined ? 0 : epochDays(Number(year), Number(month), Number(day));
   const seconds = days * 86_400 + Number(hour ?? 0) * 3600 + Number(minute) * 60 + Number(second) - offsetOf(zone);
   const nanos = BigInt(seconds) * NANOS_PER_SECOND;
+  const micros = hour === undefined ? undefined : nanos / 1000n + BigInt(digits.padEnd(6, '0').slice(0, 6));
+  const infinity = infinityText(days, micros, farIsInfinite);
+  if (infinity) return infinity;
   const whole = year === undefined ? timeText(withinDay(nanos)) : timestampText(nanos);
   return hour === undefined ? whole.replace(/T.*/, '') : whole + fractionText(digits) + (zone && 'Z');
 }

@@ -13,6 +13,13 @@ export interface WireError {
   errorName: string;
   errorType: 'USER_ERROR' | 'INTERNAL_ERROR' | 'INSUFFICIENT_RESOURCES' | 'EXTERNAL';
   errorLocation?: { lineNumber: number; columnNumber: number };
+  failureInfo?: WireCause;
+}
+
+export interface WireCause {
+  type: string;
+  message?: string;
+  cause?: WireCause;
 }
 
 export interface WireColumn {
@@ -34,6 +41,8 @@ export interface TrinoType {
   base: string;
   sizes: number[];
   parts: { name?: string; type: TrinoType }[];
+  /** It comes from copies in which a far day stands for infinity. */
+  farIsInfinite?: boolean;
 }
 
 export interface TrinoColumn {

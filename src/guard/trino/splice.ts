@@ -15,6 +15,9 @@ export interface Subquery {
   name: string;
 }
 
+/** Another name for a column, a field or an alias. It must leave alone any name that a table can have. */
+export type StandIn = (name: string) => string | undefined;
+
 interface Edit extends Span {
   text: string;
 }
@@ -23,13 +26,19 @@ interface Edit extends Span {
  * The text of a query that `judge` accepted, with each table under the name that it is bound to. It ends with
  * the query's last token, so it can be put in brackets.
  */
-export function spliceTables(sql: string, facts: SqlFacts, boundName: BoundName): string {
-  return apply(sql, editsOf(sql, facts, boundName));
+export function spliceTables(sql: string, facts: SqlFacts, boundName: BoundName, standIn?: StandIn): string {
+  return apply(sql, editsOf(sql, facts, boundName, standIn));
 }
 
 /** Where a position that Trino reports in the result of `spliceTables` lies in the caller's text. */
-export function locateInOriginal(sql: string, facts: SqlFacts, boundName: BoundName, spliced: Position): Position {
-  const edits = editsOf(sql, facts, boundName);
+export function locateInOriginal(
+  sql: string,
+  facts: SqlFacts,
+  boundName: BoundName,
+  spliced: Position,
+  standIn?: StandIn,
+): Position {
+  const edits = editsOf(sql, facts, boundName, standIn);
   let index = indexOf(apply(sql, edits), spliced);
   for (const { start, end, text } of edits) {
     if (index < start) break;
@@ -39,10 +48,14 @@ export function locateInOriginal(sql: string, facts: SqlFacts, boundName: BoundN
   return positionOf(sql, index);
 }
 
-function editsOf(sql: string, { layout }: SqlFacts, boundName: BoundName): Edit[] {
+function editsOf(sql: string, { layout }: SqlFacts, boundName: BoundName, standIn?: StandIn): Edit[] {
   if (!layout) throw new Error('Only a query that the Trino front end has read can be spliced.');
   const edits: Edit[] = [
     ...layout.tables.flatMap((site) => renameTable(site, boundName(requestOf(site)))),
+    ...layout.names.flatMap(({ name, ...span }) => {
+      const other = standIn?.(name);
+      return other === undefined ? [] : { ...span, text: quoteName(other) };
+    }),
     // Trino takes a whole query in brackets for a subquery, and drops its ORDER BY.
     ...layout.brackets.flatMap(({ start, end }) => [
       { start, end: start + 1, text: ' ' },

@@ -1,4 +1,5 @@
 import { blankFacts, type Layout, type Span, type SqlFacts, type TableSite } from '../facts.ts';
+import { isHiddenName } from './hidden.ts';
 import { KNOWN_NODES } from './known-nodes.ts';
 import type { Lexeme, Node } from './parse.ts';
 import { type Frame, newFrame, Relations } from './relations.ts';
@@ -21,12 +22,6 @@ const VOLATILE_NODE = /^(?:Current(?:Date|Time|Timestamp)|LocalTime|LocalTimesta
 const VOLATILE_FUNCTION =
   /^(?:now|current_(?:date|time|timestamp)|localtime|localtimestamp|(?:secure_)?rand(?:om)?|uuid|shuffle)$/;
 
-/**
- * Connectors add columns such as `$path` to every table, and later releases add more. Trino matches a column's name by
- * Java's rules, under which `ı` is an `i`.
- */
-const HIDDEN_COLUMN = /^\$[\p{L}\p{M}_]+$/u;
-
 /** Reads the facts of one parsed query. Every node is visited, so no clause can hide a table. */
 export function readSyntaxTree(statement: Node, lexemes: readonly Lexeme[]): SqlFacts {
   const reader = new TreeReader(lexemes);
@@ -41,6 +36,7 @@ export function readSyntaxTree(statement: Node, lexemes: readonly Lexeme[]): Sql
 class TreeReader {
   readonly #facts = blankFacts('trino');
   readonly #sites: TableSite[] = [];
+  readonly #names: Layout['names'] = [];
   readonly #relations = new Relations();
   readonly #lexemes: readonly Lexeme[];
 
@@ -104,7 +100,7 @@ class TreeReader {
   finish(statement: Node): SqlFacts {
     const facts = this.#facts;
     this.#relations.resolve();
-    const layout: Layout = { end: this.#spanOf(statement).end, brackets: [], tables: this.#sites };
+    const layout: Layout = { end: this.#spanOf(statement).end, brackets: [], tables: this.#sites, names: this.#names };
     let body = descend(statement, 'RootQuery', 'QueryStatement', 'QueryNoWith');
     while (body?.children.length === 1) {
       const bracketed = descend(body, 'QueryTermDefault', 'Subquery');
@@ -164,6 +160,7 @@ class TreeReader {
     let cte = parts.length === 1 ? ctes : undefined;
     while (cte && cte.name !== name) cte = cte.outer;
     if (cte && !period) {
+      this.#placeName(reference.first);
       if (!hasAlias) this.#relations.declare(frame, name);
       return;
     }
@@ -185,13 +182,19 @@ class TreeReader {
   }
 
   #readName(at: number, { frame }: Scope): void {
-    if (HIDDEN_COLUMN.test(this.#nameAt(at))) this.#facts.specialColumns.push(this.#nameAt(at));
+    this.#placeName(at);
+    if (isHiddenName(this.#nameAt(at))) this.#facts.specialColumns.push(this.#nameAt(at));
     if (this.#textAt(at - 1) === '.' || this.#textAt(at + 1) !== '.') return;
     const places = this.#textAt(at + 3) === '.' ? [at, at + 2, at + 4] : [at, at + 2];
     this.#relations.mention(
       frame,
       places.map((place) => ({ ...this.#spanOf({ first: place, last: place }), name: this.#nameAt(place) })),
     );
+  }
+
+  #placeName(at: number): void {
+    if (!this.#textAt(at).startsWith('"')) return;
+    this.#names.push({ ...this.#spanOf({ first: at, last: at }), name: this.#nameAt(at) });
   }
 
   #declare(frame: Frame, identifier: Node | undefined): void {

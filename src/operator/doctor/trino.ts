@@ -1,10 +1,14 @@
 import { messageOf } from '../../common/errors.ts';
 import { newId } from '../../common/ids.ts';
+import { isRegistryFault, type QueryFailure } from '../../engines/trino/errors.ts';
 import { CATALOG_NAME } from '../../registry/iceberg-catalog.ts';
 import { type Check, failed, ok } from './check.ts';
 import { peekRegistry } from './registry.ts';
 
 const INSTALL_RULES = 'Give Trino the access-control.properties and rules.json of deploy/trino, and restart it.';
+
+const CHECK_REGISTRY =
+  'Start PostgreSQL, or correct REGISTRY_JDBC_URL, REGISTRY_USER and REGISTRY_PASSWORD where Trino runs.';
 
 const REMEDIES: [cause: RegExp, hint: string][] = [
   [/status code 40[13]/, 'Correct CISTERN_TRINO_USER and CISTERN_TRINO_PASSWORD, or CISTERN_TRINO_TOKEN.'],
@@ -41,10 +45,25 @@ export const trinoCheck: Check = {
     );
     if (!confined)
       return failed('Trino does not confine queries, so only the guard keeps tenants apart.', INSTALL_RULES);
+    const working = `Trino ${nodeVersion.version} runs queries, under access rules.`;
     // The catalog's tables exist only once a server has started.
-    if (await peekRegistry(examination)) await ask(`SHOW SCHEMAS FROM ${CATALOG_NAME}`);
-    return ok(`Trino ${nodeVersion.version} runs queries, under access rules.`);
+    if (!(await peekRegistry(examination))) return ok(working);
+    const unreachable = await client.reachCatalog(signal).then(() => undefined, registryFault);
+    if (unreachable) return failed(`Trino cannot use the registry: ${unreachable}`, CHECK_REGISTRY);
+    if (!(await ask(`SHOW SCHEMAS FROM ${CATALOG_NAME}`).then(() => undefined, registryFault))) return ok(working);
+    return {
+      status: 'warning',
+      message: `${working} Its pooled connection to PostgreSQL was closed, as by a restart, and it opens no other.`,
+      hint: 'Cistern does not use that connection. Restart Trino before you run SHOW or CREATE TABLE in it yourself.',
+    };
   },
   remedy: (cause) =>
     REMEDIES.find(([pattern]) => pattern.test(messageOf(cause)))?.[1] ?? 'Start Trino, or correct CISTERN_TRINO_URL.',
 };
+
+/** What PostgreSQL's driver said within Trino. Any other failure is thrown again. */
+function registryFault(error: unknown): string {
+  if (!isRegistryFault(error)) throw error;
+  const said = (error as QueryFailure).causes.find((cause) => cause.startsWith('org.postgresql.')) ?? '';
+  return said.replace(/^\S+ /, '');
+}

@@ -2,6 +2,8 @@ import { expect, test } from 'vitest';
 import { trinoSettings } from '../../../scripts/services/settings.mjs';
 import { openStack } from '../../../scripts/services/stack.mjs';
 import { stack } from '../../support/backend.ts';
+import { runCommand } from '../../support/server.ts';
+import { askTrino } from '../../support/trino.ts';
 import { DERIVE, expectUnavailable, expectUntouched, POLL_QUERY, SUBMIT_QUERY, useScene } from './scene.ts';
 
 const CREATE_TABLE = /CREATE TABLE/;
@@ -40,4 +42,21 @@ test('Trino is killed in mid-write, and the server goes on once it is back', asy
   }
   await scene.recover();
   expect(await agent.call(...DERIVE)).toMatchObject({ row_count: 1 });
+});
+
+test('derives and exports go on after PostgreSQL restarts, and doctor tells what Trino has lost', async () => {
+  const [agent, services] = [await scene.agent(), await openStack(stack.folder)];
+  // Opens the connection that Trino keeps for ever.
+  await askTrino('SHOW SCHEMAS FROM cistern');
+  await services.stop('postgres');
+  await services.start('postgres');
+  await scene.recover();
+  expect(await agent.call(...DERIVE)).toMatchObject({ row_count: 1 });
+  expect(String((await agent.download({ sql: 'SELECT n FROM fresh', fmt: 'csv' })).bytes)).toMatch(/^n\s+2\s+$/);
+  const { ok, checks } = JSON.parse((await runCommand(scene.server.env, ['doctor', '--json'])).stdout);
+  expect(ok).toBe(true);
+  expect(checks.find(({ name }) => name === 'trino')).toMatchObject({
+    status: 'warning',
+    message: expect.stringContaining('connection to PostgreSQL was closed'),
+  });
 });

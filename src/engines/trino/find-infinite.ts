@@ -1,0 +1,45 @@
+import { LRUCache } from 'lru-cache';
+import type { Call } from '../../common/call.ts';
+import type { ColumnStats } from '../../schema/table.ts';
+import type { TableState } from '../engine.ts';
+import { INFINITE_KINDS, isLastBound } from './infinity.ts';
+import { type Lake, readInput } from './lake.ts';
+
+/** Says which columns hold an infinite time. Bounds rule out nearly every file, and a worker reads the others. */
+export class InfiniteColumns {
+  readonly #lake: Lake;
+  /** By the location of a table's metadata, which never changes. */
+  readonly #known = new LRUCache<string, number[]>({ max: 10_000 });
+
+  constructor(lake: Lake) {
+    this.#lake = lake;
+  }
+
+  /** Whether one of `names`, which are in lower case, is such a column of the table. */
+  async among(names: Set<string>, state: TableState, call: Call): Promise<boolean> {
+    const isNamed = (index: number): boolean => names.has(state.columns[index]?.name.toLowerCase() ?? '');
+    const times = state.columns.flatMap(({ type }, index) => (INFINITE_KINDS.includes(type.kind) ? index : []));
+    if (!times.some(isNamed)) return false;
+    const infinite = this.#known.get(state.metadataUri) ?? (await this.#find(state, times, call));
+    this.#known.set(state.metadataUri, infinite);
+    return infinite.some(isNamed);
+  }
+
+  async #find(state: TableState, indexes: number[], call: Call): Promise<number[]> {
+    const { workers } = this.#lake;
+    const { files, fieldIds, unreadable } = await readInput(this.#lake, state, call);
+    const doubtful = files.filter(({ stats, rowCount }) =>
+      indexes.some((index) => mayBeInfinite(stats[fieldIds[index] ?? 0], rowCount)),
+    );
+    if (unreadable || doubtful.length === 0) return [];
+    const table = await workers.localTable({ ...state, fieldIds, fileKeys: doubtful.map(({ key }) => key) }, call);
+    const profiles = await workers.run('profile', { table, indexes }, call);
+    return indexes.filter((index) => /Infinity/.test(`${profiles[index]?.min} ${profiles[index]?.max}`));
+  }
+}
+
+/** Cistern gives an infinite time no bound, and Trino the last value of its type. */
+function mayBeInfinite(stats: ColumnStats | undefined, rowCount: number): boolean {
+  if (!stats || stats.nulls === rowCount) return false;
+  return [stats.lower, stats.upper].some((bound) => bound === undefined || isLastBound(Buffer.from(bound, 'base64')));
+}
