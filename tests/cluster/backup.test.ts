@@ -1,15 +1,8 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { clickhouseUrl } from '../../scripts/services/settings.mjs';
 import { newFolder } from '../cli/processes.ts';
-import { freshInstall, stack } from '../support/backend.ts';
 import { commandJson, fill, picture } from '../support/backup.ts';
-import { environment, startCistern } from '../support/server.ts';
-
-async function install() {
-  const settings = await freshInstall('postgres');
-  const database = new URL(settings.CISTERN_STORE_URL).pathname.slice(1);
-  return { ...settings, CISTERN_CLICKHOUSE_URL: clickhouseUrl(stack.ports, database) };
-}
+import { environment, runCommand, startCistern } from '../support/server.ts';
+import { wholeInstall } from '../support/whole-install.ts';
 
 async function started(settings) {
   const server = await startCistern(settings);
@@ -18,7 +11,7 @@ async function started(settings) {
 }
 
 test('a backup of PostgreSQL, S3 and ClickHouse goes to S3, and fills another such install', async () => {
-  const [source, target] = [await started(await install()), await install()];
+  const [source, target] = [await started(await wholeInstall()), await wholeInstall()];
   await fill(source);
   const before = await picture(source);
   const place = `${source.env.CISTERN_STORE_URL}-backups`;
@@ -30,4 +23,22 @@ test('a backup of PostgreSQL, S3 and ClickHouse goes to S3, and fills another su
   const restored = await commandJson(environment(await newFolder(), target), ['restore', '--from', place]);
   expect(restored).toMatchObject({ id: second.id, datasets: 5, reference_tables: 1, warnings: [] });
   expect(await picture(await started(target))).toEqual(before);
+});
+
+test("a restore keeps out of a live install's ClickHouse, even one with no row left, and writes nothing", async () => {
+  const [live, target] = [await started(await wholeInstall()), await wholeInstall()];
+  const agent = await live.agent('acme');
+  await agent.call('add_messages', { user_id: 'ann', session_id: 's', messages: [{ role: 'user', content: 'Hi' }] });
+  const place = await newFolder();
+  await commandJson(live.env, ['backup', '--to', place]);
+  await agent.call('forget_memory', { user_id: 'ann' });
+
+  const env = environment(await newFolder(), { ...target, CISTERN_CLICKHOUSE_URL: live.env.CISTERN_CLICKHOUSE_URL });
+  expect(await runCommand(env, ['restore', '--from', place])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('The ClickHouse database is in use by another install'),
+  });
+  expect(await agent.rows('SELECT count(*) FROM hot.messages')).toEqual([[0]]);
+  const { checks } = await commandJson(env, ['doctor']);
+  expect(checks.find(({ name }) => name === 'marker').message).toContain('The store and the registry are new');
 });

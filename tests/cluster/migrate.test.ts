@@ -1,11 +1,13 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
 import { clickhouseUrl } from '../../scripts/services/settings.mjs';
 import { start } from '../cli/processes.ts';
 import { freshInstall, stack } from '../support/backend.ts';
 import { upTo } from '../support/datasets.ts';
 import { MAIN, runCommand, startCistern } from '../support/server.ts';
+import { wholeInstall } from '../support/whole-install.ts';
 
 async function started(settings?) {
   const server = await startCistern(settings);
@@ -128,3 +130,84 @@ test.each(['served', 'embedded'])(
     expect(await rowsOf(await moved.agent('acme'))).toEqual(before);
   },
 );
+
+async function fillToErase(writer) {
+  await writer.remember('secret', [{ word: 'plum' }], { idempotency_key: 'secret', description: 'plum' });
+  await writer.remember('people', [{ id: 1, ssn: 'x' }]);
+  await writer.remember('people', [{ id: 1 }], { mode: 'replace' });
+  for (const user of ['ann', 'bob']) {
+    await writer.call('add_messages', { user_id: user, session_id: user, messages: [{ role: 'user', content: 'Hi' }] });
+  }
+  await writer.call('load_tier', { domain: 'd', into: 'entities', rows: [{ id: 'a' }, { id: 'b' }] });
+}
+
+async function erase(agent) {
+  await agent.call('forget_dataset', { name: 'secret', purge: true });
+  await agent.call('forget_dataset', { name: 'people', purge: true, keep_current: true });
+  await agent.call('forget_memory', { user_id: 'ann' });
+  await agent.call('forget_memory', { domain: 'd', id: 'a' });
+}
+
+async function expectStillErased(agent) {
+  expect((await agent.failure('recall_dataset', { name: 'secret' })).code).toBe('not_found');
+  expect((await agent.failure('query_memory', { sql: 'FROM "people@1"' })).code).toBe('not_found');
+  expect(await agent.rows('SELECT user_id FROM hot.messages UNION SELECT user_id FROM warm.records')).toEqual([
+    ['bob'],
+  ]);
+  expect(JSON.stringify(await agent.call('read_audit'))).not.toContain('secret');
+}
+
+test('a second run brings what is new, with its audit record, and nothing that the target has erased', async () => {
+  const [laptop, target] = [await started(), await wholeInstall()];
+  const writer = await laptop.agent('acme');
+  await fillToErase(writer);
+  const file = join(laptop.dataDir, 'zips.csv');
+  await writeFile(file, 'zip\n00501\n');
+  await runCommand(laptop.env, ['reference', 'load', 'ref_geo.zips', file]);
+  await laptop.stop();
+  await migrate(laptop, target);
+  const cluster = await started(target);
+  const agent = await cluster.agent('acme');
+  await erase(agent);
+  expect((await runCommand(cluster.env, ['reference', 'drop', 'ref_geo.zips'])).status).toBe(0);
+
+  await laptop.restart();
+  await writer.remember('secret', [{ word: 'pear' }], { mode: 'append', idempotency_key: 'later' });
+  await writer.remember('people', [{ id: 2 }], { mode: 'append' });
+  const entities = ['a', 'b', 'c'].map((id) => ({ id, kind: 'new' }));
+  await writer.call('load_tier', { domain: 'd', into: 'entities', rows: entities });
+  await laptop.stop();
+  const again = JSON.parse((await migrate(laptop, target)).stdout);
+
+  expect(again).toMatchObject({ datasets: 1, reference_tables: 0 });
+  expect(again.warnings).toEqual([expect.stringContaining('"acme/secret"'), expect.stringContaining('Tier rows')]);
+  expect((await agent.call('read_audit', { tool: 'remember_dataset' })).calls).toHaveLength(5);
+  expect(await agent.rows('FROM people')).toEqual([[1], [2]]);
+  expect(await agent.rows('SELECT id, kind FROM graph.entities ORDER BY id')).toEqual([
+    ['b', 'new'],
+    ['c', 'new'],
+  ]);
+  await expectStillErased(agent);
+  const retried = agent.remember('secret', [{ word: 'pear' }], { mode: 'append', idempotency_key: 'later' });
+  await expect(retried).rejects.toMatchObject({ message: expect.stringContaining('purged') });
+
+  const rival = { ...(await freshInstall('postgres')), CISTERN_CLICKHOUSE_URL: target.CISTERN_CLICKHOUSE_URL };
+  expect((await migrate(laptop, rival)).stderr).toContain('in use by another install');
+});
+
+test('a target that was filled under format 1, which kept no arrivals, goes by its audit record', async () => {
+  const [laptop, target] = [await started(), await wholeInstall()];
+  await fillToErase(await laptop.agent('acme'));
+  await laptop.stop();
+  await migrate(laptop, target);
+  const registry = new pg.Client(target.CISTERN_REGISTRY_URL);
+  await registry.connect();
+  await registry.query('DELETE FROM arrivals; DELETE FROM audit').finally(() => registry.end());
+  const agent = await (await started(target)).agent('acme');
+  await erase(agent);
+  await agent.call('read_audit');
+
+  expect((await migrate(laptop, target)).status).toBe(0);
+  expect(await agent.rows('SELECT id FROM graph.entities')).toEqual([['b']]);
+  await expectStillErased(agent);
+});

@@ -36,18 +36,28 @@ export function absentIfMissing(error: unknown): undefined {
   if (codeOf(error) !== 'ENOENT') throw error;
 }
 
-function folderArchive(root: string): Archive {
+async function folderArchive(root: string): Promise<Archive> {
+  const unreadable = (cause: unknown): undefined => {
+    if (!/^E(ACCES|PERM|NOTDIR|ISDIR|LOOP|NAMETOOLONG)$/.test(codeOf(cause) ?? '')) return absentIfMissing(cause);
+    if (codeOf(cause) === 'ENOTDIR') {
+      const message = `${root} cannot hold backups, since a file stands where a folder must be.`;
+      throw new CisternError('invalid_argument', message, 'Name a folder, or s3://bucket/prefix.', { cause });
+    }
+    const message = `Cannot read the backup folder ${root} (${codeOf(cause)}).`;
+    throw new CisternError('unavailable', message, 'Name a folder that Cistern may read.', { cause });
+  };
+  await readdir(root).catch(unreadable);
   const sizeOf = async (key: string): Promise<number | undefined> =>
-    (await stat(join(root, key)).catch(absentIfMissing))?.size;
+    (await stat(join(root, key)).catch(unreadable))?.size;
   return {
     async list(folder) {
       const sizes = new Map<string, number>();
-      for (const name of (await readdir(join(root, folder)).catch(absentIfMissing)) ?? []) {
+      for (const name of (await readdir(join(root, folder)).catch(unreadable)) ?? []) {
         sizes.set(name, (await sizeOf(folder + name)) ?? 0);
       }
       return sizes;
     },
-    get: (key) => readFile(join(root, key)).catch(absentIfMissing),
+    get: (key) => readFile(join(root, key)).catch(unreadable),
     open: async (key) => ((await sizeOf(key)) === undefined ? undefined : join(root, key)),
     async write(key, _spare, fill) {
       const path = join(root, key);

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { CisternError } from '../../common/errors.ts';
 import { folderLayout } from '../../folder/layout.ts';
 import type { Settings } from '../../settings/settings.ts';
-import type { Progress } from '../migrate/copy.ts';
+import type { Progress } from '../migrate/files.ts';
 import { operate } from '../open.ts';
 import { exportAsGuest } from './handover.ts';
 import { type BackupReport, backUp } from './take.ts';

@@ -3,7 +3,7 @@ import pMap from 'p-map';
 import { CisternError } from '../../common/errors.ts';
 import type { Services } from '../../datasets/services.ts';
 import { KEYS } from '../../store/keys.ts';
-import type { Progress } from '../migrate/copy.ts';
+import type { Progress } from '../migrate/files.ts';
 import { absentIfMissing } from './archive.ts';
 import { type Blobs, PARALLEL_FILES } from './blobs.ts';
 import type { Entry, FileEntry } from './format.ts';

@@ -3,23 +3,25 @@ import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import type { Services } from '../../datasets/services.ts';
 import { claimFolder } from '../../folder/ownership.ts';
+import { NO_TENANT, recordArrival } from '../../registry/arrivals.ts';
 import { type CatalogEntry, pointTable } from '../../registry/iceberg-catalog.ts';
-import { readMeta, writeMeta } from '../../registry/meta.ts';
 import { Registry } from '../../registry/registry.ts';
 import { sqliteBackend } from '../../registry/sqlite/backend.ts';
 import type { Db } from '../../registry/tables.ts';
 import type { Settings } from '../../settings/settings.ts';
-import { importTable } from '../../tiers/store/transfer.ts';
-import { type CopyReport, copyInstall, type Install, type Progress } from '../migrate/copy.ts';
-import { copyTierMarks } from '../migrate/tiers.ts';
+import { type CopyReport, copyInstall } from '../migrate/copy.ts';
+import type { Install, Progress } from '../migrate/files.ts';
+import { refuseForeignTiers } from '../migrate/foreign-tiers.ts';
+import type { TierFiles } from '../migrate/tiers.ts';
 import { operate } from '../open.ts';
-import { restoreAudit } from './audit.ts';
+import { BEGUN_ITEM, begin } from './begin.ts';
 import { Blobs } from './blobs.ts';
 import { damaged } from './format.ts';
-import { isEmpty, SNAPSHOT_TABLES } from './snapshot.ts';
+import { noteBackups } from './known.ts';
+import { SNAPSHOT_TABLES } from './snapshot.ts';
 import { type Verified, withVerified } from './verify.ts';
 
-export type RestoreReport = CopyReport & { id: string; created_at: string; tier_rows: number };
+export type RestoreReport = CopyReport & { id: string; created_at: string };
 
 const BATCH_ROWS = 200;
 
@@ -39,14 +41,25 @@ export function restoreBackup(
         'Stop it, then run this again.',
       );
     }
-    return operate(settings, signal, (target, call) => restore(backup, target, progress, call)).finally(claim.release);
+    const fill = async (): Promise<RestoreReport> => {
+      // Tiers beside a SQLite registry are that registry's own.
+      if (settings.clickhouseUrl || settings.registryUrl) {
+        await refuseForeignTiers(
+          settings,
+          signal,
+          ({ owner, tenants }, own) => !owner || owner !== own || tenants.length > 0,
+        );
+      }
+      return operate(settings, signal, (target, call) => restore(backup, target, progress, call));
+    };
+    return fill().finally(claim.release);
   });
 }
 
 async function restore(backup: Verified, target: Services, progress: Progress, call: Call): Promise<RestoreReport> {
-  const { archive, manifest, entries } = backup;
+  const { archive, manifest } = backup;
   const { db } = target.registry;
-  await begin(db, manifest.id);
+  await begin(db, manifest);
   const staging = await target.workers.stagingFolder(call);
   const blobs = new Blobs(archive, manifest.install_id, staging, call.signal);
   // The rows go into a registry of their own, so that a restore is a migration from there.
@@ -54,45 +67,29 @@ async function restore(backup: Verified, target: Services, progress: Progress, c
   call.defer(() => source.close());
   await source.db.transaction().execute((tx) => loadRows(tx, backup, blobs));
 
-  const copied = await copyInstall({ db: source.db, store: storeOf(backup, blobs) }, target, progress, call);
-  // A tenant that the target knew by name keeps the id that it has there.
-  const twins = new Map<string, string>();
-  for (const tenant of await source.db.selectFrom('tenants').selectAll().execute()) {
-    const { id } = await target.registry.tenant(tenant.name);
-    twins.set(tenant.id, id);
-    await copyTierMarks(source.db, tenant.id, db, id);
-  }
-  let tierRows = 0;
-  for (const entry of entries) {
-    if (entry.kind === 'rows' && entry.table === 'audit') {
-      await blobs.readLines(entry, BATCH_ROWS, (rows) => restoreAudit(db, rows, twins));
-    }
-    if (entry.kind !== 'tier') continue;
-    const tenant = { id: twins.get(entry.tenant_id) ?? entry.tenant_id };
-    tierRows += await blobs.withSpare(async (path) => {
-      await blobs.extract(entry, path);
-      return importTable(target.tiers, { tenant, table: entry.table, path }, call.signal);
-    });
-  }
+  const install = { id: manifest.install_id, db: source.db, store: storeOf(backup, blobs) };
+  const copied = await copyInstall({ ...install, ...tierFiles(backup, blobs) }, target, progress, call);
+  await keepArrivals(source.db, target);
+  await noteBackups(target, archive);
   await db.deleteFrom('meta').where('name', '=', 'restoring').execute();
-  return { id: manifest.id, created_at: manifest.created_at, ...copied, tier_rows: tierRows };
+  return { id: manifest.id, created_at: manifest.created_at, ...copied };
 }
 
-/** The mark tells what an interrupted restore left from data that must not be mixed with a backup. */
-async function begin(db: Db, id: string): Promise<void> {
-  const unfinished = await readMeta(db, 'restoring');
-  if (unfinished === id) return;
-  if (await isEmpty(db)) return writeMeta(db, 'restoring', id);
-  throw new CisternError(
-    'conflict',
-    `The install holds ${unfinished ? `part of the backup ${unfinished}` : 'data'}, so nothing was restored.`,
-    `${unfinished ? 'Name that backup to finish it, or use' : 'Use'} a new data folder, or a new store and registry.`,
-  );
+/** What was erased after a migration stays so, should the folder be migrated again to the restored install. */
+async function keepArrivals(source: Db, { registry }: Services): Promise<void> {
+  const rows = source.selectFrom('arrivals').leftJoin('tenants', 'tenants.id', 'tenant_id');
+  for (const { name, item, mark } of await rows
+    .select(['name', 'item', 'mark'])
+    .where('item', '<>', BEGUN_ITEM)
+    .execute()) {
+    // A tenant that the target knew by name keeps the id that it has there.
+    await recordArrival(registry.db, name === null ? NO_TENANT : (await registry.tenant(name)).id, item, mark);
+  }
 }
 
 async function loadRows(tx: Db, { entries }: Verified, blobs: Blobs): Promise<void> {
   for (const entry of entries.filter((entry) => entry.kind === 'rows')) {
-    const table = SNAPSHOT_TABLES.find((name) => name === entry.table);
+    const table = [...SNAPSHOT_TABLES, 'audit' as const].find((name) => name === entry.table);
     if (table) {
       const insert = tx.insertInto(table);
       await blobs.readLines(entry, BATCH_ROWS, (rows) => insert.values(rows as never).execute());
@@ -117,6 +114,19 @@ function storeOf({ manifest, entries }: Verified, blobs: Blobs): Install['store'
       const file = files.get(key);
       if (!file) throw damaged(key, 'is not in its index');
       await blobs.extract(file, path);
+    },
+  };
+}
+
+function tierFiles({ entries }: Verified, blobs: Blobs): TierFiles {
+  const tables = new Map(
+    entries.flatMap((entry) => (entry.kind === 'tier' ? [[`${entry.tenant_id} ${entry.table}`, entry] as const] : [])),
+  );
+  return {
+    async writeTier({ tenant, table, path }) {
+      const entry = tables.get(`${tenant.id} ${table}`);
+      if (entry) await blobs.extract(entry, path);
+      return entry !== undefined;
     },
   };
 }

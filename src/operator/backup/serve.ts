@@ -6,18 +6,23 @@ import type { Backups } from '../../http/context.ts';
 import type { Settings } from '../../settings/settings.ts';
 import { exportTable } from '../../tiers/store/transfer.ts';
 import { repeat } from '../../upkeep/schedule.ts';
-import { openArchive } from './archive.ts';
+import { type Archive, openArchive } from './archive.ts';
 import type { Manifest } from './format.ts';
 import { handOver } from './handover.ts';
+import { noteBackups } from './known.ts';
 import { listBackups, type Unreadable } from './manifests.ts';
 import { type BackupOptions, type BackupReport, backUp, backUpIfDue } from './take.ts';
 
 /** The schedule goes by the newest backup's age, so restarts and other replicas do not disturb it. */
 const DUE_CHECK_SECONDS = 300;
 
-export async function backupsAt(settings: Settings): Promise<(Manifest | Unreadable)[]> {
+export function backupsAt(settings: Settings): Promise<(Manifest | Unreadable)[]> {
+  return withArchive(settings, listBackups);
+}
+
+async function withArchive<Result>(settings: Settings, work: (archive: Archive) => Promise<Result>): Promise<Result> {
   const closers = new Closers();
-  return listBackups(await openArchive(settings, closers)).finally(() => closers.close());
+  return work(await openArchive(settings, closers)).finally(() => closers.close());
 }
 
 /** A server's backups: those that the operator asks for, and those of the schedule. */
@@ -38,7 +43,12 @@ export function serveBackups(services: Services, closers: Closers): Backups {
 
   // A backup outlives its request, which a proxy may cut.
   const closing = new AbortController();
-  let running: Promise<unknown> | undefined;
+  // Backups may have been taken by an earlier release, or deleted by hand.
+  let running: Promise<unknown> | undefined = settings.backupUrl
+    ? withArchive(settings, (archive) => noteBackups(services, archive)).catch((error: unknown) =>
+        log.warn({ err: error }, 'The backups could not be listed.'),
+      )
+    : undefined;
   closers.add(() => {
     closing.abort(shuttingDown());
     return running;

@@ -11,6 +11,9 @@ export const SNAPSHOT_TABLES = [
   'lineage',
   'receipts',
   'tier_tables',
+  'copies',
+  'audit_keys',
+  'arrivals',
 ] as const;
 
 export type Snapshot = { [Name in (typeof SNAPSHOT_TABLES)[number]]: Tables[Name][] } & {

@@ -4,15 +4,16 @@ import { newId } from '../../common/ids.ts';
 import { VERSION } from '../../common/version.ts';
 import type { Services } from '../../datasets/services.ts';
 import { isLeaseLive } from '../../registry/leases.ts';
-import { settleMeta } from '../../registry/meta.ts';
+import { settleMeta, stampMeta } from '../../registry/meta.ts';
 import type { TableFile } from '../../tiers/store/transfer.ts';
 import type { TierTable } from '../../tiers/store/writer.ts';
-import type { Progress } from '../migrate/copy.ts';
+import { auditRecords } from '../migrate/audit.ts';
+import type { Progress } from '../migrate/files.ts';
 import { type Archive, openArchive } from './archive.ts';
-import { auditRecords } from './audit.ts';
 import { Blobs } from './blobs.ts';
 import { captureFiles } from './files.ts';
 import { type Entry, FORMATS, type Manifest } from './format.ts';
+import { noteBackups } from './known.ts';
 import { listBackups, newBackupId, ofInstall, writeManifest } from './manifests.ts';
 import { prune } from './prune.ts';
 import { isEmpty } from './snapshot.ts';
@@ -103,6 +104,10 @@ async function take(services: Services, archive: Archive, options: BackupOptions
     throw new CisternError('unavailable', 'The backup was out of touch with the registry for too long.', 'Try again.');
   }
   await blobs.withSpare((spare) => writeManifest(archive, manifest, spare, signal));
+  await stampMeta(registry.db, 'backup_at');
+  // Before pruning too, which may fail.
+  await noteBackups(services, archive);
   const pruning = await prune(archive, blobs, { installId, newest: manifest.id, keep: settings.backupKeep });
+  if (pruning.pruned.length > 0) await noteBackups(services, archive);
   return { ...manifest, ...blobs.added, ...pruning };
 }

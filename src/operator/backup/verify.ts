@@ -5,7 +5,7 @@ import pMap from 'p-map';
 import { Closers } from '../../common/closers.ts';
 import { CisternError } from '../../common/errors.ts';
 import type { Settings } from '../../settings/settings.ts';
-import type { Progress } from '../migrate/copy.ts';
+import type { Progress } from '../migrate/files.ts';
 import { type Archive, openArchive } from './archive.ts';
 import { Blobs, PARALLEL_FILES } from './blobs.ts';
 import type { Entry, Manifest } from './format.ts';

@@ -2,22 +2,22 @@ import { existsSync } from 'node:fs';
 import { constants, copyFile } from 'node:fs/promises';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
+import { newId } from '../../common/ids.ts';
 import type { Services } from '../../datasets/services.ts';
 import { folderLayout } from '../../folder/layout.ts';
 import { claimFolder } from '../../folder/ownership.ts';
+import { settleMeta } from '../../registry/meta.ts';
 import type { Settings } from '../../settings/settings.ts';
+import { tenantKey } from '../../tiers/store/sql.ts';
+import { exportTable } from '../../tiers/store/transfer.ts';
 import { operate } from '../open.ts';
-import { type CopyReport, copyInstall, type Install, type Progress } from './copy.ts';
-import { copyTiers } from './tiers.ts';
-
-export type MigrationReport = CopyReport & { tier_rows: number };
+import { type CopyReport, copyInstall } from './copy.ts';
+import type { Install, Progress } from './files.ts';
+import { refuseForeignTiers } from './foreign-tiers.ts';
+import type { TierFiles } from './tiers.ts';
 
 /** Copies the install in the data folder to the store and the registry that the settings name. The folder keeps its data. */
-export async function migrateFolder(
-  settings: Settings,
-  progress: Progress,
-  signal: AbortSignal,
-): Promise<MigrationReport> {
+export async function migrateFolder(settings: Settings, progress: Progress, signal: AbortSignal): Promise<CopyReport> {
   const { dataDir, storeUrl, registryUrl } = settings;
   if (!storeUrl || !registryUrl) {
     const hint = 'Set CISTERN_STORE_URL and CISTERN_REGISTRY_URL as the new server will have them.';
@@ -38,18 +38,42 @@ export async function migrateFolder(
     clickhouseUrl: undefined,
     coldAfterDays: undefined,
   };
-  return operate(embedded, signal, (source) =>
-    operate(settings, signal, async (target, call) => ({
-      ...(await copyInstall(asInstall(source, call), target, progress, call)),
-      tier_rows: await copyTiers(source, target, call),
-    })),
-  ).finally(claim.release);
+  const move = async (source: Services): Promise<CopyReport> => {
+    const id = await settleMeta(source.registry.db, 'install_id', newId());
+    if (settings.clickhouseUrl) await checkTiers(source, id, settings, signal);
+    return operate(settings, signal, (target, call) =>
+      copyInstall({ ...asInstall(source, id, call), ...tierFiles(source, settings, call) }, target, progress, call),
+    );
+  };
+  return operate(embedded, signal, move).finally(claim.release);
 }
 
-function asInstall({ registry, store }: Services, call: Call): Install {
+/** A folder whose server used this ClickHouse has no rows to bring, and its tables simply pass to the target. */
+async function checkTiers(source: Services, sourceId: string, target: Settings, signal: AbortSignal): Promise<void> {
+  const keys = (await source.registry.db.selectFrom('tenants').select('id').execute()).map(tenantKey);
+  const bringsRows = await source.tiers.inUse();
+  await refuseForeignTiers(target, signal, ({ owner, tenants }, targetId) => {
+    if (owner !== undefined && owner !== targetId) return owner !== sourceId;
+    return bringsRows && tenants.some((key) => keys.includes(key));
+  });
+}
+
+function asInstall({ registry, store }: Services, id: string, call: Call): Install {
   const copyTo = async (key: string, path: string): Promise<void> => {
     const [original = ''] = await store.localPaths([key], call);
     await copyFile(original, path, constants.COPYFILE_FICLONE);
   };
-  return { db: registry.db, store: { list: (prefix) => store.list(prefix), uri: (key) => store.uri(key), copyTo } };
+  return { id, db: registry.db, store: { list: (prefix) => store.list(prefix), uri: (key) => store.uri(key), copyTo } };
+}
+
+function tierFiles({ tiers }: Services, { clickhouseUrl }: Settings, call: Call): TierFiles {
+  return {
+    // Without a server, both are the folder's engine, which only one of them can open.
+    destination: clickhouseUrl ? undefined : tiers,
+    async writeTier(file, twinId) {
+      if (!(await tiers.inUse()) || (!clickhouseUrl && twinId === file.tenant.id)) return false;
+      await exportTable(tiers, file, call.signal);
+      return true;
+    },
+  };
 }

@@ -14,57 +14,100 @@ export interface TableFile {
   path: string;
 }
 
-/** For the tables that expire and replace nothing: the columns that tell a row from others. The first is an id. */
-const IDENTITIES: Partial<Record<TierTable, [string, ...string[]]>> = {
+/** The rows that earlier imports stored. Whichever of them the table lacks has been erased since. */
+export interface ArrivedRows {
+  /** `writtenAt` is in milliseconds. */
+  has(identity: string, writtenAt: number): boolean;
+  add(identities: string[]): Promise<void>;
+}
+
+export interface Imported {
+  /** The file's rows that the table now holds. */
+  copied: number;
+  withheld: number;
+}
+
+/** The columns that tell a row from others. */
+const IDENTITIES: Record<TierTable, [id: string, ...others: string[]]> = {
   events: ['id', 'domain', 'ts'],
   cases: ['event_id', 'domain', 'case_id', 'ts'],
   messages: ['id', 'session_id', 'user_id'],
+  records: ['id', 'domain', 'user_id', 'session_id'],
+  entities: ['id', 'domain'],
+  edges: ['src', 'dst', 'relation', 'domain'],
 };
 
+/** In the others, a later `version` replaces a row. */
+const EXPIRING: TierTable[] = ['events', 'cases', 'messages'];
+
 const BATCH_ROWS = 5000;
-const BATCH_CHARACTERS = 16 * 2 ** 20;
+/** A batch's keys must fit in one query, even if every character is escaped. */
+const BATCH_CHARACTERS = 3 * 2 ** 20;
 
 /** Leaves out rows that have expired or been replaced. */
 export function exportTable(tiers: Tiers, { tenant, table, path }: TableFile, signal: AbortSignal): Promise<void> {
-  const live = IDENTITIES[table] ? 'WHERE expires_at > now64(6) AND' : 'FINAL WHERE';
+  const live = EXPIRING.includes(table) ? 'WHERE expires_at > now64(6) AND' : 'FINAL WHERE';
   const sql = `SELECT * EXCEPT tenant FROM ${table} ${live} tenant = ${tenantKey(tenant)}`;
   return tiers.toFile(sql, 'JSONEachRow', path, signal, { output_format_json_quote_64bit_integers: 1 });
 }
 
-/** Can be repeated: no row is doubled, and the later version of one wins. Gives the number of rows in the file. */
-export async function importTable(tiers: Tiers, file: TableFile, signal: AbortSignal): Promise<number> {
+/** Can be repeated: no row is doubled, the later version of one wins, and one that was erased stays away. */
+export async function importTable(
+  tiers: Tiers,
+  file: TableFile,
+  arrived: ArrivedRows,
+  signal: AbortSignal,
+): Promise<Imported> {
   const tenant = tenantKey(file.tenant);
-  let count = 0;
+  const total = { copied: 0, withheld: 0 };
   for await (const batch of readBatches(file.path)) {
     signal.throwIfAborted();
-    const rows = await withoutHeld(tiers, file, batch, signal);
-    await tiers.insert(
-      file.table,
-      rows.map((row) => ({ ...row, tenant })),
-    );
-    count += batch.length;
+    const held = await heldVersions(tiers, file, batch, signal);
+    const rows: Row[] = [];
+    const identities: string[] = [];
+    for (const row of batch) {
+      const identity = identityOf(file.table, row);
+      const version = held.get(identity);
+      if (version === undefined && arrived.has(identity, writtenAt(row))) continue;
+      identities.push(identity);
+      if (version === undefined || version < Number(row.version)) rows.push({ ...row, tenant });
+    }
+    await tiers.insert(file.table, rows);
+    await arrived.add(identities);
+    total.copied += identities.length;
+    total.withheld += batch.length - identities.length;
   }
-  return count;
+  return total;
 }
 
-async function withoutHeld(
+/** By identity. Rows that expire have no versions, and give zero. */
+async function heldVersions(
   tiers: Tiers,
   { tenant, table }: TableFile,
   rows: Row[],
   signal: AbortSignal,
-): Promise<Row[]> {
+): Promise<Map<string, number>> {
+  const expires = EXPIRING.includes(table);
   const columns = IDENTITIES[table];
-  if (!columns) return rows;
-  const [id] = columns;
-  const ids = [...new Set(rows.map((row) => literal(String(row[id]))))];
+  // An edge's source alone may have millions.
+  const matched = expires ? columns.slice(0, 1) : columns;
+  const keys = new Set(rows.map((row) => `(${matched.map((column) => literal(String(row[column]))).join(', ')})`));
   const found = await tiers.select<Row>(
-    `SELECT DISTINCT ${columns.join(', ')} FROM ${table}
-     WHERE tenant = ${tenantKey(tenant)} AND expires_at > now64(6) AND ${id} IN (${ids.join(', ')})`,
+    `SELECT ${columns.join(', ')}, ${expires ? 0 : 'max(version)'} AS latest FROM ${table}
+     WHERE tenant = ${tenantKey(tenant)} ${expires ? 'AND expires_at > now64(6)' : ''}
+       AND (${matched.join(', ')}) IN [${[...keys].join(', ')}] GROUP BY ${columns.join(', ')}`,
     signal,
   );
-  const identityOf = (row: Row): string => JSON.stringify(columns.map((column) => row[column]));
-  const held = new Set(found.rows.map(identityOf));
-  return rows.filter((row) => !held.has(identityOf(row)));
+  return new Map(found.rows.map((row) => [identityOf(table, row), Number(row.latest)]));
+}
+
+function identityOf(table: TierTable, row: Row): string {
+  return JSON.stringify(IDENTITIES[table].map((column) => row[column]));
+}
+
+/** A version counts microseconds. */
+function writtenAt({ version, created_at: createdAt, ts }: Row): number {
+  return version === undefined ? Date.parse(String(createdAt ?? ts)) : Number(version) / 1000;
 }
 
 async function* readBatches(path: string): AsyncIterable<Row[]> {

@@ -1,0 +1,64 @@
+import { CisternError } from '../../common/errors.ts';
+import { writeMetadata } from '../../datasets/metadata.ts';
+import { recordArrival } from '../../registry/arrivals.ts';
+import { toFile } from '../../registry/files.ts';
+import { dropTable, identOf, pointTable } from '../../registry/iceberg-catalog.ts';
+import { type DatasetRecord, readRecord, writeRecord } from '../../registry/records.ts';
+import { toVersion, type Version } from '../../registry/versions.ts';
+import { KEYS } from '../../store/keys.ts';
+import { type Copy, copyFiles } from './files.ts';
+import { DATASET_ITEM, markOf, type TenantPlan } from './plan.ts';
+
+/** The dataset arrives in one transaction, after its files. The call is its tenant's. */
+export async function copyDataset(copy: Copy, { row, copy: earlier }: TenantPlan['datasets'][number]): Promise<void> {
+  const { source, target, call } = copy;
+  const tenantId = call.tenant.id;
+  const offered = await readRecord(source.db, row);
+  const record = earlier ? withoutErased(offered, await readRecord(target.registry.db, earlier)) : offered;
+  const rekey = (key: string): string => key.replace(KEYS.tenant(row.tenant_id), KEYS.tenant(tenantId));
+  const sizes = new Map(record.files.map((file) => [file.store_key, file.size_bytes]));
+  const moves = [...sizes].map(([from, sizeBytes]) => ({ from, to: rekey(from), sizeBytes }));
+  await copyFiles(copy, moves, `${call.tenant.name}/${row.name}`);
+
+  const files = record.files.map((file) => ({ ...file, store_key: rekey(file.store_key) }));
+  const history: Version[] = [];
+  for (const version of record.versions) {
+    const held = files.filter((file) => file.first_version <= version.version && version.version <= file.last_version);
+    const written = await writeMetadata(target, tenantId, toVersion(version), held.map(toFile), history);
+    version.metadata_key = written.metadataKey;
+    history.push(written);
+  }
+  await target.registry.write(call, async (tx) => {
+    const now = await tx.selectFrom('datasets').selectAll().where('id', '=', row.id).executeTakeFirst();
+    if ((now && markOf(now)) !== (earlier && markOf(earlier))) {
+      const message = `"${call.tenant.name}/${row.name}" changed in the target while it was being copied.`;
+      throw new CisternError('conflict', message, 'Run this again.');
+    }
+    if (now?.live_name) await dropTable(tx, identOf(tenantId, now.live_name));
+    await writeRecord(tx, { ...record, dataset: { ...row, tenant_id: tenantId }, files });
+    await recordArrival(tx, tenantId, DATASET_ITEM + row.id, markOf(row));
+    const head = history.at(-1);
+    if (head && row.live_name)
+      await pointTable(tx, identOf(tenantId, row.live_name), target.store.uri(head.metadataKey));
+  });
+}
+
+/** Versions that the target has dropped stay away, and those that it has keep its account of where they came from. */
+function withoutErased(offered: DatasetRecord, held: DatasetRecord): DatasetRecord {
+  const kept = new Map(held.versions.map((version) => [version.version, version]));
+  const oldest = held.versions[0]?.version ?? held.dataset.version;
+  const versions = offered.versions.flatMap((version) => {
+    if (version.version < oldest) return [];
+    // Either side may have erased it.
+    return kept.get(version.version)?.producing_sql === '' ? { ...version, producing_sql: '' } : version;
+  });
+  return {
+    ...offered,
+    versions,
+    files: offered.files.filter((file) => file.last_version >= oldest),
+    lineage: [
+      ...held.lineage.filter(({ child_version: number }) => versions.some(({ version }) => version === number)),
+      ...offered.lineage.filter(({ child_version: number }) => number > held.dataset.version),
+    ],
+  };
+}
