@@ -95,6 +95,7 @@ services:
     volumes:
       - clickhouse:/var/lib/clickhouse
       - ./deploy/clickhouse/cold.xml:/etc/clickhouse-server/config.d/cold.xml:ro
+      - ./deploy/clickhouse/logs.xml:/etc/clickhouse-server/config.d/logs.xml:ro
     environment:
       <<: [*s3-login, *clickhouse-login]
       COLD_URL: http://seaweedfs:8333/cistern/lake/cold/

@@ -1,59 +1,122 @@
-import { randomBytes } from 'node:crypto';
-import { readdir, readFile } from 'node:fs/promises';
+import { createHash } from 'node:crypto';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, expect, test } from 'vitest';
+import Database from 'libsql';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { inline } from '../support/agent.ts';
 import { startEmbedder } from '../support/embedder.ts';
-import { useCistern } from '../support/server.ts';
+import { erasureSuite } from '../support/erasure-suite.ts';
+import { runCommand, startCistern, useCistern } from '../support/server.ts';
+import { filesIn, findIn, secret, secretNumber, secrets } from '../support/traces.ts';
 
 // Vectors are stored with their user and domain, so one that was left behind would be found.
 const endpoint = await startEmbedder((texts) => texts.map(() => [1, 2, 3]));
 const server = useCistern({ CISTERN_EMBEDDING_MODEL: 'ollama:scripted', CISTERN_EMBEDDING_URL: endpoint.url });
 afterAll(endpoint.close);
 
-/** Random text does not compress, so it stands in ClickHouse's files as it is. */
-const secret = () => randomBytes(18).toString('base64url');
+const filesOf = async ({ dataDir, log }) => [...(await filesIn(dataDir)), ['the log', Buffer.from(log())]];
+const traces = async (texts, of = server) => findIn(await filesOf(of), texts);
+const derive = (agent, new_name, sql, mode = 'create') => agent.call('derive_dataset', { new_name, sql, mode });
+const purge = (agent, name, more = {}) => agent.call('forget_dataset', { name, purge: true, ...more });
 
-async function onDisk(texts, folder = server.dataDir) {
-  const names = await readdir(folder, { recursive: true }).catch((error) =>
-    error.code === 'ENOENT' ? undefined : Promise.reject(error),
-  );
-  // A merge removed a folder during the listing.
-  if (!names) return onDisk(texts, folder);
-  const files = await Promise.all(names.map((name) => readFile(join(folder, name)).catch(() => '')));
-  return texts.filter((text) => files.some((bytes) => bytes.includes(text)));
-}
+erasureSuite({ agents: async () => Array(2).fill(await server.agent()), files: () => filesOf(server) });
 
-test('what is forgotten has left the data folder when the reply comes', async () => {
+test('forget_memory leaves no byte of a domain, not even the hash of its name', async () => {
   const agent = await server.agent();
   const write = (tool, args) => agent.call(tool, { ...args, idempotency_key: secret() });
-  const ofDomain = Array.from({ length: 5 }, secret);
-  const ofUser = Array.from({ length: 3 }, secret);
-  const [domain, message, body, entity, dst] = ofDomain;
-  const [user_id, said, fact] = ofUser;
-  const kept = secret();
-  await write('load_tier', { domain, into: 'events', rows: [{ message }] });
+  const texts = secrets('domain field message body entity dst relation case_id');
+  const { domain, field, message, body, entity, dst, relation, case_id } = texts;
+  await write('load_tier', { domain, into: 'events', rows: [{ message, [field]: 1 }] });
   await write('load_tier', { domain, into: 'records', rows: [{ id: 'r', body }] });
   await write('load_tier', { domain, into: 'entities', rows: [{ id: entity }] });
-  await write('load_tier', { domain, into: 'edges', rows: [{ src: entity, dst }] });
-  await write('create_case', { domain, title: 'Case' });
-  const chat = { user_id, session_id: 's', messages: [{ role: 'user', content: said }], idempotency_key: 'chat' };
-  await agent.call('add_messages', chat);
-  await write('add_memory', { user_id, content: fact });
-  await write('add_memory', { user_id: 'another', content: kept });
-  expect(endpoint.requests.flatMap(({ input }) => input).join()).toContain(fact);
-  expect(await onDisk([...ofDomain, ...ofUser])).toEqual([...ofDomain, ...ofUser]);
+  await write('load_tier', { domain, into: 'edges', rows: [{ src: entity, dst, relation }] });
+  await write('create_case', { domain, case_id, title: 'Case', filter: `${field} = 1` });
+  await agent.call('find_related_entities', { domain, entity, relation });
+  expect(endpoint.requests.flatMap(({ input }) => input).join()).toContain(body);
+  expect(Object.keys(await traces(texts))).toHaveLength(8);
 
-  expect((await agent.call('forget_memory', { user_id })).erased).toMatchObject({ messages: 1, records: 2, events: 0 });
-  // The audit keeps the names of users and domains, and nothing that they held.
-  const tiers = join(server.dataDir, 'tiers');
-  expect(await onDisk([user_id, domain], tiers)).toEqual([domain]);
-  expect(await onDisk([said, fact, message])).toEqual([message]);
-  const { erased } = await agent.call('forget_memory', { domain });
-  expect(erased).toEqual({ events: 1, cases: 2, messages: 0, records: 1, entities: 1, edges: 1 });
-  expect(await onDisk([domain], tiers)).toEqual([]);
-  expect(await onDisk([message, body, entity, dst, kept])).toEqual([kept]);
+  const reply = await write('forget_memory', { domain });
+  expect(reply).toMatchObject({
+    domain,
+    erased: { events: 1, cases: 2, messages: 0, records: 1, entities: 1, edges: 1 },
+  });
+  await agent.call('read_audit');
+  expect(await traces({ ...texts, hash: createHash('sha256').update(domain).digest('hex') })).toEqual({});
+});
 
-  // A late retry does not bring the rows back.
-  await agent.call('add_messages', chat);
-  expect((await agent.call('list_session_messages', { session_id: 's' })).row_count).toBe(0);
+test('a purge names the copies beyond a purged dataset, forgotten ones, tier rows and backups', async () => {
+  const agent = await server.agent();
+  await agent.remember('a', [{ id: 'x', body: 'text' }]);
+  await derive(agent, 'b', 'select * from a');
+  for (const name of ['c', 'resting', 'rid']) await derive(agent, name, 'select * from b');
+  await agent.call('load_tier', { domain: 'notes', into: 'records', sql: 'select * from b' });
+  await derive(agent, 'from_tier', 'select id from warm.records');
+  await agent.call('forget_dataset', { name: 'resting' });
+  await agent.remember('rid', [{ n: 1 }], { mode: 'replace' });
+  await purge(agent, 'rid', { keep_current: true });
+  await agent.remember('apart', [{ n: 1 }]);
+  const folder = await mkdtemp(join(tmpdir(), 'cistern-backup-'));
+  onTestFinished(() => rm(folder, { recursive: true }));
+  const backup = await runCommand(server.env, ['backup', '--to', folder, '--json']);
+
+  const copies = {
+    dependents: ['c', 'from_tier', 'resting'],
+    tier_copies: [{ table: 'warm.records', domain: 'notes' }],
+    backups: [JSON.parse(backup.stdout).id],
+  };
+  expect(await purge(agent, 'b')).toMatchObject(copies);
+  const reply = await purge(agent, 'a');
+  expect(reply).toMatchObject(copies);
+  expect(reply.warnings.join()).toMatch(/forgotten: \W?resting/);
+  expect(await agent.call('forget_memory', { domain: 'notes' })).toMatchObject({
+    derived_datasets: ['from_tier'],
+    tier_copies: [],
+    backups: copies.backups,
+  });
+});
+
+test('keep_current names only the copies of the past, and keeps SQL that can run again', async () => {
+  const agent = await server.agent();
+  await agent.remember('raw', [{ n: 1, pay: 2 }]);
+  await derive(agent, 't', 'select * from raw');
+  await derive(agent, 'early', 'select * from t');
+  await derive(agent, 't', 'select n from raw', 'replace');
+  await derive(agent, 'late', 'select * from t');
+  expect((await purge(agent, 't', { keep_current: true })).dependents).toEqual(['early']);
+  await agent.remember('raw', [{ n: 5 }], { mode: 'append' });
+  expect((await agent.call('refresh_dataset', { name: 'late' })).refreshed).toEqual(['t', 'late']);
+  expect(await agent.rows('select sum(n) from late')).toEqual([[6]]);
+});
+
+test('jobs, and what format 1 stored in the audit, in tickets and in exports, are erased too', async () => {
+  const own = await startCistern({ CISTERN_JOB_AFTER_SECONDS: '0.001' });
+  onTestFinished(() => own.close());
+  const agent = await own.agent();
+  const finish = async (tool, args) => {
+    let job = await agent.call(tool, args);
+    while (job.status === 'running') job = await agent.call('check_job', { job_id: job.job_id });
+    return job.job_id ? (job.result ?? job.error) : job;
+  };
+  const texts = { ...secrets('cell description user_id key quoted ticketed fact'), number: secretNumber() };
+  const { cell, description, user_id, key, quoted, ticketed, fact, number } = texts;
+  await finish('remember_dataset', { name: 't', source: inline([{ cell }]), description });
+  await finish('query_memory', { sql: 'select * from t' });
+  expect((await finish('query_memory', { sql: 'select cast(cell as integer) from t' })).message).toContain(cell);
+  await finish('add_memory', { user_id, content: fact });
+  await finish('export_dataset', { name: 'warm.records', fmt: 'csv' });
+  await finish('stream_dataset', { sql: `select '${ticketed}' from t` });
+  await own.stop();
+  const registry = new Database(join(own.dataDir, 'registry.sqlite'));
+  const old = JSON.stringify({ user_id, key, sql: `select * from u where n = ${number} and a = "${quoted}"` });
+  registry.exec(`PRAGMA secure_delete = ON; update transfers set traced = 0, dataset_ids = '';
+    update audit set hashed = 0, arguments = '${old}' where tool = 'add_memory'`);
+  registry.close();
+  await own.restart();
+  expect(Object.keys(await traces(texts, own))).toHaveLength(8);
+  expect(JSON.stringify(await finish('read_audit', { tool: 'add_memory' }))).not.toContain(user_id);
+
+  await finish('forget_dataset', { name: 't', purge: true });
+  await finish('forget_memory', { user_id });
+  expect(await traces(texts, own)).toEqual({});
 });

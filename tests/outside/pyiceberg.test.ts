@@ -238,3 +238,14 @@ test('a data folder with a space in its path, and the same folder once moved or 
     [1, 2],
   ]);
 });
+
+test('a table whose past was erased, before and after an append', async () => {
+  const agent = await server.agent();
+  await derive(agent, 't', 'select 1 as n, 2 as pay');
+  await derive(agent, 't', 'select n from t', 'replace');
+  const dataset = await derive(agent, 't', 'select 2 as n', 'append');
+  await agent.call('forget_dataset', { name: 't', purge: true, keep_current: true });
+  expect((await expectBothRead(agent, dataset, { columns: ['n'], rows: [[1], [2]] })).snapshots).toEqual([3]);
+  await derive(agent, 't', 'select 3 as n', 'append');
+  expect((await expectBothRead(agent, dataset, { columns: ['n'], rows: [[1], [2], [3]] })).snapshots).toEqual([3, 4]);
+});

@@ -1,4 +1,5 @@
-import { newId, sha256 } from '../../common/ids.ts';
+import { randomInt } from 'node:crypto';
+import { sha256 } from '../../common/ids.ts';
 import type { Asker, Tiers } from '../store/tiers.ts';
 import type { TierTable } from '../store/writer.ts';
 
@@ -9,8 +10,8 @@ export function hashedEquals(column: string, value: string): string {
 
 /** Rewrites the parts that hold the rows, where a plain DELETE would only hide them. */
 export async function deleteRows(tiers: Tiers, table: TierTable, where: string, asker: Asker): Promise<void> {
-  const mark = newId();
-  await tiers.command(`ALTER TABLE ${table} DELETE WHERE ${where} AND '${mark}' != ''`, asker, { mutations_sync: 2 });
+  const mark = randomInt(2 ** 47, 2 ** 48);
+  await tiers.command(`ALTER TABLE ${table} DELETE WHERE ${where} AND ${mark} != 0`, asker, { mutations_sync: 2 });
   // A short id can be guessed from its hash. Killing a finished deletion removes its file, but would fail a call that
   // still waits for it, so those of others are left until they are old.
   await tiers.command(
