@@ -1,5 +1,6 @@
 import { type Expression, type SelectQueryBuilder, type SqlBool, sql } from 'kysely';
 import { keepCopiesOfLineage } from './copies.ts';
+import { searchTextOf, splitTags } from './search-text.ts';
 import { type Db, flag, type Tables } from './tables.ts';
 import { toVersion, type Version } from './versions.ts';
 
@@ -148,15 +149,8 @@ function escaped(text: string): string {
   return text.replace(/[%_!]/g, '!$&');
 }
 
-function splitTags(text: string): string[] {
-  return text.split('\n').filter(Boolean);
-}
-
 export async function saveDataset(tx: Db, dataset: Dataset): Promise<void> {
   const { id, name, tags, description, columnDescriptions, head } = dataset;
-  const searchable = [name, ...tags, description, ...head.columns.map((column) => column.name)];
-  // The description of a dropped column waits for a restore, and must not be found meanwhile.
-  const described = columnDescriptions.filter(([column]) => head.columns.some((kept) => kept.name === column));
   const row = {
     name,
     live_name: dataset.forgottenAt === null ? name : null,
@@ -164,8 +158,7 @@ export async function saveDataset(tx: Db, dataset: Dataset): Promise<void> {
     tags: `\n${tags.join('\n')}\n`,
     description,
     column_descriptions: JSON.stringify(columnDescriptions),
-    // PostgreSQL cannot hold a NUL, which a column's name may have.
-    search_text: [...searchable, ...described.map(([, text]) => text)].join('\n').toLowerCase().replaceAll('\0', ''),
+    search_text: searchTextOf(dataset, head.columns),
     stale: flag(dataset.stale),
     updated_at: dataset.updatedAt,
     forgotten_at: dataset.forgottenAt,

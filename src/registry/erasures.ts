@@ -16,6 +16,8 @@ export interface WatchedCall extends Call {
     since: number;
     /** What this process has heard to be erased since then. */
     erased: Set<string>;
+    /** The keys of the data and metadata files that it has put in the store, by dataset id. */
+    written: Map<string, string[]>;
   };
 }
 
@@ -37,6 +39,10 @@ export function noteSource({ reading }: WatchedCall, source: string): void {
   reading?.sources.add(source);
   // It was looked up just before the erasure.
   if (reading?.erased.has(source)) throw new SourceErased();
+}
+
+export function noteWritten({ reading }: WatchedCall, datasetId: string, keys: string[]): void {
+  reading?.written.set(datasetId, [...(reading.written.get(datasetId) ?? []), ...keys]);
 }
 
 export function sourcesOf({ reading }: WatchedCall): string[] {

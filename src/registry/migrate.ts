@@ -6,6 +6,7 @@ import { VERSION } from '../common/version.ts';
 import type { RegistryBackend } from './backend.ts';
 import { upgradeLineage } from './lineage-upgrade.ts';
 import { readMeta, writeMeta } from './meta.ts';
+import { upgradeSearchText } from './search-text.ts';
 import type { Db } from './tables.ts';
 
 export const FORMAT_VERSION = Object.keys(REGISTRY_MIGRATIONS).length;
@@ -15,6 +16,7 @@ export async function migrate(db: Db, backend: RegistryBackend): Promise<void> {
   await migrateSchema(db, backend);
   // At every start, since a restored backup can bring rows of format 1 back.
   await upgradeLineage(db);
+  await upgradeSearchText(db);
 }
 
 async function migrateSchema(db: Db, backend: RegistryBackend): Promise<void> {

@@ -89,6 +89,18 @@ test('keep_current names only the copies of the past, and keeps SQL that can run
   expect(await agent.rows('select sum(n) from late')).toEqual([[6]]);
 });
 
+test('a derive that was refused at its commit leaves no copy behind', async () => {
+  const own = await startCistern({ CISTERN_TENANT_DATASETS: '1' });
+  onTestFinished(() => own.close());
+  const [agent, cell] = [await own.agent(), secret()];
+  await agent.remember('t', [{ cell }]);
+  expect((await agent.failure('derive_dataset', { new_name: 'u', sql: 'select * from t' })).code).toBe(
+    'limit_exceeded',
+  );
+  await purge(agent, 't');
+  expect(await traces({ cell }, own)).toEqual({});
+});
+
 test('jobs, and what format 1 stored in the audit, in tickets and in exports, are erased too', async () => {
   const own = await startCistern({ CISTERN_JOB_AFTER_SECONDS: '0.001' });
   onTestFinished(() => own.close());

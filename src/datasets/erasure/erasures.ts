@@ -68,7 +68,7 @@ export class Erasures {
   watch(call: Call): WatchedCall {
     const controller = new AbortController();
     const erased = new Set<string>();
-    const reading = { sources: new Set<string>(), since: this.#seen, erased };
+    const reading = { sources: new Set<string>(), since: this.#seen, erased, written: new Map() };
     const reader: Reader = {
       tenantId: call.tenant.id,
       hear(sources) {

@@ -3,6 +3,7 @@ import { codeOf } from '../../common/errors.ts';
 import { isOvertaken, SourceErased, type WatchedCall } from '../../registry/erasures.ts';
 import { perform } from '../perform.ts';
 import type { Services } from '../services.ts';
+import { removeLeftovers } from './leftovers.ts';
 
 const MOST_ATTEMPTS = 5;
 
@@ -19,7 +20,13 @@ export async function rerunIfErased<Result>(
       // Each attempt cleans up after itself, and the erasure waits for that.
       return await perform(services, call, (own) => {
         watched = erasures.watch(own);
-        return work(watched);
+        let isLost = false;
+        own.defer(() => isLost && removeLeftovers(services, watched));
+        return work(watched).catch((error: unknown) => {
+          // A commit that was not confirmed may still arrive, and name the files.
+          isLost = codeOf(error) !== 'outcome_unknown';
+          throw error;
+        });
       });
     } catch (error) {
       // It may have failed on a file that another replica's erasure took away, before that news came.

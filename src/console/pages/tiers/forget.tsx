@@ -19,7 +19,7 @@ export function ConfirmForget(props: { erasure: Erasure; onConfirm(): void; onCl
       ) : (
         <blockquote class="tier-quote">{content}</blockquote>
       )}
-      <p class="soft">It cannot be undone. Copies can remain in derived datasets, exports and backups.</p>
+      <p class="soft">It cannot be undone. Copies can remain in derived datasets and backups.</p>
       <div class="row">
         <button type="button" onClick={props.onClose}>
           Keep
