@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { GetObjectCommand, paginateListObjectsV2 } from '@aws-sdk/client-s3';
-import { afterAll, beforeAll, describe } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { s3Client } from '../../scripts/services/s3.mjs';
 import { BUCKET, clickhouseUrl, trinoSettings } from '../../scripts/services/settings.mjs';
 import { registryBackend } from '../../src/registry/open.ts';
@@ -54,11 +54,22 @@ describe.each(Object.keys(INSTALLS))('on %s, through another replica', (name) =>
   });
   afterAll(() => Promise.all([cluster.registry, ...cluster.replicas].map((part) => part?.close())));
 
+  async function agents() {
+    const user = await cluster.replicas[0].agent();
+    return [user, await cluster.replicas[1].agent(user.tenant)];
+  }
+
+  test('appends that race with keep_current lose no row', async () => {
+    const [user, eraser] = await agents();
+    await user.remember('t', [{ n: 0 }]);
+    const appends = Array.from({ length: 20 }, (_, n) => user.remember('t', [{ n: n + 1 }], { mode: 'append' }));
+    for (const _ of [1, 2, 3]) await eraser.call('forget_dataset', { name: 't', purge: true, keep_current: true });
+    await Promise.all(appends);
+    for (const agent of [user, eraser]) expect(await agent.rows('select count(*), sum(n) from t')).toEqual([[21, 210]]);
+  });
+
   erasureSuite({
-    async agents() {
-      const user = await cluster.replicas[0].agent();
-      return [user, await cluster.replicas[1].agent(user.tenant)];
-    },
+    agents,
     async files(tenant) {
       const { install, registry, replicas } = cluster;
       const { id } = await registry.tenant(tenant);

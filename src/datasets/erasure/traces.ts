@@ -5,6 +5,7 @@ import { addErasure } from '../../registry/erasures.ts';
 import { clearFinishedJobs } from '../../registry/jobs.ts';
 import type { Db } from '../../registry/tables.ts';
 import { type Reach, removeTransfersOf } from '../../registry/transfers.ts';
+import { isTransferKey } from '../../store/keys.ts';
 import type { Services } from '../services.ts';
 
 /** The tables that hold callers' text or values. */
@@ -28,7 +29,9 @@ export async function eraseTraces(services: Services, tx: Db, traces: Traces, ca
   const tenantId = call.tenant.id;
   const keys = await removeTransfersOf(tx, tenantId, traces);
   await eraseOutcomes(tx, tenantId, traces);
-  const serial = await addErasure(tx, tenantId, [...traces.sources, ...keys]);
+  // No replica caches an export, whose key holds the dataset's name.
+  const cached = keys.filter((key) => !isTransferKey(key));
+  const serial = await addErasure(tx, tenantId, [...traces.sources, ...cached]);
   return () => finish(services, traces, { serial, keys }, tenantId);
 }
 
