@@ -64,21 +64,24 @@ export async function eraseRecords(
   }
 }
 
-/** Format 1 stored ids, and the numbers and quoted text of SQL. */
-export function hashOldRecords(db: Db, tenantId: string, digest: Digest): Promise<void> {
+/** Format 1 stored ids, and the numbers and quoted text of SQL. Says whether there were such records. */
+export function hashOldRecords(db: Db, tenantId: string, digest: Digest): Promise<boolean> {
   return rewrite(db, tenantId, sql<boolean>`hashed = 0`, undefined, (args, { outcome }) =>
     redact(args, { digest, failed: outcome !== 'ok' }),
   );
 }
 
-/** `change` returns the very same arguments to leave a record alone. `last` is the id of the newest one to look at. */
+/**
+ * Says whether any record matched. `change` returns the very same arguments to leave one alone, and `last` is the id
+ * of the newest to look at.
+ */
 async function rewrite(
   db: Db,
   tenantId: string,
   condition: ReturnType<typeof sql<boolean>>,
   last: string | undefined,
   change: (args: Arguments, row: Row) => Arguments,
-): Promise<void> {
+): Promise<boolean> {
   const matching = db
     .selectFrom('audit')
     .select(['id', 'arguments', 'outcome'])
@@ -89,7 +92,7 @@ async function rewrite(
     .limit(PAGE_ROWS);
   for (let after: string | undefined = ''; after !== undefined; ) {
     const rows: Row[] = await matching.where('id', '>', after).execute();
-    if (rows.length === 0) return;
+    if (rows.length === 0) return after !== '';
     await db.transaction().execute(async (tx) => {
       for (const row of rows) {
         const args = JSON.parse(row.arguments);
@@ -101,6 +104,7 @@ async function rewrite(
     });
     after = rows[PAGE_ROWS - 1]?.id;
   }
+  return true;
 }
 
 function undescribed(args: Arguments): Arguments {

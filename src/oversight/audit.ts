@@ -1,4 +1,5 @@
 import { createHmac, randomBytes } from 'node:crypto';
+import { sql } from 'kysely';
 import type { Call } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
@@ -103,16 +104,17 @@ export class Audit {
     for (const row of this.#pending) this.#logInstead(row);
   }
 
-  /** Takes what was erased out of the tenant's records. */
-  async erase(tenantId: string, erased?: Erased): Promise<void> {
+  /** Takes what was erased out of the tenant's records. False if none can have held any of it. */
+  async erase(tenantId: string, erased?: Erased): Promise<boolean> {
     await this.flush();
     // These stay behind when the registry refuses them.
     for (const row of this.#pending) {
       if (!erased || row.tenant_id !== tenantId) continue;
       row.arguments = JSON.stringify(without(erased, JSON.parse(row.arguments), this.#digest));
     }
-    await hashOldRecords(this.#db, tenantId, this.#digest);
+    const anyOld = await hashOldRecords(this.#db, tenantId, this.#digest);
     if (erased) await eraseRecords(this.#db, tenantId, erased, this.#digest);
+    return anyOld || erased !== undefined;
   }
 
   /** Every hash that may stand for an id or an erased name. */
@@ -129,8 +131,10 @@ export class Audit {
       throw new CisternError('invalid_argument', '"since" is no ISO 8601 time.', 'Write it like 2025-01-31T10:00:00Z.');
     }
     await this.flush();
-    if (id !== undefined) await hashOldRecords(this.#db, call.tenant.id, this.#digest);
-    const hashes = id === undefined ? [] : await this.digestsOf(id);
+    // Records of format 1 hold the id itself until the next erasure.
+    const spellings =
+      id === undefined ? [] : [...(await this.digestsOf(id)), JSON.stringify(shorten(id, MOST_TEXT_CHARACTERS))];
+    const holds = spellings.map((text) => sql<boolean>`replace(arguments, ${text}, '') != arguments`);
     const rows = await this.#db
       .selectFrom('audit')
       .selectAll()
@@ -138,9 +142,7 @@ export class Audit {
       .where('id', '>=', idAt(Math.max(0, from)))
       .$if(cursor !== undefined, (query) => query.where('id', '<', cursor ?? ''))
       .$if(tool !== undefined, (query) => query.where('tool', '=', tool ?? ''))
-      .$if(hashes.length > 0, (query) =>
-        query.where((eb) => eb.or(hashes.map((hash) => eb('arguments', 'like', `%${hash}%`)))),
-      )
+      .$if(id !== undefined, (query) => query.where((eb) => eb.or(holds)))
       .orderBy('id', 'desc')
       .limit(limit + 1)
       .execute();

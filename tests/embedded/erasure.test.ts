@@ -126,7 +126,12 @@ test('jobs, and what format 1 stored in the audit, in tickets and in exports, ar
   registry.close();
   await own.restart();
   expect(Object.keys(await traces(texts, own))).toHaveLength(8);
-  expect(JSON.stringify(await finish('read_audit', { tool: 'add_memory' }))).not.toContain(user_id);
+  expect((await finish('read_audit', { id: user_id })).calls).toMatchObject([
+    {
+      tool: 'add_memory',
+      arguments: { user_id: expect.stringMatching(/^#/), sql: 'select * from u where n = … and a = "…"' },
+    },
+  ]);
 
   await finish('forget_dataset', { name: 't', purge: true });
   await finish('forget_memory', { user_id });

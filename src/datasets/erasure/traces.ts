@@ -9,7 +9,7 @@ import { isTransferKey } from '../../store/keys.ts';
 import type { Services } from '../services.ts';
 
 /** The tables that hold callers' text or values. */
-const REPLY_TABLES = ['audit', 'copies', 'erasures', 'jobs', 'receipts', 'transfers'];
+const REPLY_TABLES = ['copies', 'erasures', 'jobs', 'receipts', 'transfers'];
 const CATALOG_TABLES = ['data_files', 'datasets', 'iceberg_tables', 'lineage', 'profiles', 'versions'];
 
 export interface Traces extends Reach {
@@ -47,6 +47,7 @@ async function finish(
   tenantId: string,
 ): Promise<string[]> {
   const warnings: string[] = [];
+  const tables = traces.removeFiles ? [...REPLY_TABLES, ...CATALOG_TABLES] : [...REPLY_TABLES];
   const step = async (warning: string, work: () => Promise<unknown>): Promise<void> => {
     const outcome = await work().catch((error: unknown) => {
       log.error({ err: error }, 'A step of an erasure failed.');
@@ -63,11 +64,12 @@ async function finish(
   await step('It is erased, but the audit and finished jobs may still name it until they expire.', async () => {
     // Again, for a job that ended while the erasure spread.
     await registry.db.transaction().execute((tx) => eraseOutcomes(tx, tenantId, traces));
-    await audit.erase(tenantId, traces.named);
+    // The audit is by far the largest table, so it is scrubbed only when it must be.
+    if (await audit.erase(tenantId, traces.named)) tables.push('audit');
   });
   await step(
     "The registry's files were in use by another program, and keep the deleted rows until the next erasure.",
-    () => registry.scrub(traces.removeFiles ? [...REPLY_TABLES, ...CATALOG_TABLES] : REPLY_TABLES),
+    () => registry.scrub(tables),
   );
   return warnings;
 }
