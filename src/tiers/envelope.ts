@@ -1,5 +1,7 @@
-import { EXACT_NUMBER, isExactNumber, type Json, jsonBytes, parseExactJson, takeWithin } from '../common/json.ts';
+import { jsonBytes, takeWithin } from '../common/json.ts';
 import { cut, shorten } from '../common/text.ts';
+
+export { withAttributes } from './attributes.ts';
 
 /** A reply stays within 32 KB; the rest is room for the SQL and the insights. */
 const ROW_BYTES = 24_000;
@@ -71,19 +73,6 @@ export function envelope(outcome: Outcome): Envelope {
       ...rest,
     ],
   };
-}
-
-/** A row with the keys of its `attributes`. A number that JSON would round is a string of its digits. */
-export function withAttributes({ attributes, ...row }: TierRow): TierRow {
-  if (typeof attributes !== 'string' || attributes === '') return row;
-  return { ...row, ...(spelled(parseExactJson(attributes)) as object), ...row };
-}
-
-function spelled(value: unknown): Json {
-  if (isExactNumber(value)) return value[EXACT_NUMBER];
-  if (typeof value !== 'object' || value === null) return value as Json;
-  if (Array.isArray(value)) return value.map(spelled);
-  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, spelled(inner)]));
 }
 
 function fitRows(rows: TierRow[]): TierRow[] {

@@ -1,6 +1,7 @@
 import type { Call } from '../common/call.ts';
 import type { Services } from '../datasets/services.ts';
-import { type Envelope, envelope, type TierRow, withAttributes } from './envelope.ts';
+import { withAttributes } from './attributes.ts';
+import { type Envelope, envelope, type TierRow } from './envelope.ts';
 import { readCase } from './hot/cases.ts';
 import { inDomain } from './scope.ts';
 import { literal } from './store/sql.ts';

@@ -1,22 +1,35 @@
 const ISO =
-  /^(\d{4}-\d\d-\d\d)(?:[T ]([01]\d|2[0-3]):(\d\d)(?::(\d\d)(?:\.(\d{1,9}))?)?)?\s*(?:Z|UTC|([+-]\d\d)(?::?(\d\d))?)?$/i;
+  /^(\d{4}-\d\d-\d\d)(?:[T ]([01]\d|2[0-3]):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?)?\s*(?:Z|UTC|([+-]\d\d)(?::?(\d\d))?)?$/i;
 
 /** What ClickHouse's times can hold. It would move any other to the nearest end without a word. */
 const EARLIEST = Date.UTC(1900, 0);
 const LATEST = Date.UTC(2300, 0);
 
-/** As seconds this is the year 5138, so a larger number is milliseconds. */
-const MOST_SECONDS = 1e11;
+/** Shorter text is more likely a year or a date such as 20260131 than a time before 1973. */
+const EPOCH = /^(-?\d{9,19})(?:\.(\d+))?$/;
 
-export const TIME_FORMS = 'ISO 8601 text, or seconds or milliseconds since 1970, between the years 1900 and 2299';
+/** Nanoseconds in each unit, after the most digits that it has. With one more, the year would be past 5000. */
+export const EPOCH_UNITS = [
+  [11, 1_000_000_000],
+  [14, 1_000_000],
+  [17, 1000],
+  [19, 1],
+] as const;
+
+export const TIME_FORMS =
+  'ISO 8601 text, or seconds, milli-, micro- or nanoseconds since 1970, between the years 1900 and 2299';
 
 /** A time as UTC text to the microsecond, or nothing if it is none. One without a zone is in UTC. */
 export function parseTime(value: unknown): string | undefined {
   if (typeof value === 'number') {
-    const micros = Math.round(value * (Math.abs(value) < MOST_SECONDS ? 1e6 : 1e3));
-    const seconds = Math.floor(micros / 1e6);
-    return spell(seconds * 1000, String(micros - seconds * 1e6).padStart(6, '0'));
+    const [whole = '', fraction = ''] = (Math.abs(value) < 1 ? value.toFixed(6) : String(value)).split('.');
+    return Math.abs(value) < 1e19 ? fromEpoch(whole, fraction) : undefined;
   }
+  const epoch = typeof value === 'string' ? EPOCH.exec(value.trim()) : null;
+  return epoch ? fromEpoch(epoch[1] ?? '', epoch[2] ?? '') : parseIsoTime(value);
+}
+
+export function parseIsoTime(value: unknown): string | undefined {
   const match = typeof value === 'string' ? ISO.exec(value.trim()) : null;
   if (!match) return undefined;
   const [, day = '', hour = '00', minute = '00', second = '00', fraction = '', zone = '+00', zoneMinutes = '00'] =
@@ -24,6 +37,13 @@ export function parseTime(value: unknown): string | undefined {
   // Date.parse takes 30 February for a day in March.
   if (new Date(day).getUTCDate() !== Number(day.slice(-2))) return undefined;
   return spell(Date.parse(`${day}T${hour}:${minute}:${second}${zone}:${zoneMinutes}`), fraction);
+}
+
+function fromEpoch(whole: string, fraction: string): string | undefined {
+  const [, unit = 1] = EPOCH_UNITS.find(([digits]) => whole.replace('-', '').length <= digits) ?? [];
+  const micros = (BigInt(whole + fraction.padEnd(6, '0').slice(0, 6)) * BigInt(unit)) / 1_000_000_000n;
+  const withinSecond = ((micros % 1_000_000n) + 1_000_000n) % 1_000_000n;
+  return spell(Number((micros - withinSecond) / 1000n), String(withinSecond).padStart(6, '0'));
 }
 
 function spell(ms: number, fraction: string): string | undefined {

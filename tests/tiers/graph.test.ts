@@ -39,8 +39,10 @@ test.each([30, 60, 150])('traversals of %i random edges equal a breadth-first se
       direction: ['in', 'out', 'both'][round % 3],
       relation: pick([undefined, undefined, "o'wns"]),
     };
-    const { rows_preview: rows, truncated } = await related(agent, walk);
+    const { rows_preview: rows, truncated, more_beyond, insights } = await related(agent, walk);
     expect(truncated).toBe(false);
+    const further = breadthFirst(edges, { ...walk, max_hops: walk.max_hops + 1 }).length > rows.length;
+    expect([more_beyond, /more entities lie beyond/.test(insights[0])]).toEqual([further, further]);
     expect(rows.map(({ id, hops }) => [id, hops]).sort()).toEqual(breadthFirst(edges, walk).sort());
     for (const { id, hops, path } of rows) {
       expect([path[0], path.at(-1), path.length]).toEqual([walk.entity, id, hops + 1]);
@@ -57,7 +59,16 @@ test("rows have their entity's latest attributes, and stay within a tenant and a
     { id: 'web', kind: 'service', team: 'new', hops: 9 },
   ]);
   expect((await related(agent, { entity: 'db', direction: 'in' })).rows_preview).toEqual([
-    { id: 'web', hops: 1, path: ['db', 'web'], relation: 'reads', direction: 'in', kind: 'service', team: 'new' },
+    {
+      id: 'web',
+      hops: 1,
+      path: ['db', 'web'],
+      relation: 'reads',
+      direction: 'in',
+      kind: 'service',
+      team: 'new',
+      attributes: { hops: 9 },
+    },
   ]);
   expect((await related(agent, { entity: 'db', domain: "x' OR '1" })).row_count).toBe(0);
   expect((await related(await server.agent(), { entity: 'db' })).row_count).toBe(0);

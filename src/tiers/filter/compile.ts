@@ -1,99 +1,236 @@
 /** Rebuilds a caller's filter from an allow-list. Its names and values reach ClickHouse only as escaped strings. */
 import { shorten } from '../../common/text.ts';
+import { kinship } from '../kin.ts';
 import { literal } from '../store/sql.ts';
-import { type Leaf, type Node, parseFilter } from './parse.ts';
-import { refuse } from './refuse.ts';
-import { among, asText, asTime, type Columns, compare, constant, leafValue, NULL, type Value } from './values.ts';
-
-const COMPARISONS = ['=', '!=', '<>', '<', '<=', '>', '>='];
-const MOST_SQL_CHARACTERS = 200_000;
+import { parseTime } from '../time.ts';
+import { Bindings, referencesIn } from './bindings.ts';
+import { among, isMeasure, ORDERINGS, order } from './compare.ts';
+import { type Columns, Names } from './names.ts';
+import type { Leaf, Name, Node, Parsed } from './parse.ts';
+import { QUOTE_TEXT, refuse } from './refuse.ts';
+import { type StoredNames, suggest } from './stored-names.ts';
+import { asText, constant, interval, NOW, NULL, Readings, TODAY, type Value } from './values.ts';
 
 /** `sql` takes its arguments as text. */
-const FUNCTIONS: Record<string, { takes?: number; gives: Value['type'] | 'truth'; sql(args: string): string }> = {
+const FUNCTIONS: Record<string, { takes?: number; gives: Value['type']; sql(args: string): string }> = {
   lower: { takes: 1, gives: 'text', sql: (args) => `lowerUTF8(${args})` },
   upper: { takes: 1, gives: 'text', sql: (args) => `upperUTF8(${args})` },
   trim: { takes: 1, gives: 'text', sql: (args) => `trimBoth(${args})` },
   length: { takes: 1, gives: 'number', sql: (args) => `toString(lengthUTF8(${args}))` },
   coalesce: { gives: 'any', sql: (args) => `coalesce(${args})` },
-  now: { takes: 0, gives: 'time', sql: () => "now64(6, 'UTC')" },
+  now: { takes: 0, gives: 'time', sql: () => NOW.sql },
   contains: { takes: 2, gives: 'truth', sql: (args) => `position(${args}) > 0` },
   starts_with: { takes: 2, gives: 'truth', sql: (args) => `startsWith(${args})` },
   ends_with: { takes: 2, gives: 'truth', sql: (args) => `endsWith(${args})` },
 };
 
-/** A ClickHouse condition, in parentheses. A name that is not in `columns` is a key of the `attributes` column. */
-export async function compileFilter(text: string, columns: Columns): Promise<string> {
-  if (text.trim() === '') return '(true)';
-  const { root, leaves } = await parseFilter(text);
-  const sql = new Compiler(leaves, columns).condition(root);
-  return sql.length > MOST_SQL_CHARACTERS ? refuse('has too many comparisons', 'Shorten it, or use IN.') : sql;
-}
+/** A test of equality is kept apart, so that a chain of them on one value can become a single list. */
+type Condition = string | { value: Value; items: Value[]; negated: boolean };
 
-class Compiler {
-  readonly #leaves: Map<unknown, Leaf>;
-  readonly #columns: Columns;
+export class Compiler {
+  /** Names that no row has. */
+  readonly unknown = new Set<string>();
+  /** Names that were taken for text. */
+  readonly texts = new Set<string>();
+  /** Names that may as well be text, each with the values that it is compared with. */
+  readonly doubts = new Map<string, Value[]>();
+  readonly names: Names;
+  /** Whether the filter says anything about the time of a row. */
+  usesTime = false;
+  readonly #parsed: Parsed;
+  readonly #seenAsText: ReadonlySet<string>;
+  readonly #bindings = new Bindings();
+  readonly #read = new Readings(this.#bindings);
 
-  constructor(leaves: Map<unknown, Leaf>, columns: Columns) {
-    this.#leaves = leaves;
-    this.#columns = columns;
+  /** `seenAsText` are the doubts of an earlier pass that turned out to be values. */
+  constructor(parsed: Parsed, columns: Columns, stored: StoredNames, seenAsText: ReadonlySet<string> = new Set()) {
+    this.#parsed = parsed;
+    this.#seenAsText = seenAsText;
+    this.names = new Names(parsed.names, columns, stored, this.#bindings, this.#read);
   }
 
-  condition(node: Node | undefined): string {
-    return `(${this.#test(node ?? refuse('is incomplete'))})`;
+  /** Conditions on columns alone stand apart, where the primary key can serve them. */
+  where(): string {
+    const alternatives = this.#alternatives(this.#parsed.root);
+    const parts = alternatives.length === 1 ? this.#merged(alternatives.flat(), true) : [this.#any(alternatives)];
+    const plain = parts.filter((part) => referencesIn(part).length === 0);
+    const bound = parts.filter((part) => referencesIn(part).length > 0);
+    return [...plain, ...(bound.length > 0 ? [this.#bindings.resolve(bound.join(' AND '))] : [])].join(' AND ');
   }
 
-  #test(node: Node): string {
+  /** An expression for the list of doubts that a row has as a value. */
+  doubtsSeen(): string {
+    const tests = [...this.doubts].flatMap(([name, values]) =>
+      values.map((value) => `if(ifNull(${asText(value)} = ${literal(name)}, 0), ${literal(name)}, '')`),
+    );
+    return this.#bindings.resolve(`[${tests.join(', ')}]`);
+  }
+
+  /** The parser ranks AND and OR alike, so its tree is only read in order, as lists of ANDs between the ORs. */
+  #alternatives(root: Node): Condition[][] {
+    const alternatives: Condition[][] = [[]];
+    const visit = (node: Node | undefined): void => {
+      const junction = node?.type === 'binary_expr' ? node.operator?.toUpperCase() : undefined;
+      if (junction !== 'AND' && junction !== 'OR') {
+        alternatives.at(-1)?.push(this.#condition(node));
+        return;
+      }
+      visit(node?.left);
+      if (junction === 'OR') alternatives.push([]);
+      visit(node?.right);
+    };
+    visit(root);
+    return alternatives;
+  }
+
+  #any(alternatives: Condition[][]): string {
+    const each = alternatives.map((all) => (all.length === 1 && all[0]) || this.#merged(all, true).join(' AND '));
+    return `(${this.#merged(each, false).join(' OR ')})`;
+  }
+
+  /** `a = 1 OR a = 2` is `a IN (1, 2)`, and when `negated`, `a != 1 AND a != 2` is `a NOT IN (1, 2)`. */
+  #merged(conditions: Condition[], negated: boolean): string[] {
+    const lists = new Map<string, Value[]>();
+    const kept = conditions.flatMap((condition): Condition[] => {
+      if (typeof condition === 'string' || condition.negated !== negated) return [condition];
+      const key = `${condition.value.type} ${condition.value.sql}`;
+      if (lists.get(key)?.push(...condition.items)) return [];
+      const items = [...condition.items];
+      lists.set(key, items);
+      return [{ ...condition, items }];
+    });
+    return kept.map((condition) => {
+      if (typeof condition === 'string') return `(${condition})`;
+      return `(${condition.negated ? 'NOT ' : ''}(${among(this.#read, condition.value, condition.items)}))`;
+    });
+  }
+
+  #condition(node: Node | undefined): Condition {
+    if (!node) return refuse('is incomplete');
     const leaf = this.#leaf(node);
-    if (leaf?.kind === 'group') return this.#test(leaf.node);
-    if (isJunction(node)) return this.#chain(node);
+    if (leaf?.kind === 'group') return this.#group(leaf.node);
     const operator = node.operator?.toUpperCase() ?? '';
-    if (node.type === 'unary_expr' && operator === 'NOT') return `NOT ${this.condition(node.expr)}`;
+    if (node.type === 'unary_expr' && operator === 'NOT') return not(this.#group(node.expr));
     if (node.type === 'binary_expr') {
-      const positive = operator.replace(/^NOT | NOT$/, '');
-      const test = this.#predicate(this.#value(node.left), positive, node.right);
-      return positive === operator ? test : `NOT (${test})`;
+      const positive = operator.replace(/^NOT | NOT$/, '').replace(/^(!=|<>)$/, '=');
+      const test = this.#predicate(node.left, positive, node.right);
+      return positive === operator ? test : not(test);
     }
     if (node.type === 'function') {
-      const { gives, sql } = this.#call(node);
-      if (gives === 'truth') return sql;
+      const { type, sql } = this.#call(node);
+      if (type === 'truth') return sql;
     }
     const value = this.#value(node);
-    if (value.type !== 'any' && node.type !== 'bool') refuse('has a value where a condition is needed');
-    return `${value.sql} = 'true'`;
+    if (value.type !== 'any' && value.type !== 'truth') {
+      refuse('has a value where a condition is needed', "To look for a word, write message ILIKE '%word%'.");
+    }
+    return `${this.#read.truth(value)} = 1`;
   }
 
-  /** The parser ranks AND and OR alike, so they are written out in their order, for ClickHouse to rank. */
-  #chain(node: Node): string {
-    const side = (inner: Node | undefined): string =>
-      inner && isJunction(inner) ? this.#chain(inner) : this.condition(inner);
-    return `${side(node.left)} ${node.operator?.toUpperCase() === 'AND' ? 'AND' : 'OR'} ${side(node.right)}`;
+  #group(node: Node | undefined): Condition {
+    const alternatives = this.#alternatives(node ?? refuse('is incomplete'));
+    const [only, second] = alternatives.flat();
+    return only && !second ? only : this.#any(alternatives);
   }
 
-  #predicate(value: Value, operator: string, right: Node | undefined): string {
-    const comparison = COMPARISONS.find((known) => known === operator);
-    if (comparison) return compare(value, comparison, this.#value(right));
+  #predicate(left: Node | undefined, operator: string, right: Node | undefined): Condition {
+    const isReversed = this.#name(right) !== undefined && operator !== 'IS';
+    const value = isReversed ? this.#textIfUnknown(left) : this.#value(left);
+    if (operator === '=') return this.#equality(value, [right]);
+    if (Object.hasOwn(ORDERINGS, operator)) return this.#order(value, operator, right);
     if (operator === 'IS' && right?.type === 'null') return `isNull(${value.sql})`;
-    if (operator === 'IS' && right?.type === 'bool') return `ifNull(${compare(value, '=', this.#value(right))}, 0)`;
+    if (operator === 'IS' && right?.type === 'bool') {
+      return `ifNull(${among(this.#read, value, [this.#value(right)])}, 0)`;
+    }
     if (operator === 'LIKE' || operator === 'ILIKE') {
-      const pattern = this.#value(right).constant ?? refuse(`needs a 'pattern' after ${operator}`);
+      const pattern = this.#textIfQuoted(right).constant ?? refuse(`needs a 'pattern' after ${operator}`);
       // As in standard SQL, a backslash is an ordinary character.
       return `${asText(value)} ${operator} ${literal(pattern.replaceAll('\\', '\\\\'))}`;
     }
-    const items = listed(right).map((item) => this.#value(item));
+    const items = listed(right);
     const [low, high] = items;
-    if (operator === 'IN' && low) return among(value, items);
-    if (operator === 'BETWEEN' && low && high) return `${compare(value, '>=', low)} AND ${compare(value, '<=', high)}`;
+    if (operator === 'IN' && low) return this.#equality(value, items);
+    if (operator === 'BETWEEN' && low && high) {
+      return `${this.#order(value, '>=', low)} AND ${this.#order(value, '<=', high)}`;
+    }
     return refuse(`cannot use ${operator} in this way`);
+  }
+
+  #equality(value: Value, nodes: (Node | undefined)[]): Condition {
+    const items = nodes.map((node) => this.#comparedWith(value, node));
+    for (const item of items) this.#noteTime(value, item);
+    return { value, items, negated: false };
+  }
+
+  #order(left: Value, operator: string, node: Node | undefined): string {
+    const right = this.#textIfUnknown(node);
+    this.#noteTime(left, right);
+    for (const [{ name }, { type, constant: text }] of [
+      [left, right],
+      [right, left],
+    ] as const) {
+      if (
+        name &&
+        type === 'text' &&
+        text !== undefined &&
+        !isMeasure(text) &&
+        this.names.stored.holdsOnlyNumbers(name)
+      ) {
+        refuse(
+          `compares ${name}, which holds numbers, with '${shorten(text, 100)}'`,
+          'Write a plain number, such as 500.',
+        );
+      }
+    }
+    return order(this.#read, left, operator, right);
+  }
+
+  /** An attribute such as `time` gave its row the ts, if it holds times. */
+  #noteTime(...sides: Value[]): void {
+    const isTime = ({ type, constant: text }: Value): boolean => type === 'time' || parseTime(text) !== undefined;
+    if (sides.some(({ name }) => name && kinship(name.replace(/^attributes\./i, ''), 'ts')) && sides.some(isTime)) {
+      this.usesTime = true;
+    }
+  }
+
+  /** People write `service = api` and `level = "ERROR"`, also where the rows have an attribute `error`. */
+  #comparedWith(other: Value, node: Node | undefined): Value {
+    const name = this.#name(node);
+    if (!name || other.constant !== undefined || /^attributes\./i.test(name.value)) return this.#value(node);
+    const isKnown = this.names.value(name.value) !== undefined;
+    const isPlainlyText = name.quoted
+      ? !this.names.hasExactly(name.value)
+      : !isKnown && !suggest(name.value, this.names.known).isSlip;
+    if (isPlainlyText || this.#seenAsText.has(name.value)) return this.#text(name);
+    if (other.type === 'text' || other.type === 'any') {
+      this.doubts.set(name.value, [...(this.doubts.get(name.value) ?? []), other]);
+    }
+    return this.#value(node);
+  }
+
+  #textIfUnknown(node: Node | undefined): Value {
+    const name = this.#name(node);
+    return name?.quoted && isLikelyText(name.value, this.names) ? this.#text(name) : this.#value(node);
+  }
+
+  #textIfQuoted(node: Node | undefined): Value {
+    const name = this.#name(node);
+    return name && (name.quoted || !this.names.value(name.value)) ? this.#text(name) : this.#value(node);
+  }
+
+  #text({ value }: Name): Value {
+    this.texts.add(value);
+    return constant('text', value);
   }
 
   #value(node: Node | undefined): Value {
     if (node?.type === 'null') return NULL;
-    if (node?.type === 'bool') return constant('text', node.value ? 'true' : 'false');
+    if (node?.type === 'bool') return constant('truth', node.value ? 'true' : 'false');
     const leaf = this.#leaf(node);
-    if (leaf) return leaf.kind === 'group' ? this.#value(leaf.node) : leafValue(leaf, this.#columns);
+    if (leaf) return this.#leafValue(leaf);
     if (node?.type === 'function') {
-      const { gives, sql } = this.#call(node);
-      if (gives !== 'truth') return { type: gives, sql };
+      const { type, sql } = this.#call(node);
+      return type === 'time' ? NOW : { type, sql: this.#bindings.bind(type === 'truth' ? `toString(${sql})` : sql) };
     }
     if (node?.operator !== '-' && node?.operator !== '+') return refuse('has something else where a value is needed');
     const sign = node.operator === '-' ? '-' : '+';
@@ -101,28 +238,60 @@ class Compiler {
     if (node.expr && last.type === 'number' && last.constant) {
       return sign === '-' ? constant('number', `-${last.constant}`) : last;
     }
-    if (node.expr || last.type !== 'interval') refuse('has arithmetic other than a time plus or minus an INTERVAL');
-    return { type: 'time', sql: `(${asTime(this.#value(node.left))} ${sign} ${last.sql})` };
+    if (node.expr || last.type !== 'interval') {
+      const hint = `${QUOTE_TEXT} A name with a hyphen goes in double quotes.`;
+      refuse('has arithmetic other than a time plus or minus an INTERVAL', hint);
+    }
+    return { type: 'time', sql: `(${this.#read.time(this.#value(node.left))} ${sign} ${last.sql})` };
+  }
+
+  #leafValue(leaf: Leaf): Value {
+    if (leaf.kind === 'group') return this.#value(leaf.node);
+    if (leaf.kind === 'text' || leaf.kind === 'number') return constant(leaf.kind, leaf.value);
+    if (leaf.kind === 'interval') return interval(leaf.value);
+    if (leaf.kind === 'time') {
+      if (leaf.value === 'now' || leaf.value === 'today') return leaf.value === 'now' ? NOW : TODAY;
+      return { type: 'time', sql: this.#read.time(constant('text', leaf.value)) };
+    }
+    const value = this.names.value(leaf.value);
+    if (!value) this.unknown.add(leaf.value);
+    if (value?.type === 'time') this.usesTime = true;
+    return value ?? NULL;
   }
 
   #leaf(node: Node | undefined): Leaf | undefined {
-    return node?.type === 'column_ref' ? this.#leaves.get(node.column?.expr?.value) : undefined;
+    return node?.type === 'column_ref' ? this.#parsed.leaves.get(node.column?.expr?.value) : undefined;
   }
 
-  #call(node: Node): { gives: Value['type'] | 'truth'; sql: string } {
+  #name(node: Node | undefined): Name | undefined {
+    const leaf = this.#leaf(node);
+    return leaf?.kind === 'name' ? leaf : undefined;
+  }
+
+  #call(node: Node): Value {
     const written = node.name?.name?.[0]?.value;
-    const leaf = this.#leaves.get(written);
-    const name = (leaf?.kind === 'name' ? leaf.path.join('.') : String(written)).toLowerCase();
-    const known = Object.hasOwn(FUNCTIONS, name) ? FUNCTIONS[name] : undefined;
-    if (!known) refuse(`cannot call ${shorten(name, 100)}`, `Its functions are ${Object.keys(FUNCTIONS).join(', ')}.`);
-    const args = listed(node.args).map((arg) => asText(this.#value(arg)));
+    const leaf = this.#parsed.leaves.get(written);
+    const name = leaf && leaf.kind !== 'group' ? leaf.value : String(written);
+    const known = leaf?.kind === 'function' && Object.hasOwn(FUNCTIONS, name) ? FUNCTIONS[name] : undefined;
+    if (!known) {
+      const hint = `Its functions are ${Object.keys(FUNCTIONS).join(', ')}. An attribute needs only its name, and no cast.`;
+      refuse(`cannot call ${shorten(name, 100)}`, hint);
+    }
+    const args = listed(node.args).map((arg, at) => {
+      if (at === 0) return this.#value(arg);
+      return known.gives === 'truth' ? this.#textIfQuoted(arg) : this.#textIfUnknown(arg);
+    });
     if (args.length !== (known.takes ?? Math.max(1, args.length))) refuse(`gives ${name} ${args.length} argument(s)`);
-    return { gives: known.gives, sql: known.sql(args.join(', ')) };
+    return { type: known.gives, sql: known.sql(args.map(asText).join(', ')) };
   }
 }
 
-function isJunction({ type, operator = '' }: Node): boolean {
-  return type === 'binary_expr' && ['AND', 'OR'].includes(operator.toUpperCase());
+function isLikelyText(quoted: string, names: Names): boolean {
+  return !names.value(quoted) && !suggest(quoted, names.known).isSlip;
+}
+
+function not(condition: Condition): Condition {
+  return typeof condition === 'string' ? `NOT (${condition})` : { ...condition, negated: !condition.negated };
 }
 
 function listed(node: Node | undefined): Node[] {

@@ -4,12 +4,17 @@
  */
 import { shorten } from '../../common/text.ts';
 import { scanSql, syntaxOf, type Token } from '../../guard/tokens.ts';
-import { refuse } from './refuse.ts';
+import { LANGUAGE, QUOTE_TEXT, refuse } from './refuse.ts';
+
+/** The parts of a nested name are joined by dots. */
+export interface Name {
+  kind: 'name';
+  value: string;
+  quoted: boolean;
+}
 
 export type Leaf =
-  | { kind: 'group'; node: Node }
-  | { kind: 'name'; path: string[]; quoted: boolean }
-  | { kind: 'text' | 'number' | 'time' | 'interval'; value: string };
+  Name | { kind: 'group'; node: Node } | { kind: 'text' | 'number' | 'time' | 'interval' | 'function'; value: string };
 
 /** The parts of the parser's tree that are read. */
 export interface Node {
@@ -28,6 +33,7 @@ export interface Parsed {
   root: Node;
   /** By placeholder. */
   leaves: Map<unknown, Leaf>;
+  names: string[];
 }
 
 const KEYWORDS = new Set('and or not in between like ilike is null true false'.split(' '));
@@ -35,7 +41,9 @@ const SYMBOLS = /^[(),=<>!+-]+$/;
 const MOST_TOKENS = 2500;
 const MOST_DEPTH = 20;
 
-export async function parseFilter(text: string): Promise<Parsed> {
+/** Nothing for a blank filter. */
+export async function parseFilter(text = ''): Promise<Parsed | undefined> {
+  if (text.trim() === '') return undefined;
   const { tokens, blockComments } = scanSql(text);
   if (tokens.length > MOST_TOKENS) refuse(`has more than ${MOST_TOKENS} names, values and operators`, 'Shorten it.');
   if (blockComments.length > 0) refuse('has a comment');
@@ -45,7 +53,7 @@ export async function parseFilter(text: string): Promise<Parsed> {
     try {
       return (parser.astify(`SELECT 1 WHERE ${shape.replaceAll('==', '=')}`) as { where: unknown }).where as Node;
     } catch {
-      return refuse(`is not a condition that can be read: ${shorten(text, 200)}`);
+      return refuse(`is not a condition that can be read: ${shorten(text, 200)}`, `${QUOTE_TEXT} ${LANGUAGE}`);
     }
   };
   const leaves = new Map<unknown, Leaf>();
@@ -68,7 +76,9 @@ export async function parseFilter(text: string): Promise<Parsed> {
     }
     return shape;
   };
-  return { root: parse(readShape()), leaves };
+  const root = parse(readShape());
+  const names = [...leaves.values()].flatMap((leaf) => (leaf.kind === 'name' ? [leaf.value] : []));
+  return { root, leaves, names: [...new Set(names)] };
 }
 
 function checkNesting(tokens: Token[]): void {
@@ -90,7 +100,7 @@ function readLeaf(text: string, tokens: Token[], at: number): [Leaf, number] | u
   const written = (of: Token): string => text.slice(of.start, of.end);
   const unquoted = (of: Token): string => {
     if (of.kind === 'word' || of.kind === 'number') return written(of);
-    if (!/^(?:'(?:[^']|'')*'|"(?:[^"]|"")*")$/.test(written(of))) {
+    if (!/^(?:'(?:[^']|'')*'|"(?:[^"]|"")*"|`(?:[^`]|``)*`)$/.test(written(of))) {
       refuse(`has quotes that cannot be read: ${shorten(written(of), 100)}`, `Write 'text', 'it''s' and "a name".`);
     }
     const quote = text.charAt(of.start);
@@ -110,15 +120,31 @@ function readLeaf(text: string, tokens: Token[], at: number): [Leaf, number] | u
     const unit = third?.kind === 'word' && !KEYWORDS.has(third.value) ? third.value : '';
     return [{ kind: 'interval', value: `${unquoted(next)} ${unit}`.trim() }, unit ? 3 : 2];
   }
+  if (syntax === 'current_timestamp' && syntaxOf(next) !== '(') return [{ kind: 'time', value: 'now' }, 1];
+  if (syntax === 'current_date' && syntaxOf(next) !== '(') return [{ kind: 'time', value: 'today' }, 1];
   if (syntax === '!' && syntaxOf(next) !== '=') refuse('cannot use !', 'Write NOT.');
-  if (token.kind === 'symbol') return SYMBOLS.test(syntax) ? undefined : refuse(`cannot use ${syntax}`);
-  if (KEYWORDS.has(syntax)) return undefined;
-
-  const path = [unquoted(token)];
-  for (let step = at + 2; syntaxOf(tokens[step - 1]) === '.'; step += 2) {
-    const part = tokens[step];
-    if (part?.kind !== 'word' && part?.kind !== 'name') break;
-    path.push(unquoted(part));
+  const prefix = syntax === '@' && next?.kind === 'word' ? '@' : '';
+  if (token.kind === 'symbol' && !prefix) {
+    return SYMBOLS.test(syntax) ? undefined : refuse(`cannot use ${syntax}`, `${QUOTE_TEXT} ${LANGUAGE}`);
   }
-  return [{ kind: 'name', path, quoted: token.kind === 'name' }, path.length * 2 - 1];
+  if (KEYWORDS.has(syntax)) return undefined;
+  if (syntaxOf(next) === '(') return [{ kind: 'function', value: unquoted(token).toLowerCase() }, 1];
+
+  const path = [prefix + unquoted(prefix ? (next as Token) : token)];
+  let end = at + 1 + prefix.length;
+  for (let step = readStep(tokens, end); step; step = readStep(tokens, end)) {
+    path.push(step.key.kind === 'string' ? unquoted(step.key).replace(/^\$\./, '') : unquoted(step.key));
+    end += step.length;
+  }
+  return [{ kind: 'name', value: path.join('.'), quoted: token.kind === 'name' && path.length === 1 }, end - at];
+}
+
+/** A step to a nested key: `.key`, `['key']`, `->'key'` or `->>'key'`. */
+function readStep(tokens: Token[], at: number): { key: Token; length: number } | undefined {
+  const ahead = tokens.slice(at, at + 4);
+  const shape = ahead.map((token) => (token.kind === 'symbol' ? token.value : token.kind.charAt(0))).join('');
+  // The letters stand for a word, a string, and a name or a number.
+  const [step] = /^(?:\.[wn]|\[[sn]\]|->>?s)/.exec(shape) ?? [];
+  const key = ahead.find(({ kind }) => kind !== 'symbol');
+  return step && key && key.kind !== 'number' ? { key, length: step.length } : undefined;
 }

@@ -1,97 +1,140 @@
-/** The values of a filter as ClickHouse expressions, and how two of them compare. */
+/** The values of a filter, and the ways to read one as a ClickHouse expression. A reading that does not fit is NULL. */
 import { shorten } from '../../common/text.ts';
 import { literal } from '../store/sql.ts';
-import { parseTime, TIME_FORMS } from '../time.ts';
-import type { Leaf } from './parse.ts';
+import { EPOCH_UNITS, parseTime, TIME_FORMS } from '../time.ts';
+import type { Bindings } from './bindings.ts';
 import { refuse } from './refuse.ts';
 
-export type Columns = Record<string, 'text' | 'number' | 'time'>;
-
 export interface Value {
-  /** An attribute is `any`: it takes the type of what it is compared with. */
-  type: 'text' | 'number' | 'time' | 'interval' | 'any';
+  /** An attribute is `any`: each row has its own type. */
+  type: 'text' | 'number' | 'truth' | 'time' | 'interval' | 'any';
   /** Text, also for a number, so that no digit is lost. A time or an interval has its own type. */
   sql: string;
   /** As written, for a constant. */
   constant?: string;
+  /** An attribute's JSON, which tells 7 from "7". */
+  json?: string;
+  /** For a column or an attribute, as the filter has it. */
+  name?: string;
 }
 
 export const NULL: Value = { type: 'any', sql: 'CAST(NULL AS Nullable(String))' };
+export const NOW: Value = { type: 'time', sql: "now64(6, 'UTC')" };
+export const TODAY: Value = { type: 'time', sql: "toDateTime64(toStartOfDay(now('UTC')), 6, 'UTC')" };
 
 const NUMBER = /^-?\d+(\.\d*)?(e[+-]?\d{1,3})?$/i;
 const INTERVAL = /^(\d{1,9}) *(second|minute|hour|day|week)s?$/i;
 const SECONDS: Record<string, number> = { second: 1, minute: 60, hour: 3600, day: 86_400, week: 604_800 };
+/** As seconds, 2026 and 20260131 are in 1970, which nobody means. */
+const YEAR_OR_DAY = /^(19|2\d)\d\d(\d{4})?$/;
+const ISO_START = '^[0-9]{4}-[0-9]{2}-[0-9]{2}($|[Tt ][0-9]{2}:)';
+const LARGEST_DECIMAL = `toDecimal256('${'9'.repeat(38)}', 38)`;
 
-export function constant(type: 'text' | 'number', text: string): Value {
+export function constant(type: 'text' | 'number' | 'truth', text: string): Value {
   if (type === 'number' && !NUMBER.test(text)) refuse(`has "${shorten(text, 100)}" where a number is needed`);
   return { type, sql: literal(text), constant: text };
 }
 
-export function leafValue(leaf: Exclude<Leaf, { kind: 'group' }>, columns: Columns): Value {
-  if (leaf.kind === 'name') return named(leaf.path, leaf.quoted, columns);
-  if (leaf.kind === 'time') return { type: 'time', sql: asTime(constant('text', leaf.value)) };
-  if (leaf.kind !== 'interval') return constant(leaf.kind, leaf.value);
+/** The number that a quoted constant spells, if it does. */
+export function numberIn(text: string): Value | undefined {
+  const digits = text.trim().replace(/^\+/, '');
+  const whole = digits.replace(/^(-?)\.(?=\d)/, '$10.');
+  return NUMBER.test(whole) ? constant('number', whole) : undefined;
+}
+
+export function interval(text: string): Value {
   const [, count, unit = ''] =
-    INTERVAL.exec(leaf.value) ??
+    INTERVAL.exec(text) ??
     refuse('has an interval that cannot be read', "Write INTERVAL '5' MINUTE, with SECOND, MINUTE, HOUR, DAY or WEEK.");
   return { type: 'interval', sql: `toIntervalSecond(${Number(count) * (SECONDS[unit.toLowerCase()] ?? 0)})` };
 }
 
-function named(path: string[], quoted: boolean, columns: Columns): Value {
-  const name = path.join('.');
-  const column = Object.entries(columns).find(([known]) => known === (quoted ? name : name.toLowerCase()));
-  if (column) return { type: column[1], sql: column[1] === 'number' ? `toString(${column[0]})` : column[0] };
-  const extract = (keys: string[]): string =>
-    `JSONExtract(attributes, ${keys.map(literal).join(', ')}, 'Nullable(String)')`;
-  // Telemetry has keys such as "http.status" as often as it has nested objects.
-  return { type: 'any', sql: path.length === 1 ? extract(path) : `coalesce(${extract([name])}, ${extract(path)})` };
-}
-
 export function asText({ type, sql }: Value): string {
-  return type === 'time' || type === 'interval' ? refuse(`has a ${type} where text or a number is needed`) : sql;
+  if (type !== 'time' && type !== 'interval') return sql;
+  const hint = "Compare times with < and >: ts >= '2026-01-31' AND ts < '2026-02-01'.";
+  return refuse(`has a ${type} where text or a number is needed`, hint);
 }
 
-export function asTime(value: Value): string {
-  if (value.type === 'time') return value.sql;
-  if (value.constant === undefined) return `parseDateTime64BestEffortOrNull(${asText(value)}, 6, 'UTC')`;
-  const time =
-    parseTime(value.type === 'number' ? Number(value.constant) : value.constant) ??
-    refuse(`has "${shorten(value.constant, 100)}" where a time is needed`, `A time is ${TIME_FORMS}.`);
-  return `toDateTime64(${literal(time.slice(0, -1).replace('T', ' '))}, 6, 'UTC')`;
-}
+export class Readings {
+  readonly #bindings: Bindings;
 
-/** ClickHouse alone would read "-" as zero. */
-const digits = (value: Value): string =>
-  value.type === 'number' ? value.sql : `extract(${asText(value)}, '^-?[0-9]+(?:[.][0-9]*)?(?:[eE][+-]?[0-9]+)?$')`;
-const decimal = (value: Value): string => `toDecimal256OrNull(${digits(value)}, 38)`;
-const float = (value: Value): string => `toFloat64OrNull(${digits(value)})`;
-
-/** A decimal would take a very small number for zero, and a float tells them apart. */
-const nearZero = (value: Value): boolean => value.type === 'number' && Math.abs(Number(value.constant)) < 1e-20;
-
-export function compare(left: Value, operator: string, right: Value): string {
-  const as = (convert: (value: Value) => string): string => `${convert(left)} ${operator} ${convert(right)}`;
-  const either = (type: Value['type']): boolean => left.type === type || right.type === type;
-  if (either('time')) return as(asTime);
-  if (either('number')) {
-    for (const side of [left, right]) if (side.constant !== undefined) constant('number', side.constant);
-    return nearZero(left) || nearZero(right) ? as(float) : `coalesce(${as(decimal)}, ${as(float)})`;
+  constructor(bindings: Bindings) {
+    this.#bindings = bindings;
   }
-  return either('text') ? as(asText) : `coalesce(${as(decimal)}, ${as(float)}, ${as(asText)})`;
-}
 
-/** A list of plain constants is one look-up in a set; anything else is compared item by item. */
-export function among(value: Value, items: Value[]): string {
-  const isText = (item: Value): boolean =>
-    item.constant !== undefined && item.type === 'text' && ['text', 'any'].includes(value.type);
-  const isWhole = (item: Value): boolean =>
-    item.type === 'number' && /^-?[1-9]\d{0,30}$/.test(item.constant ?? '') && value.type !== 'time';
-  const [texts, wholes] = [items.filter(isText), items.filter(isWhole)];
-  const tests = items.filter((item) => !isText(item) && !isWhole(item)).map((item) => compare(value, '=', item));
-  if (texts.length > 0) tests.push(`${value.sql} IN (${texts.map(asText).join(', ')})`);
-  if (wholes.length > 0) {
-    // A number too large for a decimal is not in the list, which is not the same as unknown.
-    tests.push(`coalesce(${decimal(value)} IN (${wholes.map(decimal).join(', ')}), ${float(value)} = nan)`);
+  attribute(json: string): Value {
+    return { type: 'any', sql: this.#bindings.bind(`JSONExtract(${json}, 'Nullable(String)')`), json };
   }
-  return tests.join(' OR ');
+
+  /** Exact, with 38 digits on each side of the point. */
+  decimal(value: Value): string {
+    return this.#of(value, `toDecimal256OrNull(${this.#digits(value)}, 38)`);
+  }
+
+  /** A number too large for a decimal is the largest, which is right beside any constant that is smaller. */
+  boundedDecimal(value: Value): string {
+    if (value.constant !== undefined) return this.decimal(value);
+    const bound = `${LARGEST_DECIMAL} * sign(${this.float(value)})`;
+    return this.#of(value, `coalesce(${this.decimal(value)}, ${bound})`);
+  }
+
+  float(value: Value): string {
+    return this.#of(value, `toFloat64OrNull(${this.#digits(value)})`);
+  }
+
+  truth(value: Value): string {
+    const spellings = "['true', 'false', '1', '0'], [1, 0, 1, 0]";
+    return this.#of(value, `nullIf(transform(lower(${asText(value)}), ${spellings}, 2), 2)`);
+  }
+
+  /** Text that sorts versions part by part, with 1.10.0 after 1.9.0. It also puts a date after its year. */
+  version(value: Value): string {
+    const parts = `nullIf(extract(${asText(value)}, '^v?([0-9]+(?:$|[.-][0-9].*))'), '')`;
+    const padded = `replaceRegexpAll(${parts}, '[0-9]+', '${'0'.repeat(20)}\\\\0')`;
+    return this.#of(value, `replaceRegexpAll(${padded}, '0*([0-9]{20})', '\\\\1')`);
+  }
+
+  isoTime(value: Value): string {
+    return this.#timeMatching(value, ISO_START);
+  }
+
+  epochTime(value: Value): string {
+    const digits = this.#of(value, `extract(${asText(value)}, '^[0-9]{9,19}(?:[.][0-9]+)?$')`);
+    const length = `position(concat(${digits}, '.'), '.') - 1`;
+    const units = EPOCH_UNITS.map(([most, nanos]) => `${length} <= ${most}, ${1e9 / nanos}`);
+    const micros = `toDecimal128OrNull(${digits}, 6) * 1000000 / multiIf(${units.join(', ')}, 1)`;
+    return this.#of(value, `fromUnixTimestamp64Micro(toInt64(${micros}), 'UTC')`);
+  }
+
+  /** For a value that must be a time, so that forms such as "31 Jan 2026 09:00" count too. */
+  time(value: Value): string {
+    if (value.type === 'time') return value.sql;
+    if (value.constant === undefined) {
+      const written = this.#timeMatching(value, '[0-9]{4}[-/ T]|[/ ][0-9]{4}');
+      return this.#of(value, `coalesce(${written}, ${this.epochTime(value)})`);
+    }
+    const isShort = value.type === 'number' && value.constant.length < 9 && !YEAR_OR_DAY.test(value.constant);
+    const time =
+      parseTime(isShort || /^[\d.]+e/i.test(value.constant) ? Number(value.constant) : value.constant) ??
+      refuse(
+        `has "${shorten(value.constant, 100)}" where a time is needed`,
+        `A time is ${TIME_FORMS}, or such as now() - INTERVAL '5' MINUTE.`,
+      );
+    return `toDateTime64(${literal(time.slice(0, -1).replace('T', ' '))}, 6, 'UTC')`;
+  }
+
+  #timeMatching(value: Value, pattern: string): string {
+    const text = asText(value);
+    return this.#of(value, `parseDateTime64BestEffortOrNull(if(match(${text}, '${pattern}'), ${text}, ''), 6, 'UTC')`);
+  }
+
+  /** ClickHouse alone would read "-" as zero. */
+  #digits(value: Value): string {
+    if (value.type === 'number') return value.sql;
+    return this.#of(value, `extract(${asText(value)}, '^-?[0-9]+(?:[.][0-9]*)?(?:[eE][+-]?[0-9]+)?$')`);
+  }
+
+  #of(value: Value, sql: string): string {
+    return value.constant === undefined ? this.#bindings.bind(sql) : sql;
+  }
 }

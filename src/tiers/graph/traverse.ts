@@ -1,7 +1,8 @@
 /** Breadth-first search with one query a hop, which is faster than a recursive query and needs no guard for cycles. */
 import type { Call } from '../../common/call.ts';
 import type { Services } from '../../datasets/services.ts';
-import { type Envelope, envelope, type TierRow, withAttributes } from '../envelope.ts';
+import { withAttributes } from '../attributes.ts';
+import { type Envelope, envelope, type TierRow } from '../envelope.ts';
 import { tally } from '../hot/insights.ts';
 import { inDomain } from '../scope.ts';
 import { literal } from '../store/sql.ts';
@@ -40,7 +41,11 @@ const INDEX_HINTS = {
 
 const list = (ids: Iterable<string>): string => Array.from(ids, literal).join(', ');
 
-export async function findRelated({ tiers }: Services, given: Walk, call: Call): Promise<Envelope> {
+export async function findRelated(
+  { tiers }: Services,
+  given: Walk,
+  call: Call,
+): Promise<Envelope & { more_beyond: boolean }> {
   const startedAt = performance.now();
   const walk = { ...given, entity: given.entity.toWellFormed() };
   const scope = inDomain(call, walk.domain);
@@ -53,13 +58,18 @@ export async function findRelated({ tiers }: Services, given: Walk, call: Call):
   };
   const { reached, cuts } = await search(select, scope, walk);
   const ids = list([walk.entity, ...reached.slice(0, MOST_DESCRIBED).map(({ id }) => id)]);
-  const described = await select<TierRow>(
-    `SELECT id, kind, attributes FROM entities FINAL WHERE ${scope} AND id IN (${ids})`,
-  );
-  const entities = new Map(described.map((entity) => [entity.id, withAttributes(entity)]));
-  const rows = reached.map((row) => ({ ...row, ...entities.get(row.id), ...row }));
+  const [described, beyond] = await Promise.all([
+    select<TierRow>(`SELECT id, kind, attributes FROM entities FINAL WHERE ${scope} AND id IN (${ids})`),
+    leadsFurther(select, scope, walk, reached),
+  ]);
+  const entities = new Map(described.map((entity) => [entity.id, entity]));
+  const rows = reached.map((row) => withAttributes({ ...row, ...entities.get(row.id) }));
+  const goOn = walk.max_hops < MOST_HOPS ? 'Raise it' : 'Search again from the farthest';
+  const stopped = beyond
+    ? [`The search stopped at max_hops ${walk.max_hops}, and more entities lie beyond. ${goOn} to reach them.`]
+    : [];
   const known = entities.has(walk.entity) ? '' : ', and no entity has that id';
-  return envelope({
+  const reply = envelope({
     ...read,
     tier: 'GRAPH',
     domain: walk.domain,
@@ -69,8 +79,20 @@ export async function findRelated({ tiers }: Services, given: Walk, call: Call):
     rows,
     truncated: cuts.length > 0,
     indexHint: `${INDEX_HINTS[walk.direction]}; one such query a hop`,
-    insights: rows.length > 0 ? [...cuts, ...describe(reached)] : [`No such edge touches "${walk.entity}"${known}.`],
+    insights:
+      rows.length > 0
+        ? [...cuts, ...stopped, ...describe(reached)]
+        : [`No such edge touches "${walk.entity}"${known}.`],
   });
+  return { ...reply, more_beyond: beyond };
+}
+
+/** Whether one more hop would reach another entity. */
+async function leadsFurther(select: Select, scope: string, walk: Walk, reached: Reached[]): Promise<boolean> {
+  const frontier = reached.filter(({ hops }) => hops === walk.max_hops).map(({ id }) => id);
+  if (frontier.length === 0) return false;
+  const seen = [walk.entity, ...reached.map(({ id }) => id)];
+  return (await select(`${newEdgesSql(scope, walk, frontier, seen)} LIMIT 1`)).length > 0;
 }
 
 async function search(select: Select, scope: string, walk: Walk): Promise<{ reached: Reached[]; cuts: string[] }> {
@@ -101,7 +123,12 @@ async function search(select: Select, scope: string, walk: Walk): Promise<{ reac
 }
 
 /** One edge to each entity that is new. An edge's key is all that is read, so its older versions do no harm. */
-function hopSql(scope: string, { direction, relation }: Walk, frontier: string[], seen: string[]): string {
+function hopSql(scope: string, walk: Walk, frontier: string[], seen: string[]): string {
+  return `SELECT * FROM (${newEdgesSql(scope, walk, frontier, seen)} ORDER BY id, via, relation, direction LIMIT 1 BY id)
+    ORDER BY via, id LIMIT ${MOST_FAN_OUT + 1} BY via LIMIT ${2 * MOST_ENTITIES}`;
+}
+
+function newEdgesSql(scope: string, { direction, relation }: Walk, frontier: string[], seen: string[]): string {
   const chosen = relation === undefined ? '' : ` AND relation = ${literal(relation)}`;
   const side = (name: string, from: string, to: string): string =>
     `SELECT ${from} AS via, ${to} AS id, relation, '${name}' AS direction FROM edges
@@ -110,10 +137,7 @@ function hopSql(scope: string, { direction, relation }: Walk, frontier: string[]
     ...(direction === 'in' ? [] : [side('out', 'src', 'dst')]),
     ...(direction === 'out' ? [] : [side('in', 'dst', 'src')]),
   ];
-  return `SELECT * FROM (
-      SELECT * FROM (${sides.join(' UNION ALL ')}) WHERE id NOT IN (${list(seen)})
-      ORDER BY id, via, relation, direction LIMIT 1 BY id
-    ) ORDER BY via, id LIMIT ${MOST_FAN_OUT + 1} BY via LIMIT ${2 * MOST_ENTITIES}`;
+  return `SELECT * FROM (${sides.join(' UNION ALL ')}) WHERE id NOT IN (${list(seen)})`;
 }
 
 function describe(reached: Reached[]): string[] {

@@ -5,15 +5,17 @@ import { newId } from '../../common/ids.ts';
 import { jsonBytes, takeWithin } from '../../common/json.ts';
 import { shorten } from '../../common/text.ts';
 import type { Services } from '../../datasets/services.ts';
-import { type Envelope, envelope, type TierRow, withAttributes } from '../envelope.ts';
+import { withAttributes } from '../attributes.ts';
+import { type Envelope, envelope, type TierRow } from '../envelope.ts';
 import { deleteRows, hashedEquals } from '../erase/delete.ts';
+import { writeOnce } from '../once.ts';
 import { checkNotReserved, inDomain, writeKey } from '../scope.ts';
 import { literal, tenantKey } from '../store/sql.ts';
-import { type EventSearch, explainNoMatch, MOST_EVENTS, matchingEvents, UNEXPIRED } from './events.ts';
+import { type EventSearch, explainNoMatch, type Matching, MOST_EVENTS, matchingEvents, UNEXPIRED } from './events.ts';
 import { describeEvents } from './insights.ts';
 
-const MOST_PINNED = 100_000;
-const REPLY_BYTES = 31_000;
+const REPLY_BYTES = 30_500;
+const MOST_NOTE_CHARACTERS = 250;
 const DAY_MS = 86_400_000;
 
 interface NewCase extends EventSearch {
@@ -38,18 +40,20 @@ export async function createCase(services: Services, given: NewCase, call: Call)
   const { domain } = given;
   checkNotReserved(domain);
   const id = given.case_id ?? `case-${(writeKey(call) || newId()).slice(0, 12)}`;
-  const where = await matchingEvents(given, call);
-  const sql = await services.tierTurns.take(call, ['cases', JSON.stringify([domain, id])], () =>
-    pin(services, given, id, where, call),
-  );
-  const reply = await readCase(services, domain, id, call, { operation: 'create_case', startedAt, sql });
-  if (reply.row_count === 0) reply.insights.push(shorten(await explainNoMatch(services, given, call), 600));
-  if (reply.row_count === MOST_PINNED) reply.insights.push(`A case pins only the newest ${MOST_PINNED} events.`);
-  return services.registry.commit(call, async () => reply);
+  return writeOnce(services, call, async () => {
+    const matching = await matchingEvents(services, given, call);
+    const sql = await services.tierTurns.take(call, ['cases', JSON.stringify([domain, id])], () =>
+      pin(services, given, id, matching, call),
+    );
+    const reply = await readCase(services, domain, id, call, { operation: 'create_case', startedAt, sql });
+    const chosen = [`It has the events that match ${matching.during}.`, ...matching.filter.notes];
+    reply.insights.splice(1, 0, ...chosen.map((insight) => shorten(insight, MOST_NOTE_CHARACTERS)));
+    return reply;
+  });
 }
 
 /** The case's own row is written last, so a case is either whole or absent. */
-async function pin(services: Services, given: NewCase, id: string, where: string, call: Call): Promise<string> {
+async function pin(services: Services, given: NewCase, id: string, matching: Matching, call: Call): Promise<string> {
   const { settings, tiers, tierWriter } = services;
   const { domain, title, note = '', filter = '' } = given;
   const [tenant, key] = [tenantKey(call.tenant), writeKey(call)];
@@ -57,7 +61,7 @@ async function pin(services: Services, given: NewCase, id: string, where: string
   const sql = `INSERT INTO cases (tenant, domain, case_id, title, created_at, event_id, ts, message, attributes, expires_at)
     SELECT tenant, domain, ${literal(id)}, ${literal(title)}, fromUnixTimestamp64Milli(${now}), id, ts, message,
       attributes, fromUnixTimestamp64Milli(${expiresAt})
-    FROM events WHERE ${where} ORDER BY ts DESC LIMIT ${MOST_PINNED}`;
+    FROM events WHERE ${matching.where}`;
 
   const lookUp = `SELECT event_id, write_key FROM cases WHERE ${inCase(call, domain, id)} ORDER BY event_id LIMIT 1`;
   const [earlier] = (await tiers.select<{ event_id: string; write_key: string }>(lookUp, call.signal)).rows;
@@ -66,11 +70,20 @@ async function pin(services: Services, given: NewCase, id: string, where: string
     const hint = 'Choose another case_id, or read this one with get_record and kind "case".';
     throw new CisternError('already_exists', `The case "${id}" already exists.`, hint);
   }
+  // A case cannot be changed, so a mistake must not use up its id.
+  if (matching.filter.unknown) {
+    const message = 'The filter has a name that no event has, so no case was made.';
+    throw new CisternError('invalid_argument', message, matching.filter.unknown);
+  }
   if (earlier) {
     const leftOver = `tenant = ${tenant} AND ${hashedEquals('domain', domain)} AND ${hashedEquals('case_id', id)}`;
     await deleteRows(tiers, 'cases', leftOver, call.signal);
   }
-  await tiers.command(sql, call.signal);
+  await tiers.command(sql, call.signal, matching.filter.settings);
+  if ((await tiers.select(lookUp, call.signal)).rows.length === 0) {
+    const hint = [...matching.filter.notes, await explainNoMatch(services, domain, matching.during, call)].join(' ');
+    throw new CisternError('not_found', 'No event matches, so no case was made.', hint);
+  }
   const [ts, expires_at] = [now, expiresAt].map((ms) => new Date(ms).toISOString());
   const own = { domain, case_id: id, title, note, filter, created_at: ts, ts, attributes: '{}', expires_at };
   await tierWriter.write('cases', [{ ...own, write_key: key }], call);

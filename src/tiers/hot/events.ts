@@ -1,26 +1,51 @@
 import type { Call } from '../../common/call.ts';
 import type { Services } from '../../datasets/services.ts';
-import { type Envelope, envelope, type TierRow, withAttributes } from '../envelope.ts';
-import { compileFilter } from '../filter/compile.ts';
+import { withAttributes } from '../attributes.ts';
+import { type Envelope, envelope, type TierRow } from '../envelope.ts';
+import { type Filter, readFilter } from '../filter/filter.ts';
+import { parseFilter } from '../filter/parse.ts';
 import { inDomain } from '../scope.ts';
+import type { QuerySettings } from '../store/clickhouse.ts';
 import { describeEvents } from './insights.ts';
 
 /** A table's TTL removes rows only when it next merges. */
 export const UNEXPIRED = 'expires_at > now64(6)';
 export const MOST_EVENTS = 1000;
+export const DEFAULT_WINDOW_MINUTES = 60;
+
+const COLUMNS = { id: 'text', ts: 'time', message: 'text' } as const;
 
 export interface EventSearch {
   domain: string;
   filter?: string;
-  window_minutes: number;
+  window_minutes?: number;
 }
 
-export async function matchingEvents(search: EventSearch, call: Call): Promise<string> {
-  const { domain, filter, window_minutes: minutes } = search;
+export interface Matching {
+  where: string;
+  filter: Filter;
+  /** Ends a sentence about the events that match. */
+  during: string;
+}
+
+/** A filter on `ts` takes the place of the default window. A window that the caller gave holds as well. */
+export async function matchingEvents({ tiers }: Services, search: EventSearch, call: Call): Promise<Matching> {
+  const stored = `${inDomain(call, search.domain)} AND ${UNEXPIRED}`;
+  const filter = await readFilter(await parseFilter(search.filter), COLUMNS, {
+    source: `FROM events WHERE ${stored}`,
+    select: async <Row>(sql: string, settings?: QuerySettings) =>
+      (await tiers.select<Row>(sql, call.signal, settings)).rows,
+  });
+  const minutes = search.window_minutes ?? (filter.usesTime ? undefined : DEFAULT_WINDOW_MINUTES);
+  if (minutes === undefined) return { where: `${stored} AND ${filter.sql}`, filter, during: "at the filter's times" };
   const since = Math.round(Math.max(Date.now() - minutes * 60_000, Date.UTC(1900, 0)));
   const recent = `ts >= toDateTime64('${new Date(since).toISOString().slice(0, -1).replace('T', ' ')}', 6, 'UTC')`;
-  const chosen = filter ? [await compileFilter(filter, { id: 'text', ts: 'time', message: 'text' })] : [];
-  return [inDomain(call, domain), recent, UNEXPIRED, ...chosen].join(' AND ');
+  const both = filter.usesTime ? ". Without window_minutes, only the filter's times count" : '';
+  return {
+    where: `${stored} AND ${recent} AND ${filter.sql}`,
+    filter,
+    during: `in the last ${minutes} minutes${both}`,
+  };
 }
 
 export async function searchEvents(
@@ -30,15 +55,15 @@ export async function searchEvents(
 ): Promise<Envelope> {
   const startedAt = performance.now();
   const limit = Math.min(search.limit, MOST_EVENTS);
-  const where = await matchingEvents(search, call);
+  const { where, filter, during } = await matchingEvents(services, search, call);
   const sql = `SELECT id, ts, message, attributes FROM events WHERE ${where} ORDER BY ts DESC, id DESC LIMIT ${limit + 1}`;
-  const found = await services.tiers.select<TierRow>(sql, call.signal);
+  const found = await services.tiers.select<TierRow>(sql, call.signal, filter.settings);
   const rows = found.rows.slice(0, limit).map(withAttributes);
   const truncated = found.rows.length > limit;
   const summary =
     rows.length === 0
-      ? await explainNoMatch(services, search, call)
-      : `${truncated ? 'More than ' : ''}${rows.length} event(s) match in the last ${search.window_minutes} minutes.`;
+      ? await explainNoMatch(services, search.domain, during, call)
+      : `${truncated ? 'More than ' : ''}${rows.length} event(s) match ${during}.`;
   return envelope({
     ...found,
     tier: 'HOT',
@@ -49,16 +74,16 @@ export async function searchEvents(
     rows,
     truncated,
     indexHint: 'primary key (tenant, domain, ts)',
-    insights: [summary, ...describeEvents(rows)],
+    insights: [...filter.notes, summary, ...describeEvents(rows)],
   });
 }
 
 /** Tells an empty domain from a short window and from a filter that names the wrong attribute. */
-export async function explainNoMatch({ tiers }: Services, search: EventSearch, call: Call): Promise<string> {
+export async function explainNoMatch({ tiers }: Services, domain: string, during: string, call: Call): Promise<string> {
   const sql = `SELECT ts, JSONExtractKeys(attributes) AS names FROM events
-    WHERE ${inDomain(call, search.domain)} AND ${UNEXPIRED} ORDER BY ts DESC LIMIT 1`;
+    WHERE ${inDomain(call, domain)} AND ${UNEXPIRED} ORDER BY ts DESC LIMIT 1`;
   const [newest] = (await tiers.select<{ ts: string; names: string[] }>(sql, call.signal)).rows;
   if (!newest) return 'This domain has no events. load_tier adds them.';
   const names = ['id', 'ts', 'message', ...newest.names].join(', ');
-  return `No event matches in the last ${search.window_minutes} minutes. The domain's newest is from ${newest.ts}, and has ${names}.`;
+  return `No event matches ${during}. The domain's newest is from ${newest.ts}, and has ${names}.`;
 }

@@ -1,8 +1,12 @@
 /** A caller's row as the columns of its table. */
+import { isObject } from '../../common/is-object.ts';
 import { EXACT_NUMBER, isExactNumber, withPlainNumbers } from '../../common/json.ts';
 import { shorten } from '../../common/text.ts';
+import { lifted } from '../attributes.ts';
+import { kinship } from '../kin.ts';
 import { parseTime, TIME_FORMS } from '../time.ts';
 import { attributesJson } from './attributes.ts';
+import { withoutTierColumns } from './copies.ts';
 
 /** A `key` is a `name` that must be there, as a `body` is a `text`. */
 type Field = 'key' | 'name' | 'body' | 'text' | 'time';
@@ -26,15 +30,11 @@ const MOST_NAME_CHARACTERS = 512;
 const MOST_ROW_CHARACTERS = 1_000_000;
 
 export function shapeRow<Into extends Target>(into: Into, row: unknown): Shaped<Into> {
-  if (typeof row !== 'object' || row === null || Array.isArray(row) || isExactNumber(row)) {
-    throw new BadRow('is not an object');
-  }
-  const fields: Record<string, Field> = SHAPES[into];
-  const others = Object.entries(row).filter(([name]) => !Object.hasOwn(fields, name));
-  const shaped: Record<string, string> = { attributes: attributesJson(Object.fromEntries(others)) };
-  for (const [name, field] of Object.entries(fields)) {
-    shaped[name] = readField(name, field, (row as Record<string, unknown>)[name] ?? '');
-  }
+  if (!isObject(row) || isExactNumber(row)) throw new BadRow('is not an object');
+  const others = new Map(Object.entries(withoutTierColumns(row)));
+  const shaped: Record<string, string> = {};
+  for (const [name, field] of Object.entries<Field>(SHAPES[into])) shaped[name] = takeField(name, field, others);
+  shaped.attributes = attributesJson(lifted(Object.fromEntries(others)));
   if (Object.values(shaped).reduce((sum, text) => sum + text.length, 0) > MOST_ROW_CHARACTERS) {
     throw new BadRow(`is longer than ${MOST_ROW_CHARACTERS} characters`);
   }
@@ -50,15 +50,52 @@ function isNeeded(field: Field): boolean {
   return field === 'key' || field === 'body';
 }
 
+/**
+ * Reads a field from the first of its keys that has a value, and takes that key out of `row`. Its other keys stay as
+ * attributes, and so does one that is only likely to be the field.
+ */
+function takeField(name: string, field: Field, row: Map<string, unknown>): string {
+  const own = row.get(name) ?? '';
+  row.delete(name);
+  if (own !== '') return readField(name, field, own);
+  const kin = [...row].filter(([key, value]) => (value ?? '') !== '' && kinship(key, name));
+  const same = kin.filter(([key]) => kinship(key, name) === 'same');
+  // A time that cannot be read is an error, or the row would be taken for one of the present.
+  const taken =
+    same.find(([, value]) => fits(field, value)) ?? (field === 'time' || isNeeded(field) ? same[0] : undefined);
+  if (taken) {
+    row.delete(taken[0]);
+    return readField(taken[0], field, taken[1]);
+  }
+  // As text, a small number such as a duration is no time.
+  const likely = kin.map(([, value]) => textOf(value)).find((text) => text !== undefined && fits(field, text));
+  return readField(name, field, likely ?? '');
+}
+
+function textOf(value: unknown): string | undefined {
+  if (isExactNumber(value)) return value[EXACT_NUMBER];
+  return typeof value === 'object' ? undefined : String(value);
+}
+
+function timeOf(value: unknown): string | undefined {
+  return isExactNumber(value)
+    ? (parseTime(value[EXACT_NUMBER]) ?? parseTime(Number(value[EXACT_NUMBER])))
+    : parseTime(value);
+}
+
+function fits(field: Field, value: unknown): boolean {
+  if (field === 'time') return timeOf(value) !== undefined;
+  const text = textOf(value);
+  return text !== undefined && (field === 'body' || field === 'text' || text.length <= MOST_NAME_CHARACTERS);
+}
+
 function readField(name: string, field: Field, value: unknown): string {
   const bad = (expected: string): never => {
     throw new BadRow(`has ${name} ${shorten(withPlainNumbers(JSON.stringify(value)), 60)}, which is not ${expected}`);
   };
   if (value === '' && isNeeded(field)) throw new BadRow(`has no ${name}`);
   if (value === '') return '';
-  if (field === 'time') return parseTime(isExactNumber(value) ? Number(value[EXACT_NUMBER]) : value) ?? bad(TIME_FORMS);
-  if (typeof value === 'object' && !isExactNumber(value)) bad('text');
-  const text = isExactNumber(value) ? value[EXACT_NUMBER] : String(value);
-  const isName = field === 'key' || field === 'name';
-  return isName && text.length > MOST_NAME_CHARACTERS ? bad(`within ${MOST_NAME_CHARACTERS} characters`) : text;
+  if (field === 'time') return timeOf(value) ?? bad(TIME_FORMS);
+  const text = textOf(value) ?? bad('text');
+  return fits(field, text) ? text : bad(`within ${MOST_NAME_CHARACTERS} characters`);
 }

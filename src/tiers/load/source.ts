@@ -1,9 +1,12 @@
 import { createReadStream } from 'node:fs';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
+import { isObject } from '../../common/is-object.ts';
 import { parseExactJson } from '../../common/json.ts';
 import { selectRows } from '../../datasets/select.ts';
 import type { Services } from '../../datasets/services.ts';
+import { traceLoad } from '../erase/trace.ts';
+import { isCaseHeader } from './copies.ts';
 
 const BATCH_BYTES = 2 ** 21;
 
@@ -13,16 +16,21 @@ export interface Source {
   warnings: string[];
 }
 
+export interface Stored {
+  count: number;
+  notes: string[];
+}
+
 export async function openSource(
   services: Services,
-  { rows, sql }: { rows?: unknown[]; sql?: string },
+  { rows, sql, ...target }: { domain: string; into: string; rows?: unknown[]; sql?: string },
   call: Call,
 ): Promise<Source> {
   if ((rows === undefined) === (sql === undefined)) {
     const hint = 'Pass rows as a list of objects, or sql for the result of a query over datasets.';
     throw new CisternError('invalid_argument', 'Exactly one of rows and sql is needed.', hint);
   }
-  if (rows) return { batches: () => [rows], warnings: [] };
+  if (rows) return { batches: () => [rows.filter(isRowToLoad)], warnings: [] };
   const selected = await selectRows(services, { sql }, call);
   const directory = await services.workers.stagingFolder(call);
   const file = await services.workers.run(
@@ -30,7 +38,12 @@ export async function openSource(
     { rows: selected.rows, directory, target: { format: 'ndjson', escapeFormulas: false } },
     selected.call,
   );
+  await traceLoad(services, selected, target, call);
   return { batches: () => readBatches(file.path, call.signal), warnings: [...file.warnings, ...selected.warnings] };
+}
+
+function isRowToLoad(row: unknown): boolean {
+  return !isObject(row) || !isCaseHeader(row);
 }
 
 /** Not with `readline`, which also ends a line at U+2028, a character that JSON leaves as it is. */
@@ -40,7 +53,7 @@ async function* readBatches(path: string, signal: AbortSignal): AsyncIterable<un
     signal.throwIfAborted();
     const lines = `${rest}${chunk}`.split('\n');
     rest = lines.pop() ?? '';
-    yield lines.map(parseExactJson);
+    yield lines.map(parseExactJson).filter(isRowToLoad);
   }
-  if (rest !== '') yield [parseExactJson(rest)];
+  if (rest !== '') yield [parseExactJson(rest)].filter(isRowToLoad);
 }

@@ -1,7 +1,9 @@
 import type { Call } from '../../common/call.ts';
 import type { Services } from '../../datasets/services.ts';
-import { type Envelope, envelope, withAttributes } from '../envelope.ts';
-import { compileFilter } from '../filter/compile.ts';
+import { withAttributes } from '../attributes.ts';
+import { type Envelope, envelope } from '../envelope.ts';
+import { readFilter } from '../filter/filter.ts';
+import { parseFilter } from '../filter/parse.ts';
 import { CONVERSATION } from '../scope.ts';
 import { literal } from '../store/sql.ts';
 import { bm25Sql, statisticsOf } from './bm25.ts';
@@ -25,15 +27,18 @@ export interface SearchRequest {
 
 export async function semanticSearch(services: Services, request: SearchRequest, call: Call): Promise<Envelope> {
   const startedAt = performance.now();
-  const { domain, query, k, kind, filter = '', since_days: days } = request;
+  const { domain, query, k, kind, since_days: days } = request;
+  const parsed = await parseFilter(request.filter);
   // Users' memories answer only a search that asks for them by user.
-  const memories = domain === CONVERSATION && /\buser_id\b/i.test(filter);
-  const slice = new Slice(services, call, domain, memories ? undefined : '', [
+  const memories = domain === CONVERSATION && Boolean(parsed?.names.some((name) => name.toLowerCase() === 'user_id'));
+  const user = memories ? undefined : '';
+  const filter = await readFilter(parsed, memories ? MEMORY_COLUMNS : COLUMNS, new Slice(services, call, domain, user));
+  const slice = new Slice(services, call, domain, user, [
     ...(memories ? ['superseded_at IS NULL'] : []),
     ...(kind === undefined ? [] : [`kind = ${literal(kind)}`]),
     ...(days === undefined ? [] : [`toUnixTimestamp64Milli(ts) >= ${Math.round(Date.now() - days * 86_400_000)}`]),
-    ...(filter.trim() ? [await compileFilter(filter, memories ? MEMORY_COLUMNS : COLUMNS)] : []),
   ]);
+  if (parsed) slice.narrow(filter);
   const terms = weighted(keywordsOf(query));
   const statistics = await statisticsOf(slice, terms);
   const sql = `SELECT user_id, id, session_id, ${bm25Sql(terms, statistics, LENGTH_PENALTY)} AS score
@@ -56,6 +61,7 @@ export async function semanticSearch(services: Services, request: SearchRequest,
     bytesRead: slice.bytesRead,
     indexHint: indexHint(nearest),
     insights: [
+      ...filter.notes,
       nearest.insight,
       `Records in this domain that pass the filters: ${statistics.total}.`,
       ...unmatchedInsight(rows),

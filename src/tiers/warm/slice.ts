@@ -1,5 +1,6 @@
 import type { Call } from '../../common/call.ts';
 import type { Services } from '../../datasets/services.ts';
+import type { Filter } from '../filter/filter.ts';
 import type { QuerySettings } from '../store/clickhouse.ts';
 import { literal, tenantKey } from '../store/sql.ts';
 
@@ -28,7 +29,9 @@ export class Slice {
   /** Holds for tables of vectors too. */
   readonly scope: string;
   /** A FROM and a WHERE, to which more conditions can be added with AND. */
-  readonly source: string;
+  source: string;
+  /** What the conditions need of every statement. */
+  settings: QuerySettings = {};
 
   constructor(services: Services, call: Call, domain: string, user: string | undefined, conditions: string[] = []) {
     this.services = services;
@@ -38,8 +41,17 @@ export class Slice {
     this.source = `FROM records FINAL WHERE ${[this.scope, ...conditions.map((sql) => `(${sql})`)].join(' AND ')}`;
   }
 
+  /** Those of these records that pass a caller's filter. */
+  narrow({ sql, settings }: Filter): void {
+    this.source += ` AND ${sql}`;
+    this.settings = settings;
+  }
+
   async select<Row>(sql: string, settings?: QuerySettings): Promise<Row[]> {
-    const { rows, rowsRead, bytesRead } = await this.services.tiers.select<Row>(sql, this.call.signal, settings);
+    const { rows, rowsRead, bytesRead } = await this.services.tiers.select<Row>(sql, this.call.signal, {
+      ...this.settings,
+      ...settings,
+    });
     this.rowsRead += rowsRead;
     this.bytesRead += bytesRead;
     return rows;

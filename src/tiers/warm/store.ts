@@ -2,6 +2,7 @@ import type { Call } from '../../common/call.ts';
 import { sha256 } from '../../common/ids.ts';
 import type { Services } from '../../datasets/services.ts';
 import { tenantKey } from '../store/sql.ts';
+import { clockVersion, keyOf, prepareToReplace } from '../versions.ts';
 import { embedNow } from './embedding/index-rows.ts';
 import { termsOf } from './text/words.ts';
 
@@ -22,9 +23,9 @@ export interface NewRecord {
   superseded_at?: string | null;
   /** Terms to index beside those of the text. */
   tags?: string[];
+  /** From `prepareToReplace`, if that was asked already. */
+  version?: number;
 }
-
-let lastVersion = 0;
 
 /** Stores records, each in place of any with its id. They are found by keyword even if embedding them fails. */
 export async function storeRecords(
@@ -44,11 +45,14 @@ export async function writeRecords(
   records: NewRecord[],
   call: Call,
 ): Promise<WrittenRecord[]> {
+  // A message is written once, so it replaces nothing.
+  const keys = records.filter(({ session_id, version }) => !session_id && !version).map((row) => keyOf('records', row));
+  const replacing = keys.length > 0 && (await prepareToReplace(services, { table: 'records', domain, keys }, call));
+  const version = replacing ? replacing.version : clockVersion();
   const rows = records.map(({ tags = [], ...record }) => {
-    lastVersion = Math.max(lastVersion + 1, Date.now() * 1000);
     const text = `${record.title}\n${record.body}`;
-    const derived = { terms: [...termsOf(text), ...tags], digest: sha256(text).slice(0, 16), version: lastVersion };
-    return { user_id: '', importance: 0.5, ...record, domain, ...derived };
+    const derived = { terms: [...termsOf(text), ...tags], digest: sha256(text).slice(0, 16) };
+    return { user_id: '', importance: 0.5, version, ...record, domain, ...derived };
   });
   await services.tierWriter.write('records', rows, call);
   return rows;

@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { getRecord } from '../../tiers/get-record.ts';
 import { createCase } from '../../tiers/hot/cases.ts';
-import { MOST_EVENTS, searchEvents } from '../../tiers/hot/events.ts';
+import { DEFAULT_WINDOW_MINUTES, MOST_EVENTS, searchEvents } from '../../tiers/hot/events.ts';
 import { loadTier } from '../../tiers/load/load.ts';
 import { defineTool, type Tool } from '../tool.ts';
 import { domain, filter, id } from './fields.ts';
 
-const window_minutes = z.number().positive().default(60);
+const window_minutes = z.number().positive().optional().describe(`${DEFAULT_WINDOW_MINUTES}, unless filter names ts`);
 
 export const HOT_TOOLS: Tool[] = [
   defineTool({

@@ -1,0 +1,49 @@
+import type { Call } from '../../common/call.ts';
+import { newId } from '../../common/ids.ts';
+import type { Services } from '../../datasets/services.ts';
+import { deleteRows } from '../erase/delete.ts';
+import { DEFAULT_WINDOW_MINUTES } from '../hot/events.ts';
+import { writeKey } from '../scope.ts';
+import { literal, tenantKey } from '../store/sql.ts';
+import { shapeRow } from './shapes.ts';
+import type { Source, Stored } from './source.ts';
+
+const MINUTE_MS = 60_000;
+
+export async function storeEvents(services: Services, domain: string, source: Source, call: Call): Promise<Stored> {
+  const { settings, tiers, tierWriter } = services;
+  const key = writeKey(call);
+  if (key) {
+    // A query's rows may come in another order, so a try that was cut short is undone, not continued.
+    const where = `tenant = ${tenantKey(call.tenant)} AND write_key = ${literal(key)}`;
+    const earlier = await tiers.select(`SELECT 1 FROM events WHERE ${where} LIMIT 1`, call.signal);
+    if (earlier.rows.length > 0) await deleteRows(tiers, 'events', where, call.signal);
+  }
+  const inMinutes = (minutes: number): string => new Date(Date.now() + minutes * MINUTE_MS).toISOString();
+  const retention = settings.hotHours * 60;
+  const [longAgo, lately, now] = [inMinutes(-retention), inMinutes(-DEFAULT_WINDOW_MINUTES), inMinutes(0)];
+  const expiresAt = inMinutes(retention);
+  const prefix = key || newId();
+  let [count, old, outside, untimed] = [0, 0, 0, 0];
+  for await (const batch of source.batches()) {
+    const rows = batch.map((row) => {
+      const event = shapeRow('events', row);
+      const ts = event.ts || now;
+      count += 1;
+      untimed += Number(event.ts === '');
+      old += Number(ts < longAgo);
+      outside += Number(ts < lately);
+      const id = event.id || `${prefix}-${String(count).padStart(6, '0')}`;
+      return { ...event, id, ts, domain, expires_at: expiresAt, write_key: key };
+    });
+    await tierWriter.write('events', rows, call);
+  }
+  const earlier = `${outside} event(s) are from before the last ${DEFAULT_WINDOW_MINUTES} minutes. A filter on ts or a longer window_minutes finds them.`;
+  const notes = [
+    `Events are kept for ${settings.hotHours} hours from this load, until ${expiresAt}.`,
+    ...(old > 0 ? [`${old} event(s) are older than the retention, and are kept as long.`] : []),
+    ...(outside > 0 ? [earlier] : []),
+    ...(untimed > 0 ? [`${untimed} event(s) had no ts, and were given the time of this load.`] : []),
+  ];
+  return { count, notes };
+}

@@ -1,0 +1,47 @@
+/** Of two rows with one key, the one with the higher version stays. */
+import type { Call } from '../common/call.ts';
+import type { Services } from '../datasets/services.ts';
+import { inDomain } from './scope.ts';
+import { literal } from './store/sql.ts';
+
+const KEYS = { records: ['user_id', 'id'], entities: ['id'], edges: ['src', 'dst', 'relation'] } as const;
+
+export type KeyedTable = keyof typeof KEYS;
+
+export interface Replacing {
+  /** For the new rows. */
+  version: number;
+  /** How many stored rows they replace, by the version of those. */
+  replaced: Map<number, number>;
+}
+
+export function clockVersion(): number {
+  return Date.now() * 1000;
+}
+
+export function keyOf(table: KeyedTable, row: object): string {
+  return JSON.stringify(KEYS[table].map((column) => ((row as Record<string, string>)[column] ?? '').toWellFormed()));
+}
+
+/** The stored rows are asked, because the clock of the replica that wrote them may be ahead of this one. */
+export async function prepareToReplace(
+  { tiers }: Services,
+  { table, domain, keys }: { table: KeyedTable; domain: string; keys: string[] },
+  call: Call,
+): Promise<Replacing> {
+  const columns = KEYS[table].join(', ');
+  const parts = KEYS[table].map((_, at) => `wanted[${at + 1}]`).join(', ');
+  // One string is parsed many times faster than a list of as many keys.
+  const wanted = `arrayJoin(JSONExtract(${literal(`[${keys.join(',')}]`)}, 'Array(Array(String))')) AS wanted`;
+  const { rows } = await tiers.select<{ latest: number; count: number }>(
+    `SELECT latest, count() AS count FROM (
+       SELECT max(version) AS latest FROM ${table}
+       WHERE ${inDomain(call, domain)} AND (${columns}) IN (SELECT ${parts} FROM (SELECT ${wanted})) GROUP BY ${columns}
+     ) GROUP BY latest`,
+    call.signal,
+  );
+  return {
+    version: rows.reduce((version, { latest }) => Math.max(version, latest + 1), clockVersion()),
+    replaced: new Map(rows.map(({ latest, count }) => [latest, count])),
+  };
+}
