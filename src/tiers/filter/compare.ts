@@ -26,7 +26,7 @@ export function order(read: Readings, left: Value, operator: string, right: Valu
   if (right.constant === undefined) {
     const numbers = [by((value) => read.decimal(value)), by((value) => read.float(value))];
     if (either('number')) return firstKnown(numbers);
-    const times = by((value) => firstKnown([read.isoTime(value), read.epochTime(value)]));
+    const times = by((value) => read.isoOrEpochTime(value));
     const words = `if(isNull(${read.float(left)}) AND isNull(${read.float(right)}), ${by(asText)}, NULL)`;
     return firstKnown([...numbers, times, byVersion(), words]);
   }
@@ -34,11 +34,12 @@ export function order(read: Readings, left: Value, operator: string, right: Valu
   const number = either('number') ? asNumber(right) : numberIn(right.constant);
   if (number) {
     const reading = readingFor(read, number);
-    return firstKnown([
-      `${reading(left.constant === undefined ? left : either('number') ? asNumber(left) : left)} ${operator} ${reading(number)}`,
-      ...(parseTime(number.constant) ? [`${read.isoTime(left)} ${operator} ${read.time(number)}`] : []),
-      ...(either('number') ? [] : [byVersion()]),
-    ]);
+    const own = either('number') && left.constant !== undefined ? asNumber(left) : left;
+    const tests = [`${reading(own)} ${operator} ${reading(number)}`];
+    if (left.type === 'number') return firstKnown(tests);
+    if (parseTime(number.constant)) tests.push(`${read.isoTime(left)} ${operator} ${read.time(number)}`);
+    if (right.type === 'text') tests.push(`${read.versionUnlessNumber(left)} ${operator} ${read.version(right)}`);
+    return firstKnown(tests);
   }
   if (parseIsoTime(right.constant)) return by((value) => read.time(value));
   return VERSION.test(right.constant) ? byVersion() : by(asText);
@@ -78,8 +79,7 @@ export function among(read: Readings, value: Value, items: Value[]): string {
       add(value.json && /^[01]$/.test(item.constant) ? `coalesce(${own}, ${read.truth(value)})` : own, reading(number));
     } else {
       add(asText(value), item.sql);
-      if (parseIsoTime(item.constant))
-        addExtra(firstKnown([read.isoTime(value), read.epochTime(value)]), read.time(item));
+      if (parseIsoTime(item.constant)) addExtra(read.isoOrEpochTime(value), read.time(item));
       if (!value.json) continue;
       if (/^(true|false)$/i.test(item.constant)) addExtra(value.json, literal(item.constant.toLowerCase()));
       const number =
@@ -103,7 +103,7 @@ function equal(read: Readings, left: Value, right: Value): string {
   const isNumber = ({ json = "''" }: Value): string => `isNotNull(${read.float({ type: 'any', sql: json })})`;
   const isTime = (value: Value): string => `isNotNull(${read.isoTime(value)})`;
   const numbers = firstKnown([by((value) => read.decimal(value)), by((value) => read.float(value))]);
-  const times = by((value) => firstKnown([read.isoTime(value), read.epochTime(value)]));
+  const times = by((value) => read.isoOrEpochTime(value));
   return `${by(asText)} OR ifNull((${isNumber(left)} OR ${isNumber(right)}) AND ${numbers}, 0)
     OR ifNull((${isTime(left)} OR ${isTime(right)}) AND ${times}, 0)`;
 }

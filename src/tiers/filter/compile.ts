@@ -3,7 +3,7 @@ import { shorten } from '../../common/text.ts';
 import { kinship } from '../kin.ts';
 import { literal } from '../store/sql.ts';
 import { parseTime } from '../time.ts';
-import { Bindings, referencesIn } from './bindings.ts';
+import { Bindings, hasReferences } from './bindings.ts';
 import { among, isMeasure, ORDERINGS, order } from './compare.ts';
 import { type Columns, Names } from './names.ts';
 import type { Leaf, Name, Node, Parsed } from './parse.ts';
@@ -53,8 +53,8 @@ export class Compiler {
   where(): string {
     const alternatives = this.#alternatives(this.#parsed.root);
     const parts = alternatives.length === 1 ? this.#merged(alternatives.flat(), true) : [this.#any(alternatives)];
-    const plain = parts.filter((part) => referencesIn(part).length === 0);
-    const bound = parts.filter((part) => referencesIn(part).length > 0);
+    const plain = parts.filter((part) => !hasReferences(part));
+    const bound = parts.filter(hasReferences);
     return [...plain, ...(bound.length > 0 ? [this.#bindings.resolve(bound.join(' AND '))] : [])].join(' AND ');
   }
 
@@ -100,8 +100,12 @@ export class Compiler {
       return [{ ...condition, items }];
     });
     return kept.map((condition) => {
-      if (typeof condition === 'string') return `(${condition})`;
-      return `(${condition.negated ? 'NOT ' : ''}(${among(this.#read, condition.value, condition.items)}))`;
+      const sql =
+        typeof condition === 'string'
+          ? condition
+          : `${condition.negated ? 'NOT ' : ''}(${among(this.#read, condition.value, condition.items)})`;
+      // ClickHouse would look for chains among bare comparisons, and go over the whole lambda for each of them.
+      return hasReferences(sql) ? `toBool(${sql})` : `(${sql})`;
     });
   }
 

@@ -1,7 +1,7 @@
 /** What each name of a filter stands for. */
 import { kinship } from '../kin.ts';
 import type { Bindings } from './bindings.ts';
-import { Entries } from './entries.ts';
+import { exactly, lookUp } from './entries.ts';
 import type { StoredNames } from './stored-names.ts';
 import type { Readings, Value } from './values.ts';
 
@@ -15,16 +15,14 @@ export function columnNamed(name: string, columns: Columns): string | undefined 
 export class Names {
   readonly stored: StoredNames;
   readonly #columns: Columns;
-  readonly #entries: Entries;
+  readonly #attributes: Map<string, string>;
   readonly #read: Readings;
 
   constructor(used: string[], columns: Columns, stored: StoredNames, bindings: Bindings, read: Readings) {
     this.stored = stored;
     this.#columns = columns;
-    this.#entries = new Entries(
-      bindings,
-      used.filter((name) => !Object.hasOwn(columns, name)),
-    );
+    const present = used.filter((name) => !columnNamed(name, columns) && stored.has(name));
+    this.#attributes = lookUp(bindings, present);
     this.#read = read;
   }
 
@@ -38,10 +36,11 @@ export class Names {
     if (column === name) return this.#column(column, name);
     if (column) {
       // A row that had two keys for one field keeps the second as an attribute, and that spelling means it.
-      const [own, other] = [this.#column(column, name), this.#read.attribute(this.#entries.findExactly(name))];
+      const [own, other] = [this.#column(column, name), this.#read.attribute(exactly(name))];
       return { ...own, sql: `coalesce(${own.type === 'time' ? this.#read.time(other) : other.sql}, ${own.sql})` };
     }
-    if (this.stored.has(name)) return { ...this.#read.attribute(this.#entries.find(name)), name };
+    const json = this.#attributes.get(name);
+    if (json) return { ...this.#read.attribute(json), name };
     const likely = Object.keys(this.#columns).find((known) => kinship(name, known));
     return likely === undefined ? undefined : this.#column(likely, name);
   }

@@ -2,7 +2,7 @@
 import { shorten } from '../../common/text.ts';
 import { literal } from '../store/sql.ts';
 import { EPOCH_UNITS, parseTime, TIME_FORMS } from '../time.ts';
-import type { Bindings } from './bindings.ts';
+import type { Bindings, Template } from './bindings.ts';
 import { refuse } from './refuse.ts';
 
 export interface Value {
@@ -28,6 +28,7 @@ const SECONDS: Record<string, number> = { second: 1, minute: 60, hour: 3600, day
 /** As seconds, 2026 and 20260131 are in 1970, which nobody means. */
 const YEAR_OR_DAY = /^(19|2\d)\d\d(\d{4})?$/;
 const ISO_START = '^[0-9]{4}-[0-9]{2}-[0-9]{2}($|[Tt ][0-9]{2}:)';
+const HAS_YEAR = '[0-9]{4}[-/ T]|[/ ][0-9]{4}';
 const LARGEST_DECIMAL = `toDecimal256('${'9'.repeat(38)}', 38)`;
 
 export function constant(type: 'text' | 'number' | 'truth', text: string): Value {
@@ -55,6 +56,29 @@ export function asText({ type, sql }: Value): string {
   return refuse(`has a ${type} where text or a number is needed`, hint);
 }
 
+/** ClickHouse alone would read "-" as zero. */
+const digitsOf: Template = (text) => `extract(${text}, '^-?[0-9]+(?:[.][0-9]*)?(?:[eE][+-]?[0-9]+)?$')`;
+const decimalOf: Template = (digits) => `toDecimal256OrNull(${digits}, 38)`;
+const floatOf: Template = (digits) => `toFloat64OrNull(${digits})`;
+
+const timeMatching = (pattern: string, text: string): string =>
+  `parseDateTime64BestEffortOrNull(if(match(${text}, '${pattern}'), ${text}, ''), 6, 'UTC')`;
+
+const versionOf: Template = (text) => {
+  const parts = `nullIf(extract(${text}, '^v?([0-9]+(?:$|[.-][0-9].*))'), '')`;
+  const padded = `replaceRegexpAll(${parts}, '[0-9]+', '${'0'.repeat(20)}\\\\0')`;
+  return `replaceRegexpAll(${padded}, '0*([0-9]{20})', '\\\\1')`;
+};
+
+/** `time`, or where that is NULL, the text as a count since 1970. */
+function orEpoch(time: string, text: string): string {
+  const length = `position(concat(${text}, '.'), '.') - 1`;
+  const units = EPOCH_UNITS.map(([most, nanos]) => `${length} <= ${most}, ${1e9 / nanos}`);
+  const digits = `extract(${text}, '^[0-9]{9,19}(?:[.][0-9]+)?$')`;
+  const micros = `toDecimal128OrNull(${digits}, 6) * 1000000 / multiIf(${units.join(', ')}, 1)`;
+  return `coalesce(${time}, fromUnixTimestamp64Micro(toInt64(${micros}), 'UTC'))`;
+}
+
 export class Readings {
   readonly #bindings: Bindings;
 
@@ -63,56 +87,51 @@ export class Readings {
   }
 
   attribute(json: string): Value {
-    return { type: 'any', sql: this.#bindings.bind(`JSONExtract(${json}, 'Nullable(String)')`), json };
+    return { type: 'any', sql: this.#bindings.apply((x) => `JSONExtract(${x}, 'Nullable(String)')`, json), json };
   }
 
   /** Exact, with 38 digits on each side of the point. */
   decimal(value: Value): string {
-    return this.#of(value, `toDecimal256OrNull(${this.#digits(value)}, 38)`);
+    return this.#of(this.#digits(value), decimalOf);
   }
 
   /** A number too large for a decimal is the largest, which is right beside any constant that is smaller. */
   boundedDecimal(value: Value): string {
     if (value.constant !== undefined) return this.decimal(value);
-    const bound = `${LARGEST_DECIMAL} * sign(${this.float(value)})`;
-    return this.#of(value, `coalesce(${this.decimal(value)}, ${bound})`);
+    const bound: Template = (x) => `${LARGEST_DECIMAL} * sign(${floatOf(x)})`;
+    return this.#of(this.#digits(value), (x) => `coalesce(${decimalOf(x)}, ${bound(x)})`);
   }
 
   float(value: Value): string {
-    return this.#of(value, `toFloat64OrNull(${this.#digits(value)})`);
+    return this.#of(this.#digits(value), floatOf);
   }
 
   truth(value: Value): string {
-    const spellings = "['true', 'false', '1', '0'], [1, 0, 1, 0]";
-    return this.#of(value, `nullIf(transform(lower(${asText(value)}), ${spellings}, 2), 2)`);
+    return this.#of(value, (x) => `nullIf(transform(lower(${x}), ['true', 'false', '1', '0'], [1, 0, 1, 0], 2), 2)`);
   }
 
   /** Text that sorts versions part by part, with 1.10.0 after 1.9.0. It also puts a date after its year. */
   version(value: Value): string {
-    const parts = `nullIf(extract(${asText(value)}, '^v?([0-9]+(?:$|[.-][0-9].*))'), '')`;
-    const padded = `replaceRegexpAll(${parts}, '[0-9]+', '${'0'.repeat(20)}\\\\0')`;
-    return this.#of(value, `replaceRegexpAll(${padded}, '0*([0-9]{20})', '\\\\1')`);
+    return this.#of(value, versionOf);
+  }
+
+  /** As `version`, but it spends no time on a number. */
+  versionUnlessNumber(value: Value): string {
+    return this.#of(value, (x) => `if(isNull(${floatOf(x)}), ${versionOf(x)}, NULL)`);
   }
 
   isoTime(value: Value): string {
-    return this.#timeMatching(value, ISO_START);
+    return this.#of(value, (x) => timeMatching(ISO_START, x));
   }
 
-  epochTime(value: Value): string {
-    const digits = this.#of(value, `extract(${asText(value)}, '^[0-9]{9,19}(?:[.][0-9]+)?$')`);
-    const length = `position(concat(${digits}, '.'), '.') - 1`;
-    const units = EPOCH_UNITS.map(([most, nanos]) => `${length} <= ${most}, ${1e9 / nanos}`);
-    const micros = `toDecimal128OrNull(${digits}, 6) * 1000000 / multiIf(${units.join(', ')}, 1)`;
-    return this.#of(value, `fromUnixTimestamp64Micro(toInt64(${micros}), 'UTC')`);
+  isoOrEpochTime(value: Value): string {
+    return this.#of(value, (x) => orEpoch(timeMatching(ISO_START, x), x));
   }
 
   /** For a value that must be a time, so that forms such as "31 Jan 2026 09:00" count too. */
   time(value: Value): string {
     if (value.type === 'time') return value.sql;
-    if (value.constant === undefined) {
-      const written = this.#timeMatching(value, '[0-9]{4}[-/ T]|[/ ][0-9]{4}');
-      return this.#of(value, `coalesce(${written}, ${this.epochTime(value)})`);
-    }
+    if (value.constant === undefined) return this.#of(value, (x) => orEpoch(timeMatching(HAS_YEAR, x), x));
     const isShort = value.type === 'number' && value.constant.length < 9 && !YEAR_OR_DAY.test(value.constant);
     const time =
       parseTime(isShort || /^[\d.]+e/i.test(value.constant) ? Number(value.constant) : value.constant) ??
@@ -123,18 +142,11 @@ export class Readings {
     return `toDateTime64(${literal(time.slice(0, -1).replace('T', ' '))}, 6, 'UTC')`;
   }
 
-  #timeMatching(value: Value, pattern: string): string {
-    const text = asText(value);
-    return this.#of(value, `parseDateTime64BestEffortOrNull(if(match(${text}, '${pattern}'), ${text}, ''), 6, 'UTC')`);
+  #digits(value: Value): Value {
+    return value.type === 'number' ? value : { ...value, sql: this.#of(value, digitsOf) };
   }
 
-  /** ClickHouse alone would read "-" as zero. */
-  #digits(value: Value): string {
-    if (value.type === 'number') return value.sql;
-    return this.#of(value, `extract(${asText(value)}, '^-?[0-9]+(?:[.][0-9]*)?(?:[eE][+-]?[0-9]+)?$')`);
-  }
-
-  #of(value: Value, sql: string): string {
-    return value.constant === undefined ? this.#bindings.bind(sql) : sql;
+  #of(value: Value, template: Template): string {
+    return value.constant === undefined ? this.#bindings.apply(template, asText(value)) : template(asText(value));
   }
 }
