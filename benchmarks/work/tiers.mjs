@@ -34,6 +34,16 @@ const SEARCHES = [
   ],
 ];
 
+const chain = (count, junction, term) => Array.from({ length: count }, (_, n) => term(n)).join(junction);
+
+/** Each finds only the oldest of the 20,000 events, so that every row is tested. */
+const LONG_FILTERS = [
+  ['ORs on 1 attribute', (count) => chain(count, ' OR ', (n) => `n=-${n}`)],
+  ['ORs on as many attributes', (count) => chain(count, ' OR ', (n) => `a${n}=1`)],
+  ['ANDs of `<`', (count) => chain(count, ' AND ', (n) => `n<'${count - n}'`)],
+  ['ORs of `LIKE`', (count) => chain(count, ' OR ', (n) => `s LIKE '${n}%'`)],
+];
+
 /** Bare chdb opens a copy of the server's tables, and runs each statement that the tool sends. */
 export async function tiers({ site, floor, report }) {
   await site.withFolder(async (folder) => {
@@ -45,6 +55,7 @@ export async function tiers({ site, floor, report }) {
     const select = (sql) => JSON.parse(chdb.query(sql, 'JSON')).data;
 
     const measure = async ({ call }) => {
+      await measureFilters(call, report);
       for (const [work, tool, search, given] of SEARCHES) {
         const [args, statements] = [{ domain, ...given }, []];
         const recording = { select: async (sql) => ({ rows: statements.push(sql) && select(sql) }) };
@@ -57,6 +68,29 @@ export async function tiers({ site, floor, report }) {
     };
     await withServer(data, measure, site.settings).finally(() => chdb.close());
   });
+}
+
+/** Here the bare side is Cistern too, with a shorter filter. */
+export async function measureFilters(call, report) {
+  const long = { domain: 'filters', window_minutes: 600 };
+  const wide = Object.fromEntries(Array.from({ length: 480 }, (_, n) => [`a${n}`, 1]));
+  await call('load_tier', { domain: long.domain, into: 'events', rows: [{ id: 'oldest', n: 0, s: '0', ...wide }] });
+  const sql = `SELECT n, 'host ' || n AS s FROM range(1000, 21000) AS t(n)`;
+  await call('load_tier', { domain: long.domain, into: 'events', sql });
+  const compare = async (work, [filter, other], times) => {
+    const search = (text) => () => call('search_events', { ...long, filter: text });
+    const check = (replies) => {
+      for (const { rows_preview: rows } of Object.values(replies))
+        assert.deepEqual(
+          rows.map(({ id }) => id),
+          ['oldest'],
+        );
+    };
+    report({ work, ...(await sample({ cistern: search(filter), bare: search(other) }, { count: 7, check })), times });
+  };
+  const list = `n IN (${chain(600, ', ', (n) => n)})`;
+  await compare('600 ORs, against IN', [chain(600, ' OR ', (n) => `n=${n}`), list], 2);
+  for (const [work, filter] of LONG_FILTERS) await compare(`480 ${work}, against 120`, [filter(480), filter(120)], 5);
 }
 
 /** Gives the tenant, whose id is in the name of any of its tables. */

@@ -34,7 +34,7 @@ function merged(outer: Attributes, inner: Attributes): Attributes {
   return {
     ...outer,
     ...Object.fromEntries(entries.filter((entry) => !staysInside(entry))),
-    attributes: Object.fromEntries(entries.filter(staysInside)),
+    attributes: lifted(Object.fromEntries(entries.filter(staysInside))),
   };
 }
 

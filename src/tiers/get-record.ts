@@ -17,7 +17,7 @@ export async function getRecord(
   // A user's facts and messages are never read without naming the user.
   const sql = `SELECT id, kind, title, body, ts, attributes FROM records FINAL
     WHERE ${inDomain(call, domain)} AND user_id = '' AND id = ${literal(id)}`;
-  const selected = await services.tiers.select<TierRow>(sql, call.signal);
+  const selected = await services.tiers.select<TierRow>(sql, call);
   const [record] = selected.rows;
   const rows = record && (kind === undefined || record.kind === kind) ? [withAttributes(record)] : [];
   // A record may have the kind "case" too.

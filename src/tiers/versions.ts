@@ -1,10 +1,14 @@
 /** Of two rows with one key, the one with the higher version stays. */
 import type { Call } from '../common/call.ts';
+import { takeWithin } from '../common/json.ts';
 import type { Services } from '../datasets/services.ts';
 import { inDomain } from './scope.ts';
 import { literal } from './store/sql.ts';
 
 const KEYS = { records: ['user_id', 'id'], entities: ['id'], edges: ['src', 'dst', 'relation'] } as const;
+
+/** With every character escaped, these still fit in a statement. */
+const KEY_BYTES = 2 ** 21;
 
 export type KeyedTable = keyof typeof KEYS;
 
@@ -31,17 +35,20 @@ export async function prepareToReplace(
 ): Promise<Replacing> {
   const columns = KEYS[table].join(', ');
   const parts = KEYS[table].map((_, at) => `wanted[${at + 1}]`).join(', ');
-  // One string is parsed many times faster than a list of as many keys.
-  const wanted = `arrayJoin(JSONExtract(${literal(`[${keys.join(',')}]`)}, 'Array(Array(String))')) AS wanted`;
-  const { rows } = await tiers.select<{ latest: number; count: number }>(
-    `SELECT latest, count() AS count FROM (
-       SELECT max(version) AS latest FROM ${table}
-       WHERE ${inDomain(call, domain)} AND (${columns}) IN (SELECT ${parts} FROM (SELECT ${wanted})) GROUP BY ${columns}
-     ) GROUP BY latest`,
-    call.signal,
-  );
-  return {
-    version: rows.reduce((version, { latest }) => Math.max(version, latest + 1), clockVersion()),
-    replaced: new Map(rows.map(({ latest, count }) => [latest, count])),
-  };
+  const replaced = new Map<number, number>();
+  for (let rest = keys; rest.length > 0; ) {
+    const some = takeWithin(rest, KEY_BYTES);
+    rest = rest.slice(some.length);
+    // One string is parsed many times faster than a list of as many keys.
+    const wanted = `arrayJoin(JSONExtract(${literal(`[${some.join(',')}]`)}, 'Array(Array(String))')) AS wanted`;
+    const { rows } = await tiers.select<{ latest: number; count: number }>(
+      `SELECT latest, count() AS count FROM (
+         SELECT max(version) AS latest FROM ${table}
+         WHERE ${inDomain(call, domain)} AND (${columns}) IN (SELECT ${parts} FROM (SELECT ${wanted})) GROUP BY ${columns}
+       ) GROUP BY latest`,
+      call,
+    );
+    for (const { latest, count } of rows) replaced.set(latest, (replaced.get(latest) ?? 0) + count);
+  }
+  return { version: [...replaced.keys()].reduce((next, old) => Math.max(next, old + 1), clockVersion()), replaced };
 }

@@ -51,7 +51,7 @@ export async function findRelated(
   const scope = inDomain(call, walk.domain);
   const read = { rowsRead: 0, bytesRead: 0 };
   const select: Select = async <Row>(sql: string) => {
-    const { rows, rowsRead, bytesRead } = await tiers.select<Row>(sql, call.signal);
+    const { rows, rowsRead, bytesRead } = await tiers.select<Row>(sql, call);
     read.rowsRead += rowsRead;
     read.bytesRead += bytesRead;
     return rows;

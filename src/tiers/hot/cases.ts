@@ -11,6 +11,7 @@ import { deleteRows, hashedEquals } from '../erase/delete.ts';
 import { writeOnce } from '../once.ts';
 import { checkNotReserved, inDomain, writeKey } from '../scope.ts';
 import { literal, tenantKey } from '../store/sql.ts';
+import { tierRowBytes } from '../store/usage.ts';
 import { type EventSearch, explainNoMatch, type Matching, MOST_EVENTS, matchingEvents, UNEXPIRED } from './events.ts';
 import { describeEvents } from './insights.ts';
 
@@ -54,7 +55,7 @@ export async function createCase(services: Services, given: NewCase, call: Call)
 
 /** The case's own row is written last, so a case is either whole or absent. */
 async function pin(services: Services, given: NewCase, id: string, matching: Matching, call: Call): Promise<string> {
-  const { settings, tiers, tierWriter } = services;
+  const { settings, storage, tiers, tierWriter } = services;
   const { domain, title, note = '', filter = '' } = given;
   const [tenant, key] = [tenantKey(call.tenant), writeKey(call)];
   const [now, expiresAt] = [Date.now(), Math.round(Date.now() + settings.caseDays * DAY_MS)];
@@ -64,7 +65,7 @@ async function pin(services: Services, given: NewCase, id: string, matching: Mat
     FROM events WHERE ${matching.where}`;
 
   const lookUp = `SELECT event_id, write_key FROM cases WHERE ${inCase(call, domain, id)} ORDER BY event_id LIMIT 1`;
-  const [earlier] = (await tiers.select<{ event_id: string; write_key: string }>(lookUp, call.signal)).rows;
+  const [earlier] = (await tiers.select<{ event_id: string; write_key: string }>(lookUp, call)).rows;
   if (earlier?.event_id === '') {
     if (key && earlier.write_key === key) return sql;
     const hint = 'Choose another case_id, or read this one with get_record and kind "case".';
@@ -77,10 +78,11 @@ async function pin(services: Services, given: NewCase, id: string, matching: Mat
   }
   if (earlier) {
     const leftOver = `tenant = ${tenant} AND ${hashedEquals('domain', domain)} AND ${hashedEquals('case_id', id)}`;
-    await deleteRows(tiers, 'cases', leftOver, call.signal);
+    await deleteRows(tiers, 'cases', leftOver, call);
   }
-  await tiers.command(sql, call.signal, matching.filter.settings);
-  if ((await tiers.select(lookUp, call.signal)).rows.length === 0) {
+  const bytes = storage.limited ? await bytesToPin(services, { domain, case_id: id, title }, matching, call) : 0;
+  await storage.addTierRows(call, bytes, () => tiers.command(sql, call, matching.filter.settings));
+  if ((await tiers.select(lookUp, call)).rows.length === 0) {
     const hint = [...matching.filter.notes, await explainNoMatch(services, domain, matching.during, call)].join(' ');
     throw new CisternError('not_found', 'No event matches, so no case was made.', hint);
   }
@@ -88,6 +90,18 @@ async function pin(services: Services, given: NewCase, id: string, matching: Mat
   const own = { domain, case_id: id, title, note, filter, created_at: ts, ts, attributes: '{}', expires_at };
   await tierWriter.write('cases', [{ ...own, write_key: key }], call);
   return sql;
+}
+
+/** Each copy of an event also holds the columns in `shared`. */
+async function bytesToPin(
+  { tiers }: Services,
+  shared: object,
+  { where, filter }: Matching,
+  call: Call,
+): Promise<number> {
+  const sql = `SELECT sum(length(id) + length(message) + length(attributes) + ${tierRowBytes(shared)}) AS bytes
+    FROM events WHERE ${where}`;
+  return (await tiers.select<{ bytes: number }>(sql, call, filter.settings)).rows[0]?.bytes ?? 0;
 }
 
 export async function readCase(
@@ -104,8 +118,8 @@ export async function readCase(
   const sql = `SELECT event_id AS id, ts, message, attributes FROM cases WHERE ${where} AND event_id != ''
     ORDER BY ts DESC, id DESC LIMIT ${MOST_EVENTS}`;
   const [own, events] = await Promise.all([
-    tiers.select<Header & { pinned: number }>(ownSql, call.signal),
-    tiers.select<TierRow>(sql, call.signal),
+    tiers.select<Header & { pinned: number }>(ownSql, call),
+    tiers.select<TierRow>(sql, call),
   ]);
   const outcome = { ...events, ...asked, sql: asked.sql ?? sql, tier: 'HOT', domain };
   const indexHint = 'primary key (tenant, domain, case_id, ts)';

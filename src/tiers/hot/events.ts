@@ -33,8 +33,7 @@ export async function matchingEvents({ tiers }: Services, search: EventSearch, c
   const stored = `${inDomain(call, search.domain)} AND ${UNEXPIRED}`;
   const filter = await readFilter(await parseFilter(search.filter), COLUMNS, {
     source: `FROM events WHERE ${stored}`,
-    select: async <Row>(sql: string, settings?: QuerySettings) =>
-      (await tiers.select<Row>(sql, call.signal, settings)).rows,
+    select: async <Row>(sql: string, settings?: QuerySettings) => (await tiers.select<Row>(sql, call, settings)).rows,
   });
   const minutes = search.window_minutes ?? (filter.usesTime ? undefined : DEFAULT_WINDOW_MINUTES);
   if (minutes === undefined) return { where: `${stored} AND ${filter.sql}`, filter, during: "at the filter's times" };
@@ -57,7 +56,7 @@ export async function searchEvents(
   const limit = Math.min(search.limit, MOST_EVENTS);
   const { where, filter, during } = await matchingEvents(services, search, call);
   const sql = `SELECT id, ts, message, attributes FROM events WHERE ${where} ORDER BY ts DESC, id DESC LIMIT ${limit + 1}`;
-  const found = await services.tiers.select<TierRow>(sql, call.signal, filter.settings);
+  const found = await services.tiers.select<TierRow>(sql, call, filter.settings);
   const rows = found.rows.slice(0, limit).map(withAttributes);
   const truncated = found.rows.length > limit;
   const summary =
@@ -82,7 +81,7 @@ export async function searchEvents(
 export async function explainNoMatch({ tiers }: Services, domain: string, during: string, call: Call): Promise<string> {
   const sql = `SELECT ts, JSONExtractKeys(attributes) AS names FROM events
     WHERE ${inDomain(call, domain)} AND ${UNEXPIRED} ORDER BY ts DESC LIMIT 1`;
-  const [newest] = (await tiers.select<{ ts: string; names: string[] }>(sql, call.signal)).rows;
+  const [newest] = (await tiers.select<{ ts: string; names: string[] }>(sql, call)).rows;
   if (!newest) return 'This domain has no events. load_tier adds them.';
   const names = ['id', 'ts', 'message', ...newest.names].join(', ');
   return `No event matches ${during}. The domain's newest is from ${newest.ts}, and has ${names}.`;

@@ -16,8 +16,8 @@ export async function storeEvents(services: Services, domain: string, source: So
   if (key) {
     // A query's rows may come in another order, so a try that was cut short is undone, not continued.
     const where = `tenant = ${tenantKey(call.tenant)} AND write_key = ${literal(key)}`;
-    const earlier = await tiers.select(`SELECT 1 FROM events WHERE ${where} LIMIT 1`, call.signal);
-    if (earlier.rows.length > 0) await deleteRows(tiers, 'events', where, call.signal);
+    const earlier = await tiers.select(`SELECT 1 FROM events WHERE ${where} LIMIT 1`, call);
+    if (earlier.rows.length > 0) await deleteRows(tiers, 'events', where, call);
   }
   const inMinutes = (minutes: number): string => new Date(Date.now() + minutes * MINUTE_MS).toISOString();
   const retention = settings.hotHours * 60;

@@ -4,6 +4,7 @@ import type { Services } from '../../datasets/services.ts';
 import { type Envelope, envelope } from '../envelope.ts';
 import { writeOnce } from '../once.ts';
 import { checkNotReserved } from '../scope.ts';
+import { tierRowBytes } from '../store/usage.ts';
 import { storeEvents } from './events.ts';
 import { storeKeyed } from './keyed.ts';
 import { BadRow, describeShape, shapeRow, type Target } from './shapes.ts';
@@ -25,7 +26,7 @@ export async function loadTier(services: Services, load: Load, call: Call): Prom
   checkNotReserved(domain);
   return writeOnce(services, call, async () => {
     const source = await openSource(services, load, call);
-    await checkRows(into, source);
+    await services.storage.expect(call, await checkRows(load, source));
     const { count, notes } =
       into === 'events'
         ? await storeEvents(services, domain, source, call)
@@ -44,15 +45,15 @@ export async function loadTier(services: Services, load: Load, call: Call): Prom
   });
 }
 
-/** Reads every row before any is written. */
-async function checkRows(into: Target, source: Source): Promise<void> {
+/** Reads every row before any is written. Returns the room that they take. */
+async function checkRows({ domain, into }: Load, source: Source): Promise<number> {
   const named: string[] = [];
-  let [count, bad] = [0, 0];
+  let [count, bad, bytes] = [0, 0, 0];
   for await (const batch of source.batches()) {
     for (const row of batch) {
       count += 1;
       try {
-        shapeRow(into, row);
+        bytes += tierRowBytes({ ...shapeRow(into, row), domain });
       } catch (error) {
         if (!(error instanceof BadRow)) throw error;
         bad += 1;
@@ -60,7 +61,7 @@ async function checkRows(into: Target, source: Source): Promise<void> {
       }
     }
   }
-  if (bad === 0) return;
+  if (bad === 0) return bytes;
   const message = `${bad} of ${count} rows cannot be loaded, so none was. ${named.join(' ')}`;
   throw new CisternError('bad_data', message, `${describeShape(into)} In sql, name the columns with AS.`);
 }

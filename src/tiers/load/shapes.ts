@@ -6,7 +6,6 @@ import { lifted } from '../attributes.ts';
 import { kinship } from '../kin.ts';
 import { parseTime, TIME_FORMS } from '../time.ts';
 import { attributesJson } from './attributes.ts';
-import { withoutTierColumns } from './copies.ts';
 
 /** A `key` is a `name` that must be there, as a `body` is a `text`. */
 type Field = 'key' | 'name' | 'body' | 'text' | 'time';
@@ -31,7 +30,7 @@ const MOST_ROW_CHARACTERS = 1_000_000;
 
 export function shapeRow<Into extends Target>(into: Into, row: unknown): Shaped<Into> {
   if (!isObject(row) || isExactNumber(row)) throw new BadRow('is not an object');
-  const others = new Map(Object.entries(withoutTierColumns(row)));
+  const others = new Map(Object.entries(row));
   const shaped: Record<string, string> = {};
   for (const [name, field] of Object.entries<Field>(SHAPES[into])) shaped[name] = takeField(name, field, others);
   shaped.attributes = attributesJson(lifted(Object.fromEntries(others)));

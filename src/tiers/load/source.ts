@@ -1,18 +1,17 @@
 import { createReadStream } from 'node:fs';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
-import { isObject } from '../../common/is-object.ts';
 import { parseExactJson } from '../../common/json.ts';
 import { selectRows } from '../../datasets/select.ts';
 import type { Services } from '../../datasets/services.ts';
 import { traceLoad } from '../erase/trace.ts';
-import { isCaseHeader } from './copies.ts';
+import { copyCleaner } from './copies.ts';
 
 const BATCH_BYTES = 2 ** 21;
 
 export interface Source {
   /** Can be read more than once. */
-  batches(): AsyncIterable<unknown[]> | Iterable<unknown[]>;
+  batches(): AsyncIterable<unknown[]>;
   warnings: string[];
 }
 
@@ -30,7 +29,11 @@ export async function openSource(
     const hint = 'Pass rows as a list of objects, or sql for the result of a query over datasets.';
     throw new CisternError('invalid_argument', 'Exactly one of rows and sql is needed.', hint);
   }
-  if (rows) return { batches: () => [rows.filter(isRowToLoad)], warnings: [] };
+  const clean = copyCleaner(services, call);
+  async function* cleaned(batches: AsyncIterable<unknown[]> | unknown[][]): AsyncIterable<unknown[]> {
+    for await (const batch of batches) yield clean(batch);
+  }
+  if (rows) return { batches: () => cleaned([rows]), warnings: [] };
   const selected = await selectRows(services, { sql }, call);
   const directory = await services.workers.stagingFolder(call);
   const file = await services.workers.run(
@@ -39,11 +42,10 @@ export async function openSource(
     selected.call,
   );
   await traceLoad(services, selected, target, call);
-  return { batches: () => readBatches(file.path, call.signal), warnings: [...file.warnings, ...selected.warnings] };
-}
-
-function isRowToLoad(row: unknown): boolean {
-  return !isObject(row) || !isCaseHeader(row);
+  return {
+    batches: () => cleaned(readBatches(file.path, call.signal)),
+    warnings: [...file.warnings, ...selected.warnings],
+  };
 }
 
 /** Not with `readline`, which also ends a line at U+2028, a character that JSON leaves as it is. */
@@ -53,7 +55,7 @@ async function* readBatches(path: string, signal: AbortSignal): AsyncIterable<un
     signal.throwIfAborted();
     const lines = `${rest}${chunk}`.split('\n');
     rest = lines.pop() ?? '';
-    yield lines.map(parseExactJson).filter(isRowToLoad);
+    yield lines.map(parseExactJson);
   }
-  if (rest !== '') yield [parseExactJson(rest)].filter(isRowToLoad);
+  if (rest !== '') yield [parseExactJson(rest)];
 }

@@ -48,7 +48,7 @@ export class Slice {
   }
 
   async select<Row>(sql: string, settings?: QuerySettings): Promise<Row[]> {
-    const { rows, rowsRead, bytesRead } = await this.services.tiers.select<Row>(sql, this.call.signal, {
+    const { rows, rowsRead, bytesRead } = await this.services.tiers.select<Row>(sql, this.call, {
       ...this.settings,
       ...settings,
     });

@@ -15,6 +15,7 @@ import { useDraft } from './use-draft.ts';
 
 const POLL_MS = 3000;
 const WINDOWS = [
+  ['', 'Last hour, or as filtered'],
   ['5', 'Last 5 minutes'],
   ['60', 'Last hour'],
   ['1440', 'Last 24 hours'],
@@ -42,10 +43,10 @@ export function Events({ route }: PageProps): JSX.Element {
 function Feed(props: { domain: string; domainField?: JSX.Element; query: URLSearchParams }): JSX.Element {
   const { domain, query } = props;
   const filter = query.get('filter') ?? undefined;
-  const minutes = WINDOWS.find(([value]) => value === query.get('minutes'))?.[0] ?? '60';
+  const minutes = WINDOWS.find(([value]) => value === query.get('minutes'))?.[0] ?? '';
   const [draft, setDraft] = useDraft(filter);
   const [paused, setPaused] = useState(false);
-  const args = { domain, filter, window_minutes: Number(minutes) };
+  const args = { domain, filter, window_minutes: minutes ? Number(minutes) : undefined };
   const events = useLoad((signal) => callTool<Reply>('search_events', args, { signal }), [args]);
   // An outage may pass, but a bad filter or a lacking scope will not.
   const refused = events.error instanceof ApiError && events.error.code !== 'unavailable';
