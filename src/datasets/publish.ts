@@ -1,6 +1,7 @@
 import { isNarrowed } from '../common/access.ts';
 import type { Call } from '../common/call.ts';
 import { type Dataset, findDataset, findExpired, findForgotten, saveDataset } from '../registry/datasets.ts';
+import { noteWritten } from '../registry/erasures.ts';
 import { placeFiles, readFiles, swapFiles } from '../registry/files.ts';
 import { dropTable, identOf, pointTable } from '../registry/iceberg-catalog.ts';
 import { addParents, type Parent } from '../registry/lineage.ts';
@@ -72,6 +73,7 @@ export async function publish(services: Services, target: Target, change: Change
     },
     after,
   );
+  noteWritten(call, id, [head.metadataKey]);
   await change.stored;
 
   const record = async (tx: Db): Promise<DatasetReply> => {

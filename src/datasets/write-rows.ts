@@ -3,6 +3,7 @@ import type { Call } from '../common/call.ts';
 import { newId } from '../common/ids.ts';
 import type { Rows } from '../engines/duckdb/rows.ts';
 import type { StoredResult } from '../engines/engine.ts';
+import { noteWritten } from '../registry/erasures.ts';
 import { readFiles } from '../registry/files.ts';
 import type { Version } from '../registry/versions.ts';
 import type { DataFile, StagedFile, StagedTable } from '../schema/table.ts';
@@ -45,6 +46,11 @@ export async function startWritingRows(
 ): Promise<WrittenRows> {
   if (rows.kind === 'stored' && rows.files && !key && (!base || isDeepStrictEqual(rows.columns, base.columns))) {
     rows.keep();
+    noteWritten(
+      call,
+      datasetId,
+      rows.files.map((file) => file.key),
+    );
     return { columns: rows.columns, warnings: rows.warnings, files: rows.files, extendsBase: base !== undefined };
   }
   const { registry, store, workers } = services;
@@ -64,6 +70,7 @@ export async function startWritingRows(
   const puts: Promise<void>[] = [];
   const startPut = ({ path, ...facts }: StagedFile): DataFile => {
     const fileKey = `${KEYS.table(call.tenant.id, datasetId)}data/${newId()}.parquet`;
+    noteWritten(call, datasetId, [fileKey]);
     puts.push(store.putFile(fileKey, path, call.signal));
     return { ...facts, key: fileKey };
   };
