@@ -8,8 +8,9 @@ import { seededRandom } from '../support/model/random.ts';
 import { NAMES, nextStep, sorted } from '../support/model/steps.ts';
 import { startCistern } from '../support/server.ts';
 
-/** This seed reaches every error code, and a refresh of several datasets. To search further: MODEL_SEEDS=1,2,3 */
-const SEEDS = process.env.MODEL_SEEDS?.split(',') ?? ['54'];
+/** This seed reaches every error code, each kind of lineage, and a refresh of several datasets.
+ * To search further: MODEL_SEEDS=1,2,3 */
+const SEEDS = process.env.MODEL_SEEDS?.split(',') ?? ['43'];
 const STEPS = 100;
 const RUNS = SEEDS.flatMap((seed) => [7, 0].map((days) => ({ seed, days })));
 

@@ -4,7 +4,14 @@ import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { useCistern } from '../support/server.ts';
 
-const APPLICABLE = ['server-initialize', 'ping', 'tools-list', 'resources-list', 'dns-rebinding-protection'];
+const APPLICABLE = [
+  'server-initialize',
+  'ping',
+  'tools-list',
+  'resources-list',
+  'dns-rebinding-protection',
+  'server-sse-multiple-streams',
+];
 
 const LEFT_OUT = {
   // The first two pass, but only because an unknown tool's error is text.
@@ -36,7 +43,6 @@ const LEFT_OUT = {
     'prompts-get-embedded-resource',
     'prompts-get-with-image',
   ],
-  'It needs a session, and Cistern is stateless': ['server-sse-multiple-streams'],
 };
 
 const server = useCistern();
