@@ -44,7 +44,7 @@ export async function forgetMemory(services: Services, selection: Selection, cal
   // Also where nothing matched: a copy may hold events that have expired since, or an earlier call stopped here.
   const traces = tracesOf(selection, tenantId);
   let finish: Finish | undefined;
-  const reply = await registry.commit(call, async (tx) => {
+  const reply = await registry.commit(uncancellable(call), async (tx) => {
     if (traces.named && selection.domain) await forgetCopiesIn(tx, tenantId, traces.sources, selection.domain);
     const marks = await readTierMarks(tx, tenantId);
     const since = Math.min(Date.now(), ...marks.map((mark) => mark.created_at));
@@ -78,8 +78,15 @@ function inTurns<Result>(
   return first ? services.tierTurns.take(call, first, () => inTurns(services, rest, call, work)) : work();
 }
 
-async function deleteSelected(tiers: Tiers, selection: Selection, call: Call): Promise<Deleted> {
-  await checkUnambiguous(tiers, selection, call);
+/** ClickHouse finishes a deletion without its caller, so a cancel would only leave the exports and replies behind. */
+function uncancellable(call: Call): Call {
+  return { ...call, signal: new AbortController().signal };
+}
+
+async function deleteSelected(tiers: Tiers, selection: Selection, cancellable: Call): Promise<Deleted> {
+  await checkUnambiguous(tiers, selection, cancellable);
+  cancellable.signal.throwIfAborted();
+  const call = uncancellable(cancellable);
   const deleted: Deleted = { rows: [], rowsRead: 0, bytesRead: 0 };
   for (const { table, where, replaces } of targetsOf(selection, hashedEquals)) {
     const own = `tenant = ${tenantKey(call.tenant)} AND ${where}`;
