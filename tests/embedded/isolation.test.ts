@@ -245,5 +245,8 @@ test("after all that, the owner's data is as it was, and the audit shows the ref
   expect(await ownersState()).toEqual(held.state);
   const { calls } = await call('owner', 'read_audit', { tool: 'add_memory' });
   expect(calls.map(({ outcome }) => outcome)).toEqual(['forbidden', 'forbidden', 'ok']);
-  expect(calls[2]).toMatchObject({ subject: 'proxy', arguments: { user_id: 'u', content: '[left out]' } });
+  expect(calls[2]).toMatchObject({
+    subject: 'proxy',
+    arguments: { user_id: expect.stringMatching(/^#\w{16}$/), content: '[left out]' },
+  });
 });
