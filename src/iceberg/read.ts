@@ -3,6 +3,7 @@ import { gunzipSync } from 'node:zlib';
 import { parseExactJson, withPlainNumbers } from '../common/json.ts';
 import type { ColumnStats, FileFacts } from '../schema/table.ts';
 import { type Column, type ColumnType, childrenOf, PRIMITIVES, type PrimitiveKind } from '../schema/types.ts';
+import { type FieldName, givenName } from './names.ts';
 import { readAvro } from './read-avro.ts';
 
 export type GetObject = (uri: string) => Promise<Buffer>;
@@ -19,9 +20,8 @@ export interface ForeignTable extends ForeignSchema {
   files: (FileFacts & { uri: string })[];
 }
 
-interface Field {
+interface Field extends FieldName {
   id: number;
-  name: string;
   type: IcebergType;
 }
 
@@ -94,7 +94,7 @@ export async function withOtherNames(
 ): Promise<Buffer> {
   const isField = (value: Partial<Field> | null): value is Field => Boolean(value?.name && value.id && value.type);
   const renamed = JSON.stringify(await readMetadata(metadataUri, get), (_, value) =>
-    isField(value) ? { ...value, name: rename(value.name) ?? value.name } : value,
+    isField(value) ? { ...value, name: rename(givenName(value)) ?? value.name } : value,
   );
   return Buffer.from(withPlainNumbers(renamed));
 }
@@ -131,7 +131,7 @@ function hasOddFieldName(type: ColumnType): boolean {
 }
 
 function toColumns(fields: Field[]): Column[] {
-  return fields.map(({ name, type }) => ({ name, type: toType(type) }));
+  return fields.map((field) => ({ name: givenName(field), type: toType(field.type) }));
 }
 
 function toType(type: IcebergType): ColumnType {

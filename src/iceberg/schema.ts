@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { type NumberedColumn, numberColumns } from '../schema/field-ids.ts';
 import { type Column, PRIMITIVES } from '../schema/types.ts';
+import { fieldName } from './names.ts';
 
 /** The JSON form of the Iceberg specification, appendix C. */
 export interface IcebergSchema {
@@ -14,7 +15,7 @@ export interface IcebergSchema {
  * schema once older snapshots have left the metadata.
  */
 export function icebergSchema(columns: readonly Column[]): IcebergSchema {
-  const fields = numberColumns(columns).map(field);
+  const fields = fieldsOf(numberColumns(columns), true);
   // 30 bits, which leaves room for a writer that takes the highest id plus one.
   const id = createHash('sha256').update(JSON.stringify(fields)).digest().readUInt32BE() >>> 2;
   return { type: 'struct', 'schema-id': id, fields };
@@ -29,8 +30,13 @@ function lastId(columns: NumberedColumn[]): number | undefined {
   return last && (lastId(last.children) ?? last.id);
 }
 
-function field(column: NumberedColumn): object {
-  return { id: column.id, name: column.name, required: false, type: icebergType(column) };
+function fieldsOf(columns: NumberedColumn[], isTop: boolean): object[] {
+  return columns.map((column) => ({
+    id: column.id,
+    ...fieldName(column, columns, isTop),
+    required: false,
+    type: icebergType(column),
+  }));
 }
 
 function icebergType({ type, children }: NumberedColumn): string | object {
@@ -42,7 +48,7 @@ function icebergType({ type, children }: NumberedColumn): string | object {
     case 'map':
       return { type: 'map', ...parts(children), 'value-required': false };
     case 'row':
-      return { type: 'struct', fields: children.map(field) };
+      return { type: 'struct', fields: fieldsOf(children, false) };
     default:
       return PRIMITIVES[type.kind].iceberg;
   }

@@ -3,6 +3,7 @@ import { trinoSettings } from '../../scripts/services/settings.mjs';
 import type { Agent } from '../support/agent.ts';
 import { stack } from '../support/backend.ts';
 import { useCistern } from '../support/server.ts';
+import { askTrino } from '../support/trino.ts';
 
 const server = useCistern(trinoSettings(stack.ports));
 let agent: Agent;
@@ -55,4 +56,11 @@ test("a column called $path opens no other table's hidden one, and errors use th
   });
   const { message } = await agent.failure('query_memory', { sql: 'SELECT "$path", plain."$path" FROM own, plain' });
   expect(message).toContain('line 1, column 17: no column "plain.$path"');
+});
+
+test('an outside reader can open such a table too', async () => {
+  const record = { 'user.name': 1, user: { name: 2 }, 'user.id': 3, $path: 4 };
+  const { table_ident: table } = await agent.remember('open', [record]);
+  const sql = `SELECT user_name_1, "user".name, "user.id", _path_5 FROM cistern.${table}`;
+  expect(await askTrino(sql)).toEqual([[1, 2, 3, 4]]);
 });
