@@ -149,12 +149,12 @@ async function erase(agent) {
 }
 
 async function expectStillErased(agent) {
+  expect(JSON.stringify(await agent.call('read_audit'))).not.toContain('secret');
   expect((await agent.failure('recall_dataset', { name: 'secret' })).code).toBe('not_found');
   expect((await agent.failure('query_memory', { sql: 'FROM "people@1"' })).code).toBe('not_found');
   expect(await agent.rows('SELECT user_id FROM hot.messages UNION SELECT user_id FROM warm.records')).toEqual([
     ['bob'],
   ]);
-  expect(JSON.stringify(await agent.call('read_audit'))).not.toContain('secret');
 }
 
 test('a second run brings what is new, with its audit record, and nothing that the target has erased', async () => {
@@ -168,10 +168,16 @@ test('a second run brings what is new, with its audit record, and nothing that t
   await migrate(laptop, target);
   const cluster = await started(target);
   const agent = await cluster.agent('acme');
+  await laptop.restart();
+  // Older than the erasure, though it has not arrived yet.
+  await writer.call('add_messages', {
+    user_id: 'ann',
+    session_id: 'late',
+    messages: [{ role: 'user', content: 'Hi' }],
+  });
   await erase(agent);
   expect((await runCommand(cluster.env, ['reference', 'drop', 'ref_geo.zips'])).status).toBe(0);
 
-  await laptop.restart();
   await writer.remember('secret', [{ word: 'pear' }], { mode: 'append', idempotency_key: 'later' });
   await writer.remember('people', [{ id: 2 }], { mode: 'append' });
   const entities = ['a', 'b', 'c'].map((id) => ({ id, kind: 'new' }));

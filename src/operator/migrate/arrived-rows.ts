@@ -4,12 +4,18 @@ import { readArrivals, recordArrival } from '../../registry/arrivals.ts';
 import type { Db } from '../../registry/tables.ts';
 import type { ArrivedRows } from '../../tiers/store/transfer.ts';
 import type { TierTable } from '../../tiers/store/writer.ts';
+import type { ErasedAt } from './erased-users.ts';
 import type { TenantPlan } from './plan.ts';
 
 const DIGEST_BYTES = 8;
 
 /** The rows of a table that earlier runs brought. The registry keeps a short keyed hash of each, and no id. */
-export async function readArrivedRows(db: Db, plan: TenantPlan, table: TierTable): Promise<ArrivedRows> {
+export async function readArrivedRows(
+  db: Db,
+  plan: TenantPlan,
+  table: TierTable,
+  userErasedAt: ErasedAt,
+): Promise<ArrivedRows> {
   const prefix = `${table}/${plan.source.id}/`;
   const marks = [...(await readArrivals(db, plan.id, prefix)).values()];
   const bytes = Buffer.concat(marks.map((mark) => Buffer.from(mark, 'base64')));
@@ -21,9 +27,11 @@ export async function readArrivedRows(db: Db, plan: TenantPlan, table: TierTable
     createHmac('sha256', plan.source.id).update(identity).digest().subarray(0, DIGEST_BYTES);
   const isRecorded = (identity: string): boolean =>
     sorted.length > 0 && holds(sorted, digestOf(identity).readBigUInt64BE());
-  const erasedAt = plan.unrecorded.erasedAt.tiers;
   return {
-    has: (identity, writtenAt) => isRecorded(identity) || (erasedAt > 0 && writtenAt <= erasedAt),
+    async wasErased({ identity, userId, writtenAt }) {
+      const erasedAt = Math.max(plan.unrecorded.erasedAt.tiers, await userErasedAt(userId));
+      return isRecorded(identity) || (erasedAt > 0 && writtenAt <= erasedAt);
+    },
     async add(identities) {
       const digests = identities.filter((identity) => !isRecorded(identity)).map(digestOf);
       if (digests.length > 0)

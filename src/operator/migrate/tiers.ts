@@ -7,6 +7,7 @@ import type { Tiers } from '../../tiers/store/tiers.ts';
 import { type Imported, importTable, type TableFile } from '../../tiers/store/transfer.ts';
 import type { TierTable } from '../../tiers/store/writer.ts';
 import { readArrivedRows } from './arrived-rows.ts';
+import { readErasedUsers } from './erased-users.ts';
 import type { Copy } from './files.ts';
 import type { TenantPlan } from './plan.ts';
 
@@ -19,17 +20,19 @@ export interface TierFiles {
 
 /** Copies each tenant's tier rows, once the target knows every tenant. */
 export async function copyTiers(
-  { source, target, call, staging }: Copy,
+  copy: Copy,
   { writeTier, destination = target.tiers }: TierFiles,
   plans: TenantPlan[],
 ): Promise<Imported> {
+  const { source, target, call, staging } = copy;
   const total = { copied: 0, withheld: 0 };
   let hasRecords = false;
   for (const plan of plans) {
+    const userErasedAt = await readErasedUsers(copy, plan);
     for (const mark of await readTierMarks(source.db, plan.source.id)) {
       const file = { table: mark.name as TierTable, path: join(staging, newId()) };
       if (!(await writeTier({ ...file, tenant: plan.source }, plan.id))) continue;
-      const arrived = await readArrivedRows(target.registry.db, plan, file.table);
+      const arrived = await readArrivedRows(target.registry.db, plan, file.table, userErasedAt);
       const { copied, withheld } = await importTable(destination, { ...file, tenant: plan }, arrived, call.signal);
       await rm(file.path);
       total.copied += copied;

@@ -16,8 +16,8 @@ export interface TableFile {
 
 /** The rows that earlier imports stored. Whichever of them the table lacks has been erased since. */
 export interface ArrivedRows {
-  /** `writtenAt` is in milliseconds. */
-  has(identity: string, writtenAt: number): boolean;
+  /** For a row that the table lacks. `writtenAt` is in milliseconds. */
+  wasErased(row: { identity: string; userId: string; writtenAt: number }): Promise<boolean>;
   add(identities: string[]): Promise<void>;
 }
 
@@ -68,7 +68,8 @@ export async function importTable(
     for (const row of batch) {
       const identity = identityOf(file.table, row);
       const version = held.get(identity);
-      if (version === undefined && arrived.has(identity, writtenAt(row))) continue;
+      const facts = { identity, userId: String(row.user_id ?? ''), writtenAt: writtenAt(row) };
+      if (version === undefined && (await arrived.wasErased(facts))) continue;
       identities.push(identity);
       if (version === undefined || version < Number(row.version)) rows.push({ ...row, tenant });
     }
