@@ -35,7 +35,7 @@ import { FILES_PATH, Links } from './transfer/links.ts';
 export async function openServices(settings: Settings, closers: Closers, guest?: string): Promise<Services> {
   const disk = new Disk(settings.dataDir);
   return disk
-    .during('all', () => openOn(disk, settings, closers, guest))
+    .during('little', () => openOn(disk, settings, closers, guest))
     .catch((cause: unknown) => {
       // SQLite calls some failures for lack of room I/O errors.
       if (!disk.exhausted) throw cause;

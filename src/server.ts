@@ -71,7 +71,7 @@ export async function startServer(settings: Settings, options: StartOptions = {}
     // The extra turn lets the last replies reach their sockets.
     closers.add(() => calls.drain(settings.drainSeconds).then(() => nextTurn()));
     closers.add(claim.withdraw);
-    await services.disk.during('all', () => claim.announce(url)).catch(explainFullDisk);
+    await services.disk.during('little', () => claim.announce(url)).catch(explainFullDisk);
     return { url, close: () => closers.close() };
   } catch (error) {
     await closers.close();

@@ -70,9 +70,15 @@ export async function findOwner(dataDir: string): Promise<Owner | undefined> {
   }
 }
 
+export async function makeFolder(dataDir: string): Promise<void> {
+  await mkdir(dataDir, { recursive: true, mode: 0o700 }).catch((error: unknown) => {
+    throw unusableFolder(dataDir, codeOf(error) === 'EEXIST' ? 'it is a file' : messageOf(error));
+  });
+}
+
 async function lockFolder(dataDir: string): Promise<FileLock | undefined> {
+  await makeFolder(dataDir);
   try {
-    await mkdir(dataDir, { recursive: true, mode: 0o700 });
     return lockFile(join(dataDir, OWNER_LOCK), CLAIM_WAIT_MS);
   } catch (error) {
     throw unusableFolder(dataDir, messageOf(error));

@@ -1,4 +1,4 @@
-import { mkdir, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { openServices } from '../backends.ts';
 import type { Call } from '../common/call.ts';
 import { Closers } from '../common/closers.ts';
@@ -6,6 +6,7 @@ import { newId } from '../common/ids.ts';
 import { asOperator } from '../datasets/perform.ts';
 import type { Services } from '../datasets/services.ts';
 import { folderLayout } from '../folder/layout.ts';
+import { makeFolder } from '../folder/ownership.ts';
 import type { Settings } from '../settings/settings.ts';
 
 /** Opens the back ends for one operator's command. It works in a folder of its own, so a server may be running. */
@@ -15,7 +16,7 @@ export async function withServices<Result>(
 ): Promise<Result> {
   const closers = new Closers();
   const guest = `operator-${newId()}`;
-  await mkdir(settings.dataDir, { recursive: true, mode: 0o700 });
+  await makeFolder(settings.dataDir);
   closers.add(() => rm(folderLayout(settings.dataDir, guest).work, { recursive: true, force: true }));
   try {
     // No caller's SQL runs here, so Trino need not be up.

@@ -8,10 +8,13 @@ const MOST_RESERVE_BYTES = 16 * 2 ** 20;
 const LEAST_FREE_BYTES = 2 ** 20;
 const BLOCK_BYTES = 2 ** 18;
 
+/** Whatever filled the disk may take what is lent, so each borrower asks for as little as will do. */
+type Share = 'little' | 'half' | 'all';
+
 /**
  * The disk of the data folder. Even a purge must write before it frees anything, so a file holds some room back, and
  * lends it for such work. Its state is all on the disk, where a server and an operator's command both see it. It is
- * synchronous, as SQLite is, which keeps the loans short: whatever filled the disk may still be writing.
+ * synchronous, as SQLite is, which keeps the loans short.
  */
 export class Disk {
   readonly #folder: string;
@@ -36,22 +39,30 @@ export class Disk {
     return this.#freeBytes() + this.#heldBytes() < this.#reserveBytes * 0.75;
   }
 
+  /** For a borrower's temporary file. */
+  checkAnyRoom(): void {
+    if (this.#freeBytes() === 0) throw fullDisk();
+  }
+
   checkRoom(): void {
     if (this.full) throw fullDisk();
   }
 
-  /** Frees that share of the reserve if room is short. Returns the function that ends the loan. */
-  borrow(share: 'half' | 'all'): () => void {
-    const keptBytes = share === 'half' ? Math.floor(this.#reserveBytes / 2) : 0;
-    if (this.#freeBytes() < this.#reserveBytes && this.#heldBytes() > keptBytes) truncateSync(this.#file, keptBytes);
+  /** Frees that share of the reserve if less is free. Returns the function that ends the loan. */
+  borrow(share: Share): () => void {
+    const heldBytes = this.#heldBytes();
+    const lentBytes = { little: BLOCK_BYTES, half: Math.floor(this.#reserveBytes / 2), all: this.#reserveBytes }[share];
+    // However many borrow a half, the other half stays.
+    const keptBytes = Math.max(0, (share === 'little' ? heldBytes : this.#reserveBytes) - lentBytes);
+    if (this.#freeBytes() < lentBytes && heldBytes > keptBytes) truncateSync(this.#file, keptBytes);
     this.#loans += 1;
     return () => {
       this.#loans -= 1;
-      this.#refill(this.#loans === 0 ? this.#reserveBytes : Math.floor(this.#reserveBytes / 2));
+      this.#refill(this.#loans === 0 ? this.#reserveBytes : share === 'half' ? 0 : heldBytes);
     };
   }
 
-  async during<Result>(share: 'half' | 'all', work: () => Promise<Result>): Promise<Result> {
+  async during<Result>(share: Share, work: () => Promise<Result>): Promise<Result> {
     const giveBack = this.borrow(share);
     return work().finally(giveBack);
   }

@@ -3,7 +3,10 @@ import { execFileSync } from 'node:child_process';
 import { appendFileSync, rmSync, statfsSync } from 'node:fs';
 import { join } from 'node:path';
 import { tableFromArrays, tableToIPC } from 'apache-arrow';
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { ask } from '../../src/tiers/store/condition.ts';
+import { EmbeddedClickhouse } from '../../src/tiers/store/embedded/clickhouse.ts';
+import { allowRecovery } from '../../src/tiers/store/embedded/repair.ts';
 import { type Agent, inline } from '../support/agent.ts';
 import { doctor } from '../support/doctor.ts';
 import { runCommand, startCistern } from '../support/server.ts';
@@ -164,4 +167,30 @@ test('a load that runs out of room says that a part is stored, and an erasure wi
   expect(await agent.rows('SELECT count(*) > 0 FROM graph.entities')).toEqual([[true]]);
   expect(error).toMatchObject({ code: 'outcome_unknown', message: expect.stringMatching(/disk is full.+were made/) });
   await expectAcknowledged();
+});
+
+test('a disk that fills while the embedded engine rewrites a part loses no row, and yields no cut-off file', async () => {
+  const folder = join(disk, 'alone');
+  let clickhouse = await EmbeddedClickhouse.open(folder);
+  onTestFinished(() => clickhouse.close());
+  const statement = (sql) => ({ id: 'test', sql, settings: {} });
+  await clickhouse.run(
+    statement('CREATE TABLE t (n UInt64) ENGINE = MergeTree ORDER BY tuple() SETTINGS old_parts_lifetime = 1'),
+  );
+  await allowRecovery(clickhouse);
+  await clickhouse.run(statement('INSERT INTO t SELECT rand64() FROM numbers(300000)'));
+  const sum = await ask(clickhouse, 'SELECT sum(n) FROM t');
+  await clickhouse.run(statement('ALTER TABLE t UPDATE n = n + sleepEachRow(0.00001) WHERE n > 0'));
+  await expect.poll(() => ask(clickhouse, 'SELECT count() FROM system.merges'), { timeout: 60_000 }).toBe('1');
+  fill();
+  await expect.poll(() => clickhouse.usable, { timeout: 60_000 }).toBe(false);
+
+  empty();
+  clickhouse = await EmbeddedClickhouse.open(folder);
+  expect(await ask(clickhouse, 'SELECT sum(n) FROM t')).toBe(sum);
+  expect(await ask(clickhouse, 'SELECT count() FROM system.detached_parts')).toBe('0');
+  fill(64 * 1024);
+  await expect(clickhouse.toFile(statement('SELECT * FROM t'), 'JSONEachRow', join(disk, 'rows'))).rejects.toThrow(
+    'No space',
+  );
 });

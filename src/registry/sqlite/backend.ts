@@ -28,8 +28,8 @@ function openDatabase(path: string, disk?: Disk): SqliteDatabase {
     PRAGMA case_sensitive_like = ON`);
   let giveBack: (() => void) | undefined;
   /** A loan lasts to the end of the transaction. */
-  const withRoom = <Result>(write: () => Result): Result => {
-    giveBack ??= disk?.borrow('all');
+  const withRoom = <Result>(share: 'little' | 'all', write: () => Result): Result => {
+    giveBack ??= disk?.borrow(share);
     try {
       return write();
     } finally {
@@ -44,7 +44,10 @@ function openDatabase(path: string, disk?: Disk): SqliteDatabase {
     max: 500,
     memoMethod: (sql) => {
       const statement = database.prepare(sql);
-      const guarded = /^select /i.test(sql) ? <Result>(read: () => Result) => read() : withRoom;
+      // Outside a transaction, these are the lease and the audit, which come every few seconds.
+      const share = /^(insert|update) /i.test(sql) ? 'little' : 'all';
+      const reads = /^select /i.test(sql);
+      const guarded = <Result>(run: () => Result): Result => (reads ? run() : withRoom(share, run));
       return {
         reader: statement.columns().length > 0,
         all: (parameters) => guarded(() => statement.all(parameters)),
@@ -59,7 +62,7 @@ function openDatabase(path: string, disk?: Disk): SqliteDatabase {
     prepare: (sql) => statements.memo(sql),
     close: () => {
       // Prepared statements keep the connection alive, so the log is folded into the file here.
-      withRoom(() => shrinkLog(database));
+      withRoom('all', () => shrinkLog(database));
       database.close();
     },
   };

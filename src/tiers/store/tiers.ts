@@ -6,11 +6,13 @@ import { CisternError } from '../../common/errors.ts';
 import { newId } from '../../common/ids.ts';
 import type { Settings } from '../../settings/settings.ts';
 import type { Disk } from '../../store/disk.ts';
+import { isFullDisk } from '../../store/full-disk.ts';
 import type { Clickhouse, QuerySettings, Statement } from './clickhouse.ts';
 import { settleCold } from './cold.ts';
 import { canRewrite, hasRoom, loadTables } from './condition.ts';
 import { EmbeddedClickhouse } from './embedded/clickhouse.ts';
 import { writeColdConfig } from './embedded/cold-config.ts';
+import { allowRecovery } from './embedded/repair.ts';
 import { explain, refusalOf, tiersDiskFull } from './errors.ts';
 import { FairQueue } from './fair-queue.ts';
 import { migrateTiers, signTiers } from './migrate.ts';
@@ -21,8 +23,8 @@ const SERVER_SLOTS = 16;
 const MOST_RUNNING = 48;
 const OWN_WORK = '';
 const ROOM_POLL_MS = 1000;
-/** Replaced parts take up to three seconds to give their room back. */
-const MOST_POLLS_WITHOUT_ROOM = 5;
+/** Replaced parts take up to four seconds to give their room back. */
+const MOST_POLLS_WITHOUT_ROOM = 6;
 
 /** A tenant's call, which waits its turn, or the signal of work that is Cistern's own. */
 export type Asker = Call | AbortSignal;
@@ -71,7 +73,9 @@ export class Tiers {
     callOf(asker)?.changed();
   }
 
-  toFile(sql: string, format: string, path: string, asker?: Asker, settings: QuerySettings = {}): Promise<void> {
+  async toFile(sql: string, format: string, path: string, asker?: Asker, settings: QuerySettings = {}): Promise<void> {
+    // A write that fails ends the embedded engine.
+    this.#disk?.checkAnyRoom();
     return this.#use(sql, asker, settings, (clickhouse, statement) => clickhouse.toFile(statement, format, path));
   }
 
@@ -85,7 +89,8 @@ export class Tiers {
     );
     await clickhouse.insert(table, lines.join('\n'), settings).catch((cause: unknown) => {
       if (refusalOf(cause)) throw explain(cause);
-      const message = 'ClickHouse did not confirm the write. The rows are either stored or absent.';
+      const full = isFullDisk(explain(cause)) ? `${tiersDiskFull().message} ` : '';
+      const message = `${full}ClickHouse did not confirm the write. The rows are either stored or absent.`;
       throw new CisternError('outcome_unknown', message, 'Search for them, or retry with the same idempotency_key.', {
         cause,
       });
@@ -161,10 +166,15 @@ export class Tiers {
     // A table that failed to load stays so until the embedded engine starts again, which the next use does.
     await migrateTiers(clickhouse)
       .then(() => loadTables(clickhouse))
-      .then(() => settleCold(clickhouse, coldAfterDays))
+      // The embedded engine would put a cut-off definition in place of a table's sound one.
+      .then(async () => {
+        if (!clickhouseUrl && this.#disk?.exhausted) return;
+        if (!clickhouseUrl) await allowRecovery(clickhouse);
+        await settleCold(clickhouse, coldAfterDays);
+      })
       .catch((error: unknown) => clickhouse.close().then(() => Promise.reject(error)));
     // Reads must work on a full disk, and the next start signs.
-    if (this.#installId) await signTiers(clickhouse, this.#installId).catch(() => {});
+    if (this.#installId && !this.#disk?.full) await signTiers(clickhouse, this.#installId).catch(() => {});
     return clickhouse;
   }
 

@@ -3,8 +3,8 @@ import { createRequire } from 'node:module';
 import { CisternError } from '../../../common/errors.ts';
 import type { Clickhouse, QuerySettings, Statement } from '../clickhouse.ts';
 import { literal } from '../sql.ts';
-import { type Answer, DATABASE, type Request } from './protocol.ts';
-import { removeHalfWritten } from './repair.ts';
+import { type Answer, DATABASE, FAILED_WRITE, type Request } from './protocol.ts';
+import { removeBrokenParts, removeHalfWritten } from './repair.ts';
 
 /** Each running statement takes one of Node's I/O threads. */
 const THREADS = '64';
@@ -17,6 +17,7 @@ export class EmbeddedClickhouse implements Clickhouse {
   readonly #ended: Promise<void>;
   readonly #waiting = new Map<number, (answer: Answer) => void>();
   #lastId = 0;
+  #whyStopped = 'The embedded engine stopped.';
 
   private constructor(folder: string) {
     const withoutSecrets = Object.entries(process.env).filter(([name]) => !name.startsWith('CISTERN_'));
@@ -26,12 +27,15 @@ export class EmbeddedClickhouse implements Clickhouse {
       serialization: 'advanced',
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
     });
-    this.#child.on('message', (answer: Answer) => this.#waiting.get(answer.id)?.(answer));
+    this.#child.on('message', (answer: Answer) => {
+      if (answer.id === FAILED_WRITE) this.#whyStopped = 'The embedded engine stopped: No space left on device.';
+      this.#waiting.get(answer.id)?.(answer);
+    });
     this.#child.on('error', () => this.#child.kill('SIGKILL'));
     this.#ended = new Promise((resolve) => {
       this.#child.once('close', () => {
         this.usable = false;
-        for (const [id, settle] of this.#waiting) settle({ id, error: 'The embedded engine stopped.' });
+        for (const [id, settle] of this.#waiting) settle({ id, error: this.#whyStopped });
         resolve();
       });
     });
@@ -42,6 +46,7 @@ export class EmbeddedClickhouse implements Clickhouse {
     const clickhouse = new EmbeddedClickhouse(folder);
     try {
       await clickhouse.#answer(0);
+      await removeBrokenParts(folder);
       return clickhouse;
     } catch (cause) {
       await clickhouse.close();
@@ -74,7 +79,7 @@ export class EmbeddedClickhouse implements Clickhouse {
   }
 
   #ask(request: Omit<Request, 'id'>): Promise<string> {
-    if (!this.usable) return Promise.reject(new Error('The embedded engine stopped.'));
+    if (!this.usable) return Promise.reject(new Error(this.#whyStopped));
     this.#lastId += 1;
     this.#child.send({ ...request, id: this.#lastId });
     return this.#answer(this.#lastId);

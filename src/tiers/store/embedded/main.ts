@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { messageOf } from '../../../common/errors.ts';
 import { BASE_SETTINGS } from '../clickhouse.ts';
 import { settingsSql } from '../sql.ts';
-import { type Answer, CONFIG_FILE, DATABASE, type Request } from './protocol.ts';
+import { type Answer, CONFIG_FILE, DATABASE, FAILED_WRITE, type Request } from './protocol.ts';
+import { watchWrites } from './write-watch.ts';
 
 /** The part of chdb that is used. It is optional, so its own types may be missing. */
 interface Session {
@@ -35,11 +36,22 @@ try {
     return session;
   };
   idle.push(open());
+  const watcher = open();
+  const checkWrites = watchWrites(
+    folder,
+    (sql) => watcher.query(sql),
+    () => {
+      send({ id: FAILED_WRITE });
+      process.kill(process.pid, 'SIGKILL');
+    },
+  );
   process.on('message', (request: Request) =>
-    run(open, request).then(
-      (text) => send({ id: request.id, text }),
-      (error: unknown) => send({ id: request.id, error: messageOf(error) }),
-    ),
+    run(open, request)
+      .finally(() => request.format === undefined && checkWrites())
+      .then(
+        (text) => send({ id: request.id, text }),
+        (error: unknown) => send({ id: request.id, error: messageOf(error) }),
+      ),
   );
   send({ id: 0 });
 } catch (error) {
