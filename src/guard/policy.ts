@@ -113,7 +113,7 @@ function judgeCalls({ dialect, tableFunctions, functions, specialColumns }: SqlF
 
 function wayToColumn(dialect: Dialect, name: string): string {
   if (dialect === 'duckdb') return `put its table first, as in t.${name}`;
-  if (name.startsWith('$')) return 'rename the columns by position, as in FROM orders AS o(id, price)';
+  if (name.startsWith('$')) return 'query the dataset that has it, and give an alias another name';
   return `write it in double quotes: "${name}"`;
 }
 
