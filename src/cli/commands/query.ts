@@ -30,7 +30,9 @@ export function addQueryCommand(program: Command): void {
 async function query(command: Command, word: string, { limit, offset, resultId, json }: QueryOptions): Promise<void> {
   const sql = await readText(word);
   await withConnection(command, async (connection, stop) => {
-    (json ? printJson : printResult)(await connection.call('query_memory', { sql, limit, offset, result_id: resultId }, stop));
+    (json ? printJson : printResult)(
+      await connection.call('query_memory', { sql, limit, offset, result_id: resultId }, stop),
+    );
   });
 }
 

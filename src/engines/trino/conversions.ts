@@ -47,7 +47,10 @@ export function withMadeUpNames(type: ColumnType): ColumnType {
     case 'map':
       return { ...type, key: withMadeUpNames(type.key), value: withMadeUpNames(type.value) };
     case 'row':
-      return { ...type, fields: type.fields.map((field, at) => ({ name: `f${at}`, type: withMadeUpNames(field.type) })) };
+      return {
+        ...type,
+        fields: type.fields.map((field, at) => ({ name: `f${at}`, type: withMadeUpNames(field.type) })),
+      };
     default:
       return type;
   }

@@ -21,7 +21,7 @@ export interface TierFiles {
 /** Copies each tenant's tier rows, once the target knows every tenant. */
 export async function copyTiers(
   copy: Copy,
-  { writeTier, destination = target.tiers }: TierFiles,
+  { writeTier, destination = copy.target.tiers }: TierFiles,
   plans: TenantPlan[],
 ): Promise<Imported> {
   const { source, target, call, staging } = copy;
