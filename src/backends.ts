@@ -1,19 +1,17 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir, realpath, rm } from 'node:fs/promises';
+import { Caches } from './catalog/caches.ts';
+import { StorageLimit } from './catalog/limits/storage-limit.ts';
+import { Tiers } from './clickhouse/clickhouse.ts';
 import type { Closers } from './common/closers.ts';
 import { CisternError } from './common/errors.ts';
 import { newId } from './common/ids.ts';
 import { KeyedMutex } from './common/keyed-mutex.ts';
 import { createLogger } from './common/log.ts';
-import { Caches } from './datasets/caches.ts';
 import { Erasures } from './datasets/erasure/erasures.ts';
-import { adoptStore } from './datasets/relocate.ts';
-import type { Services } from './datasets/services.ts';
-import { StorageLimit } from './datasets/storage-limit.ts';
 import { DuckdbEngine } from './engines/duckdb/engine.ts';
-import { WorkerPool } from './engines/duckdb/pool.ts';
-import { Workers } from './engines/duckdb/workers.ts';
 import { folderLayout } from './folder/layout.ts';
+import { mediaTypeOf } from './formats/export-formats.ts';
 import { Audit } from './oversight/audit.ts';
 import { Metrics } from './oversight/metrics.ts';
 import { Lease } from './registry/leases.ts';
@@ -22,14 +20,16 @@ import { registryBackend } from './registry/open.ts';
 import { Registry } from './registry/registry.ts';
 import { sparingReserve } from './registry/sqlite/sparing.ts';
 import { Turns } from './registry/turns.ts';
+import type { Services } from './services.ts';
 import type { Settings } from './settings/settings.ts';
 import { Disk } from './store/disk.ts';
 import type { SignLink } from './store/folder/store.ts';
+import { FILES_PATH, Links } from './store/links.ts';
 import { openStore } from './store/open.ts';
-import { Tiers } from './tiers/store/tiers.ts';
-import { TierWriter } from './tiers/store/writer.ts';
-import { mediaTypeOf } from './transfer/export/formats.ts';
-import { FILES_PATH, Links } from './transfer/links.ts';
+import { TierWriter } from './tiers/writer.ts';
+import { adoptStore } from './upkeep/adopt-store.ts';
+import { WorkerPool } from './workers/pool.ts';
+import { Workers } from './workers/workers.ts';
 
 /** Opens the back ends that the settings choose. The caller owns the data folder, or is a `guest` in it. */
 export async function openServices(settings: Settings, closers: Closers, guest?: string): Promise<Services> {

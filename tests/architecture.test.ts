@@ -19,11 +19,11 @@ const LAYERS = [
   ['src/identity/', 'src/datasets/'],
   ['src/engines/duckdb/worker/'],
   ['src/engines/', 'src/oversight/'],
-  ['src/engines/duckdb/worker/protocol.ts', 'src/tiers/store/'],
+  ['src/workers/protocol.ts', 'src/tiers/store/'],
   ['src/transfer/', 'src/registry/'],
   ['src/store/'],
   ['src/guard/', 'src/ingest/'],
-  ['src/engines/duckdb/worker/session.ts'],
+  ['src/relations/session.ts'],
   ['src/iceberg/'],
   ['src/folder/', 'src/settings/', 'migrations/'],
   ['src/schema/'],
@@ -31,7 +31,7 @@ const LAYERS = [
 ];
 
 /** The types of a worker's messages are inferred from its tasks. The last test shows that no code comes with them. */
-const EXCEPTIONS = ['src/engines/duckdb/worker/protocol.ts imports src/engines/duckdb/worker/tasks.ts'];
+const EXCEPTIONS = ['src/workers/protocol.ts imports src/workers/tasks/tasks.ts'];
 
 const ROOT = new URL('../', import.meta.url);
 const IMPORT = /^(?:import|export) (type )?(?:[^;']*? from )?'([^']+)'|\bimport\('([^']+)'\)/gm;
@@ -74,9 +74,9 @@ test('imports point toward the back ends', () => {
 });
 
 test('only a worker loads DuckDB and the decoders of files', () => {
-  const [server, worker] = [loadedBy('src/cli/main.ts'), loadedBy('src/engines/duckdb/worker/main.ts')];
+  const [server, worker] = [loadedBy('src/cli/main.ts'), loadedBy('src/workers/process/main.ts')];
   expect(server).toContain('src/server.ts');
-  for (const name of ['@duckdb/node-api', 'src/ingest/csv/read.ts', 'src/ingest/arrow/read.ts']) {
+  for (const name of ['@duckdb/node-api', 'src/formats/csv/read.ts', 'src/formats/arrow/read.ts']) {
     expect(worker).toContain(name);
     expect(server).not.toContain(name);
   }

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
+import { BASE_SETTINGS } from '../../dist/src/clickhouse/driver.js';
+import { DATABASE } from '../../dist/src/clickhouse/embedded/protocol.js';
+import { settingsSql } from '../../dist/src/clickhouse/sql.js';
 import { findRelated } from '../../dist/src/tiers/graph/traverse.js';
 import { searchEvents } from '../../dist/src/tiers/hot/events.js';
-import { BASE_SETTINGS } from '../../dist/src/tiers/store/clickhouse.js';
-import { DATABASE } from '../../dist/src/tiers/store/embedded/protocol.js';
-import { settingsSql } from '../../dist/src/tiers/store/sql.js';
 import { semanticSearch } from '../../dist/src/tiers/warm/search.js';
 import { sample } from '../support/samples.mjs';
 import { withServer } from '../support/server.mjs';

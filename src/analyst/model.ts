@@ -12,10 +12,10 @@ import {
 } from 'ai';
 import { messageOf } from '../common/errors.ts';
 import { isObject } from '../common/is-object.ts';
+import { loadModel, type ProviderModel } from '../models/chat.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { Usage } from './answer.ts';
 import { BudgetError, ProviderError } from './errors.ts';
-import { loadModel, type ProviderModel } from './providers.ts';
 
 const RETRIES = 3;
 

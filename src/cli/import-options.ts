@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { z } from 'zod';
 import { CisternError } from '../common/errors.ts';
-import { type ImportOptions, importOptions } from '../ingest/options.ts';
-import type { ReadHints } from '../ingest/source.ts';
+import { type ImportOptions, importOptions } from '../formats/options.ts';
+import type { ReadHints } from '../formats/read.ts';
 import { parseType } from '../schema/parse-type.ts';
 import type { ArgumentSchema } from './output/tool-help.ts';
 import { mergeArguments, readArgumentWord } from './tool-arguments.ts';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Call } from '../common/call.ts';
-import type { Services } from '../datasets/services.ts';
+import type { Services } from '../services.ts';
 import { settingsOf } from './options.ts';
 import { untilStopped } from './stop-signal.ts';
 

@@ -4,7 +4,7 @@ import type { Dialect, SqlFacts } from '../guard/facts.ts';
 import type { TableRequest } from '../guard/policy.ts';
 import type { DataFile } from '../schema/table.ts';
 import type { Column } from '../schema/types.ts';
-import type { Rows } from './duckdb/rows.ts';
+import type { Rows } from '../workers/rows.ts';
 
 /** One immutable state of a table, as an engine needs it. */
 export interface TableState {

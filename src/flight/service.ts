@@ -3,8 +3,8 @@ import type { Socket } from 'node:net';
 import type { Writable } from 'node:stream';
 import { Server, ServerCredentials, type ServerDuplexStream, type ServerWritableStream, status } from '@grpc/grpc-js';
 import { type ErrorCode, toCisternError } from '../common/errors.ts';
+import { END_MESSAGE, frameHeader } from '../formats/arrow/framing.ts';
 import type { Streams } from '../tools/streams.ts';
-import { END_MESSAGE, frameHeader } from '../transfer/arrow/framing.ts';
 import { FLIGHT_SERVICE, type FlightData } from './protocol.ts';
 
 /** A message is held whole before its ticket can be checked. */

@@ -2,8 +2,8 @@ import Fastify, { type FastifyError, type FastifyInstance, type FastifyReply, ty
 import { CisternError, HTTP_STATUS, messageOf, Throttled, toCisternError } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
 import { parseExactJson } from '../common/json.ts';
-import { inlineTooLarge, MAX_INLINE_BYTES } from '../datasets/sources.ts';
 import { checkLocalRequest } from '../identity/local.ts';
+import { inlineTooLarge, MAX_INLINE_BYTES } from '../sources/open.ts';
 import { addBackupRoutes } from './backups.ts';
 import { addChatRoutes } from './chat.ts';
 import { addConsoleRoutes } from './console.ts';

@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { Caller } from '../common/call.ts';
 import { sha256 } from '../common/ids.ts';
-import type { Services } from '../datasets/services.ts';
 import { CANCEL_KEPT_MS, postCancel, takeCancels } from '../registry/cancels.ts';
+import type { Services } from '../services.ts';
 
 const POLL_MS = 250;
 const MOST_REMEMBERED = 10_000;

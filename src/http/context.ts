@@ -1,6 +1,6 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import type { Services } from '../datasets/services.ts';
 import type { Caller, Identify } from '../identity/caller.ts';
+import type { Services } from '../services.ts';
 import type { Calls } from '../tools/calls.ts';
 import type { Gateway } from '../tools/gateway.ts';
 import type { Streams } from '../tools/streams.ts';

@@ -5,16 +5,16 @@ import { join, posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { send } from '@fastify/send';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { forTenant } from '../catalog/perform.ts';
 import type { Call } from '../common/call.ts';
 import { CisternError, codeOf } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
-import { forTenant } from '../datasets/perform.ts';
-import type { Services } from '../datasets/services.ts';
-import { checkUploadSize, liveUploadKey } from '../datasets/uploads.ts';
 import { folderLayout } from '../folder/layout.ts';
+import { mediaTypeOf } from '../formats/export-formats.ts';
+import type { Services } from '../services.ts';
+import { checkUploadSize, liveUploadKey } from '../sources/upload/uploads.ts';
 import { explainFullDisk } from '../store/full-disk.ts';
-import { mediaTypeOf } from '../transfer/export/formats.ts';
-import { FILES_PATH, type LinkQuery } from '../transfer/links.ts';
+import { FILES_PATH, type LinkQuery } from '../store/links.ts';
 import { ANONYMOUS, type HttpContext } from './context.ts';
 
 interface FileRoute {

@@ -1,7 +1,7 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { type CisternError, MissingScope } from '../common/errors.ts';
-import type { Services } from '../datasets/services.ts';
 import { LEVELS, oauthScope, USUAL_SCOPES } from '../identity/grants.ts';
+import type { Services } from '../services.ts';
 import { ANONYMOUS, type HttpContext } from './context.ts';
 import { MCP_PATH } from './mcp.ts';
 

@@ -4,7 +4,7 @@ import type { FastifyInstance } from 'fastify';
 import { CisternError } from '../common/errors.ts';
 import { sha256 } from '../common/ids.ts';
 import { VERSION } from '../common/version.ts';
-import type { Services } from '../datasets/services.ts';
+import type { Services } from '../services.ts';
 import type { Settings } from '../settings/settings.ts';
 import { type HttpContext, OPERATOR_ONLY } from './context.ts';
 import { type Faults, healthChecker, type Service } from './service-health.ts';

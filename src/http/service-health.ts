@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CisternError } from '../common/errors.ts';
-import type { Services } from '../datasets/services.ts';
+import type { Services } from '../services.ts';
 
 const CHECK_TIMEOUT_MS = 4000;
 

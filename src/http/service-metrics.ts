@@ -1,6 +1,6 @@
-import type { Services } from '../datasets/services.ts';
 import { type MetaName, readMeta } from '../registry/meta.ts';
 import { countBusySlots, QUERY_SLOTS } from '../registry/query-slots.ts';
+import type { Services } from '../services.ts';
 import type { Faults } from './service-health.ts';
 
 /** Gauges of the whole install, which every replica reports alike, and of the services as this replica finds them. */

@@ -1,7 +1,7 @@
 import { pipeline } from 'node:stream/promises';
 import type { FastifyInstance } from 'fastify';
-import { STREAMS_PATH } from '../datasets/streams/tickets.ts';
-import { frameStream } from '../transfer/arrow/framing.ts';
+import { STREAMS_PATH } from '../datasets/transfer/tickets.ts';
+import { frameStream } from '../formats/arrow/framing.ts';
 import { ANONYMOUS, callerGone, type HttpContext } from './context.ts';
 import { chunksOf, takeBodiesRaw } from './files.ts';
 

@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isoTime } from '../catalog/describe.ts';
 import { checkScope } from '../common/access.ts';
 import type { Call, Caller, Progress } from '../common/call.ts';
 import { CisternError, type ErrorBody } from '../common/errors.ts';
 import { sha256 } from '../common/ids.ts';
 import { shorten } from '../common/text.ts';
-import { isoTime } from '../datasets/describe.ts';
-import type { Services } from '../datasets/services.ts';
 import { type FoundJob, findJobs, type JobStatus, updateJob } from '../registry/jobs.ts';
 import type { Db } from '../registry/tables.ts';
+import type { Services } from '../services.ts';
 
 const POLL_MS = 100;
 /** Clients give up after about a minute. */

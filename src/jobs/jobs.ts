@@ -2,9 +2,9 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import { type Call, cancelled, onAbort, type Progress } from '../common/call.ts';
 import { toCisternError } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
-import type { Services } from '../datasets/services.ts';
 import { isCancelAsked, type JobRow, updateJob } from '../registry/jobs.ts';
 import { flag } from '../registry/tables.ts';
+import type { Services } from '../services.ts';
 import { ownerOf } from './check.ts';
 
 /** How often a job records its progress, and looks for a cancel from any replica. */

@@ -1,12 +1,12 @@
 import { rm } from 'node:fs/promises';
 import { openServices } from '../backends.ts';
+import { asOperator } from '../catalog/perform.ts';
 import type { Call } from '../common/call.ts';
 import { Closers } from '../common/closers.ts';
 import { newId } from '../common/ids.ts';
-import { asOperator } from '../datasets/perform.ts';
-import type { Services } from '../datasets/services.ts';
 import { folderLayout } from '../folder/layout.ts';
 import { makeFolder } from '../folder/ownership.ts';
+import type { Services } from '../services.ts';
 import type { Settings } from '../settings/settings.ts';
 
 /** Opens the back ends for one operator's command. It works in a folder of its own, so a server may be running. */

@@ -1,15 +1,15 @@
 import { constants, copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import pMap from 'p-map';
+import { totalsOf } from '../catalog/metadata.ts';
+import { tableOfReference } from '../catalog/reference/read.ts';
+import { canBeShared, fullName, isPlainName, isShared } from '../catalog/reference/schemas.ts';
 import type { Call } from '../common/call.ts';
 import { CisternError, messageOf } from '../common/errors.ts';
-import { totalsOf } from '../datasets/metadata.ts';
-import { tableOfReference } from '../datasets/reference/read.ts';
-import { canBeShared, fullName, isPlainName, isShared } from '../datasets/reference/schemas.ts';
 import { findReference, publishReference, stageReference } from '../datasets/reference/write.ts';
-import type { Services } from '../datasets/services.ts';
-import type { ReadHints } from '../ingest/source.ts';
+import type { ReadHints } from '../formats/read.ts';
 import { readOperatorTables, type TableIdent } from '../registry/iceberg-catalog.ts';
+import type { Services } from '../services.ts';
 
 export interface LoadRequest {
   name: string;

@@ -1,10 +1,10 @@
+import { literal } from '../clickhouse/sql.ts';
 import type { Call } from '../common/call.ts';
-import type { Services } from '../datasets/services.ts';
+import type { Services } from '../services.ts';
 import { withAttributes } from './attributes.ts';
 import { type Envelope, envelope, type TierRow } from './envelope.ts';
 import { readCase } from './hot/cases.ts';
 import { inDomain } from './scope.ts';
-import { literal } from './store/sql.ts';
 
 export async function getRecord(
   services: Services,

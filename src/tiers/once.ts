@@ -1,6 +1,6 @@
 import type { Call } from '../common/call.ts';
-import type { Services } from '../datasets/services.ts';
 import { findReply } from '../registry/receipts.ts';
+import type { Services } from '../services.ts';
 
 /** Runs a write and keeps its reply. A retry that arrives meanwhile, at any replica, waits and writes nothing. */
 export function writeOnce<Reply>(

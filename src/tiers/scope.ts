@@ -1,7 +1,7 @@
+import { literal, tenantKey } from '../clickhouse/sql.ts';
 import type { Call } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import { sha256 } from '../common/ids.ts';
-import { literal, tenantKey } from './store/sql.ts';
 
 export const CONVERSATION = 'conversation';
 

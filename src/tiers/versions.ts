@@ -1,9 +1,10 @@
 /** Of two rows with one key, the one with the higher version stays. */
+
+import { literal } from '../clickhouse/sql.ts';
 import type { Call } from '../common/call.ts';
 import { takeWithin } from '../common/json.ts';
-import type { Services } from '../datasets/services.ts';
+import type { Services } from '../services.ts';
 import { inDomain } from './scope.ts';
-import { literal } from './store/sql.ts';
 
 const KEYS = { records: ['user_id', 'id'], entities: ['id'], edges: ['src', 'dst', 'relation'] } as const;
 

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { perform } from '../catalog/perform.ts';
 import { type Call, cancelled, onAbort, shuttingDown } from '../common/call.ts';
 import { afterChange, type CisternError, toCisternError } from '../common/errors.ts';
-import { perform } from '../datasets/perform.ts';
-import type { Services } from '../datasets/services.ts';
 import type { Caller } from '../identity/caller.ts';
 import { RateLimit } from '../oversight/limits.ts';
+import type { Services } from '../services.ts';
 import { fullDisk } from '../store/full-disk.ts';
 
 /** A piece of work, as the audit records it. */

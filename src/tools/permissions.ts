@@ -1,6 +1,6 @@
+import { TIER_TABLES } from '../catalog/tier-tables.ts';
 import { checkAllowed, checkScope } from '../common/access.ts';
 import type { Caller, Scope } from '../common/call.ts';
-import { TIER_TABLES } from '../datasets/live/tier-tables.ts';
 import type { Tool } from './tool.ts';
 
 type Arguments = Record<string, unknown>;

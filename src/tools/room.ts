@@ -1,5 +1,5 @@
 import type { Call } from '../common/call.ts';
-import type { Services } from '../datasets/services.ts';
+import type { Services } from '../services.ts';
 import type { Reply, Tool } from './tool.ts';
 
 /** On a full disk a write fails before it does any work. Reads, and the one write that frees room, go on. */

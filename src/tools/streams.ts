@@ -1,14 +1,14 @@
+import type { DatasetReply } from '../catalog/describe.ts';
 import { onAbort } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
-import type { DatasetReply } from '../datasets/describe.ts';
-import type { Selection } from '../datasets/select.ts';
-import type { Services } from '../datasets/services.ts';
-import type { WriteRequest } from '../datasets/store-rows.ts';
-import { ingest } from '../datasets/streams/ingest.ts';
-import { readMessages } from '../datasets/streams/read.ts';
-import { redeemTicket } from '../datasets/streams/tickets.ts';
+import type { Selection } from '../datasets/read/select.ts';
+import { ingest } from '../datasets/transfer/stream-in.ts';
+import { readMessages } from '../datasets/transfer/stream-out.ts';
+import { redeemTicket } from '../datasets/transfer/tickets.ts';
+import type { WriteRequest } from '../datasets/write/store-rows.ts';
+import type { IpcMessage } from '../formats/arrow/framing.ts';
 import { Turnstile } from '../oversight/limits.ts';
-import type { IpcMessage } from '../transfer/arrow/framing.ts';
+import type { Services } from '../services.ts';
 import type { Calls } from './calls.ts';
 
 /** A stream holds files and a lease, so the other end may not keep it waiting for ever. */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Call } from '../common/call.ts';
-import type { Services } from '../datasets/services.ts';
+import type { Services } from '../services.ts';
 import type { TOOLSETS } from '../settings/definitions.ts';
 
 export type Toolset = (typeof TOOLSETS)[number];

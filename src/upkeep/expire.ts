@@ -1,10 +1,10 @@
+import { freeName } from '../catalog/publish.ts';
+import { retentionCutoff } from '../catalog/retention.ts';
 import type { Call } from '../common/call.ts';
-import { retentionCutoff } from '../datasets/history/retention.ts';
-import { freeName } from '../datasets/publish.ts';
-import type { Services } from '../datasets/services.ts';
 import { deleteDataset, deleteVersions } from '../registry/datasets.ts';
 import { unmarkGarbage } from '../registry/garbage.ts';
 import type { Db } from '../registry/tables.ts';
+import type { Services } from '../services.ts';
 import { KEYS } from '../store/keys.ts';
 
 const DAY_MS = 86_400_000;

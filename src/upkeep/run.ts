@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { forTenant } from '../catalog/perform.ts';
 import type { Call } from '../common/call.ts';
-import { type Compaction, compact } from '../datasets/compact.ts';
-import { forTenant } from '../datasets/perform.ts';
-import type { Services } from '../datasets/services.ts';
+import { type Compaction, compact } from '../datasets/write/compact.ts';
 import { nextGeneration } from '../registry/garbage.ts';
 import { oldestGeneration } from '../registry/leases.ts';
 import { stampMeta } from '../registry/meta.ts';
 import { inBatches } from '../registry/tables.ts';
+import type { Services } from '../services.ts';
 import { expireDatasets, expireRecords, expireVersions } from './expire.ts';
 import { markUnnamed, removeMarked } from './sweep.ts';
 import { endExcessUploads, expireTransfers } from './transfers.ts';

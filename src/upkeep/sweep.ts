@@ -3,11 +3,11 @@
  * and removed only if it is still unnamed once every call that was running at that time has ended.
  */
 import type { Call } from '../common/call.ts';
-import type { Services } from '../datasets/services.ts';
 import { metadataObjectKeys } from '../iceberg/table.ts';
 import { forgetGarbage, markGarbage, readGarbage } from '../registry/garbage.ts';
 import { oldestGeneration } from '../registry/leases.ts';
 import type { Db } from '../registry/tables.ts';
+import type { Services } from '../services.ts';
 import { KEYS } from '../store/keys.ts';
 
 /** Gives the number of the tenant's files that are marked. */

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
+import { OverStorageLimit } from '../catalog/limits/storage-limit.ts';
 import type { Call } from '../common/call.ts';
-import type { Services } from '../datasets/services.ts';
-import { OverStorageLimit } from '../datasets/storage-limit.ts';
 import { readExpiredTransfers, removeTransfer } from '../registry/transfers.ts';
+import type { Services } from '../services.ts';
 
 /** Removes expired exports, uploads, tickets and kept results, and counts them. */
 export async function expireTransfers(services: Services): Promise<number> {

@@ -3,7 +3,7 @@ import { request } from 'node:http';
 import { join } from 'node:path';
 import { tableFromArrays, tableFromIPC, tableToIPC } from 'apache-arrow';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { frameStream } from '../../src/transfer/arrow/framing.ts';
+import { frameStream } from '../../src/formats/arrow/framing.ts';
 import { startCistern, useCistern } from '../support/server.ts';
 
 const server = useCistern();

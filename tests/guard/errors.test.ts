@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { CisternError } from '../../src/common/errors.ts';
 import { quoteText } from '../../src/common/sql.ts';
-import { explainDuckdbError } from '../../src/engines/duckdb/worker/errors.ts';
+import { explainDuckdbError } from '../../src/workers/process/errors.ts';
 import { useGuard } from './support.ts';
 
 const { folder, session } = useGuard();

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll } from 'vitest';
 import { CisternError } from '../../src/common/errors.ts';
+import { TrinoParser } from '../../src/engines/trino/parser/parser.ts';
 import { readDuckdbFacts } from '../../src/guard/duckdb/read-facts.ts';
 import { judge, refuseSystemTable } from '../../src/guard/policy.ts';
 import { checkSqlSize } from '../../src/guard/size.ts';
-import { TrinoParser } from '../../src/guard/trino/parser.ts';
 import { openWorkspace } from '../support/workspace.ts';
 
 /** The whole guard over one front end, for a caller who may use the schemas `scratch` and `ref_market`. */

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
-import { applyTypes } from '../../src/ingest/conform.ts';
-import { exactCast } from '../../src/ingest/exact-cast.ts';
-import { writeTable } from '../../src/ingest/write.ts';
+import { applyTypes } from '../../src/relations/conform.ts';
+import { exactCast } from '../../src/relations/exact-cast.ts';
+import { writeTable } from '../../src/relations/write.ts';
 import { useTables } from './typed-support.ts';
 
 const { workspace, relationOf, store } = useTables();

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import * as arrow from '@uwdata/flechette';
 import { compressFrameSync } from 'lz4-napi';
 import { expect, test } from 'vitest';
-import { readArrow } from '../../src/ingest/arrow/read.ts';
-import { scanTable } from '../../src/ingest/scan.ts';
+import { readArrow } from '../../src/formats/arrow/read.ts';
+import { scanTable } from '../../src/relations/scan.ts';
 import { useTables } from './typed-support.ts';
 
 const { workspace, store } = useTables();

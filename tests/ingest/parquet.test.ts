@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { decimal256, tableFromArrays, tableToIPC } from '@uwdata/flechette';
 import { Table, writeParquet } from 'parquet-wasm';
 import { expect, test } from 'vitest';
-import { readParquet } from '../../src/ingest/parquet.ts';
+import { readParquet } from '../../src/formats/parquet/read.ts';
 import { useTables } from './typed-support.ts';
 
 const { workspace, store } = useTables();

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect } from 'vitest';
-import { readSource } from '../../src/ingest/source.ts';
+import { readSource } from '../../src/formats/read.ts';
 import { parseType } from '../../src/schema/parse-type.ts';
 import { duckdbType, typeName } from '../../src/schema/types.ts';
 import { openWorkspace } from '../support/workspace.ts';

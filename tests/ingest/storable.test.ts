@@ -1,7 +1,7 @@
 import { TIMESTAMP_NS } from '@duckdb/node-api';
 import { expect, test } from 'vitest';
-import { uniqueNames } from '../../src/ingest/names.ts';
-import { storableRelation } from '../../src/ingest/storable.ts';
+import { storableRelation } from '../../src/relations/storable.ts';
+import { uniqueNames } from '../../src/schema/names.ts';
 import { useTables } from './typed-support.ts';
 
 const { workspace, relationOf, store } = useTables();

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll } from 'vitest';
 import { quoteText } from '../../src/common/sql.ts';
-import { scanTable } from '../../src/ingest/scan.ts';
-import { storableRelation } from '../../src/ingest/storable.ts';
-import { writeTable } from '../../src/ingest/write.ts';
+import { scanTable } from '../../src/relations/scan.ts';
+import { storableRelation } from '../../src/relations/storable.ts';
+import { writeTable } from '../../src/relations/write.ts';
 import { typeName } from '../../src/schema/types.ts';
 import { openWorkspace } from '../support/workspace.ts';
 

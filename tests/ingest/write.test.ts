@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { expect, test } from 'vitest';
-import { scanTable } from '../../src/ingest/scan.ts';
+import { scanTable } from '../../src/relations/scan.ts';
 import { useTables } from './typed-support.ts';
 
 const { workspace, store } = useTables();

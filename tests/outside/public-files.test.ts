@@ -2,10 +2,10 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { readArrow } from '../../src/ingest/arrow/read.ts';
-import { readParquet } from '../../src/ingest/parquet.ts';
-import { scanTable } from '../../src/ingest/scan.ts';
-import { writeTable } from '../../src/ingest/write.ts';
+import { readArrow } from '../../src/formats/arrow/read.ts';
+import { readParquet } from '../../src/formats/parquet/read.ts';
+import { scanTable } from '../../src/relations/scan.ts';
+import { writeTable } from '../../src/relations/write.ts';
 import { sourceReader } from '../ingest/source-reader.ts';
 import { openWorkspace } from '../support/workspace.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { SourcePolicy } from '../../src/sources/s3/policy.ts';
 import { parseS3Uri } from '../../src/store/s3/location.ts';
-import { SourcePolicy } from '../../src/store/s3/source-policy.ts';
 
 const policy = new SourcePolicy(['s3://open/in', 's3://shared'], 's3://shared/lake');
 

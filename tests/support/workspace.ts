@@ -1,8 +1,8 @@
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import '../../src/engines/duckdb/worker/exact-driver.ts';
-import { Session } from '../../src/engines/duckdb/worker/session.ts';
+import '../../src/workers/process/exact-driver.ts';
+import { Session } from '../../src/relations/session.ts';
 
 export async function temporaryFolder() {
   return realpath(await mkdtemp(join(tmpdir(), 'cistern-test-')));

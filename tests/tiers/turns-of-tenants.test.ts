@@ -1,9 +1,9 @@
 import { rm } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
+import { Tiers } from '../../src/clickhouse/clickhouse.ts';
+import { FairQueue } from '../../src/clickhouse/fair-queue.ts';
 import { cancelled } from '../../src/common/call.ts';
-import { FairQueue } from '../../src/tiers/store/fair-queue.ts';
-import { Tiers } from '../../src/tiers/store/tiers.ts';
 import { backend } from '../support/backend.ts';
 import { temporaryFolder } from '../support/workspace.ts';
 

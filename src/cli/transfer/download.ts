@@ -3,7 +3,7 @@ import { link, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { CisternError, codeOf } from '../../common/errors.ts';
 import { newId } from '../../common/ids.ts';
-import type { ExportReply } from '../../datasets/export.ts';
+import type { ExportReply } from '../../datasets/transfer/export.ts';
 import { ProgressBar } from '../output/progress.ts';
 import { getBytes } from './link.ts';
 import { type Client, retrying, withFreshLinks } from './retry.ts';

@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import { z } from 'zod';
 import type { ToolResult } from '../../client/http-gateway.ts';
 import { CisternError, codeOf } from '../../common/errors.ts';
-import type { UploadReply } from '../../datasets/uploads.ts';
+import type { UploadReply } from '../../sources/upload/uploads.ts';
 import { ProgressBar } from '../output/progress.ts';
 import { fileChanged, putBytes } from './link.ts';
 import type { PlannedUpload } from './plan.ts';

@@ -1,5 +1,5 @@
-import type { inspect, list } from '../../datasets/catalog.ts';
-import type { DatasetReply } from '../../datasets/describe.ts';
+import type { DatasetReply } from '../../catalog/describe.ts';
+import type { inspect, list } from '../../datasets/read/list.ts';
 import { callTool } from './tools.ts';
 
 export type { ColumnProfile, Preview } from '../../engines/engine.ts';

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Caches } from '../../catalog/caches.ts';
 import { type Call, onAbort, type Tenant } from '../../common/call.ts';
 import type { Logger } from '../../common/log.ts';
 import {
@@ -13,7 +14,6 @@ import type { Lease } from '../../registry/leases.ts';
 import type { Db } from '../../registry/tables.ts';
 import { KEYS } from '../../store/keys.ts';
 import type { Store } from '../../store/store.ts';
-import type { Caches } from '../caches.ts';
 
 const POLL_MS = 300;
 const CONFIRMATION_POLL_MS = 50;

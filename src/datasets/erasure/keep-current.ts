@@ -1,3 +1,6 @@
+import { inTurn } from '../../catalog/commit.ts';
+import { noSuchDataset } from '../../catalog/find.ts';
+import { writeMetadata } from '../../catalog/metadata.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import {
@@ -14,11 +17,8 @@ import { readParents } from '../../registry/lineage.ts';
 import type { KeptReply } from '../../registry/replies.ts';
 import type { Db } from '../../registry/tables.ts';
 import { eraseSql, updateStorage, type Version } from '../../registry/versions.ts';
+import type { Services } from '../../services.ts';
 import { KEYS } from '../../store/keys.ts';
-import { noSuchDataset } from '../find.ts';
-import { writeMetadata } from '../metadata.ts';
-import type { Services } from '../services.ts';
-import { inTurn } from '../write.ts';
 import { changeRepliesAbout, keptReply, originOf, type PurgeReply, tracesOf } from './purge.ts';
 import { findRemains } from './remains.ts';
 import { eraseTraces, type Finish, type Traces } from './traces.ts';

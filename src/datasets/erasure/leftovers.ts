@@ -1,6 +1,6 @@
 import { metadataObjectKeys } from '../../iceberg/table.ts';
 import type { WatchedCall } from '../../registry/erasures.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../../services.ts';
 
 /** A failed write's files hold copies of what it read. No lineage leads an erasure to them, so they go at once. */
 export async function removeLeftovers({ registry: { db }, store }: Services, { reading }: WatchedCall): Promise<void> {

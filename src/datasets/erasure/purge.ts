@@ -1,14 +1,14 @@
+import { inTurn } from '../../catalog/commit.ts';
+import { isoTime } from '../../catalog/describe.ts';
+import { noSuchDataset } from '../../catalog/find.ts';
+import { freeName, withdraw } from '../../catalog/publish.ts';
 import type { Call } from '../../common/call.ts';
 import { type Dataset, deleteDataset, findDataset, findForgotten } from '../../registry/datasets.ts';
 import { changeReplies, type KeptReply, PURGED } from '../../registry/replies.ts';
 import type { Db } from '../../registry/tables.ts';
+import type { Services } from '../../services.ts';
 import { KEYS } from '../../store/keys.ts';
 import { removePrefix } from '../../store/store.ts';
-import { isoTime } from '../describe.ts';
-import { noSuchDataset } from '../find.ts';
-import { freeName, withdraw } from '../publish.ts';
-import type { Services } from '../services.ts';
-import { inTurn } from '../write.ts';
 import { findRemains, type Remains } from './remains.ts';
 import { eraseTraces, type Finish, type Traces } from './traces.ts';
 

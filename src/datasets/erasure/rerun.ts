@@ -1,8 +1,8 @@
+import { perform } from '../../catalog/perform.ts';
 import type { Call } from '../../common/call.ts';
 import { codeOf } from '../../common/errors.ts';
 import { isOvertaken, SourceErased, type WatchedCall } from '../../registry/erasures.ts';
-import { perform } from '../perform.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../../services.ts';
 import { removeLeftovers } from './leftovers.ts';
 
 const MOST_ATTEMPTS = 5;

@@ -5,8 +5,8 @@ import { addErasure } from '../../registry/erasures.ts';
 import { clearFinishedJobs } from '../../registry/jobs.ts';
 import type { Db } from '../../registry/tables.ts';
 import { type Reach, removeTransfersOf } from '../../registry/transfers.ts';
+import type { Services } from '../../services.ts';
 import { isTransferKey } from '../../store/keys.ts';
-import type { Services } from '../services.ts';
 
 /** The tables that hold callers' text or values. */
 const REPLY_TABLES = ['copies', 'erasures', 'jobs', 'receipts', 'transfers'];

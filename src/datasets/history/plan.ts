@@ -1,3 +1,7 @@
+import { findRestorable, getVersion } from '../../catalog/find.ts';
+import { sharedDatabases } from '../../catalog/reference/clickhouse.ts';
+import { fullName, sharedTables } from '../../catalog/reference/schemas.ts';
+import { isTierName } from '../../catalog/tier-tables.ts';
 import { checkAllowed, mayUse } from '../../common/access.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
@@ -6,11 +10,7 @@ import { isRoot } from '../../registry/ancestry.ts';
 import { type Dataset, findDatasetsById } from '../../registry/datasets.ts';
 import { isFollowed, type KnownParent, readParents } from '../../registry/lineage.ts';
 import { movedOn } from '../../registry/staleness.ts';
-import { findRestorable, getVersion } from '../find.ts';
-import { sharedDatabases } from '../live/shared.ts';
-import { isTierName } from '../live/tier-tables.ts';
-import { fullName, sharedTables } from '../reference/schemas.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../../services.ts';
 
 /** What a refresh of `root` rebuilds, parents before children. What can be known to fail does so here. */
 export async function planRefresh(services: Services, root: Dataset, call: Call): Promise<Dataset[]> {

@@ -1,14 +1,14 @@
+import { withQueryTimeout } from '../../catalog/bind.ts';
+import { type DatasetReply, describeDataset } from '../../catalog/describe.ts';
+import { getDataset } from '../../catalog/find.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError, toCisternError } from '../../common/errors.ts';
 import { listNames } from '../../common/text.ts';
 import { type Dataset, findDatasetsById } from '../../registry/datasets.ts';
 import { readParents } from '../../registry/lineage.ts';
-import { withQueryTimeout } from '../bind.ts';
-import { queryRows } from '../derive.ts';
-import { type DatasetReply, describeDataset } from '../describe.ts';
-import { getDataset } from '../find.ts';
-import type { Services } from '../services.ts';
-import { storeRows } from '../store-rows.ts';
+import type { Services } from '../../services.ts';
+import { queryRows } from '../write/derive.ts';
+import { storeRows } from '../write/store-rows.ts';
 import { checkRebuildable, engineFor, planRefresh } from './plan.ts';
 
 const MOST_NAMES = 100;

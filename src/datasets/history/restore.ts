@@ -1,14 +1,14 @@
+import { type Draft, writeVersion } from '../../catalog/commit.ts';
+import { type DatasetReply, isoTime } from '../../catalog/describe.ts';
+import { findRestorable, getVersion, noSuchDataset } from '../../catalog/find.ts';
+import { type Change, Overtaken, type Target } from '../../catalog/publish.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { type Dataset, findDataset } from '../../registry/datasets.ts';
 import { readFiles } from '../../registry/files.ts';
 import { readParents } from '../../registry/lineage.ts';
 import { findVersion } from '../../registry/versions.ts';
-import { type DatasetReply, isoTime } from '../describe.ts';
-import { findRestorable, getVersion, noSuchDataset } from '../find.ts';
-import { type Change, Overtaken, type Target } from '../publish.ts';
-import type { Services } from '../services.ts';
-import { type Draft, writeVersion } from '../write.ts';
+import type { Services } from '../../services.ts';
 
 /** Makes an earlier version the latest again. The new version names the same files. */
 export function restore(

@@ -3,11 +3,11 @@ import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { listNames } from '../../common/text.ts';
 import { scanSql } from '../../guard/tokens.ts';
-import { nameKey } from '../../ingest/names.ts';
 import { type Dataset, findDatasetsById } from '../../registry/datasets.ts';
 import { isFollowed, readParents } from '../../registry/lineage.ts';
 import { findVersion } from '../../registry/versions.ts';
-import type { Services } from '../services.ts';
+import { nameKey } from '../../schema/names.ts';
+import type { Services } from '../../services.ts';
 import { planRefresh } from './plan.ts';
 
 /** Each costs a walk up its lineage, and a few sentences of the reply. */

@@ -1,15 +1,15 @@
 import pMap from 'p-map';
+import { DESCRIPTION_BYTES } from '../../catalog/describe.ts';
+import { sharedLiveTables } from '../../catalog/reference/clickhouse.ts';
+import { schemaOfReference } from '../../catalog/reference/read.ts';
+import { fullName, sharedTables } from '../../catalog/reference/schemas.ts';
 import { mayUse } from '../../common/access.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { jsonBytes, takeWithin } from '../../common/json.ts';
 import type { CatalogEntry } from '../../registry/iceberg-catalog.ts';
 import { type Column, typeName } from '../../schema/types.ts';
-import { DESCRIPTION_BYTES } from '../describe.ts';
-import { sharedLiveTables } from '../live/shared.ts';
-import type { Services } from '../services.ts';
-import { schemaOfReference } from './read.ts';
-import { fullName, sharedTables } from './schemas.ts';
+import type { Services } from '../../services.ts';
 
 const MOST_TABLES = 100;
 const WARNING_BYTES = 3000;

@@ -1,11 +1,11 @@
+import { type Locate, reader, sharedKey } from '../../catalog/reference/read.ts';
+import { canBeShared, fullName } from '../../catalog/reference/schemas.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { readTable } from '../../iceberg/read.ts';
 import type { CatalogEntry } from '../../registry/iceberg-catalog.ts';
 import { childrenOf } from '../../schema/types.ts';
-import type { Services } from '../services.ts';
-import { type Locate, reader, sharedKey } from './read.ts';
-import { canBeShared, fullName } from './schemas.ts';
+import type { Services } from '../../services.ts';
 import { publishReference, stageReference } from './write.ts';
 
 /**

@@ -1,8 +1,10 @@
 /** What operators do to reference tables. Each is a plain Iceberg table, of which the registry holds only the name. */
+
+import { putTable, totalsOf } from '../../catalog/metadata.ts';
+import { fullName } from '../../catalog/reference/schemas.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { newId } from '../../common/ids.ts';
-import type { Rows } from '../../engines/duckdb/rows.ts';
 import {
   type CatalogEntry,
   dropTable,
@@ -13,11 +15,10 @@ import {
 import type { Db } from '../../registry/tables.ts';
 import type { DataFile } from '../../schema/table.ts';
 import type { Column } from '../../schema/types.ts';
+import type { Services } from '../../services.ts';
 import { KEYS } from '../../store/keys.ts';
 import { removePrefix } from '../../store/store.ts';
-import { putTable, totalsOf } from '../metadata.ts';
-import type { Services } from '../services.ts';
-import { fullName } from './schemas.ts';
+import type { Rows } from '../../workers/rows.ts';
 
 export interface ReferenceContent {
   /** The key of the table's own folder. */

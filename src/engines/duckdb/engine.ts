@@ -1,11 +1,11 @@
 import { createRequire } from 'node:module';
+import type { Tiers } from '../../clickhouse/clickhouse.ts';
 import type { Call } from '../../common/call.ts';
 import type { SqlFacts } from '../../guard/facts.ts';
-import type { Tiers } from '../../tiers/store/tiers.ts';
+import type { QueryRows } from '../../workers/rows.ts';
+import type { Workers } from '../../workers/workers.ts';
 import type { BoundQuery, Engine, FirstPage, Page, Spooling, Window } from '../engine.ts';
-import type { QueryRows } from './rows.ts';
 import { fetchSlice } from './slice.ts';
-import type { Workers } from './workers.ts';
 
 export class DuckdbEngine implements Engine {
   readonly dialect = 'duckdb';

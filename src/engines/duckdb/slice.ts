@@ -1,11 +1,11 @@
 import { join } from 'node:path';
+import type { Tiers } from '../../clickhouse/clickhouse.ts';
+import { identifier, literal } from '../../clickhouse/sql.ts';
 import type { Call } from '../../common/call.ts';
 import { newId } from '../../common/ids.ts';
 import { nearest } from '../../common/text.ts';
 import type { Condition, Needs } from '../../guard/facts.ts';
 import type { LocalTable } from '../../schema/table.ts';
-import { identifier, literal } from '../../tiers/store/sql.ts';
-import type { Tiers } from '../../tiers/store/tiers.ts';
 import type { LiveColumn, LiveTable } from '../engine.ts';
 
 const TIME = /^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d:\d\d)(?:\.(\d{1,6}))?(?:Z|\+00(?::00)?)?)?$/;

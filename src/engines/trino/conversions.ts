@@ -1,7 +1,7 @@
 /** Trino expressions that turn a result into what Iceberg can hold, or into what the protocol sends exactly. */
-import { checkColumnCount, checkNestingDepth } from '../../ingest/limits.ts';
-import { uniqueNames } from '../../ingest/names.ts';
-import { CONVERSION_NOTES, type Note, toWarnings } from '../../ingest/notes.ts';
+import { checkColumnCount, checkNestingDepth } from '../../relations/limits.ts';
+import { CONVERSION_NOTES, type Note, toWarnings } from '../../relations/notes.ts';
+import { uniqueNames } from '../../schema/names.ts';
 import { type Column, type ColumnType, PRIMITIVES, type PrimitiveKind } from '../../schema/types.ts';
 import type { TrinoColumn, TrinoType } from './wire.ts';
 

@@ -7,7 +7,7 @@ import type { DataFile } from '../../schema/table.ts';
 import type { Column } from '../../schema/types.ts';
 import { KEYS } from '../../store/keys.ts';
 import type { Store } from '../../store/store.ts';
-import type { Workers } from '../duckdb/workers.ts';
+import type { Workers } from '../../workers/workers.ts';
 import type { TableState } from '../engine.ts';
 
 /** What Cistern and Trino share, and the workers that can read it. */

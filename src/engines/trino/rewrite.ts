@@ -8,10 +8,10 @@ import {
   rebuildRow,
   transformList,
   transformMap,
-} from '../../ingest/nested-sql.ts';
+} from '../../relations/nested-sql.ts';
 import type { LocalTable, StagedTable } from '../../schema/table.ts';
 import type { ColumnType } from '../../schema/types.ts';
-import type { Workers } from '../duckdb/workers.ts';
+import type { Workers } from '../../workers/workers.ts';
 
 /** What changes, at any depth. */
 export interface Rewrite {

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { tenantKey } from '../../clickhouse/sql.ts';
 import type { Call, Tenant } from '../../common/call.ts';
 import { newId } from '../../common/ids.ts';
 import { claimSlot, releaseSlot, slotSchema } from '../../registry/query-slots.ts';
 import type { Db } from '../../registry/tables.ts';
-import { tenantKey } from '../../tiers/store/sql.ts';
 
 const WAIT_MS = 100;
 

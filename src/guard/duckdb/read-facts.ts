@@ -1,5 +1,5 @@
 import { CisternError } from '../../common/errors.ts';
-import type { Session } from '../../engines/duckdb/worker/session.ts';
+import type { Session } from '../../relations/session.ts';
 import { blankFacts, type SqlFacts, type StatementKind } from '../facts.ts';
 import { skimReferences, skimStatement } from '../skim.ts';
 import { scanSql, syntaxOf, type Token } from '../tokens.ts';

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import pMap from 'p-map';
 import { CisternError } from '../../common/errors.ts';
-import type { Services } from '../../datasets/services.ts';
+import type { Services } from '../../services.ts';
 import { KEYS } from '../../store/keys.ts';
 import type { Progress } from '../migrate/files.ts';
 import { absentIfMissing } from './archive.ts';

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { TIER_MIGRATIONS } from '../../../migrations/clickhouse/index.ts';
 import { CisternError } from '../../common/errors.ts';
 import { FORMAT_VERSION } from '../../registry/migrate.ts';
-import { TIER_TABLES } from '../../tiers/store/writer.ts';
+import { TIER_TABLES } from '../../tiers/writer.ts';
 
 export const FORMATS = { backup: 1, registry: FORMAT_VERSION, tiers: TIER_MIGRATIONS.length };
 

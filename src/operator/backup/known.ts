@@ -1,7 +1,7 @@
-import type { Services } from '../../datasets/services.ts';
 import { NO_TENANT, readArrivals } from '../../registry/arrivals.ts';
 import { recordBackups } from '../../registry/backups.ts';
 import { readMeta } from '../../registry/meta.ts';
+import type { Services } from '../../services.ts';
 import { INSTALL_ITEM } from '../migrate/copy.ts';
 import type { Archive } from './archive.ts';
 import { listBackups, ofInstall } from './manifests.ts';

@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
-import type { Services } from '../../datasets/services.ts';
 import { claimFolder } from '../../folder/ownership.ts';
 import { NO_TENANT, recordArrival } from '../../registry/arrivals.ts';
 import { type CatalogEntry, pointTable } from '../../registry/iceberg-catalog.ts';
 import { Registry } from '../../registry/registry.ts';
 import { sqliteBackend } from '../../registry/sqlite/backend.ts';
 import type { Db } from '../../registry/tables.ts';
+import type { Services } from '../../services.ts';
 import type { Settings } from '../../settings/settings.ts';
 import { type CopyReport, copyInstall } from '../migrate/copy.ts';
 import type { Install, Progress } from '../migrate/files.ts';

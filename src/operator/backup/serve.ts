@@ -1,10 +1,10 @@
+import { asOperator } from '../../catalog/perform.ts';
+import { exportTable } from '../../clickhouse/transfer.ts';
 import { shuttingDown } from '../../common/call.ts';
 import { Closers } from '../../common/closers.ts';
-import { asOperator } from '../../datasets/perform.ts';
-import type { Services } from '../../datasets/services.ts';
 import type { Backups } from '../../http/context.ts';
+import type { Services } from '../../services.ts';
 import type { Settings } from '../../settings/settings.ts';
-import { exportTable } from '../../tiers/store/transfer.ts';
 import { repeat } from '../../upkeep/schedule.ts';
 import { type Archive, openArchive } from './archive.ts';
 import type { Manifest } from './format.ts';

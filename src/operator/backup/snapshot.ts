@@ -1,4 +1,4 @@
-import { canBeShared } from '../../datasets/reference/schemas.ts';
+import { canBeShared } from '../../catalog/reference/schemas.ts';
 import { type CatalogEntry, readOperatorTables } from '../../registry/iceberg-catalog.ts';
 import type { Db, Tables } from '../../registry/tables.ts';
 

@@ -1,12 +1,12 @@
+import type { TableFile } from '../../clickhouse/transfer.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { newId } from '../../common/ids.ts';
 import { VERSION } from '../../common/version.ts';
-import type { Services } from '../../datasets/services.ts';
 import { isLeaseLive } from '../../registry/leases.ts';
 import { settleMeta, stampMeta } from '../../registry/meta.ts';
-import type { TableFile } from '../../tiers/store/transfer.ts';
-import type { TierTable } from '../../tiers/store/writer.ts';
+import type { Services } from '../../services.ts';
+import type { TierTable } from '../../tiers/writer.ts';
 import { auditRecords } from '../migrate/audit.ts';
 import type { Progress } from '../migrate/files.ts';
 import { type Archive, openArchive } from './archive.ts';

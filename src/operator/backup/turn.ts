@@ -1,7 +1,7 @@
 import type { Call } from '../../common/call.ts';
-import type { Services } from '../../datasets/services.ts';
 import { isLeaseLive } from '../../registry/leases.ts';
 import { settleMeta } from '../../registry/meta.ts';
+import type { Services } from '../../services.ts';
 
 const NOBODY = '';
 

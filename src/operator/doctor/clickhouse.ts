@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { TIER_MIGRATIONS } from '../../../migrations/clickhouse/index.ts';
+import { COLD_POLICY } from '../../clickhouse/cold.ts';
+import { ask, hasRoom, loadTables } from '../../clickhouse/condition.ts';
+import { EmbeddedClickhouse } from '../../clickhouse/embedded/driver.ts';
+import { identifier, literal } from '../../clickhouse/sql.ts';
 import { CisternError, messageOf } from '../../common/errors.ts';
 import { folderLayout } from '../../folder/layout.ts';
 import { claimFolder, findOwner } from '../../folder/ownership.ts';
 import { Disk } from '../../store/disk.ts';
-import { COLD_POLICY } from '../../tiers/store/cold.ts';
-import { ask, hasRoom, loadTables } from '../../tiers/store/condition.ts';
-import { EmbeddedClickhouse } from '../../tiers/store/embedded/clickhouse.ts';
-import { identifier, literal } from '../../tiers/store/sql.ts';
 import { type Check, type Examination, type Finding, failed, ok } from './check.ts';
 import { scratchFolder } from './machine.ts';
 
@@ -78,7 +78,7 @@ async function askOwner(dataDir: string): Promise<Finding> {
 
 /** Creates and migrates nothing. */
 async function tryServer(url: string, { settings, closers }: Examination): Promise<Finding> {
-  const { ServerClickhouse } = await import('../../tiers/store/server/clickhouse.ts');
+  const { ServerClickhouse } = await import('../../clickhouse/server/driver.ts');
   const clickhouse = ServerClickhouse.outside(url, PATIENCE_SECONDS);
   closers.add(() => clickhouse.close());
   const name = `ClickHouse ${await ask(clickhouse, 'SELECT version()')} at ${new URL(url).origin}`;

@@ -4,9 +4,9 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Closers } from '../../common/closers.ts';
 import { newId } from '../../common/ids.ts';
-import { WorkerPool } from '../../engines/duckdb/pool.ts';
 import { checkCombinations } from '../../settings/combinations.ts';
 import { Disk } from '../../store/disk.ts';
+import { WorkerPool } from '../../workers/pool.ts';
 import { type Check, failed, ok } from './check.ts';
 
 export const settingsCheck: Check = {

@@ -1,9 +1,9 @@
 import type { Call } from '../../common/call.ts';
 import { listNames } from '../../common/text.ts';
-import type { Services } from '../../datasets/services.ts';
 import { NO_TENANT, recordArrival } from '../../registry/arrivals.ts';
 import { upgradeLineage } from '../../registry/lineage-upgrade.ts';
 import { type Db, inBatches } from '../../registry/tables.ts';
+import type { Services } from '../../services.ts';
 import { copyDataset } from './datasets.ts';
 import type { Copy, Install, Progress } from './files.ts';
 import { copyAuditKeys, copyPaperwork } from './paperwork.ts';

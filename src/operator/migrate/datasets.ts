@@ -1,5 +1,5 @@
+import { writeMetadata } from '../../catalog/metadata.ts';
 import { CisternError } from '../../common/errors.ts';
-import { writeMetadata } from '../../datasets/metadata.ts';
 import { recordArrival } from '../../registry/arrivals.ts';
 import { toFile } from '../../registry/files.ts';
 import { dropTable, identOf, pointTable } from '../../registry/iceberg-catalog.ts';

@@ -3,8 +3,8 @@ import pMap from 'p-map';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { newId } from '../../common/ids.ts';
-import type { Services } from '../../datasets/services.ts';
 import type { Db } from '../../registry/tables.ts';
+import type { Services } from '../../services.ts';
 import type { Store } from '../../store/store.ts';
 
 const PARALLEL_FILES = 4;

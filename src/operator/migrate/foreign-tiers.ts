@@ -3,17 +3,17 @@
  * must never share a database: each would see the other's rows, and bring back what the other erased.
  */
 import { existsSync } from 'node:fs';
+import type { Clickhouse } from '../../clickhouse/driver.ts';
+import { EmbeddedClickhouse } from '../../clickhouse/embedded/driver.ts';
+import { explain } from '../../clickhouse/errors.ts';
+import { identifier, literal } from '../../clickhouse/sql.ts';
 import { Closers } from '../../common/closers.ts';
 import { CisternError } from '../../common/errors.ts';
 import { newId } from '../../common/ids.ts';
 import { folderLayout } from '../../folder/layout.ts';
 import { readMeta } from '../../registry/meta.ts';
 import type { Settings } from '../../settings/settings.ts';
-import type { Clickhouse } from '../../tiers/store/clickhouse.ts';
-import { EmbeddedClickhouse } from '../../tiers/store/embedded/clickhouse.ts';
-import { explain } from '../../tiers/store/errors.ts';
-import { identifier, literal } from '../../tiers/store/sql.ts';
-import { TIER_TABLES } from '../../tiers/store/writer.ts';
+import { TIER_TABLES } from '../../tiers/writer.ts';
 import { peekRegistry } from '../doctor/registry.ts';
 
 export interface TierUse {
@@ -78,6 +78,6 @@ async function readUse(settings: Settings, closers: Closers): Promise<TierUse | 
 async function connect({ clickhouseUrl, queryTimeoutSeconds, dataDir }: Settings): Promise<Clickhouse | undefined> {
   const folder = folderLayout(dataDir).tiers;
   if (!clickhouseUrl) return existsSync(folder) ? EmbeddedClickhouse.open(folder) : undefined;
-  const { ServerClickhouse } = await import('../../tiers/store/server/clickhouse.ts');
+  const { ServerClickhouse } = await import('../../clickhouse/server/driver.ts');
   return ServerClickhouse.outside(clickhouseUrl, queryTimeoutSeconds);
 }

@@ -1,9 +1,9 @@
 import { CisternError } from '../../common/errors.ts';
 import { listNames } from '../../common/text.ts';
-import type { Services } from '../../datasets/services.ts';
 import { readArrivals } from '../../registry/arrivals.ts';
 import type { Db, Tables } from '../../registry/tables.ts';
 import { findVersion } from '../../registry/versions.ts';
+import type { Services } from '../../services.ts';
 import { findUnrecorded, NOTHING_UNRECORDED, type Unrecorded } from './unrecorded.ts';
 
 type DatasetRow = Tables['datasets'];

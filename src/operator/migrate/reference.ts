@@ -1,6 +1,6 @@
+import { canBeShared, fullName } from '../../catalog/reference/schemas.ts';
 import { sha256 } from '../../common/ids.ts';
 import { rehome } from '../../datasets/reference/rehome.ts';
-import { canBeShared, fullName } from '../../datasets/reference/schemas.ts';
 import { NO_TENANT, readArrivals, recordArrival } from '../../registry/arrivals.ts';
 import { type CatalogEntry, readOperatorTables } from '../../registry/iceberg-catalog.ts';
 import type { Db } from '../../registry/tables.ts';

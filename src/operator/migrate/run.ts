@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
 import { constants, copyFile } from 'node:fs/promises';
+import { tenantKey } from '../../clickhouse/sql.ts';
+import { exportTable } from '../../clickhouse/transfer.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { newId } from '../../common/ids.ts';
-import type { Services } from '../../datasets/services.ts';
 import { folderLayout } from '../../folder/layout.ts';
 import { claimFolder } from '../../folder/ownership.ts';
 import { settleMeta } from '../../registry/meta.ts';
+import type { Services } from '../../services.ts';
 import type { Settings } from '../../settings/settings.ts';
-import { tenantKey } from '../../tiers/store/sql.ts';
-import { exportTable } from '../../tiers/store/transfer.ts';
 import { operate } from '../open.ts';
 import { type CopyReport, copyInstall } from './copy.ts';
 import type { Install, Progress } from './files.ts';

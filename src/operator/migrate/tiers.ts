@@ -1,11 +1,11 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { SUPERSEDE_SHARED_KEYS } from '../../../migrations/clickhouse/0002-fact-keys.ts';
+import type { Tiers } from '../../clickhouse/clickhouse.ts';
+import { type Imported, importTable, type TableFile } from '../../clickhouse/transfer.ts';
 import { newId } from '../../common/ids.ts';
 import { readTierMarks } from '../../registry/tier-tables.ts';
-import type { Tiers } from '../../tiers/store/tiers.ts';
-import { type Imported, importTable, type TableFile } from '../../tiers/store/transfer.ts';
-import type { TierTable } from '../../tiers/store/writer.ts';
+import type { TierTable } from '../../tiers/writer.ts';
 import { readArrivedRows } from './arrived-rows.ts';
 import { readErasedUsers } from './erased-users.ts';
 import type { Copy } from './files.ts';

@@ -2,10 +2,11 @@
  * Registry format 1 kept no arrivals. For a tenant that was copied then, the target's audit record has to say what may
  * have been erased since.
  */
-import type { Services } from '../../datasets/services.ts';
+
 import { readArrival } from '../../registry/arrivals.ts';
 import type { Db, Tables } from '../../registry/tables.ts';
 import { readTierMarks } from '../../registry/tier-tables.ts';
+import type { Services } from '../../services.ts';
 
 type DatasetRow = Tables['datasets'];
 

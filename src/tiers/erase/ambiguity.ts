@@ -1,7 +1,7 @@
+import type { Tiers } from '../../clickhouse/clickhouse.ts';
+import { tenantKey } from '../../clickhouse/sql.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
-import { tenantKey } from '../store/sql.ts';
-import type { Tiers } from '../store/tiers.ts';
 import { hashedEquals } from './delete.ts';
 import { KINDS, type Kind, type Selection, targetsOf } from './selection.ts';
 

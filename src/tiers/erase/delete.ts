@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
+import type { Asker, Tiers } from '../../clickhouse/clickhouse.ts';
 import { sha256 } from '../../common/ids.ts';
-import type { Asker, Tiers } from '../store/tiers.ts';
-import type { TierTable } from '../store/writer.ts';
+import type { TierTable } from '../writer.ts';
 
 /** Compares by hash, because ClickHouse keeps the text of a deletion in a file beside the table while it runs. */
 export function hashedEquals(column: string, value: string): string {

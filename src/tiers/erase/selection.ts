@@ -1,7 +1,7 @@
 /** Which rows of which tables the arguments of forget_memory mean. */
 import { CisternError } from '../../common/errors.ts';
 import { CONVERSATION } from '../scope.ts';
-import type { TierTable } from '../store/writer.ts';
+import type { TierTable } from '../writer.ts';
 
 export const KINDS = ['event', 'case', 'record', 'entity'] as const;
 const SELECTORS = ['user_id', 'session_id', 'domain', 'id', 'src', 'dst', 'relation'] as const;

@@ -1,8 +1,8 @@
-import { TIER_TABLES } from '../../datasets/live/tier-tables.ts';
-import type { Selected } from '../../datasets/select.ts';
-import type { Services } from '../../datasets/services.ts';
+import { TIER_TABLES } from '../../catalog/tier-tables.ts';
+import type { Selected } from '../../datasets/read/select.ts';
 import { addTierCopies } from '../../registry/copies.ts';
 import type { WatchedCall } from '../../registry/erasures.ts';
+import type { Services } from '../../services.ts';
 
 /** Records that a query's rows are about to be loaded into a tier, so that an erasure of their source names the copy. */
 export async function traceLoad(

@@ -1,5 +1,5 @@
 /** How two values compare: by what they are, whether or not the filter puts them in quotes. */
-import { literal } from '../store/sql.ts';
+import { literal } from '../../clickhouse/sql.ts';
 import { parseIsoTime, parseTime } from '../time.ts';
 import { asText, constant, numberIn, type Readings, type Value } from './values.ts';
 

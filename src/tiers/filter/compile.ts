@@ -1,7 +1,8 @@
 /** Rebuilds a caller's filter from an allow-list. Its names and values reach ClickHouse only as escaped strings. */
+
+import { literal } from '../../clickhouse/sql.ts';
 import { shorten } from '../../common/text.ts';
 import { kinship } from '../kin.ts';
-import { literal } from '../store/sql.ts';
 import { parseTime } from '../time.ts';
 import { Bindings, hasReferences } from './bindings.ts';
 import { among, isMeasure, ORDERINGS, order } from './compare.ts';

@@ -1,5 +1,5 @@
 /** A row's attributes as pairs of a dotted name and JSON text, so that `{"a.b": 1}` and `{"a": {"b": 1}}` are alike. */
-import { literal } from '../store/sql.ts';
+import { literal } from '../../clickhouse/sql.ts';
 import { Bindings } from './bindings.ts';
 
 const MOST_LEVELS = 12;

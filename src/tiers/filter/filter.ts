@@ -1,6 +1,7 @@
 /** A caller's filter, read against the rows that it is for. */
+
+import type { QuerySettings } from '../../clickhouse/driver.ts';
 import { listNames, shorten } from '../../common/text.ts';
-import type { QuerySettings } from '../store/clickhouse.ts';
 import { Compiler } from './compile.ts';
 import { type Columns, columnNamed } from './names.ts';
 import type { Parsed } from './parse.ts';

@@ -1,7 +1,7 @@
 /** The names that the rows of a domain have. */
 import { distance } from 'fastest-levenshtein';
+import type { QuerySettings } from '../../clickhouse/driver.ts';
 import { nearest } from '../../common/text.ts';
-import type { QuerySettings } from '../store/clickhouse.ts';
 import { Bindings } from './bindings.ts';
 import { entriesSql, folded, levelsOf, spellingsOf } from './entries.ts';
 

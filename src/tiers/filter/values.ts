@@ -1,6 +1,7 @@
 /** The values of a filter, and the ways to read one as a ClickHouse expression. A reading that does not fit is NULL. */
+
+import { literal } from '../../clickhouse/sql.ts';
 import { shorten } from '../../common/text.ts';
-import { literal } from '../store/sql.ts';
 import { EPOCH_UNITS, parseTime, TIME_FORMS } from '../time.ts';
 import type { Bindings, Template } from './bindings.ts';
 import { refuse } from './refuse.ts';

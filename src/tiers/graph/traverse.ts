@@ -1,11 +1,12 @@
 /** Breadth-first search with one query a hop, which is faster than a recursive query and needs no guard for cycles. */
+
+import { literal } from '../../clickhouse/sql.ts';
 import type { Call } from '../../common/call.ts';
-import type { Services } from '../../datasets/services.ts';
+import type { Services } from '../../services.ts';
 import { withAttributes } from '../attributes.ts';
 import { type Envelope, envelope, type TierRow } from '../envelope.ts';
 import { tally } from '../hot/insights.ts';
 import { inDomain } from '../scope.ts';
-import { literal } from '../store/sql.ts';
 
 export const MOST_HOPS = 6;
 /** New entities from any one entity. */

@@ -1,17 +1,18 @@
 /** A case is one row of its own and a copy of each event, so it outlives the events. */
+
+import { literal, tenantKey } from '../../clickhouse/sql.ts';
+import { tierRowBytes } from '../../clickhouse/usage.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { newId } from '../../common/ids.ts';
 import { jsonBytes, takeWithin } from '../../common/json.ts';
 import { shorten } from '../../common/text.ts';
-import type { Services } from '../../datasets/services.ts';
+import type { Services } from '../../services.ts';
 import { withAttributes } from '../attributes.ts';
 import { type Envelope, envelope, type TierRow } from '../envelope.ts';
 import { deleteRows, hashedEquals } from '../erase/delete.ts';
 import { writeOnce } from '../once.ts';
 import { checkNotReserved, inDomain, writeKey } from '../scope.ts';
-import { literal, tenantKey } from '../store/sql.ts';
-import { tierRowBytes } from '../store/usage.ts';
 import { type EventSearch, explainNoMatch, type Matching, MOST_EVENTS, matchingEvents, UNEXPIRED } from './events.ts';
 import { describeEvents } from './insights.ts';
 

@@ -1,11 +1,11 @@
+import type { QuerySettings } from '../../clickhouse/driver.ts';
 import type { Call } from '../../common/call.ts';
-import type { Services } from '../../datasets/services.ts';
+import type { Services } from '../../services.ts';
 import { withAttributes } from '../attributes.ts';
 import { type Envelope, envelope, type TierRow } from '../envelope.ts';
 import { type Filter, readFilter } from '../filter/filter.ts';
 import { parseFilter } from '../filter/parse.ts';
 import { inDomain } from '../scope.ts';
-import type { QuerySettings } from '../store/clickhouse.ts';
 import { describeEvents } from './insights.ts';
 
 /** A table's TTL removes rows only when it next merges. */

@@ -1,9 +1,10 @@
 /** Rows that were read from a tier table, whose columns for Cistern's own use are no attributes. */
+
+import { TIER_TABLES } from '../../catalog/tier-tables.ts';
+import { literal, tenantKey } from '../../clickhouse/sql.ts';
 import type { Call } from '../../common/call.ts';
 import { isObject } from '../../common/is-object.ts';
-import { TIER_TABLES } from '../../datasets/live/tier-tables.ts';
-import type { Services } from '../../datasets/services.ts';
-import { literal, tenantKey } from '../store/sql.ts';
+import type { Services } from '../../services.ts';
 
 type Row = Record<string, unknown>;
 

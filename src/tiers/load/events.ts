@@ -1,10 +1,10 @@
+import { literal, tenantKey } from '../../clickhouse/sql.ts';
 import type { Call } from '../../common/call.ts';
 import { newId } from '../../common/ids.ts';
-import type { Services } from '../../datasets/services.ts';
+import type { Services } from '../../services.ts';
 import { deleteRows } from '../erase/delete.ts';
 import { DEFAULT_WINDOW_MINUTES } from '../hot/events.ts';
 import { writeKey } from '../scope.ts';
-import { literal, tenantKey } from '../store/sql.ts';
 import { shapeRow } from './shapes.ts';
 import type { Source, Stored } from './source.ts';
 

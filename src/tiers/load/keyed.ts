@@ -1,6 +1,6 @@
 /** Loads rows that replace those with the same key. */
 import type { Call } from '../../common/call.ts';
-import type { Services } from '../../datasets/services.ts';
+import type { Services } from '../../services.ts';
 import { type KeyedTable, keyOf, prepareToReplace } from '../versions.ts';
 import { storeRecords } from '../warm/store.ts';
 import { type Shaped, shapeRow } from './shapes.ts';

@@ -1,10 +1,10 @@
+import { tierRowBytes } from '../../clickhouse/usage.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
-import type { Services } from '../../datasets/services.ts';
+import type { Services } from '../../services.ts';
 import { type Envelope, envelope } from '../envelope.ts';
 import { writeOnce } from '../once.ts';
 import { checkNotReserved } from '../scope.ts';
-import { tierRowBytes } from '../store/usage.ts';
 import { storeEvents } from './events.ts';
 import { storeKeyed } from './keyed.ts';
 import { BadRow, describeShape, shapeRow, type Target } from './shapes.ts';

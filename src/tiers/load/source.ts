@@ -2,8 +2,8 @@ import { createReadStream } from 'node:fs';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { parseExactJson } from '../../common/json.ts';
-import { selectRows } from '../../datasets/select.ts';
-import type { Services } from '../../datasets/services.ts';
+import { selectRows } from '../../datasets/read/select.ts';
+import type { Services } from '../../services.ts';
 import { traceLoad } from '../erase/trace.ts';
 import { copyCleaner } from './copies.ts';
 

@@ -1,4 +1,4 @@
-import { literal } from '../store/sql.ts';
+import { literal } from '../../clickhouse/sql.ts';
 import type { Slice } from './slice.ts';
 import type { QueryTerm } from './text/query.ts';
 

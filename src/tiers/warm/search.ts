@@ -1,11 +1,11 @@
+import { literal } from '../../clickhouse/sql.ts';
 import type { Call } from '../../common/call.ts';
-import type { Services } from '../../datasets/services.ts';
+import type { Services } from '../../services.ts';
 import { withAttributes } from '../attributes.ts';
 import { type Envelope, envelope } from '../envelope.ts';
 import { readFilter } from '../filter/filter.ts';
 import { parseFilter } from '../filter/parse.ts';
 import { CONVERSATION } from '../scope.ts';
-import { literal } from '../store/sql.ts';
 import { bm25Sql, statisticsOf } from './bm25.ts';
 import { depthFor, fuse, unmatchedInsight } from './fuse.ts';
 import { indexHint, nearestTo } from './nearest.ts';

@@ -1,8 +1,8 @@
+import type { QuerySettings } from '../../clickhouse/driver.ts';
+import { literal, tenantKey } from '../../clickhouse/sql.ts';
 import type { Call } from '../../common/call.ts';
-import type { Services } from '../../datasets/services.ts';
+import type { Services } from '../../services.ts';
 import type { Filter } from '../filter/filter.ts';
-import type { QuerySettings } from '../store/clickhouse.ts';
-import { literal, tenantKey } from '../store/sql.ts';
 
 /** What tells one record of a domain from another. */
 export interface RecordKey {

@@ -1,7 +1,7 @@
+import { tenantKey } from '../../clickhouse/sql.ts';
 import type { Call } from '../../common/call.ts';
 import { sha256 } from '../../common/ids.ts';
-import type { Services } from '../../datasets/services.ts';
-import { tenantKey } from '../store/sql.ts';
+import type { Services } from '../../services.ts';
 import { clockVersion, keyOf, prepareToReplace } from '../versions.ts';
 import { embedNow } from './embedding/index-rows.ts';
 import { termsOf } from './text/words.ts';

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { forget } from '../../datasets/forget.ts';
+import { update } from '../../datasets/edit/update.ts';
+import { forget } from '../../datasets/history/forget.ts';
 import { refresh } from '../../datasets/history/refresh.ts';
 import { restore } from '../../datasets/history/restore.ts';
-import { update } from '../../datasets/update.ts';
 import { checkJob } from '../../jobs/check.ts';
 import { defineTool, type Tool } from '../tool.ts';
 import { labels, name, plainText, sql, version } from './fields.ts';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { inspect, list } from '../../datasets/catalog.ts';
-import { query } from '../../datasets/pages/query.ts';
-import { recall } from '../../datasets/read.ts';
+import { inspect, list } from '../../datasets/read/list.ts';
+import { query } from '../../datasets/read/pages/query.ts';
+import { recall } from '../../datasets/read/recall.ts';
 import { discover } from '../../datasets/reference/discover.ts';
 import { defineTool, type Tool } from '../tool.ts';
 import { readableName as name, plainText, sql, tags, version, window } from './fields.ts';

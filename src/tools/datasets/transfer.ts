@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { exportRows } from '../../datasets/export.ts';
-import { offerIngest } from '../../datasets/streams/ingest.ts';
-import { offerStream } from '../../datasets/streams/read.ts';
-import { startUpload } from '../../datasets/uploads.ts';
-import { EXPORT_FORMATS } from '../../transfer/export/formats.ts';
+import { exportRows } from '../../datasets/transfer/export.ts';
+import { offerIngest } from '../../datasets/transfer/stream-in.ts';
+import { offerStream } from '../../datasets/transfer/stream-out.ts';
+import { EXPORT_FORMATS } from '../../formats/export-formats.ts';
+import { startUpload } from '../../sources/upload/uploads.ts';
 import { defineTool, type Tool } from '../tool.ts';
 import { name, plainText, readableName, sql, writing } from './fields.ts';
 

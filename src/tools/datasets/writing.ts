@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { derive } from '../../datasets/derive.ts';
-import { remember } from '../../datasets/remember.ts';
-import { nameIn } from '../../datasets/scratch.ts';
-import { sourceArgument } from '../../datasets/sources.ts';
-import { importOptions } from '../../ingest/options.ts';
+import { nameIn } from '../../catalog/scratch.ts';
+import { derive } from '../../datasets/write/derive.ts';
+import { remember } from '../../datasets/write/remember.ts';
+import { importOptions } from '../../formats/options.ts';
+import { sourceArgument } from '../../sources/open.ts';
 import { defineTool, type Tool } from '../tool.ts';
 import { labels, name, sql, target, writing } from './fields.ts';
 

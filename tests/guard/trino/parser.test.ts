@@ -1,8 +1,8 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
+import { TrinoParser } from '../../../src/engines/trino/parser/parser.ts';
 import { MAX_SQL_NESTING } from '../../../src/guard/size.ts';
-import { TrinoParser } from '../../../src/guard/trino/parser.ts';
 
 const NEVER = new AbortController().signal;
 
@@ -72,7 +72,7 @@ test('closing fails the texts that wait, and later ones', async () => {
 });
 
 test('the built parser runs on plain Node, and lets the process end without being closed', async () => {
-  const built = new URL('../../../dist/src/guard/trino/parser.js', import.meta.url);
+  const built = new URL('../../../dist/src/engines/trino/parser/parser.js', import.meta.url);
   const script = `const { TrinoParser } = await import(${JSON.stringify(built)});
     console.log((await new TrinoParser().readFacts('SELECT 1', new AbortController().signal)).dialect);`;
   const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '--eval', script]);

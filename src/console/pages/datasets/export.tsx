@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { ExportReply } from '../../../datasets/export.ts';
+import type { ExportReply } from '../../../datasets/transfer/export.ts';
 import { callTool } from '../../api/tools.ts';
 import { Form, SelectField } from '../../components/controls.tsx';
 import { Dialog } from '../../components/dialog.tsx';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { ColumnReply } from '../../../datasets/describe.ts';
+import type { ColumnReply } from '../../../catalog/describe.ts';
 import type { ColumnProfile, Inspected, Preview } from '../../api/datasets.ts';
 import { callTool } from '../../api/tools.ts';
 import { Pager, type Paging, usePaging } from '../../components/pager.tsx';

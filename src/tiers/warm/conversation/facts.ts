@@ -1,10 +1,10 @@
 import { foldedKey } from '../../../../migrations/clickhouse/0002-fact-keys.ts';
+import { literal } from '../../../clickhouse/sql.ts';
 import type { Call } from '../../../common/call.ts';
 import { newId } from '../../../common/ids.ts';
-import type { Services } from '../../../datasets/services.ts';
+import type { Services } from '../../../services.ts';
 import { type Envelope, envelope } from '../../envelope.ts';
 import { CONVERSATION } from '../../scope.ts';
-import { literal } from '../../store/sql.ts';
 import { Slice } from '../slice.ts';
 import { embedRecords, type NewRecord, writeRecords } from '../store.ts';
 import { dateTags } from '../text/tags.ts';

@@ -1,8 +1,8 @@
+import { literal } from '../../../clickhouse/sql.ts';
 import type { Call } from '../../../common/call.ts';
-import type { Services } from '../../../datasets/services.ts';
+import type { Services } from '../../../services.ts';
 import { type Envelope, envelope, type TierRow } from '../../envelope.ts';
 import { CONVERSATION } from '../../scope.ts';
-import { literal } from '../../store/sql.ts';
 import { unmatchedInsight } from '../fuse.ts';
 import { indexHint } from '../nearest.ts';
 import { Slice } from '../slice.ts';

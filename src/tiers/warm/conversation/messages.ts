@@ -1,11 +1,11 @@
+import { literal, tenantKey } from '../../../clickhouse/sql.ts';
+import { tierRowBytes } from '../../../clickhouse/usage.ts';
 import type { Call } from '../../../common/call.ts';
 import { CisternError } from '../../../common/errors.ts';
 import { newId, sha256 } from '../../../common/ids.ts';
-import type { Services } from '../../../datasets/services.ts';
+import type { Services } from '../../../services.ts';
 import { type Envelope, envelope } from '../../envelope.ts';
 import { CONVERSATION } from '../../scope.ts';
-import { literal, tenantKey } from '../../store/sql.ts';
-import { tierRowBytes } from '../../store/usage.ts';
 import { Slice } from '../slice.ts';
 import { embedRecords, type NewRecord, writeRecords } from '../store.ts';
 import { dateTags, turnTags } from '../text/tags.ts';

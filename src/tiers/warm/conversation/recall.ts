@@ -1,4 +1,4 @@
-import { literal } from '../../store/sql.ts';
+import { literal } from '../../../clickhouse/sql.ts';
 import { bm25Sql, countSql, idf, statisticsOf } from '../bm25.ts';
 import { byScore, depthFor, fuse } from '../fuse.ts';
 import { type Nearest, nearestTo } from '../nearest.ts';

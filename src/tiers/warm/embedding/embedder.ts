@@ -1,7 +1,7 @@
 import { sha256 } from '../../../common/ids.ts';
 import { cut } from '../../../common/text.ts';
-import type { Services } from '../../../datasets/services.ts';
-import { requestEmbeddings } from './provider.ts';
+import { requestEmbeddings } from '../../../models/embedding.ts';
+import type { Services } from '../../../services.ts';
 import { createVectorTable } from './tables.ts';
 
 /** Within the context of the common models. Keyword search still covers the rest of a text. */

@@ -1,7 +1,7 @@
-import type { Services } from '../../../datasets/services.ts';
-import { literal } from '../../store/sql.ts';
+import { literal } from '../../../clickhouse/sql.ts';
+import { TextsRefused } from '../../../models/embedding.ts';
+import type { Services } from '../../../services.ts';
 import { type Embedder, embedderOf } from './embedder.ts';
-import { TextsRefused } from './provider.ts';
 import { eraseStrayVectors, VECTOR_KEY, vectorTables } from './tables.ts';
 
 const BATCH_ROWS = 64;

@@ -2,7 +2,7 @@
  * Vectors have a table for each model, because an HNSW index takes one length and no gaps. A vector counts only while
  * a record has its key, which includes a digest of the text, so a late one cannot bring back or change a record.
  */
-import type { Tiers } from '../../store/tiers.ts';
+import type { Tiers } from '../../../clickhouse/clickhouse.ts';
 
 export const VECTOR_KEY = 'tenant, domain, user_id, id, digest';
 

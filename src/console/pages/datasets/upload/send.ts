@@ -1,4 +1,4 @@
-import type { UploadReply } from '../../../../datasets/uploads.ts';
+import type { UploadReply } from '../../../../sources/upload/uploads.ts';
 import { ApiError, errorOf, UNREACHABLE } from '../../../api/request.ts';
 import { type CallOptions, callTool } from '../../../api/tools.ts';
 import { formatBytes } from '../../../format.ts';

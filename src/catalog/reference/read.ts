@@ -1,0 +1,73 @@
+import { CisternError } from '../../common/errors.ts';
+import { didYouMean } from '../../common/text.ts';
+import type { TableState } from '../../engines/engine.ts';
+import { DIALECT_NAMES, type Dialect } from '../../guard/facts.ts';
+import type { TableRequest } from '../../guard/policy.ts';
+import { type ForeignSchema, type ForeignTable, type GetObject, readSchema, readTable } from '../../iceberg/read.ts';
+import type { CatalogEntry } from '../../registry/iceberg-catalog.ts';
+import type { Services } from '../../services.ts';
+import { KEYS } from '../../store/keys.ts';
+import type { Store } from '../../store/store.ts';
+import { fullName } from './schemas.ts';
+
+const DISCOVER_HINT = 'discover_reference_data lists the shared tables.';
+
+/** Gives the store key of a location in a table's metadata. */
+export type Locate = (uri: string) => string | undefined;
+
+/** The state of a shared table, as the engine of `dialect` needs it. */
+export async function referenceState(
+  services: Services,
+  shared: CatalogEntry[],
+  { schema, name, version }: TableRequest,
+  dialect: Dialect,
+): Promise<TableState> {
+  const entry = shared.find(({ namespace, table }) => namespace === schema && table === name);
+  const [written, prefix] = [`${schema}.${name}`, `${DIALECT_NAMES[dialect]} SQL error:`];
+  if (!entry) {
+    const hint = didYouMean(written, shared.map(fullName)) + DISCOVER_HINT;
+    throw new CisternError('not_found', `${prefix} there is no reference table "${written}".`, hint);
+  }
+  if (version !== undefined) {
+    throw new CisternError('sql_error', `${prefix} a reference table has no versions.`, `Write ${written} alone.`);
+  }
+  const metadataUri = entry.location;
+  // Trino follows the metadata itself, and applies delete files.
+  if (dialect === 'trino') return { ...(await schemaOfReference(services, entry)), fileKeys: [], metadataUri };
+  const { columns, fieldIds, files, unreadable } = await tableOfReference(services, entry);
+  if (unreadable) throw cannotRead(entry, `DuckDB would misread it, since ${unreadable}`);
+  const fileKeys = files.map(({ uri }) => sharedKey(entry, services.store.keyOf(uri)));
+  return { columns, fieldIds, fileKeys, metadataUri };
+}
+
+export async function schemaOfReference({ caches, store }: Services, entry: CatalogEntry): Promise<ForeignSchema> {
+  const schema =
+    caches.referenceSchemas.get(entry.location) ?? (await readSchema(entry.location, reader(store, entry)));
+  caches.referenceSchemas.set(entry.location, schema);
+  return schema;
+}
+
+export async function tableOfReference({ caches, store }: Services, entry: CatalogEntry): Promise<ForeignTable> {
+  const table = caches.referenceTables.get(entry.location) ?? (await readTable(entry.location, reader(store, entry)));
+  caches.referenceTables.set(entry.location, table);
+  return table;
+}
+
+export function reader(store: Store, entry: CatalogEntry, locate: Locate = (uri) => store.keyOf(uri)): GetObject {
+  return async (uri) =>
+    (await store.get(sharedKey(entry, locate(uri)))) ?? Promise.reject(cannotRead(entry, 'a file of it is missing'));
+}
+
+/** Whatever a table's metadata says, it cannot lead a reader to a tenant's files. */
+export function sharedKey(entry: CatalogEntry, key: string | undefined): string {
+  if (key?.startsWith(KEYS.reference)) return key;
+  throw cannotRead(entry, `it has files outside the store's ${KEYS.reference} folder`);
+}
+
+function cannotRead(entry: CatalogEntry, cause: string): CisternError {
+  return new CisternError(
+    'bad_data',
+    `The reference table "${fullName(entry)}" cannot be read: ${cause}.`,
+    'Ask the operator to write it again, for example with `cistern reference load --replace`.',
+  );
+}

@@ -1,0 +1,31 @@
+import { matchesName } from '../../common/access.ts';
+import { DATASET_NAME } from '../../guard/names.ts';
+import { type CatalogEntry, readOperatorTables } from '../../registry/iceberg-catalog.ts';
+import type { Services } from '../../services.ts';
+import type { Settings } from '../../settings/settings.ts';
+
+/** Tenants' namespaces, query slots, and the schemas that Cistern's SQL or an engine gives another meaning. */
+const RESERVED = /^(?:t_.*|q\d+|scratch|hot|warm|graph|main|memory|system|temp|information_schema|pg_catalog)$/;
+
+/** SQL folds names to lower case, so no query could reach any other. */
+export function isPlainName(name: string): boolean {
+  return DATASET_NAME.test(name) && name === name.toLowerCase();
+}
+
+export function canBeShared(schema: string): boolean {
+  return isPlainName(schema) && !RESERVED.test(schema);
+}
+
+export function isShared({ referenceSchemas }: Settings, schema: string): boolean {
+  return canBeShared(schema) && referenceSchemas.some((pattern) => matchesName(pattern.toLowerCase(), schema));
+}
+
+/** The tables that every tenant may read. Other engines write them too, so the list is never cached. */
+export async function sharedTables({ settings, registry }: Services): Promise<CatalogEntry[]> {
+  const tables = await readOperatorTables(registry.db);
+  return tables.filter(({ namespace, table }) => isShared(settings, namespace) && isPlainName(table));
+}
+
+export function fullName({ namespace, table }: Pick<CatalogEntry, 'namespace' | 'table'>): string {
+  return `${namespace}.${table}`;
+}

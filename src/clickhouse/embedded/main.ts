@@ -1,0 +1,77 @@
+/** The process that holds embedded ClickHouse, whose queries would fill the server's threads. */
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf } from '../../common/errors.ts';
+import { BASE_SETTINGS } from '../driver.ts';
+import { settingsSql } from '../sql.ts';
+import { type Answer, CONFIG_FILE, DATABASE, FAILED_WRITE, type Request } from './protocol.ts';
+import { watchWrites } from './write-watch.ts';
+
+/** The part of chdb that is used. It is optional, so its own types may be missing. */
+interface Session {
+  query(sql: string): string;
+  queryAsync(sql: string, options: { format?: string }): Promise<{ text(): string }>;
+  insert(rows: { table: string; values: string; format: string }): Promise<unknown>;
+}
+
+const PACKAGE = 'chdb';
+
+const send = (answer: Answer): unknown => process.send?.(answer);
+/** A session runs one statement at a time, so there is one for each that is running. */
+const idle: Session[] = [];
+
+process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
+// A terminal signals the whole process group, but the server decides when this ends.
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => {});
+
+try {
+  const chdb = await import(PACKAGE);
+  const [, , folder = ''] = process.argv;
+  const config = join(folder, CONFIG_FILE);
+  const connectionArgs = existsSync(config) ? [`--config-file=${config}`] : [];
+  const open = (): Session => {
+    const session: Session = new chdb.Session(folder, { installSignalHandlers: false, connectionArgs });
+    for (const sql of [`CREATE DATABASE IF NOT EXISTS ${DATABASE}`, `USE ${DATABASE}`]) session.query(sql);
+    session.query(`SET ${settingsSql(BASE_SETTINGS)}`);
+    return session;
+  };
+  idle.push(open());
+  const watcher = open();
+  const checkWrites = watchWrites(
+    folder,
+    (sql) => watcher.query(sql),
+    () => {
+      send({ id: FAILED_WRITE });
+      process.kill(process.pid, 'SIGKILL');
+    },
+  );
+  process.on('message', (request: Request) =>
+    run(open, request)
+      .finally(() => request.format === undefined && checkWrites())
+      .then(
+        (text) => send({ id: request.id, text }),
+        (error: unknown) => send({ id: request.id, error: messageOf(error) }),
+      ),
+  );
+  send({ id: 0 });
+} catch (error) {
+  send({ id: 0, error: messageOf(error) });
+}
+
+async function run(open: () => Session, { sql, settings, format, lines }: Request): Promise<string> {
+  const session = idle.pop() ?? open();
+  const names = Object.keys(settings);
+  try {
+    if (names.length > 0) session.query(`SET ${settingsSql(settings)}`);
+    if (lines === undefined) return (await session.queryAsync(sql, { format })).text();
+    await session.insert({ table: sql, values: lines, format: 'JSONEachRow' });
+    return '';
+  } finally {
+    if (names.length > 0) {
+      const usual = (name: string): string =>
+        name in BASE_SETTINGS ? settingsSql({ [name]: BASE_SETTINGS[name] ?? 0 }) : `${name} = DEFAULT`;
+      session.query(`SET ${names.map(usual).join(', ')}`);
+    }
+    idle.push(session);
+  }
+}

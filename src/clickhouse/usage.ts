@@ -1,0 +1,44 @@
+import type { Call } from '../common/call.ts';
+import type { TierTable } from '../tiers/writer.ts';
+import type { Tiers } from './clickhouse.ts';
+import { tenantKey } from './sql.ts';
+
+/** Stands for a row's times and numbers. */
+const ROW_BYTES = 64;
+const UNEXPIRED = 'WHERE expires_at > now64(6) AND';
+
+/** Parts are shared between tenants, so a row counts as the text that it holds. */
+const MEASURES: Record<TierTable, { texts: string[]; rows: string }> = {
+  events: { texts: ['domain', 'id', 'message', 'attributes'], rows: UNEXPIRED },
+  cases: {
+    texts: ['domain', 'case_id', 'title', 'note', 'filter', 'event_id', 'message', 'attributes'],
+    rows: UNEXPIRED,
+  },
+  messages: { texts: ['user_id', 'session_id', 'id', 'role', 'kind', 'content', 'metadata'], rows: UNEXPIRED },
+  records: {
+    texts: ['domain', 'user_id', 'id', 'kind', 'title', 'body', 'attributes', 'session_id', 'fact_key'],
+    rows: 'FINAL WHERE',
+  },
+  entities: { texts: ['domain', 'id', 'kind', 'attributes'], rows: 'FINAL WHERE' },
+  edges: { texts: ['domain', 'src', 'dst', 'relation', 'attributes'], rows: 'FINAL WHERE' },
+};
+
+const COUNTED = new Set(Object.values(MEASURES).flatMap(({ texts }) => texts));
+
+/** What a row that is about to be stored will count for. */
+export function tierRowBytes(row: object): number {
+  return Object.entries(row).reduce(
+    (sum, [column, value]) => sum + (COUNTED.has(column) && typeof value === 'string' ? Buffer.byteLength(value) : 0),
+    ROW_BYTES,
+  );
+}
+
+/** Rows that have expired or been replaced do not count, though ClickHouse removes them only later. */
+export async function measureTierRows(tiers: Tiers, call: Call): Promise<number> {
+  const sums = Object.entries(MEASURES).map(([table, { texts, rows }]) => {
+    const bytes = texts.map((column) => `length(${column})`).join(' + ');
+    return `SELECT sum(${bytes} + ${ROW_BYTES}) AS bytes FROM ${table} ${rows} tenant = ${tenantKey(call.tenant)}`;
+  });
+  const { rows } = await tiers.select<{ bytes: number }>(sums.join(' UNION ALL '), call);
+  return rows.reduce((sum, { bytes }) => sum + bytes, 0);
+}

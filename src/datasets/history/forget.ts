@@ -1,0 +1,51 @@
+import { inTurn } from '../../catalog/commit.ts';
+import { dependentsOf, isoTime } from '../../catalog/describe.ts';
+import { noSuchDataset } from '../../catalog/find.ts';
+import { withdraw } from '../../catalog/publish.ts';
+import { restorableUntil } from '../../catalog/retention.ts';
+import { isNarrowed } from '../../common/access.ts';
+import type { Call } from '../../common/call.ts';
+import { CisternError } from '../../common/errors.ts';
+import { findDataset, saveDataset } from '../../registry/datasets.ts';
+import type { Services } from '../../services.ts';
+import { keepCurrent } from '../erasure/keep-current.ts';
+import { purge } from '../erasure/purge.ts';
+
+export interface ForgetRequest {
+  name: string;
+  purge: boolean;
+  keep_current?: boolean;
+}
+
+export type ForgetReply = {
+  forgotten: string;
+  restorable_until: string | null;
+  dependents: string[];
+  warnings: string[];
+};
+
+export async function forget(services: Services, request: ForgetRequest, call: Call): Promise<ForgetReply> {
+  if (request.purge) return (request.keep_current ? keepCurrent : purge)(services, request.name, call);
+  if (!request.keep_current) return putAway(services, request.name, call);
+  const hint = 'Pass both to erase every version but the current one, for good.';
+  throw new CisternError('invalid_argument', 'keep_current needs purge. Nothing was changed.', hint);
+}
+
+function putAway(services: Services, name: string, call: Call): Promise<ForgetReply> {
+  const { settings, registry } = services;
+  const { tenant, caller } = call;
+  return inTurn(services, name, call, async () => {
+    if (!(await findDataset(registry.db, tenant.id, name))) throw await noSuchDataset(services, name, call);
+    return registry.commit(call, async (tx) => {
+      const live = await findDataset(tx, tenant.id, name);
+      if (!live) throw new CisternError('not_found', `"${name}" has just gone.`, 'list_memory lists your datasets.');
+      const warnings: string[] = [];
+      const dependents = await dependentsOf(tx, [live], warnings, call);
+      const forgotten = { ...live, forgottenAt: Date.now(), forgottenBy: isNarrowed(caller) ? caller.subject : null };
+      await withdraw(tx, forgotten);
+      await saveDataset(tx, forgotten);
+      const until = restorableUntil(settings, forgotten);
+      return { forgotten: name, restorable_until: until === null ? null : isoTime(until), dependents, warnings };
+    });
+  });
+}

@@ -1,0 +1,36 @@
+import type { Binding } from '../../../catalog/bind.ts';
+import { identifier } from '../../../clickhouse/sql.ts';
+import type { Call } from '../../../common/call.ts';
+import { sha256 } from '../../../common/ids.ts';
+import type { LiveTable } from '../../../engines/engine.ts';
+import type { Services } from '../../../services.ts';
+
+/** The rows may differ from run to run with no sign of it: by the clock, by chance, or in another's database. */
+export function isUnforeseeable({ query: { facts, tables } }: Binding): boolean {
+  return facts.volatile || tables.some(({ state }) => 'database' in state && state.tenantKey === undefined);
+}
+
+/** The same on every replica for the same SQL over the same data. */
+export async function fingerprintOf(services: Services, binding: Binding, call: Call): Promise<string> {
+  const { sql, facts, tables } = binding.query;
+  const data = await Promise.all(
+    tables.map(({ state }, index) => {
+      const { id, version } = binding.parents[index] ?? {};
+      if ('database' in state) return digestOf(services, state, call);
+      return id ? `${id}@${version}` : state.metadataUri;
+    }),
+  );
+  // Such a query is run anew for each first page, and one subject's run must not replace another's.
+  const subject = isUnforeseeable(binding) ? call.caller.subject : '';
+  return sha256(JSON.stringify([call.tenant.id, subject, facts.dialect, sql, data]));
+}
+
+/** A tier table has no versions, so its rows are hashed. */
+async function digestOf({ tiers }: Services, { name, table, tenantKey }: LiveTable, call: Call): Promise<string> {
+  if (tenantKey === undefined) return name;
+  const { rows } = await tiers.select<{ digest: string }>(
+    `SELECT toString(sum(cityHash64(toString(tuple(*))))) AS digest FROM ${identifier(table)} WHERE tenant = ${tenantKey}`,
+    call,
+  );
+  return `${name} ${rows[0]?.digest}`;
+}

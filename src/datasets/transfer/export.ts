@@ -1,0 +1,52 @@
+import type { Call } from '../../common/call.ts';
+import { newId } from '../../common/ids.ts';
+import type { ExportTarget } from '../../formats/write.ts';
+import { setExpiry } from '../../registry/transfers.ts';
+import type { Services } from '../../services.ts';
+import { KEYS } from '../../store/keys.ts';
+import { keepFile } from '../erasure/keep-file.ts';
+import { type Selection, selectRows } from '../read/select.ts';
+
+/** The link's time starts only once the file is stored. */
+const STORING_MS = 3_600_000;
+
+export type ExportReply = {
+  uri: string;
+  presigned_url: string;
+  format: string;
+  row_count: number;
+  size_bytes: number;
+  expires_in_seconds: number;
+  warnings: string[];
+};
+
+export async function exportRows(
+  services: Services,
+  selection: Selection,
+  target: ExportTarget,
+  call: Call,
+): Promise<ExportReply> {
+  const { settings, store, workers } = services;
+  const { rows, warnings, call: reading } = await selectRows(services, selection, call);
+  const file = await workers.run(
+    'writeExport',
+    { rows, directory: await workers.stagingFolder(call), target },
+    reading,
+  );
+  const id = newId();
+  const fileName = `${selection.name ?? 'result'}.${target.format}`;
+  const key = KEYS.export(call.tenant.id, id, fileName);
+  const expiry = (): number => Date.now() + (settings.linkSeconds + 1) * 1000;
+  await keepFile(services, { id, kind: 'export', key, expiresAt: expiry() + STORING_MS }, file.path, call);
+  const link = await store.downloadUrl(key, settings.linkSeconds);
+  await setExpiry(services.registry.db, id, expiry());
+  return {
+    uri: `cistern-export:${id}/${fileName}`,
+    presigned_url: link,
+    format: target.format,
+    row_count: file.rowCount,
+    size_bytes: file.sizeBytes,
+    expires_in_seconds: settings.linkSeconds,
+    warnings: [...file.warnings, ...warnings],
+  };
+}

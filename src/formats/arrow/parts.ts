@@ -1,0 +1,119 @@
+/** DuckDB has no Arrow writer built in, so rows pass through small Parquet files. */
+import { readFile, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Table, tableFromIPC } from '@uwdata/flechette';
+import { readParquet } from 'parquet-wasm/node';
+import { newId } from '../../common/ids.ts';
+import { quoteName, quoteText } from '../../common/sql.ts';
+import type { Workspace } from '../../relations/relation.ts';
+import { pathList, scanNumbered } from '../../relations/scan.ts';
+import type { LocalTable } from '../../schema/table.ts';
+import { type ColumnType, childrenOf } from '../../schema/types.ts';
+import { FlatTable } from './flatbuffer.ts';
+import { type IpcMessage, PREFIX_BYTES } from './framing.ts';
+import { MESSAGE } from './messages.ts';
+import { encodeStream } from './rewrite.ts';
+
+/** A part is converted whole, so its size bounds memory. Parquet's sizes are those of encoded values, hence the row cap. */
+const PART = { bytes: 16 * 2 ** 20, rows: 2 ** 18 };
+/** Below the 4 MB that most gRPC clients take by default. */
+const BATCH_BYTES = 2 * 2 ** 20;
+
+/** A run of rows within one of a table's files. */
+export interface Part {
+  table: LocalTable;
+  start: number;
+  end: number;
+}
+
+/** A converted part on disk: each message's header and body in turn, the schema first. */
+export interface WrittenPart {
+  path: string;
+  sizes: [header: number, body: number][];
+}
+
+/** There is always one part, so that a table without rows still has its schema. */
+export async function planParts({ session }: Workspace, table: LocalTable): Promise<Part[]> {
+  const parts: Part[] = [];
+  for (const path of table.paths) {
+    const groups = await session.rows(
+      `SELECT any_value(row_group_num_rows), sum(total_uncompressed_size) FROM parquet_metadata(${pathList([path])})
+       GROUP BY row_group_id ORDER BY row_group_id`,
+    );
+    let [start, open, openBytes] = [0, undefined as Part | undefined, 0];
+    for (const [rows = 0, bytes = 0] of groups.map((group) => group.map(Number))) {
+      const step = Math.ceil(rows / Math.ceil(Math.max(1, bytes / PART.bytes, rows / PART.rows)));
+      for (const last = start + rows; start < last; start = Math.min(start + step, last)) {
+        const end = Math.min(start + step, last);
+        openBytes += (bytes * (end - start)) / rows;
+        if (open && openBytes <= PART.bytes && end - open.start <= PART.rows) open.end = end;
+        else {
+          [open, openBytes] = [{ table: { ...table, paths: [path] }, start, end }, (bytes * (end - start)) / rows];
+          parts.push(open);
+        }
+      }
+    }
+  }
+  return parts.length > 0 ? parts : [{ table: { ...table, paths: [] }, start: 0, end: 0 }];
+}
+
+/** The schema, then the part's batches. */
+export async function convertPart(
+  { session, directory }: Workspace,
+  { table, start, end }: Part,
+): Promise<IpcMessage[]> {
+  const named = table.columns.map(({ name }, index) => `c${index} AS ${quoteName(name)}`);
+  const path = join(directory, `${newId()}.parquet`);
+  await session.run(
+    `COPY (SELECT ${named.join(', ')} FROM ${scanNumbered(table)} WHERE position >= ${start} AND position < ${end}) TO ${quoteText(path)}
+     (FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0)`,
+  );
+  const parquet = await readFile(path);
+  await rm(path);
+  const batchSize = Math.max(1, Math.min(65_536, Math.floor(((end - start) * BATCH_BYTES) / parquet.length)));
+  const stream = readParquet(parquet, { batchSize }).intoIPCStream();
+  const [schema, ...batches] = splitStream(stream);
+  if (!schema) throw new Error('The converted part has no schema.');
+  const { fields } = tableFromIPC(stream.subarray(0, PREFIX_BYTES + schema.header.length)).schema;
+  for (const [index, { type }] of table.columns.entries()) markUuids(fields[index] as ArrowField, type);
+  return [...splitStream(encodeStream(new Table({ fields }, []))), ...batches];
+}
+
+export async function writePart(workspace: Workspace, part: Part): Promise<WrittenPart> {
+  const messages = await convertPart(workspace, part);
+  const path = join(workspace.directory, `${newId()}.arrows`);
+  await writeFile(
+    path,
+    messages.flatMap(({ header, body }) => [header, body]),
+  );
+  return { path, sizes: messages.map(({ header, body }) => [header.length, body.length]) };
+}
+
+interface ArrowField {
+  type: { children?: ArrowField[] };
+  metadata?: Map<string, string> | null;
+}
+
+/** Without its extension name, a UUID is only sixteen bytes. */
+function markUuids(field: ArrowField, type: ColumnType): void {
+  if (type.kind === 'uuid') {
+    field.metadata = new Map([
+      ['ARROW:extension:name', 'arrow.uuid'],
+      ['ARROW:extension:metadata', ''],
+    ]);
+  }
+  const children = (type.kind === 'map' ? field.type.children?.[0] : field)?.type.children ?? [];
+  for (const [index, child] of childrenOf(type).entries()) markUuids(children[index] as ArrowField, child.type);
+}
+
+function splitStream(bytes: Uint8Array): IpcMessage[] {
+  const stream = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  const messages: IpcMessage[] = [];
+  for (let at = 0; stream.readInt32LE(at + 4) > 0; ) {
+    const bodyStart = at + PREFIX_BYTES + stream.readInt32LE(at + 4);
+    const header = stream.subarray(at + PREFIX_BYTES, bodyStart);
+    at = bodyStart + new FlatTable(header).long(MESSAGE.bodyLength);
+    messages.push({ header, body: stream.subarray(bodyStart, at) });
+  }
+  return messages;
+}

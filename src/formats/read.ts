@@ -1,0 +1,73 @@
+import { applyTypes } from '../relations/conform.ts';
+import { checkColumnCount } from '../relations/limits.ts';
+import type { Relation, Workspace } from '../relations/relation.ts';
+import { readUtf8Csv } from './csv/read.ts';
+import { readJson } from './json/read.ts';
+import { readParquet } from './parquet/read.ts';
+import { readRecords } from './records/read.ts';
+import { asUtf8 } from './text/decode.ts';
+import { detectFormat, isJson, unsupported } from './text/detect.ts';
+import { gunzip } from './text/files.ts';
+import type { ReadHints } from './text/hints.ts';
+
+export type { ReadHints };
+
+export type Source = { format: 'records'; json: string } | FileSource;
+
+interface FileSource {
+  /** `detect` is an upload, which is recognised by its bytes. */
+  format: 'csv' | 'arrow' | 'detect';
+  /** Several only for Parquet. They are never changed, and may have no extension. */
+  paths: string[];
+}
+
+export async function readSource(workspace: Workspace, source: Source, hints: ReadHints): Promise<Relation> {
+  if (source.format === 'records') return readRecords(workspace, JSON.parse(source.json), hints);
+  const [path] = source.paths;
+  if (path === undefined) throw new Error('A source needs at least one file.');
+  if (source.paths.length > 1) return withTypes(workspace, await readParquet(workspace, source.paths), hints);
+  switch (source.format) {
+    case 'csv':
+      // Inline text was decoded before it got here, whatever encoding it once had.
+      return readText(workspace, path, { ...hints, options: { ...hints.options, encoding: undefined } });
+    case 'arrow':
+      return readArrowFile(workspace, path, hints);
+    case 'detect':
+      return readUpload(workspace, path, hints, false);
+  }
+}
+
+async function readUpload(workspace: Workspace, path: string, hints: ReadHints, expanded: boolean): Promise<Relation> {
+  switch (await detectFormat(path, hints.options?.encoding)) {
+    case 'text':
+      return readText(workspace, path, hints);
+    case 'zip':
+      return (await import('./xlsx/read/read.ts')).readXlsx(workspace, path, hints);
+    case 'parquet':
+      return withTypes(workspace, await readParquet(workspace, [path]), hints);
+    case 'arrow':
+      return readArrowFile(workspace, path, hints);
+    case 'gzip':
+      if (expanded) throw unsupported('gzip inside gzip');
+      return readUpload(workspace, await gunzip(workspace, path), hints, true);
+  }
+}
+
+async function readText(workspace: Workspace, source: string, hints: ReadHints): Promise<Relation> {
+  const { path, warnings } = await asUtf8(workspace, source, hints.options?.encoding);
+  // Lines that are to be skipped may hold anything, JSON too.
+  const read = !hints.options?.skip_lines && (await isJson(path)) ? readJson : readUtf8Csv;
+  const relation = await read(workspace, path, hints);
+  return { ...relation, warnings: [...warnings, ...relation.warnings] };
+}
+
+async function readArrowFile(workspace: Workspace, path: string, hints: ReadHints): Promise<Relation> {
+  // The Arrow library is slow to load, and most workers never need it.
+  const { readArrow } = await import('./arrow/read.ts');
+  return withTypes(workspace, await readArrow(workspace, path), hints);
+}
+
+async function withTypes(workspace: Workspace, relation: Relation, { types }: ReadHints): Promise<Relation> {
+  checkColumnCount(relation.columns.length);
+  return types ? applyTypes(workspace, relation, types) : relation;
+}

@@ -1,0 +1,144 @@
+import type { DuckDBListValue, DuckDBValue } from '@duckdb/node-api';
+import type { Session } from '../../relations/session.ts';
+import { AS_TEXT, columnReading } from './column-reading.ts';
+import type { ColumnContext, Locale, Reading } from './reading.ts';
+import type { Target } from './target.ts';
+
+export interface TextColumn extends Omit<ColumnContext, 'neighbours'> {
+  /** SQL for its text. */
+  sql: string;
+}
+
+export interface Survey {
+  readings: Reading[];
+  /** Whether any row is wholly null. */
+  hasBlankRows: boolean;
+}
+
+/** Makes the error for a value that its column's target cannot take. */
+export type MisfitReport = (column: number, value: string, target: Target) => Promise<Error>;
+
+const SAMPLE = { rows: 500, cells: 20_000, cellLength: 500 };
+/** Each pass makes a column's reading more general, and few steps lead from nothing to text. */
+const MAX_PASSES = 40;
+/** The checks of 2,000 columns in one query took over 900 MB, however few the rows. */
+const COLUMNS_PER_PASS = 200;
+
+/**
+ * Decides how to read each column, from every row. A sample suggests a reading, DuckDB checks all the rows against
+ * it and hands back a few that do not fit, and those join the sample. A tidy file takes one pass.
+ */
+export async function surveyColumns(
+  session: Session,
+  from: string,
+  columns: TextColumn[],
+  blankSql: string,
+  report: MisfitReport,
+): Promise<Survey> {
+  const seen = await sampleValues(session, from, columns);
+  const readings: Reading[] = [];
+  const verified = new Map<number, string | undefined>();
+  let neighbours: Locale = {};
+  let hasBlankRows: boolean | undefined;
+
+  async function choose(index: number): Promise<void> {
+    const column = columns[index] as TextColumn;
+    const values = [...(seen[index] ?? [])];
+    const reading = columnReading(values, { ...column, neighbours });
+    if ('misfit' in reading) throw await report(index, values[reading.misfit] ?? '', column.target as Target);
+    readings[index] = reading;
+  }
+
+  const checkOf = (index: number): string | undefined => readings[index]?.fits?.(`v${index}`);
+
+  async function settle(): Promise<void> {
+    for (const index of columns.keys()) await choose(index);
+    const failures = new Map<number, number>();
+    for (;;) {
+      const open = [...columns.keys()].filter((index) => checkOf(index) !== verified.get(index) && checkOf(index));
+      // The first pass runs even for text alone, because it is also what finds a broken row.
+      if (open.length === 0 && hasBlankRows !== undefined) return;
+      const checks = open
+        .slice(0, COLUMNS_PER_PASS)
+        .map((index) => ({ index, sql: columns[index]?.sql ?? '', fits: checkOf(index) ?? '' }));
+      const found = await findMisfits(session, from, checks, hasBlankRows === undefined ? blankSql : 'false');
+      hasBlankRows ??= found.hasBlankRows;
+      for (const [position, { index, fits }] of checks.entries()) {
+        const misfits = found.misfits[position] ?? [];
+        if (misfits.length === 0) {
+          verified.set(index, fits);
+          continue;
+        }
+        for (const value of misfits) seen[index]?.add(value);
+        await choose(index);
+        const passes = (failures.get(index) ?? 0) + 1;
+        failures.set(index, passes);
+        if (checkOf(index) === fits || passes >= MAX_PASSES) await giveUp(index, misfits[0] ?? '');
+      }
+    }
+  }
+
+  async function giveUp(index: number, value: string): Promise<void> {
+    const { name, target } = columns[index] as TextColumn;
+    if (target) throw await report(index, value, target);
+    columns[index] = { ...(columns[index] as TextColumn), target: { type: AS_TEXT.type, forced: true } };
+    readings[index] = { ...AS_TEXT, warnings: [`Column "${name}" was kept as text: its values have no one type.`] };
+  }
+
+  await settle();
+  neighbours = sharedLocale(readings);
+  if (neighbours.date_order || neighbours.decimal_separator) {
+    const kept = readings.map((reading) => (reading.fits ? undefined : reading));
+    await settle();
+    for (const [index, reading] of kept.entries()) if (reading) readings[index] = reading;
+  }
+  const ambiguous = readings.find(({ ambiguity }) => ambiguity);
+  if (ambiguous) throw ambiguous.ambiguity;
+  return { readings, hasBlankRows: hasBlankRows === true };
+}
+
+/** The conventions on which all the columns that show one agree. */
+function sharedLocale(readings: Reading[]): Locale {
+  const agreed = <Key extends keyof Locale>(key: Key): Locale[Key] => {
+    const shown = new Set(readings.map(({ shows }) => shows?.[key]).filter(Boolean));
+    return shown.size === 1 ? [...shown][0] : undefined;
+  };
+  return { date_order: agreed('date_order'), decimal_separator: agreed('decimal_separator') };
+}
+
+async function sampleValues(session: Session, from: string, columns: TextColumn[]): Promise<Set<string>[]> {
+  const limit = Math.min(SAMPLE.rows, Math.ceil(SAMPLE.cells / columns.length));
+  // Long values are left to the check, which brings back only a few.
+  const short = columns.map(({ sql }) => `left(${sql}, ${SAMPLE.cellLength})`);
+  const rows = await session.rows(`SELECT ${short.join(', ')} FROM ${from} LIMIT ${limit}`);
+  const valuesOf = (index: number): string[] => rows.map((row) => row[index]).filter(isText);
+  return columns.map((_, index) => new Set(valuesOf(index).filter((value) => value.length < SAMPLE.cellLength)));
+}
+
+function isText(value: DuckDBValue | undefined): value is string {
+  return typeof value === 'string';
+}
+
+async function findMisfits(
+  session: Session,
+  from: string,
+  checks: { index: number; sql: string; fits: string }[],
+  blankSql: string,
+): Promise<{ hasBlankRows: boolean; misfits: string[][] }> {
+  const texts = checks.map(({ index, sql }) => `, ${sql} AS v${index}`);
+  const misfits = checks.map(({ index, fits }) => `, CASE WHEN ${fits} THEN NULL ELSE v${index} END AS m${index}`);
+  // The extremes are the values most likely to settle the column in one more pass.
+  const witnesses = checks.map(({ index }) => {
+    const value = `m${index}`;
+    const places = `strlen(${value}) - nullif(strpos(${value}, '.'), 0)`;
+    return `, [any_value(${value}), min(${value}), max(${value}), arg_max(${value}, strlen(${value})),
+      arg_max(${value}, ${places})]`;
+  });
+  const [[blank, ...lists] = []] = await session.rows(`
+    SELECT bool_or(blank) ${witnesses.join('')}
+    FROM (SELECT blank ${misfits.join('')} FROM (SELECT ${blankSql} AS blank ${texts.join('')} FROM ${from}))`);
+  return {
+    hasBlankRows: blank === true,
+    misfits: lists.map((list) => (list as DuckDBListValue).items.filter(isText)),
+  };
+}

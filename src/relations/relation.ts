@@ -1,0 +1,31 @@
+import type { Column } from '../schema/types.ts';
+import type { Session } from './session.ts';
+
+/** Where a worker does one job. */
+export interface Workspace {
+  session: Session;
+  /** An empty folder that the session may use. It is removed when the call ends. */
+  directory: string;
+}
+
+export interface RelationColumn extends Column {
+  /** A DuckDB expression over the relation's `from` that has exactly the column's type. */
+  sql: string;
+}
+
+/** Typed rows that DuckDB can select, in order. Every reader ends in one, and every writer starts from one. */
+export interface Relation {
+  /** What follows FROM, with any WHERE clause. */
+  from: string;
+  /** Names are not empty, and differ in more than letter case. */
+  columns: RelationColumn[];
+  /** What was converted, renamed or skipped. */
+  warnings: string[];
+  /** Set when the rows are known to be no more than this. */
+  mostRows?: number;
+  /**
+   * Set for records, which may leave keys out. An expression over `from`, which can then be read again: the indexes
+   * of the columns that a row itself sets to null.
+   */
+  statedNulls?: string;
+}

@@ -1,0 +1,132 @@
+import { join } from 'node:path';
+import type { Call } from '../../common/call.ts';
+import { CisternError } from '../../common/errors.ts';
+import { newId } from '../../common/ids.ts';
+import { shorten } from '../../common/text.ts';
+import type { Db } from '../../registry/tables.ts';
+import { addTransfer, findUploadKey, removeTransfer } from '../../registry/transfers.ts';
+import type { Services } from '../../services.ts';
+import type { Settings } from '../../settings/settings.ts';
+import { KEYS } from '../../store/keys.ts';
+import { choosePartBytes, joinParts, partsOf, sizesOf, uploadName } from './parts.ts';
+
+/** How long a handle outlives its link, for an upload that began late and for settling an ambiguous file. */
+export const HANDLE_GRACE_MS = 24 * 3_600_000;
+
+/** Where the page for a person's browser is served. */
+const UPLOAD_PAGE_PATH = '/upload/';
+
+export type UploadReply = {
+  upload_handle: string;
+  presigned_url: string;
+  browser_url: string;
+  expires_in_seconds: number;
+  part_size_bytes?: number;
+  part_urls?: string[];
+  how?: string;
+};
+
+/** A file that has arrived whole. It is remembered at most once. */
+export interface Upload {
+  paths: string[];
+  /** Ends the handle, in the transaction that publishes its rows. Rejects when another call came first. */
+  spend(tx: Db): Promise<void>;
+  /** Rejects when the handle has ended. */
+  checkUnspent(): Promise<void>;
+  removeFile(): Promise<void>;
+}
+
+export function checkUploadSize({ maxUploadMb }: Settings, sizeBytes: number): void {
+  if (sizeBytes <= maxUploadMb * 2 ** 20) return;
+  throw new CisternError(
+    'limit_exceeded',
+    `An upload may be at most ${maxUploadMb} MB.`,
+    'Split the file and append the parts, or ask the operator to raise CISTERN_MAX_UPLOAD_MB.',
+  );
+}
+
+export async function startUpload(services: Services, sizeBytes: number | undefined, call: Call): Promise<UploadReply> {
+  const { settings, registry, links, storage } = services;
+  checkUploadSize(settings, sizeBytes ?? 0);
+  const id = newId();
+  const keyFor = (partBytes?: number): string =>
+    KEYS.upload(call.tenant.id, uploadName(id, { statedBytes: sizeBytes, partBytes }));
+  const linkTo = (key: string): Promise<string> => services.store.uploadUrl(key, settings.linkSeconds);
+  const inParts = sizeBytes !== undefined && sizeBytes > settings.uploadPartMb * 2 ** 20;
+  const partBytes = inParts ? choosePartBytes(settings, sizeBytes, (await linkTo(keyFor())).length) : undefined;
+  const key = keyFor(partBytes);
+  const reply: UploadReply = {
+    upload_handle: id,
+    presigned_url: await linkTo(key),
+    browser_url: links.sign('PUT', uploadPagePath(call.tenant.id, id), settings.linkSeconds),
+    expires_in_seconds: settings.linkSeconds,
+    ...(inParts && {
+      part_size_bytes: partBytes,
+      part_urls: await Promise.all(partsOf(key).map((part) => linkTo(part.key))),
+      how: 'Cut the file into parts of part_size_bytes, and PUT each to its link in part_urls, instead of presigned_url.',
+    }),
+  };
+  const expiresAt = Date.now() + settings.linkSeconds * 1000 + HANDLE_GRACE_MS;
+  const record = async (tx: Db): Promise<UploadReply> => {
+    await storage.check(tx, call, { bytes: sizeBytes ?? 1 });
+    await addTransfer(tx, call.tenant.id, { id, kind: 'upload', key, datasetIds: [], expiresAt });
+    return reply;
+  };
+  return storage.admit(call, () => registry.commit(call, record));
+}
+
+export function uploadPagePath(tenantId: string, handle: string): string {
+  return `${UPLOAD_PAGE_PATH}${tenantId}/${handle}`;
+}
+
+/** The store key of an upload whose handle has not ended. */
+export async function liveUploadKey({ registry }: Services, tenantId: string, handle: string): Promise<string> {
+  const key = /^\w+$/.test(handle) ? await findUploadKey(registry.db, tenantId, handle) : undefined;
+  if (key === undefined) throw noSuchUpload(handle);
+  return key;
+}
+
+export async function openUpload(services: Services, handle: string, call: Call): Promise<Upload> {
+  const { settings, store, workers } = services;
+  const findKey = (): Promise<string> => liveUploadKey(services, call.tenant.id, handle);
+  const key = await findKey();
+  const target = { path: join(await workers.stagingFolder(call), 'upload'), signal: call.signal };
+  const admit = (sizeBytes: number): void => {
+    checkUploadSize(settings, sizeBytes);
+    checkStatedSize(key, sizeBytes);
+  };
+  const path = (await store.currentPath(key, { ...target, admit })) ?? (await joinParts(store, key, target));
+  if (path === undefined) {
+    throw new CisternError(
+      'not_found',
+      'No whole file has arrived for this handle yet.',
+      'PUT the file to the link from start_large_upload, or have it dropped on the browser_url page, then call again.',
+    );
+  }
+  return {
+    paths: [path],
+    spend: async (tx) => {
+      if (!(await removeTransfer(tx, handle))) throw noSuchUpload(handle);
+    },
+    checkUnspent: async () => void (await findKey()),
+    removeFile: () => store.remove([key, ...partsOf(key).map((part) => part.key)]),
+  };
+}
+
+export function checkStatedSize(key: string, sizeBytes: number): void {
+  const stated = sizesOf(key).statedBytes;
+  if (stated === undefined || sizeBytes <= stated) return;
+  throw new CisternError(
+    'limit_exceeded',
+    `The uploaded file has ${sizeBytes} bytes, but start_large_upload was told ${stated}.`,
+    'PUT the intended file to the same link, or start a new upload with the right size_bytes.',
+  );
+}
+
+function noSuchUpload(handle: string): CisternError {
+  return new CisternError(
+    'not_found',
+    `There is no upload "${shorten(handle, 60)}". A handle ends when its file has been remembered or does not fit the tenant's storage limit, or when it expires.`,
+    'Call start_large_upload for a new one.',
+  );
+}

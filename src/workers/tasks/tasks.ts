@@ -1,0 +1,88 @@
+import type { ColumnProfile, FirstPage, Page, Spool, Spooling, Window } from '../../engines/engine.ts';
+import type * as ArrowParts from '../../formats/arrow/parts.ts';
+import type { Part, WrittenPart } from '../../formats/arrow/parts.ts';
+import { type ExportedFile, type ExportTarget, writeExport } from '../../formats/write.ts';
+import { readDuckdbFacts } from '../../guard/duckdb/read-facts.ts';
+import type { SqlFacts } from '../../guard/facts.ts';
+import type { Session } from '../../relations/session.ts';
+import { type UpsertedTable, upsertTable } from '../../relations/upsert.ts';
+import { writeTable } from '../../relations/write.ts';
+import type { LocalTable, StagedTable } from '../../schema/table.ts';
+import type { QueryRows, Rows } from '../rows.ts';
+import { explainQuery } from './explain.ts';
+import { type KeptFile, keepRows, keptPage } from './kept-rows.ts';
+import { firstPage, pageInFixedOrder, tablePage } from './preview.ts';
+import { profileColumns } from './profile.ts';
+import { withRelation } from './relations.ts';
+
+interface Staging {
+  rows: Rows;
+  directory: string;
+}
+
+/** Slow to load, and most workers never need it. */
+const loadArrow = (): Promise<typeof ArrowParts> => import('../../formats/arrow/parts.ts');
+
+/** All that a worker can be asked to do. */
+export const TASKS = {
+  readFacts: (session: Session, { sql }: { sql: string }): Promise<SqlFacts> => readDuckdbFacts(session, sql),
+
+  firstPage: (
+    session: Session,
+    { rows, limit, spooling }: { rows: QueryRows; limit: number; spooling?: Spooling },
+  ): Promise<FirstPage> => firstPage(session, rows, limit, spooling),
+
+  pageInFixedOrder: (
+    session: Session,
+    { rows, window }: { rows: QueryRows; window: Window },
+  ): Promise<Page | undefined> => pageInFixedOrder(session, rows, window),
+
+  tablePage: (session: Session, { table, window }: { table: LocalTable; window: Window }): Promise<Page> =>
+    tablePage(session, table, window),
+
+  keepRows: (session: Session, { spool, earlier }: { spool: Spool; earlier?: string }): Promise<KeptFile> =>
+    keepRows(session, spool, earlier),
+
+  keptPage: (session: Session, { path, window }: { path: string; window: Window }): Promise<Page> =>
+    keptPage(session, path, window),
+
+  /** With `base`, the rows are appended to it. */
+  writeTable: (session: Session, { rows, directory, base }: Staging & { base?: LocalTable }): Promise<StagedTable> =>
+    withRelation({ session, directory }, rows, (workspace, relation) => writeTable(workspace, relation, base)),
+
+  upsertTable: (
+    session: Session,
+    { rows, directory, key, base }: Staging & { key: string[]; base?: LocalTable },
+  ): Promise<UpsertedTable> =>
+    withRelation({ session, directory }, rows, (workspace, relation) => upsertTable(workspace, relation, key, base)),
+
+  explain: (session: Session, { rows }: { rows: QueryRows }): Promise<string[]> => explainQuery(session, rows),
+
+  profile: (
+    session: Session,
+    { table, indexes }: { table: LocalTable; indexes: number[] },
+  ): Promise<Record<number, ColumnProfile>> => profileColumns(session, table, indexes),
+
+  writeExport: (
+    session: Session,
+    { rows, directory, target }: Staging & { target: ExportTarget },
+  ): Promise<ExportedFile> =>
+    withRelation({ session, directory }, rows, (workspace, relation) =>
+      writeExport(workspace, relation, target, { repeatable: rows.kind !== 'query' }),
+    ),
+
+  /** Cuts rows into parts for `writeArrowPart`. A query is run to its end first. */
+  planArrow: async (session: Session, { rows, directory }: Staging): Promise<Part[]> => {
+    const workspace = { session, directory };
+    const stage = async (): Promise<LocalTable> => {
+      const { columns, files } = await withRelation(workspace, rows, writeTable);
+      return { columns, paths: files.map(({ path }) => path) };
+    };
+    return (await loadArrow()).planParts(workspace, rows.kind === 'table' ? rows.table : await stage());
+  },
+
+  writeArrowPart: async (
+    session: Session,
+    { part, directory }: { part: Part; directory: string },
+  ): Promise<WrittenPart> => (await loadArrow()).writePart({ session, directory }, part),
+};
