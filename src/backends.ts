@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdir, realpath, rm } from 'node:fs/promises';
 import { Caches } from './catalog/caches.ts';
 import { StorageLimit } from './catalog/limits/storage-limit.ts';
-import { Tiers } from './clickhouse/clickhouse.ts';
+import { Clickhouse } from './clickhouse/clickhouse.ts';
 import type { Closers } from './common/closers.ts';
 import { CisternError } from './common/errors.ts';
 import { newId } from './common/ids.ts';
@@ -26,6 +26,7 @@ import { Disk } from './store/disk.ts';
 import type { SignLink } from './store/folder/store.ts';
 import { FILES_PATH, Links } from './store/links.ts';
 import { openStore } from './store/open.ts';
+import { Embedder } from './tiers/warm/embedding/embedder.ts';
 import { TierWriter } from './tiers/writer.ts';
 import { adoptStore } from './upkeep/adopt-store.ts';
 import { WorkerPool } from './workers/pool.ts';
@@ -68,9 +69,9 @@ async function openOn(disk: Disk, settings: Settings, closers: Closers, guest?: 
   const store = await openStore(settings, folder, { signLink, mediaTypeOf }, closers, disk);
   const workers = new Workers(pool, store, folder.staging);
   const installId = await settleMeta(registry.db, 'install_id', newId());
-  const tiers = new Tiers(settings, folder.tiers, { disk, installId });
-  closers.add(() => tiers.close());
-  const duckdb = new DuckdbEngine(workers, tiers);
+  const clickhouse = new Clickhouse(settings, folder.tiers, { disk, installId });
+  closers.add(() => clickhouse.close());
+  const duckdb = new DuckdbEngine(workers, clickhouse);
   const engine =
     settings.engine === 'trino'
       ? await (await import('./engines/trino/engine.ts')).TrinoEngine.open(settings, {
@@ -93,7 +94,7 @@ async function openOn(disk: Disk, settings: Settings, closers: Closers, guest?: 
   );
   closers.add(() => erasures.close());
   const tierTurns = new Turns(settings.registryUrl ? registry : undefined);
-  const storage = new StorageLimit({ settings, log, registry, store, tiers, tierTurns });
+  const storage = new StorageLimit({ settings, log, registry, store, clickhouse, tierTurns });
   const services = {
     settings,
     log,
@@ -105,8 +106,8 @@ async function openOn(disk: Disk, settings: Settings, closers: Closers, guest?: 
     workers,
     engine,
     duckdb,
-    tiers,
-    tierWriter: new TierWriter(tiers, registry.db, storage),
+    clickhouse,
+    tierWriter: new TierWriter(clickhouse, registry.db, storage),
     storage,
     audit,
     metrics: new Metrics(),
@@ -114,6 +115,7 @@ async function openOn(disk: Disk, settings: Settings, closers: Closers, guest?: 
     erasures,
     writeTurns: new KeyedMutex(),
     tierTurns,
+    embedder: settings.embeddingModel ? new Embedder({ settings, log, clickhouse }) : undefined,
   };
   await adoptStore(services);
   return services;

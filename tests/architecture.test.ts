@@ -1,44 +1,22 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { posix } from 'node:path';
 import { expect, test } from 'vitest';
 
-/**
- * From the callers down to the back ends. A file belongs to the longest path here that it starts with, and may import
- * its own part and the layers below. Parts that share a layer know nothing of each other.
- */
-const LAYERS = [
-  ['src/console/'],
-  ['src/cli/', 'src/index.ts'],
-  ['src/client/'],
-  ['src/server.ts'],
-  ['src/operator/'],
-  ['src/http/', 'src/flight/', 'src/backends.ts'],
-  ['src/analyst/'],
-  ['src/tools/', 'src/upkeep/'],
-  ['src/jobs/', 'src/tiers/'],
-  ['src/identity/', 'src/datasets/'],
-  ['src/engines/duckdb/worker/'],
-  ['src/engines/', 'src/oversight/'],
-  ['src/workers/protocol.ts', 'src/tiers/store/'],
-  ['src/transfer/', 'src/registry/'],
-  ['src/store/'],
-  ['src/guard/', 'src/ingest/'],
-  ['src/relations/session.ts'],
-  ['src/iceberg/'],
-  ['src/folder/', 'src/settings/', 'migrations/'],
-  ['src/schema/'],
-  ['src/common/'],
-];
-
-/** The types of a worker's messages are inferred from its tasks. The last test shows that no code comes with them. */
-const EXCEPTIONS = ['src/workers/protocol.ts imports src/workers/tasks/tasks.ts'];
-
 const ROOT = new URL('../', import.meta.url);
+const read = (file) => readFileSync(new URL(file, ROOT), 'utf8');
+
+/** The manual's table is the rule: each row is a layer, from the callers down to the back ends. */
+const LAYERS = read('docs/architecture.md')
+  .split('## Layers')[1]
+  .split('\n## ')[0]
+  .split('\n')
+  .filter((line) => line.startsWith('| `'))
+  .map((line) => Array.from(line.split('|')[1].matchAll(/`([^`]+)`/g), ([, name]) => name));
+
 const IMPORT = /^(?:import|export) (type )?(?:[^;']*? from )?'([^']+)'|\bimport\('([^']+)'\)/gm;
 
-const parts = LAYERS.flatMap((paths, depth) => paths.map((path) => ({ path, depth })));
-const partOf = (file) =>
-  parts.filter(({ path }) => file.startsWith(path)).sort((a, b) => b.path.length - a.path.length)[0];
+const topOf = (file) => file.replace(/^src\//, '').split('/')[0];
+const depthOf = (file) => LAYERS.findIndex((layer) => layer.includes(topOf(file)));
 
 const files = ['src', 'migrations']
   .flatMap((folder) => readdirSync(new URL(folder, ROOT), { recursive: true }).map((name) => `${folder}/${name}`))
@@ -46,7 +24,7 @@ const files = ['src', 'migrations']
   .filter((file) => /\.tsx?$/.test(file));
 
 const imports = files.flatMap((from) =>
-  Array.from(readFileSync(new URL(from, ROOT), 'utf8').matchAll(IMPORT), ([, typeOnly, fixed, dynamic]) => {
+  Array.from(read(from).matchAll(IMPORT), ([, typeOnly, fixed, dynamic]) => {
     const name = fixed ?? dynamic;
     return { from, to: name.startsWith('.') ? posix.join(posix.dirname(from), name) : name, typeOnly };
   }),
@@ -61,16 +39,29 @@ function loadedBy(entry) {
   return [...loaded];
 }
 
-test('every source file is in a layer, and every part exists', () => {
-  expect(files.filter((file) => !partOf(file))).toEqual([]);
-  expect(parts.filter(({ path }) => !existsSync(new URL(path, ROOT)))).toEqual([]);
+test('the layers name every top folder and file once', () => {
+  expect(LAYERS.flat().sort()).toEqual([...new Set(files.map(topOf))].sort());
 });
 
-test('imports point toward the back ends', () => {
-  const crossing = imports.filter(({ from, to }) => partOf(from) && partOf(to) && partOf(from) !== partOf(to));
+test('a folder imports only from the layers below it, so no two import each other', () => {
+  const crossing = imports.filter(({ from, to }) => /^(src|migrations)\//.test(to) && topOf(from) !== topOf(to));
   expect(crossing.length).toBeGreaterThan(0);
-  const backward = crossing.filter(({ from, to }) => partOf(to).depth <= partOf(from).depth);
-  expect(backward.map(({ from, to }) => `${from} imports ${to}`)).toEqual(EXCEPTIONS);
+  const backward = crossing.filter(({ from, to }) => depthOf(to) <= depthOf(from));
+  expect(backward.map(({ from, to }) => `${from} imports ${to}`)).toEqual([]);
+});
+
+test('at most 20 files see all the services', () => {
+  const importers = imports.filter(({ to }) => to === 'src/services.ts');
+  expect(importers.length).toBeGreaterThan(0);
+  expect(importers.length).toBeLessThanOrEqual(20);
+});
+
+test('no two types that the server exports have one name', () => {
+  const names = files
+    .filter((file) => topOf(file) !== 'console')
+    .flatMap((file) => Array.from(read(file).matchAll(/^export (?:interface|type|class) (\w+)/gm), ([, name]) => name));
+  expect(names).toContain('Dataset');
+  expect(names.filter((name, index) => names.indexOf(name) !== index)).toEqual([]);
 });
 
 test('only a worker loads DuckDB and the decoders of files', () => {

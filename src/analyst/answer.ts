@@ -28,7 +28,7 @@ export interface Usage {
 }
 
 /** A message in the `ai` SDK's form. */
-export interface Message {
+export interface ChatMessage {
   role: string;
   content: unknown;
 }
@@ -41,7 +41,7 @@ export interface Answer {
   sql_used: string[];
   tool_calls: ToolCall[];
   /** The question, and all that the model and the tools said to it. */
-  messages: Message[];
+  messages: ChatMessage[];
   /** The conversation with this exchange. Pass it with the next question to follow up. */
   history: Turn[];
   usage: Usage;

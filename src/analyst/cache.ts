@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Answer } from './answer.ts';
-import type { Reading, Workbench } from './workbench.ts';
+import type { ToolReading, Workbench } from './workbench.ts';
 
 const MOST_CHARACTERS = 16_000_000;
 
@@ -17,7 +17,7 @@ export class AnswerCache {
   async find(key: string, workbench: Workbench): Promise<Answer | undefined> {
     const entry = this.#entries.get(key);
     if (entry === undefined) return undefined;
-    const { answer, readings }: { answer: Answer; readings: Reading[] } = JSON.parse(entry);
+    const { answer, readings }: { answer: Answer; readings: ToolReading[] } = JSON.parse(entry);
     for (const reading of readings) if (!(await workbench.stillReads(reading))) return undefined;
     return { ...answer, cached: true, usage: { input_tokens: 0, output_tokens: 0, total_tokens: 0, steps: 0 } };
   }

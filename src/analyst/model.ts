@@ -13,9 +13,10 @@ import {
 import { messageOf } from '../common/errors.ts';
 import { isObject } from '../common/is-object.ts';
 import { loadModel, type ProviderModel } from '../models/chat.ts';
+import { ProviderError } from '../models/errors.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { Usage } from './answer.ts';
-import { BudgetError, ProviderError } from './errors.ts';
+import { BudgetError } from './errors.ts';
 
 const RETRIES = 3;
 
@@ -29,7 +30,7 @@ export interface Task {
   watch?(part: TextStreamPart<ToolSet>): void;
 }
 
-export interface Outcome {
+export interface ModelOutcome {
   text: string;
   messages: ModelMessage[];
   warnings: string[];
@@ -62,7 +63,7 @@ export class Model {
   }
 
   /** Lets the model call tools until it answers in words. */
-  async run({ system, messages, tools, watch }: Task): Promise<Outcome> {
+  async run({ system, messages, tools, watch }: Task): Promise<ModelOutcome> {
     const { analystSteps, analystTokens, analystReplyTokens } = this.#settings;
     const isSpent = (): boolean => this.usage.total_tokens >= analystTokens;
     const outOfSteps = (): BudgetError => new BudgetError(`${analystSteps} steps`, 'CISTERN_ANALYST_STEPS');

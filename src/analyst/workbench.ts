@@ -26,7 +26,7 @@ const WITHHELD = new Set(['user_id', 'purge', 'idempotency_key']);
 const INCIDENTAL = new Set(['latency_ms', 'precision', 'cached', 'sql']);
 
 /** What a call showed the model. */
-export interface Reading {
+export interface ToolReading {
   tool: string;
   args: Record<string, unknown>;
   digest: string;
@@ -35,7 +35,7 @@ export interface Reading {
 /** The tools as the model has them for one question, and the record of what it did with them. */
 export class Workbench {
   readonly calls: ToolCall[] = [];
-  readonly readings: Reading[] = [];
+  readonly readings: ToolReading[] = [];
   readonly #gateway: Gateway;
   readonly #question: Question;
   readonly #signal: AbortSignal;
@@ -81,7 +81,7 @@ export class Workbench {
     }
   }
 
-  async stillReads({ tool, args, digest }: Reading): Promise<boolean> {
+  async stillReads({ tool, args, digest }: ToolReading): Promise<boolean> {
     return digestOf(await this.use(tool, args)) === digest;
   }
 

@@ -1,19 +1,20 @@
 import { checkAllowed } from '../common/access.ts';
 import { type Call, withDeadline } from '../common/call.ts';
+import type { Dialect } from '../common/dialect.ts';
+import { DIALECT_NAMES } from '../common/dialect.ts';
 import { CisternError } from '../common/errors.ts';
-import { staleNotice, staleWarnings } from '../datasets/history/stale.ts';
 import { type BoundQuery, type Engine, type LiveTable, writtenName } from '../engines/engine.ts';
-import { DIALECT_NAMES, type Dialect, type SqlFacts } from '../guard/facts.ts';
+import type { SqlFacts } from '../guard/facts.ts';
 import { foldName } from '../guard/names.ts';
 import { judge, refuseSystemTable, type TableRequest } from '../guard/policy.ts';
 import { checkSqlSize } from '../guard/size.ts';
 import { type Dataset, findDatasets, findDatasetsById } from '../registry/datasets.ts';
 import type { Parent } from '../registry/lineage.ts';
-import type { Services } from '../services.ts';
+import type { CatalogContext } from './context.ts';
 import { getVersion, noSuchDataset, stateOf } from './find.ts';
-import { sharedDatabases, sharedLiveTables } from './reference/clickhouse.ts';
+import { liveReferenceTables, referenceDatabases } from './reference/clickhouse.ts';
 import { referenceState } from './reference/read.ts';
-import { isShared, sharedTables } from './reference/schemas.ts';
+import { isReferenceSchema, referenceTables } from './reference/schemas.ts';
 import { SCRATCH } from './scratch.ts';
 import { isTierName, TIER_SCHEMAS, tierTable } from './tier-tables.ts';
 
@@ -21,19 +22,17 @@ export interface Binding {
   query: BoundQuery;
   /** Exactly the versions that the query will read. */
   parents: Parent[];
-  warnings: string[];
+  /** The latest versions that it reads, some of which may be stale. */
+  followed: Dataset[];
 }
 
 export interface BindOptions {
-  engine?: Engine;
   /** What the names meant when this SQL last ran. They mean the same datasets again, whatever those are called now. */
   recorded?: Parent[];
-  /** The result is written over a dataset, after which advice on a refresh may no longer hold. */
-  changesLineage?: boolean;
 }
 
 /** The same call, ended when a caller's SQL has had its time. */
-export function withQueryTimeout({ settings }: Services, call: Call): Call {
+export function withQueryTimeout({ settings }: CatalogContext, call: Call): Call {
   const seconds = settings.queryTimeoutSeconds;
   const hint = 'Filter earlier, check that each join has a condition, or work in steps with derive_dataset.';
   return withDeadline(
@@ -45,21 +44,22 @@ export function withQueryTimeout({ settings }: Services, call: Call): Call {
 
 /** Passes a caller's SQL through the guard, and resolves each of its names once. */
 export async function bindQuery(
-  services: Services,
+  context: CatalogContext,
+  engine: Engine,
   sql: string,
   call: Call,
-  { engine = services.engine, recorded, changesLineage }: BindOptions = {},
+  { recorded }: BindOptions = {},
 ): Promise<Binding> {
-  const { db } = services.registry;
-  const facts = await readFacts(services, engine, sql, call);
+  const { db } = context.registry;
+  const facts = await readFacts(context, engine, sql, call);
   const qualified = facts.tables.some(({ parts }) => parts.length > 1);
-  const shared = qualified ? await sharedTables(services) : [];
-  const liveSchemas = [...TIER_SCHEMAS, ...sharedDatabases(services)];
+  const shared = qualified ? await referenceTables(context) : [];
+  const liveSchemas = [...TIER_SCHEMAS, ...referenceDatabases(context)];
   // A shared schema that has lost its last table is no more closed than before.
   const named = facts.tables.flatMap(({ parts }) => parts.slice(0, -1).map(foldName));
   const referenceSchemas = [
     ...shared.map(({ namespace }) => namespace),
-    ...named.filter((schema) => isShared(services.settings, schema)),
+    ...named.filter((schema) => isReferenceSchema(context.settings, schema)),
   ];
   const requests = judge(facts, [SCRATCH, ...liveSchemas, ...new Set(referenceSchemas)]);
   const own = requests.filter(({ schema = SCRATCH }) => schema === SCRATCH);
@@ -78,8 +78,8 @@ export async function bindQuery(
     if (!own.includes(request)) {
       const isLive = liveSchemas.includes(request.schema ?? '');
       const state = isLive
-        ? liveTable(services, request, call)
-        : referenceState(services, shared, request, facts.dialect);
+        ? liveTable(context, request, call)
+        : referenceState(context, shared, request, facts.dialect);
       tables.push({ request, state: await state });
       parents.push({ writtenName: written, id: null, version: null, pinned: true, role: 'read' });
       continue;
@@ -88,11 +88,11 @@ export async function bindQuery(
     const dataset = datasets.find(({ id, name, forgottenAt }) =>
       recorded ? id === earlier?.id && forgottenAt === null : name === nameOf(request),
     );
-    if (!dataset) throw await unknownTable(services, engine.dialect, nameOf(request), call);
+    if (!dataset) throw await unknownTable(context, engine.dialect, nameOf(request), call);
     checkAllowed(call.caller, dataset.name, 'A source');
     const number = earlier?.pinned ? (earlier.version ?? undefined) : request.version;
-    const version = await getVersion(services, dataset, number, call);
-    tables.push({ request, state: await stateOf(services, version) });
+    const version = await getVersion(context, dataset, number, call);
+    tables.push({ request, state: await stateOf(context, version) });
     parents.push({
       writtenName: written,
       id: dataset.id,
@@ -102,14 +102,13 @@ export async function bindQuery(
     });
     if (number === undefined) stale.push(dataset);
   }
-  const warnings = changesLineage ? staleNotice(stale) : await staleWarnings(services, stale, call);
-  return { query: { sql, facts, tables }, parents, warnings };
+  return { query: { sql, facts, tables }, parents, followed: stale };
 }
 
-async function liveTable(services: Services, request: TableRequest, call: Call): Promise<LiveTable> {
+async function liveTable(context: CatalogContext, request: TableRequest, call: Call): Promise<LiveTable> {
   const written = writtenName(request);
-  if (isTierName(written)) return tierTable(services, written, call);
-  const table = (await sharedLiveTables(services, [request.schema ?? ''])).find(({ name }) => name === written);
+  if (isTierName(written)) return tierTable(context, written, call);
+  const table = (await liveReferenceTables(context, [request.schema ?? ''])).find(({ name }) => name === written);
   if (table) return table;
   throw new CisternError(
     'not_found',
@@ -122,7 +121,7 @@ function nameOf({ schema, name }: TableRequest): string {
   return writtenName({ schema, name });
 }
 
-async function readFacts({ caches }: Services, engine: Engine, sql: string, call: Call): Promise<SqlFacts> {
+async function readFacts({ caches }: CatalogContext, engine: Engine, sql: string, call: Call): Promise<SqlFacts> {
   const key = `${call.tenant.id} ${engine.dialect} ${sql}`;
   let facts = caches.facts.get(key);
   if (!facts) {
@@ -133,8 +132,13 @@ async function readFacts({ caches }: Services, engine: Engine, sql: string, call
   return facts;
 }
 
-async function unknownTable(services: Services, dialect: Dialect, name: string, call: Call): Promise<CisternError> {
+async function unknownTable(
+  context: CatalogContext,
+  dialect: Dialect,
+  name: string,
+  call: Call,
+): Promise<CisternError> {
   refuseSystemTable(dialect, name);
-  const { code, hint } = await noSuchDataset(services, name, call);
+  const { code, hint } = await noSuchDataset(context, name, call);
   return new CisternError(code, `${DIALECT_NAMES[dialect]} SQL error: there is no dataset "${name}".`, hint);
 }

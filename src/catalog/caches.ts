@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { jsonBytes } from '../common/json.ts';
-import type { Preview } from '../engines/engine.ts';
+import type { Preview } from '../formats/preview/page.ts';
 import type { SqlFacts } from '../guard/facts.ts';
 import type { ForeignSchema, ForeignTable } from '../iceberg/read.ts';
 

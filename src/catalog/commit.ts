@@ -5,35 +5,35 @@ import { CisternError } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
 import { type Dataset, findDataset } from '../registry/datasets.ts';
 import { noteSource } from '../registry/erasures.ts';
-import type { Services } from '../services.ts';
+import type { CommitContext } from './context.ts';
 import type { DatasetReply } from './describe.ts';
-import { type Change, Overtaken, publish, type Target } from './publish.ts';
+import { type Change, Overtaken, publish, type WriteTarget } from './publish.ts';
 
 const MOST_ATTEMPTS = 100;
 
 /** The costly part of a write, done. It gives the change for the dataset as it now is, unless it no longer fits. */
-export type Draft = (target: Target) => Promise<Change | undefined>;
+export type Draft = (target: WriteTarget) => Promise<Change | undefined>;
 
 /** Runs the writes to one name in turn. Every write passes here. */
 export async function inTurn<Result>(
-  services: Services,
+  context: CommitContext,
   name: string,
   call: Call,
   work: () => Promise<Result>,
 ): Promise<Result> {
   checkAllowed(call.caller, name);
-  return services.writeTurns.run(`${call.tenant.id} ${name}`, call.signal, work);
+  return context.writeTurns.run(`${call.tenant.id} ${name}`, call.signal, work);
 }
 
 /** Writes one new version. When another replica gets in first, the draft is applied again, or made again. */
 export function writeVersion(
-  services: Services,
+  context: CommitContext,
   name: string,
   call: Call,
-  prepare: (target: Target) => Promise<Draft>,
-  find: () => Promise<Dataset | undefined> = () => findDataset(services.registry.db, call.tenant.id, name),
+  prepare: (target: WriteTarget) => Promise<Draft>,
+  find: () => Promise<Dataset | undefined> = () => findDataset(context.registry.db, call.tenant.id, name),
 ): Promise<DatasetReply> {
-  return inTurn(services, name, call, async () => {
+  return inTurn(context, name, call, async () => {
     const idIfNew = newId();
     let drafted: { id: string; draft: Draft } | undefined;
     for (let attempt = 1; attempt <= MOST_ATTEMPTS; attempt += 1) {
@@ -48,7 +48,7 @@ export function writeVersion(
         continue;
       }
       try {
-        return await publish(services, target, change, call);
+        return await publish(context, target, change, call);
       } catch (error) {
         if (!(error instanceof Overtaken)) throw error;
         await sleep(Math.random() * 5 * attempt);

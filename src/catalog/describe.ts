@@ -1,7 +1,7 @@
 import { isNarrowed, mayUse } from '../common/access.ts';
 import type { Call } from '../common/call.ts';
 import { jsonBytes, takeWithin } from '../common/json.ts';
-import { shorten } from '../common/text.ts';
+import { isoTime, shorten } from '../common/text.ts';
 import type { Dataset } from '../registry/datasets.ts';
 import { identOf } from '../registry/iceberg-catalog.ts';
 import { type KnownParent, readChildren, readParents } from '../registry/lineage.ts';
@@ -44,10 +44,6 @@ export type DatasetReply = {
   expires_at: string | null;
   warnings: string[];
 };
-
-export function isoTime(milliseconds: number): string {
-  return new Date(milliseconds).toISOString();
-}
 
 export async function describeDataset(
   db: Db,

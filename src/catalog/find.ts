@@ -8,22 +8,22 @@ import { noteSource } from '../registry/erasures.ts';
 import { readFileKeys } from '../registry/files.ts';
 import type { Db } from '../registry/tables.ts';
 import { findVersion, type Version, wroteAllAfter } from '../registry/versions.ts';
-import type { Services } from '../services.ts';
+import type { CatalogContext } from './context.ts';
 import { restorableUntil, retentionCutoff } from './retention.ts';
 
 const MOST_NAMES_TO_SUGGEST_FROM = 20_000;
 
-export async function getDataset(services: Services, name: string, call: Call): Promise<Dataset> {
+export async function getDataset(context: CatalogContext, name: string, call: Call): Promise<Dataset> {
   checkAllowed(call.caller, name);
-  const dataset = await findDataset(services.registry.db, call.tenant.id, name);
-  if (!dataset) throw await noSuchDataset(services, name, call);
+  const dataset = await findDataset(context.registry.db, call.tenant.id, name);
+  if (!dataset) throw await noSuchDataset(context, name, call);
   noteSource(call, dataset.id);
   return dataset;
 }
 
 /** The last forgotten dataset of this name, if the caller can bring it back. A narrowed one can undo only its own forget. */
 export async function findRestorable(
-  { settings, registry }: Services,
+  { settings, registry }: CatalogContext,
   name: string,
   { tenant, caller }: Call,
 ): Promise<Dataset | undefined> {
@@ -32,9 +32,9 @@ export async function findRestorable(
   return !isNarrowed(caller) || forgotten.forgottenBy === caller.subject ? forgotten : undefined;
 }
 
-export async function noSuchDataset(services: Services, name: string, call: Call): Promise<CisternError> {
-  const { registry } = services;
-  const restorable = (await findRestorable(services, name, call))
+export async function noSuchDataset(context: CatalogContext, name: string, call: Call): Promise<CisternError> {
+  const { registry } = context;
+  const restorable = (await findRestorable(context, name, call))
     ? 'It was forgotten: restore_dataset brings it back. '
     : '';
   const names = await liveNames(registry.db, call.tenant.id, MOST_NAMES_TO_SUGGEST_FROM);
@@ -50,7 +50,7 @@ export async function noSuchDataset(services: Services, name: string, call: Call
 
 /** Without `number`, the latest. */
 export async function getVersion(
-  { settings, registry }: Services,
+  { settings, registry }: CatalogContext,
   { id, name, head }: Dataset,
   number: number | undefined,
   call: Call,
@@ -78,7 +78,7 @@ async function mayGoBack(db: Db, caller: Caller, version: Version | undefined): 
   return version !== undefined && hasScope(caller, 'write') && wroteAllAfter(db, version, caller.subject);
 }
 
-export async function stateOf({ registry, store, caches }: Services, version: Version): Promise<TableState> {
+export async function stateOf({ registry, store, caches }: CatalogContext, version: Version): Promise<TableState> {
   const { columns, metadataKey, fileCount } = version;
   const fileKeys = caches.fileKeys.get(metadataKey) ?? (await readFileKeys(registry.db, version));
   if (fileKeys.length === 0 && fileCount > 0) {

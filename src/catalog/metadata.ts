@@ -2,9 +2,9 @@ import { type IcebergTable, renderTable } from '../iceberg/table.ts';
 import type { PlacedFile } from '../registry/files.ts';
 import { readVersions, type Version } from '../registry/versions.ts';
 import type { FileFacts } from '../schema/table.ts';
-import type { Services } from '../services.ts';
 import { KEYS } from '../store/keys.ts';
 import type { Store } from '../store/store.ts';
+import type { CatalogContext } from './context.ts';
 
 /** Outside readers can travel this far back. More would make each append cost more than the last. */
 const EARLIER_SNAPSHOTS = 9;
@@ -16,7 +16,7 @@ export type UnstoredVersion = Omit<Version, 'rowCount' | 'sizeBytes' | 'fileCoun
  * `history` stands in for earlier versions that the registry does not hold yet.
  */
 export async function writeMetadata(
-  { registry, store }: Services,
+  { registry, store }: CatalogContext,
   tenantId: string,
   version: UnstoredVersion,
   files: PlacedFile[],

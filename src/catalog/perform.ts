@@ -1,12 +1,12 @@
 import type { Call, Tenant } from '../common/call.ts';
-import type { Services } from '../services.ts';
+import type { LeaseContext } from './context.ts';
 
 /** Work that belongs to no tenant. A tenant's id is hexadecimal, so none has this one. */
 export const OPERATOR: Tenant = { id: 'operator', name: 'operator' };
 
 /** Runs work under the process's lease, and then its clean-ups, last first. */
 export async function perform<Result>(
-  { lease, log }: Services,
+  { lease, log }: LeaseContext,
   who: Pick<Call, 'tenant' | 'caller' | 'signal'> & Partial<Pick<Call, 'report' | 'changed'>>,
   work: (call: Call) => Promise<Result>,
 ): Promise<Result> {
@@ -33,22 +33,22 @@ export async function perform<Result>(
 
 /** Work on a tenant's data that no caller of that tenant stands behind. */
 export function forTenant<Result>(
-  services: Services,
+  context: LeaseContext,
   tenant: Tenant,
   signal: AbortSignal,
   work: (call: Call) => Promise<Result>,
 ): Promise<Result> {
   return perform(
-    services,
+    context,
     { tenant, caller: { tenant: tenant.name, subject: OPERATOR.name, scope: 'admin' }, signal },
     work,
   );
 }
 
 export function asOperator<Result>(
-  services: Services,
+  context: LeaseContext,
   signal: AbortSignal,
   work: (call: Call) => Promise<Result>,
 ): Promise<Result> {
-  return forTenant(services, OPERATOR, signal, work);
+  return forTenant(context, OPERATOR, signal, work);
 }

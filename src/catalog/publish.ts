@@ -10,7 +10,7 @@ import type { Db } from '../registry/tables.ts';
 import { addVersion, type Operation, type Origin } from '../registry/versions.ts';
 import type { DataFile } from '../schema/table.ts';
 import type { Column } from '../schema/types.ts';
-import type { Services } from '../services.ts';
+import type { CommitContext } from './context.ts';
 import { type DatasetReply, dependentsOf, describeDataset } from './describe.ts';
 import { checkDatasetCount } from './limits/dataset-count.ts';
 import { updateLineage } from './lineage.ts';
@@ -19,7 +19,7 @@ import { describeSchemaChange } from './schema-change.ts';
 import { expiryOf } from './scratch.ts';
 
 /** The dataset that a write is for. */
-export interface Target {
+export interface WriteTarget {
   id: string;
   name: string;
   /** Absent when the write creates it. Only a restore has a forgotten one. */
@@ -50,15 +50,20 @@ export type Labels = Pick<Dataset, 'name' | 'tags' | 'description' | 'columnDesc
 export class Overtaken extends Error {}
 
 /** Makes a change the dataset's latest version, in one transaction. */
-export async function publish(services: Services, target: Target, change: Change, call: Call): Promise<DatasetReply> {
-  const { registry, store } = services;
+export async function publish(
+  context: CommitContext,
+  target: WriteTarget,
+  change: Change,
+  call: Call,
+): Promise<DatasetReply> {
+  const { registry, store } = context;
   const { id, name, current } = target;
-  const expiresAt = expiryOf(services.settings, name);
+  const expiresAt = expiryOf(context.settings, name);
   const number = (current?.head.version ?? 0) + 1;
   const before = current ? await readFiles(registry.db, current.head) : [];
   const after = placeFiles(change.files(before), before, number);
   const head = await writeMetadata(
-    services,
+    context,
     call.tenant.id,
     {
       ...change.origin,
@@ -88,9 +93,9 @@ export async function publish(services: Services, target: Target, change: Change
     await saveDataset(tx, dataset);
     await addVersion(tx, head);
     await swapFiles(tx, head, before, after);
-    if (!live) await checkDatasetCount(services.settings, tx, call.tenant.id);
+    if (!live) await checkDatasetCount(context.settings, tx, call.tenant.id);
     // Deleting rows must stay possible for a tenant that is over its limit.
-    if (!['delete', 'restore'].includes(change.operation)) await services.storage.check(tx, call);
+    if (!['delete', 'restore'].includes(change.operation)) await context.storage.check(tx, call);
     await addParents(tx, head, parents);
     await pointTable(tx, identOf(call.tenant.id, dataset.name), store.uri(head.metadataKey));
     const replaces = current && ['replace', 'refresh', 'restore'].includes(change.operation);
@@ -98,7 +103,7 @@ export async function publish(services: Services, target: Target, change: Change
     const differences = replaces ? describeSchemaChange(current.head.columns, head.columns, dependents) : [];
     return describeDataset(tx, dataset, call, [...differences, ...change.warnings]);
   };
-  return services.storage.admit(call, () => registry.commit(call, record));
+  return context.storage.admit(call, () => registry.commit(call, record));
 }
 
 /** What goes with a dataset's name, when it is forgotten or ends. */
@@ -113,7 +118,11 @@ export async function freeName(tx: Db, tenantId: string, name: string): Promise<
   if (ended) await withdraw(tx, ended).then(() => saveDataset(tx, { ...ended, forgottenAt: ended.expiresAt }));
 }
 
-function blankDataset({ id, name }: Target, call: Call, now: number): Omit<Dataset, 'head' | 'stale' | 'updatedAt'> {
+function blankDataset(
+  { id, name }: WriteTarget,
+  call: Call,
+  now: number,
+): Omit<Dataset, 'head' | 'stale' | 'updatedAt'> {
   const labels = { tags: [], description: null, columnDescriptions: [] };
   return { id, tenantId: call.tenant.id, name, ...labels, createdAt: now, forgottenAt: null, expiresAt: null };
 }

@@ -5,7 +5,7 @@ import { CisternError } from '../common/errors.ts';
 import { listNames } from '../common/text.ts';
 import type { LiveColumn, LiveTable } from '../engines/engine.ts';
 import { noteSource } from '../registry/erasures.ts';
-import type { Services } from '../services.ts';
+import type { CatalogContext } from './context.ts';
 
 const text = (...names: string[]): LiveColumn[] =>
   names.map((name) => ({ name, type: { kind: 'varchar' }, stored: 'plain' }));
@@ -13,7 +13,7 @@ const time = (name: string): LiveColumn => ({ name, type: { kind: 'timestamptz' 
 const number = (name: string, kind: 'bigint' | 'double'): LiveColumn => ({ name, type: { kind }, stored: 'plain' });
 
 /** What SQL sees of each tier table. The views of migrations/clickhouse have the same columns. */
-export const TIER_TABLES: Record<string, { description: string; columns: LiveColumn[] }> = {
+export const TIER_VIEWS: Record<string, { description: string; columns: LiveColumn[] }> = {
   'graph.edges': {
     description: 'Relations between entities',
     columns: text('domain', 'src', 'dst', 'relation', 'attributes'),
@@ -62,14 +62,14 @@ export function isTierName(name: string): boolean {
 }
 
 /** The caller's rows of a tier table. */
-export async function tierTable({ tiers }: Services, name: string, call: Call): Promise<LiveTable> {
+export async function tierTable({ clickhouse }: CatalogContext, name: string, call: Call): Promise<LiveTable> {
   checkAllowed(call.caller, name);
-  const columns = TIER_TABLES[name]?.columns;
+  const columns = TIER_VIEWS[name]?.columns;
   if (!columns) {
-    const hint = `The tier tables are ${listNames(Object.keys(TIER_TABLES))}. They have no versions.`;
+    const hint = `The tier tables are ${listNames(Object.keys(TIER_VIEWS))}. They have no versions.`;
     throw new CisternError('not_found', `There is no table "${name}".`, hint);
   }
   noteSource(call, name);
   const table = name.replace(/^\w+\./, 'tier_');
-  return { name, database: await tiers.database(), table, columns, tenantKey: tenantKey(call.tenant) };
+  return { name, database: await clickhouse.database(), table, columns, tenantKey: tenantKey(call.tenant) };
 }

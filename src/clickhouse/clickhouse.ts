@@ -9,9 +9,9 @@ import type { Disk } from '../store/disk.ts';
 import { isFullDisk } from '../store/full-disk.ts';
 import { settleCold } from './cold.ts';
 import { canRewrite, hasRoom, loadTables } from './condition.ts';
-import type { Clickhouse, QuerySettings, Statement } from './driver.ts';
+import type { Driver, QuerySettings, Statement } from './driver.ts';
 import { writeColdConfig } from './embedded/cold-config.ts';
-import { EmbeddedClickhouse } from './embedded/driver.ts';
+import { EmbeddedDriver } from './embedded/driver.ts';
 import { allowRecovery } from './embedded/repair.ts';
 import { explain, refusalOf, tiersDiskFull } from './errors.ts';
 import { FairQueue } from './fair-queue.ts';
@@ -29,9 +29,9 @@ const MOST_POLLS_WITHOUT_ROOM = 6;
 /** A tenant's call, which waits its turn, or the signal of work that is Cistern's own. */
 export type Asker = Call | AbortSignal;
 
-type Work<Result> = (clickhouse: Clickhouse, statement: Statement) => Promise<Result>;
+type Work<Result> = (driver: Driver, statement: Statement) => Promise<Result>;
 
-export interface Selected<Row> {
+export interface SelectResult<Row> {
   rows: Row[];
   /** As ClickHouse counts them. */
   rowsRead: number;
@@ -39,13 +39,13 @@ export interface Selected<Row> {
 }
 
 /** The tier store. It opens on first use, and again after a failure. Every error is fit to show to a caller. */
-export class Tiers {
+export class Clickhouse {
   readonly #settings: Settings;
   readonly #folder: string;
   readonly #disk?: Disk;
   readonly #installId?: string;
   readonly #queue: FairQueue;
-  #opening?: Promise<Clickhouse>;
+  #opening?: Promise<Driver>;
   #closed = false;
 
   constructor(settings: Settings, folder: string, { disk, installId }: { disk?: Disk; installId?: string } = {}) {
@@ -58,8 +58,8 @@ export class Tiers {
     this.#queue = new FairQueue(Math.min(slots, MOST_RUNNING / 2), MOST_RUNNING);
   }
 
-  async select<Row>(sql: string, asker?: Asker, settings: QuerySettings = {}): Promise<Selected<Row>> {
-    const text = await this.#use(sql, asker, settings, (clickhouse, statement) => clickhouse.run(statement, 'JSON'));
+  async select<Row>(sql: string, asker?: Asker, settings: QuerySettings = {}): Promise<SelectResult<Row>> {
+    const text = await this.#use(sql, asker, settings, (driver, statement) => driver.run(statement, 'JSON'));
     const { data, statistics } = JSON.parse(text);
     return { rows: data, rowsRead: statistics?.rows_read ?? 0, bytesRead: statistics?.bytes_read ?? 0 };
   }
@@ -69,25 +69,25 @@ export class Tiers {
     this.#checkRoom();
     const rewritten = /^ALTER TABLE (\w+) (?:DELETE|UPDATE) /.exec(sql)?.[1];
     if (rewritten) return this.#rewrite(rewritten, sql, asker, settings);
-    await this.#use(sql, asker, settings, (clickhouse, statement) => clickhouse.run(statement));
+    await this.#use(sql, asker, settings, (driver, statement) => driver.run(statement));
     callOf(asker)?.changed();
   }
 
   async toFile(sql: string, format: string, path: string, asker?: Asker, settings: QuerySettings = {}): Promise<void> {
     // A write that fails ends the embedded engine.
     this.#disk?.checkAnyRoom();
-    return this.#use(sql, asker, settings, (clickhouse, statement) => clickhouse.toFile(statement, format, path));
+    return this.#use(sql, asker, settings, (driver, statement) => driver.toFile(statement, format, path));
   }
 
   async insert(table: string, rows: object[], settings: QuerySettings = {}): Promise<void> {
     if (rows.length === 0) return;
     this.#checkRoom();
-    const clickhouse = await this.#open();
+    const driver = await this.#open();
     // ClickHouse refuses half a surrogate pair, and with it the rows of other calls.
     const lines = rows.map((row) =>
       JSON.stringify(row, (_, value) => (typeof value === 'string' ? value.toWellFormed() : value)),
     );
-    await clickhouse.insert(table, lines.join('\n'), settings).catch((cause: unknown) => {
+    await driver.insert(table, lines.join('\n'), settings).catch((cause: unknown) => {
       if (refusalOf(cause)) throw explain(cause);
       const full = isFullDisk(explain(cause)) ? `${tiersDiskFull().message} ` : '';
       const message = `${full}ClickHouse did not confirm the write. The rows are either stored or absent.`;
@@ -109,9 +109,9 @@ export class Tiers {
   /** Rejects unless every table can be read and written. It does not make an embedded store that nobody has used. */
   async check(): Promise<void> {
     if (!(await this.inUse())) return;
-    const clickhouse = await this.#open();
-    const writable = await loadTables(clickhouse)
-      .then(() => hasRoom(clickhouse))
+    const driver = await this.#open();
+    const writable = await loadTables(driver)
+      .then(() => hasRoom(driver))
       .catch((error: unknown) => Promise.reject(explain(error)));
     if (!writable) throw tiersDiskFull();
     this.#checkRoom();
@@ -128,54 +128,54 @@ export class Tiers {
 
   /** A rewrite that ClickHouse has accepted goes on without its caller, once there is room. */
   async #rewrite(table: string, sql: string, asker: Asker | undefined, settings: QuerySettings): Promise<void> {
-    await this.#use(sql, asker, settings, async (clickhouse, statement) => {
-      if (!(await canRewrite(clickhouse, table))) throw tiersDiskFull();
+    await this.#use(sql, asker, settings, async (driver, statement) => {
+      if (!(await canRewrite(driver, table))) throw tiersDiskFull();
       callOf(asker)?.changed();
-      const done = clickhouse.run(statement).then(() => true);
+      const done = driver.run(statement).then(() => true);
       for (let misses = 0; !(await Promise.race([done, sleep(ROOM_POLL_MS, false, { ref: false })])); ) {
-        misses = (await canRewrite(clickhouse, table)) ? 0 : misses + 1;
+        misses = (await canRewrite(driver, table)) ? 0 : misses + 1;
         if (misses < MOST_POLLS_WITHOUT_ROOM) continue;
-        await clickhouse.run(killOf(statement.id));
+        await driver.run(killOf(statement.id));
         throw tiersDiskFull();
       }
     });
   }
 
-  async #open(): Promise<Clickhouse> {
+  async #open(): Promise<Driver> {
     if (this.#closed) throw shuttingDown();
     const opening = this.#opening ?? this.#disk?.during('half', () => this.#connect()) ?? this.#connect();
     this.#opening = opening;
     const forget = (): void => {
       if (this.#opening === opening) this.#opening = undefined;
     };
-    const clickhouse = await opening.catch((error: unknown) => {
+    const driver = await opening.catch((error: unknown) => {
       forget();
       throw explain(error);
     });
-    if (clickhouse.usable) return clickhouse;
+    if (driver.usable) return driver;
     forget();
     return this.#open();
   }
 
-  async #connect(): Promise<Clickhouse> {
+  async #connect(): Promise<Driver> {
     const { clickhouseUrl, queryTimeoutSeconds, coldAfterDays } = this.#settings;
     if (!clickhouseUrl) await writeColdConfig(this.#folder, this.#settings);
-    const clickhouse = clickhouseUrl
-      ? await (await import('./server/driver.ts')).ServerClickhouse.open(clickhouseUrl, queryTimeoutSeconds)
-      : await EmbeddedClickhouse.open(this.#folder);
+    const driver = clickhouseUrl
+      ? await (await import('./server/driver.ts')).ServerDriver.open(clickhouseUrl, queryTimeoutSeconds)
+      : await EmbeddedDriver.open(this.#folder);
     // A table that failed to load stays so until the embedded engine starts again, which the next use does.
-    await migrateTiers(clickhouse)
-      .then(() => loadTables(clickhouse))
+    await migrateTiers(driver)
+      .then(() => loadTables(driver))
       // The embedded engine would put a cut-off definition in place of a table's sound one.
       .then(async () => {
         if (!clickhouseUrl && this.#disk?.exhausted) return;
-        if (!clickhouseUrl) await allowRecovery(clickhouse);
-        await settleCold(clickhouse, coldAfterDays);
+        if (!clickhouseUrl) await allowRecovery(driver);
+        await settleCold(driver, coldAfterDays);
       })
-      .catch((error: unknown) => clickhouse.close().then(() => Promise.reject(error)));
+      .catch((error: unknown) => driver.close().then(() => Promise.reject(error)));
     // Reads must work on a full disk, and the next start signs.
-    if (this.#installId && !this.#disk?.full) await signTiers(clickhouse, this.#installId).catch(() => {});
-    return clickhouse;
+    if (this.#installId && !this.#disk?.full) await signTiers(driver, this.#installId).catch(() => {});
+    return driver;
   }
 
   async #use<Result>(
@@ -194,18 +194,18 @@ export class Tiers {
     settings: QuerySettings,
     work: Work<Result>,
   ): Promise<Result> {
-    const clickhouse = await this.#open();
+    const driver = await this.#open();
     signal?.throwIfAborted();
     const id = newId();
     // A closed connection does not stop a statement, and one kill may come before it has started.
     let killing: NodeJS.Timeout | undefined;
     const startKilling = (): void => {
-      killing ??= setInterval(() => clickhouse.run(killOf(id)).catch(() => {}), KILL_REPEAT_MS);
+      killing ??= setInterval(() => driver.run(killOf(id)).catch(() => {}), KILL_REPEAT_MS);
     };
     const stopListening = signal && onAbort(signal, startKilling);
     const deadline = setTimeout(startKilling, this.#settings.queryTimeoutSeconds * 1000);
     try {
-      return await work(clickhouse, { id, sql, settings });
+      return await work(driver, { id, sql, settings });
     } catch (error) {
       signal?.throwIfAborted();
       if (killing) throw new CisternError('timeout', 'The tier query took too long, and was stopped.', 'Narrow it.');

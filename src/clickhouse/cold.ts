@@ -1,6 +1,6 @@
 import { CisternError } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
-import type { Clickhouse } from './driver.ts';
+import type { Driver } from './driver.ts';
 import { literal } from './sql.ts';
 
 /** A storage policy whose volumes are `default` and `cold`. */
@@ -9,9 +9,8 @@ export const COLD_POLICY = 'cistern_cold';
 const DAY_SECONDS = 86_400;
 
 /** Makes the TTL of `records` match the setting. Without one, rows that have moved stay where they are. */
-export async function settleCold(clickhouse: Clickhouse, days: number | undefined): Promise<void> {
-  const run = (sql: string, format?: string): Promise<string> =>
-    clickhouse.run({ id: newId(), sql, settings: {} }, format);
+export async function settleCold(driver: Driver, days: number | undefined): Promise<void> {
+  const run = (sql: string, format?: string): Promise<string> => driver.run({ id: newId(), sql, settings: {} }, format);
   const alter = (change: string): Promise<string> => run(`ALTER TABLE records ${change}`);
   const table = "FROM system.tables WHERE database = currentDatabase() AND name = 'records'";
   const seconds = days && Math.ceil(days * DAY_SECONDS);

@@ -8,7 +8,7 @@ export interface Statement {
 }
 
 /** One ClickHouse, embedded or not, with Cistern's database as the default. */
-export interface Clickhouse {
+export interface Driver {
   readonly database: string;
   /** The result as text in `format`, or nothing without one. */
   run(statement: Statement, format?: string): Promise<string>;

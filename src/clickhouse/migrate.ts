@@ -1,13 +1,12 @@
 import { TIER_MIGRATIONS } from '../../migrations/clickhouse/index.ts';
 import { CisternError } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
-import type { Clickhouse } from './driver.ts';
+import type { Driver } from './driver.ts';
 import { literal } from './sql.ts';
 
 /** Brings the tier tables to this release's schema. A newer one is refused. */
-export async function migrateTiers(clickhouse: Clickhouse): Promise<void> {
-  const run = (sql: string, format?: string): Promise<string> =>
-    clickhouse.run({ id: newId(), sql, settings: {} }, format);
+export async function migrateTiers(driver: Driver): Promise<void> {
+  const run = (sql: string, format?: string): Promise<string> => driver.run({ id: newId(), sql, settings: {} }, format);
   await run('CREATE TABLE IF NOT EXISTS schema_versions (version UInt32) ENGINE = MergeTree ORDER BY version');
   const found = Number(await run('SELECT max(version) FROM schema_versions', 'TSV'));
   if (found > TIER_MIGRATIONS.length) {
@@ -21,8 +20,8 @@ export async function migrateTiers(clickhouse: Clickhouse): Promise<void> {
 }
 
 /** Names the first install that used these tables, so that a restore or a migration keeps out of another's. */
-export async function signTiers(clickhouse: Clickhouse, installId: string): Promise<void> {
-  const run = (sql: string): Promise<string> => clickhouse.run({ id: newId(), sql, settings: {} });
+export async function signTiers(driver: Driver, installId: string): Promise<void> {
+  const run = (sql: string): Promise<string> => driver.run({ id: newId(), sql, settings: {} });
   await run('CREATE TABLE IF NOT EXISTS install (id String, since DateTime64(6)) ENGINE = MergeTree ORDER BY since');
   await run(`INSERT INTO install SELECT ${literal(installId)}, now64(6) WHERE (SELECT count() FROM install) = 0`);
 }

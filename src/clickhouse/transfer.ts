@@ -1,10 +1,11 @@
 /** One tenant's rows of a table, to and from a file of JSON lines. The file names no tenant, so any can take it. */
+
 import { createReadStream } from 'node:fs';
 import { createInterface } from 'node:readline';
 import type { Tenant } from '../common/call.ts';
-import type { TierTable } from '../tiers/writer.ts';
-import type { Tiers } from './clickhouse.ts';
+import type { Clickhouse } from './clickhouse.ts';
 import { literal, tenantKey } from './sql.ts';
+import type { TierTable } from './tables.ts';
 
 type Row = Record<string, unknown>;
 
@@ -45,15 +46,19 @@ const BATCH_ROWS = 5000;
 const BATCH_CHARACTERS = 3 * 2 ** 20;
 
 /** Leaves out rows that have expired or been replaced. */
-export function exportTable(tiers: Tiers, { tenant, table, path }: TableFile, signal: AbortSignal): Promise<void> {
+export function exportTable(
+  clickhouse: Clickhouse,
+  { tenant, table, path }: TableFile,
+  signal: AbortSignal,
+): Promise<void> {
   const live = EXPIRING.includes(table) ? 'WHERE expires_at > now64(6) AND' : 'FINAL WHERE';
   const sql = `SELECT * EXCEPT tenant FROM ${table} ${live} tenant = ${tenantKey(tenant)}`;
-  return tiers.toFile(sql, 'JSONEachRow', path, signal, { output_format_json_quote_64bit_integers: 1 });
+  return clickhouse.toFile(sql, 'JSONEachRow', path, signal, { output_format_json_quote_64bit_integers: 1 });
 }
 
 /** Can be repeated: no row is doubled, the later version of one wins, and one that was erased stays away. */
 export async function importTable(
-  tiers: Tiers,
+  clickhouse: Clickhouse,
   file: TableFile,
   arrived: ArrivedRows,
   signal: AbortSignal,
@@ -62,7 +67,7 @@ export async function importTable(
   const total = { copied: 0, withheld: 0 };
   for await (const batch of readBatches(file.path)) {
     signal.throwIfAborted();
-    const held = await heldVersions(tiers, file, batch, signal);
+    const held = await heldVersions(clickhouse, file, batch, signal);
     const rows: Row[] = [];
     const identities: string[] = [];
     for (const row of batch) {
@@ -73,7 +78,7 @@ export async function importTable(
       identities.push(identity);
       if (version === undefined || version < Number(row.version)) rows.push({ ...row, tenant });
     }
-    await tiers.insert(file.table, rows);
+    await clickhouse.insert(file.table, rows);
     await arrived.add(identities);
     total.copied += identities.length;
     total.withheld += batch.length - identities.length;
@@ -83,7 +88,7 @@ export async function importTable(
 
 /** By identity. Rows that expire have no versions, and give zero. */
 async function heldVersions(
-  tiers: Tiers,
+  clickhouse: Clickhouse,
   { tenant, table }: TableFile,
   rows: Row[],
   signal: AbortSignal,
@@ -93,7 +98,7 @@ async function heldVersions(
   // An edge's source alone may have millions.
   const matched = expires ? columns.slice(0, 1) : columns;
   const keys = new Set(rows.map((row) => `(${matched.map((column) => literal(String(row[column]))).join(', ')})`));
-  const found = await tiers.select<Row>(
+  const found = await clickhouse.select<Row>(
     `SELECT ${columns.join(', ')}, ${expires ? 0 : 'max(version)'} AS latest FROM ${table}
      WHERE tenant = ${tenantKey(tenant)} ${expires ? 'AND expires_at > now64(6)' : ''}
        AND (${matched.join(', ')}) IN [${[...keys].join(', ')}] GROUP BY ${columns.join(', ')}`,

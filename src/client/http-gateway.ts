@@ -7,7 +7,7 @@ import type { CallOptions, Gateway } from '../tools/gateway.ts';
 export type Description = Awaited<ReturnType<Gateway['describe']>>;
 export type ToolResult = Record<string, unknown>;
 
-export interface Caller {
+export interface Credentials {
   tenant: string | undefined;
   tenantHeader: string;
   proxySecret: string | undefined;
@@ -28,10 +28,10 @@ export class ConnectionError extends CisternError {}
 /** The tools of the Cistern server at one address. */
 export class HttpGateway implements Gateway {
   readonly #url: string;
-  readonly #caller: Caller;
+  readonly #caller: Credentials;
   #description: Description | undefined;
 
-  constructor(url: string, caller: Caller) {
+  constructor(url: string, caller: Credentials) {
     this.#url = url;
     this.#caller = caller;
   }
@@ -117,7 +117,7 @@ export class HttpGateway implements Gateway {
 }
 
 /** A server in proxy mode has no default tenant of its own. */
-function identityHeaders({ tenant, tenantHeader, proxySecret }: Caller): Record<string, string | undefined> {
+function identityHeaders({ tenant, tenantHeader, proxySecret }: Credentials): Record<string, string | undefined> {
   if (proxySecret === undefined) return { [tenantHeader]: tenant };
   return { [tenantHeader]: tenant ?? 'default', [SECRET_HEADER]: proxySecret };
 }

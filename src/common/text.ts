@@ -33,3 +33,7 @@ export function listNames(names: readonly string[], most = 8): string {
   const shown = names.slice(0, most).map((name) => `"${shorten(name, 128)}"`);
   return names.length > most ? `${shown.join(', ')} and ${names.length - most} more` : shown.join(', ');
 }
+
+export function isoTime(milliseconds: number): string {
+  return new Date(milliseconds).toISOString();
+}

@@ -1,10 +1,11 @@
 import type { Call } from '../common/call.ts';
-import type { Json } from '../common/json.ts';
-import type { Dialect, SqlFacts } from '../guard/facts.ts';
+import type { Dialect } from '../common/dialect.ts';
+import type { FirstPage, Page, Spooling, Window } from '../formats/preview/page.ts';
+import type { SqlFacts } from '../guard/facts.ts';
 import type { TableRequest } from '../guard/policy.ts';
 import type { DataFile } from '../schema/table.ts';
 import type { Column } from '../schema/types.ts';
-import type { Rows } from '../workers/rows.ts';
+import type { RowSource } from '../workers/rows.ts';
 
 /** One immutable state of a table, as an engine needs it. */
 export interface TableState {
@@ -38,61 +39,6 @@ export interface BoundQuery {
   tables: { request: TableRequest; state: TableState | LiveTable }[];
 }
 
-export interface Window {
-  limit: number;
-  offset: number;
-}
-
-export type Preview = {
-  columns: string[];
-  column_types: string[];
-  rows: Json[][];
-  row_count: number;
-  truncated: boolean;
-  warnings: string[];
-  /** Names the result that this is a page of. */
-  result_id?: string;
-};
-
-export interface Page {
-  preview: Preview;
-  /** Rows follow those of the preview. */
-  more: boolean;
-}
-
-/** How much of a result to write to `path`, should it not fit one page. */
-export interface Spooling {
-  path: string;
-  /** No fewer rows than this, whatever their size, unless the file would pass `mostBytes`. */
-  leastRows: number;
-  /** Past `leastRows`, it stops at the first of these two. */
-  enoughRows: number;
-  enoughBytes: number;
-  mostBytes: number;
-}
-
-/** A file with one line of JSON for the columns, and then one for each of a result's first rows. */
-export interface Spool {
-  path: string;
-  rows: number;
-  longestLine: number;
-  /** The result has no other rows. */
-  whole: boolean;
-}
-
-/** It has no spool where it holds every row, where none was asked for, or where the disk is full. */
-export type FirstPage = Page & { spool?: Spool };
-
-/** Nested columns have no bounds and no common values. */
-export type ColumnProfile = {
-  name: string;
-  nulls: number;
-  distinct: number;
-  min: Json;
-  max: Json;
-  common: { value: Json; count: number }[];
-};
-
 /** A table as the caller's SQL names it. */
 export function writtenName({ schema, name, version }: TableRequest): string {
   return `${schema === undefined ? '' : `${schema}.`}${name}${version === undefined ? '' : `@${version}`}`;
@@ -106,7 +52,7 @@ export interface StoredResult {
   /** Set when they can be the files of a dataset as they are. */
   files?: DataFile[];
   keep(): void;
-  fetch(): Promise<Rows>;
+  fetch(): Promise<RowSource>;
 }
 
 /** Runs callers' SQL. Each implementation also confines a query to its bound tables, should the guard ever fail. */
@@ -120,7 +66,7 @@ export interface Engine {
   /** The plan, as lines. The query is not run. */
   explain(query: BoundQuery, call: Call): Promise<string[]>;
   /** The whole result in order, in a form that a worker can write as a table or a file, until the call ends. */
-  rows(query: BoundQuery, call: Call): Promise<Rows>;
+  rows(query: BoundQuery, call: Call): Promise<RowSource>;
   /** Writes the whole result below a store prefix, so that it need not pass through this machine. */
   store?(query: BoundQuery, folder: string, call: Call): Promise<StoredResult>;
   describe(): Promise<{ version: string; nodes: number }>;

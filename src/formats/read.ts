@@ -12,7 +12,7 @@ import type { ReadHints } from './text/hints.ts';
 
 export type { ReadHints };
 
-export type Source = { format: 'records'; json: string } | FileSource;
+export type Encoded = { format: 'records'; json: string } | FileSource;
 
 interface FileSource {
   /** `detect` is an upload, which is recognised by its bytes. */
@@ -21,7 +21,7 @@ interface FileSource {
   paths: string[];
 }
 
-export async function readSource(workspace: Workspace, source: Source, hints: ReadHints): Promise<Relation> {
+export async function readSource(workspace: Workspace, source: Encoded, hints: ReadHints): Promise<Relation> {
   if (source.format === 'records') return readRecords(workspace, JSON.parse(source.json), hints);
   const [path] = source.paths;
   if (path === undefined) throw new Error('A source needs at least one file.');

@@ -1,6 +1,4 @@
-export type Dialect = 'duckdb' | 'trino';
-
-export const DIALECT_NAMES: Record<Dialect, string> = { duckdb: 'DuckDB', trino: 'Trino' };
+import type { Dialect } from '../common/dialect.ts';
 
 /** `open_pivot` is a PIVOT that lists no values, which an engine runs as several statements. */
 export type StatementKind = 'query' | 'empty' | 'multiple' | 'open_pivot' | { command: string };
@@ -31,7 +29,7 @@ export interface TableSite extends Span {
 }
 
 /** Where things are in a query, for an engine that binds tables by rewriting their names. */
-export interface Layout {
+export interface SqlLayout {
   tables: TableSite[];
   /** The quoted names other than those of stored tables and functions, in lower case. */
   names: (Span & { name: string })[];
@@ -76,7 +74,7 @@ export interface SqlFacts {
   ordered: boolean;
   /** The same text over the same data may give another answer. */
   volatile: boolean;
-  layout?: Layout;
+  layout?: SqlLayout;
   needs?: Needs;
   /** Set when the text does not parse. The other facts are then read from its words, and only choose the error. */
   syntaxError?: { message: string; hint: string };

@@ -1,4 +1,4 @@
-import type { Dialect } from './facts.ts';
+import type { Dialect } from '../common/dialect.ts';
 
 /** Table functions that make rows from their arguments alone. Every other one is refused. */
 export const GENERATORS: Record<Dialect, readonly string[]> = {

@@ -1,6 +1,8 @@
+import type { Dialect } from '../common/dialect.ts';
+import { DIALECT_NAMES } from '../common/dialect.ts';
 import { CisternError } from '../common/errors.ts';
 import { listNames, shorten } from '../common/text.ts';
-import { DIALECT_NAMES, type Dialect, type SqlFacts, type TableReference } from './facts.ts';
+import type { SqlFacts, TableReference } from './facts.ts';
 import { GENERATORS, refusalOfFunction } from './functions.ts';
 import { DATASET_NAME, foldName } from './names.ts';
 

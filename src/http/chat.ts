@@ -1,12 +1,12 @@
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import type { Answer, Emit } from '../analyst/answer.ts';
 import type { Answerer } from '../analyst/answerer.ts';
-import { ConfigurationError } from '../analyst/errors.ts';
 import { parseQuestion } from '../analyst/question.ts';
 import { checkScope } from '../common/access.ts';
 import { toCisternError } from '../common/errors.ts';
 import { isObject } from '../common/is-object.ts';
 import { loadModel } from '../models/chat.ts';
+import { ConfigurationError } from '../models/errors.ts';
 import { Turnstile } from '../oversight/limits.ts';
 import type { Gateway } from '../tools/gateway.ts';
 import { callerGone, type HttpContext } from './context.ts';

@@ -32,7 +32,7 @@ export function addOperatorRoutes(app: FastifyInstance, { services }: HttpContex
 }
 
 async function describeCluster(
-  { settings, registry, store, engine, tiers, log }: Services,
+  { settings, registry, store, engine, clickhouse, log }: Services,
   faults: Faults,
 ): Promise<object> {
   const part = async (service: Service, kind: string, describe: () => Promise<object | undefined>): Promise<object> => {
@@ -45,9 +45,9 @@ async function describeCluster(
     }
   };
   const describeTiers = async (): Promise<object | undefined> => {
-    if (!(await tiers.inUse())) return { started: false };
+    if (!(await clickhouse.inUse())) return { started: false };
     const sql = 'SELECT version() AS version, [hostName()] AS nodes';
-    return (await tiers.select<object>(sql, AbortSignal.timeout(PATIENCE_MS))).rows[0];
+    return (await clickhouse.select<object>(sql, AbortSignal.timeout(PATIENCE_MS))).rows[0];
   };
   const registryKind = /^(postgres|mysql)/.exec(settings.registryUrl ?? '')?.[0] ?? 'sqlite';
   const parts = await Promise.all([

@@ -21,7 +21,7 @@ export function healthChecker(services: Services): () => Promise<Faults> {
 }
 
 async function findFaults(services: Services): Promise<Faults> {
-  const { registry, store, disk, engine, tiers, log } = services;
+  const { registry, store, disk, engine, clickhouse, log } = services;
   const faultOf = (name: Service, check: Promise<unknown>): Promise<string | undefined> =>
     Promise.race([
       sleep(CHECK_TIMEOUT_MS, `It did not answer within ${CHECK_TIMEOUT_MS / 1000} s.`, { ref: false }),
@@ -40,7 +40,7 @@ async function findFaults(services: Services): Promise<Faults> {
     faultOf('registry', registry.check()),
     faultOf('store', checkStore),
     faultOf('engine', engine.check()),
-    faultOf('tiers', tiers.check()),
+    faultOf('tiers', clickhouse.check()),
   ]);
   return { registry: faults[0], store: faults[1], engine: faults[2], tiers: faults[3] };
 }

@@ -1,4 +1,4 @@
-import { type NumberedColumn, numberColumns } from '../schema/field-ids.ts';
+import { type Field, numberColumns } from '../schema/field-ids.ts';
 import type { DataFile } from '../schema/table.ts';
 import type { Column, ColumnType } from '../schema/types.ts';
 import { avroWriter, mapByFieldId, optional, record, required } from './avro.ts';
@@ -83,7 +83,7 @@ export function renderManifest({ version, columns, files }: Manifest, uri: (key:
   return write(header, entries);
 }
 
-function metricsOf(file: DataFile, columns: NumberedColumn[]): Metrics {
+function metricsOf(file: DataFile, columns: Field[]): Metrics {
   const metrics: Metrics = {
     value_counts: [],
     null_value_counts: [],

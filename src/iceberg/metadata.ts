@@ -17,7 +17,7 @@ export interface Snapshot {
 
 export type WrittenSnapshot = Snapshot & { metadataKey: string };
 
-export interface Metadata {
+export interface TableMetadata {
   identity: string;
   prefix: string;
   earlier: WrittenSnapshot[];
@@ -29,7 +29,7 @@ const NO_PARTITION_FIELD = 999;
 const UNSORTED_ORDER_ID = 0;
 
 /** The JSON file that the catalog points at. */
-export function renderMetadata(metadata: Metadata, uri: (key: string) => string): Buffer {
+export function renderMetadata(metadata: TableMetadata, uri: (key: string) => string): Buffer {
   const { current } = metadata;
   const history = inTimeOrder([...metadata.earlier, current]);
   const schemas = history.map(({ columns }) => icebergSchema(columns));

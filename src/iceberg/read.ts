@@ -20,14 +20,14 @@ export interface ForeignTable extends ForeignSchema {
   files: (FileFacts & { uri: string })[];
 }
 
-interface Field extends FieldName {
+interface IcebergField extends FieldName {
   id: number;
   type: IcebergType;
 }
 
 type IcebergType =
   | string
-  | { type: 'struct'; fields: Field[] }
+  | { type: 'struct'; fields: IcebergField[] }
   | { type: 'list'; element: IcebergType }
   | { type: 'map'; key: IcebergType; value: IcebergType };
 
@@ -36,7 +36,7 @@ interface Metadata {
   'current-schema-id': number;
   'current-snapshot-id'?: unknown;
   'last-sequence-number'?: unknown;
-  schemas: { 'schema-id': number; fields: Field[] }[];
+  schemas: { 'schema-id': number; fields: IcebergField[] }[];
   snapshots?: { 'snapshot-id': unknown; 'manifest-list': string }[];
   properties?: Record<string, string>;
 }
@@ -92,7 +92,8 @@ export async function withOtherNames(
   get: GetObject,
   rename: (name: string) => string | undefined,
 ): Promise<Buffer> {
-  const isField = (value: Partial<Field> | null): value is Field => Boolean(value?.name && value.id && value.type);
+  const isField = (value: Partial<IcebergField> | null): value is IcebergField =>
+    Boolean(value?.name && value.id && value.type);
   const renamed = JSON.stringify(await readMetadata(metadataUri, get), (_, value) =>
     isField(value) ? { ...value, name: rename(givenName(value)) ?? value.name } : value,
   );
@@ -109,7 +110,7 @@ function schemaOf(metadata: Metadata): ForeignSchema {
   return { columns: toColumns(fields), fieldIds: fields.map(({ id }) => id), unreadable: obstacle(metadata, fields) };
 }
 
-function obstacle(metadata: Metadata, fields: Field[]): string | undefined {
+function obstacle(metadata: Metadata, fields: IcebergField[]): string | undefined {
   const { 'format-version': version, properties, schemas } = metadata;
   if (version > 2) return `it has Iceberg format version ${version}`;
   if (properties?.['schema.name-mapping.default']) return 'its files may have no field ids';
@@ -130,7 +131,7 @@ function hasOddFieldName(type: ColumnType): boolean {
   return childrenOf(type).some((child) => !/^[a-z_]\w*$/i.test(child.name) || hasOddFieldName(child.type));
 }
 
-function toColumns(fields: Field[]): Column[] {
+function toColumns(fields: IcebergField[]): Column[] {
   return fields.map((field) => ({ name: givenName(field), type: toType(field.type) }));
 }
 

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { type NumberedColumn, numberColumns } from '../schema/field-ids.ts';
+import { type Field, numberColumns } from '../schema/field-ids.ts';
 import { type Column, PRIMITIVES } from '../schema/types.ts';
 import { fieldName } from './names.ts';
 
@@ -25,12 +25,12 @@ export function lastColumnId(columns: readonly Column[]): number {
   return lastId(numberColumns(columns)) ?? 0;
 }
 
-function lastId(columns: NumberedColumn[]): number | undefined {
+function lastId(columns: Field[]): number | undefined {
   const last = columns.at(-1);
   return last && (lastId(last.children) ?? last.id);
 }
 
-function fieldsOf(columns: NumberedColumn[], isTop: boolean): object[] {
+function fieldsOf(columns: Field[], isTop: boolean): object[] {
   return columns.map((column) => ({
     id: column.id,
     ...fieldName(column, columns, isTop),
@@ -39,7 +39,7 @@ function fieldsOf(columns: NumberedColumn[], isTop: boolean): object[] {
   }));
 }
 
-function icebergType({ type, children }: NumberedColumn): string | object {
+function icebergType({ type, children }: Field): string | object {
   switch (type.kind) {
     case 'decimal':
       return `decimal(${type.precision}, ${type.scale})`;
@@ -55,7 +55,7 @@ function icebergType({ type, children }: NumberedColumn): string | object {
 }
 
 /** `element` and `element-id` for a list; the same for the `key` and the `value` of a map. */
-function parts(children: NumberedColumn[]): object {
+function parts(children: Field[]): object {
   return Object.fromEntries(
     children.flatMap((child): [string, unknown][] => [
       [`${child.name}-id`, child.id],

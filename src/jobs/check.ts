@@ -1,13 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isoTime } from '../catalog/describe.ts';
 import { checkScope } from '../common/access.ts';
 import type { Call, Caller, Progress } from '../common/call.ts';
 import { CisternError, type ErrorBody } from '../common/errors.ts';
 import { sha256 } from '../common/ids.ts';
-import { shorten } from '../common/text.ts';
+import { isoTime, shorten } from '../common/text.ts';
 import { type FoundJob, findJobs, type JobStatus, updateJob } from '../registry/jobs.ts';
 import type { Db } from '../registry/tables.ts';
-import type { Services } from '../services.ts';
+import type { JobsContext } from './context.ts';
 
 const POLL_MS = 100;
 /** Clients give up after about a minute. */
@@ -30,7 +29,7 @@ export function ownerOf({ subject, datasets }: Caller): string {
 }
 
 export async function checkJob(
-  { settings, registry }: Services,
+  { settings, registry }: JobsContext,
   { job_id: id, cancel }: { job_id?: string; cancel: boolean },
   call: Call,
 ): Promise<JobReply | { jobs: Omit<JobReply, 'result' | 'error'>[] }> {

@@ -4,8 +4,8 @@ import { toCisternError } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
 import { isCancelAsked, type JobRow, updateJob } from '../registry/jobs.ts';
 import { flag } from '../registry/tables.ts';
-import type { Services } from '../services.ts';
 import { ownerOf } from './check.ts';
+import type { JobsContext } from './context.ts';
 
 /** How often a job records its progress, and looks for a cancel from any replica. */
 const BEAT_MS = 300;
@@ -23,15 +23,15 @@ export interface Detachable {
 
 /** Turns calls that outlast the threshold into jobs. Until then they cost no write. */
 export class Jobs {
-  readonly #services: Services;
+  readonly #context: JobsContext;
   readonly #following = new Set<Promise<void>>();
   readonly #recording = new Set<Promise<unknown>>();
   #closing = false;
 
-  constructor(services: Services) {
-    this.#services = services;
+  constructor(context: JobsContext) {
+    this.#context = context;
     // A job that has just ended must be recorded before the erasure looks through the outcomes for the last time.
-    services.erasures.listeners.add(() => nextTurn().then(() => Promise.all(this.#recording)));
+    context.erasures.listeners.add(() => nextTurn().then(() => Promise.all(this.#recording)));
   }
 
   /** `gone` cancels the work only while the caller is still waiting for it. */
@@ -40,7 +40,7 @@ export class Jobs {
     gone: AbortSignal,
     work: (detachable: Detachable) => Promise<Result>,
   ): Promise<Result | JobStarted> {
-    const { settings, registry } = this.#services;
+    const { settings, registry } = this.#context;
     const [controller, progress, createdAt] = [new AbortController(), {} as Progress, Date.now()];
     const stopListening = onAbort(gone, () => controller.abort(cancelled()));
     let timer: NodeJS.Timeout | undefined;
@@ -90,7 +90,7 @@ export class Jobs {
   }
 
   async #follow(id: string, result: Promise<unknown>, progress: Progress, controller: AbortController): Promise<void> {
-    const { db } = this.#services.registry;
+    const { db } = this.#context.registry;
     const ending = result.then(
       (value): Partial<JobRow> => ({ status: 'done', outcome: JSON.stringify(value) }),
       (cause: unknown): Partial<JobRow> => {

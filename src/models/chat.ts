@@ -1,8 +1,8 @@
 import type { wrapLanguageModel } from 'ai';
-import { ConfigurationError } from '../analyst/errors.ts';
 import { codeOf } from '../common/errors.ts';
 import { didYouMean } from '../common/text.ts';
 import type { Settings } from '../settings/settings.ts';
+import { ConfigurationError } from './errors.ts';
 
 export type ProviderModel = Parameters<typeof wrapLanguageModel>[0]['model'];
 

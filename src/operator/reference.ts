@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import pMap from 'p-map';
 import { totalsOf } from '../catalog/metadata.ts';
 import { tableOfReference } from '../catalog/reference/read.ts';
-import { canBeShared, fullName, isPlainName, isShared } from '../catalog/reference/schemas.ts';
+import { canBeReference, fullName, isPlainName, isReferenceSchema } from '../catalog/reference/schemas.ts';
 import type { Call } from '../common/call.ts';
 import { CisternError, messageOf } from '../common/errors.ts';
 import { findReference, publishReference, stageReference } from '../datasets/reference/write.ts';
 import type { ReadHints } from '../formats/read.ts';
 import { readOperatorTables, type TableIdent } from '../registry/iceberg-catalog.ts';
-import type { Services } from '../services.ts';
+import type { OperatorContext } from './context.ts';
 
 export interface LoadRequest {
   name: string;
@@ -32,33 +32,37 @@ export function referenceIdent(name: string): TableIdent {
     const hint = 'Write schema.table, as in ref_market.prices. Each part is a letter, then letters, digits or _.';
     throw new CisternError('invalid_argument', `"${name}" is not the name of a reference table.`, hint);
   }
-  if (canBeShared(namespace)) return { namespace, table };
+  if (canBeReference(namespace)) return { namespace, table };
   throw new CisternError('invalid_argument', `The schema "${namespace}" is reserved.`, 'Start its name with ref_.');
 }
 
-export async function loadReference(services: Services, request: LoadRequest, call: Call): Promise<ReferenceSummary> {
+export async function loadReference(
+  context: OperatorContext,
+  request: LoadRequest,
+  call: Call,
+): Promise<ReferenceSummary> {
   const ident = referenceIdent(request.name);
   const name = fullName(ident);
-  if (!request.replace && (await findReference(services.registry.db, ident))) {
+  if (!request.replace && (await findReference(context.registry.db, ident))) {
     throw new CisternError('already_exists', `The reference table "${name}" exists already.`, 'Add --replace.');
   }
-  const source = { format: 'detect' as const, paths: await withinReach(services, request.files, call) };
-  const content = await stageReference(services, ident, { kind: 'source', source, hints: request.hints }, call);
-  await publishReference(services, ident, content, call);
-  const shared = isShared(services.settings, ident.namespace);
+  const source = { format: 'detect' as const, paths: await withinReach(context, request.files, call) };
+  const content = await stageReference(context, ident, { kind: 'source', source, hints: request.hints }, call);
+  await publishReference(context, ident, content, call);
+  const shared = isReferenceSchema(context.settings, ident.namespace);
   const unshared = `No tenant sees it until CISTERN_REFERENCE_SCHEMAS lists "${ident.namespace}".`;
   const warnings = shared ? content.warnings : [...content.warnings, unshared];
   return { name, row_count: totalsOf(content.files).rowCount, shared, warnings };
 }
 
-export async function listReference(services: Services): Promise<ReferenceSummary[]> {
-  const tables = (await readOperatorTables(services.registry.db)).filter(({ namespace }) => canBeShared(namespace));
+export async function listReference(context: OperatorContext): Promise<ReferenceSummary[]> {
+  const tables = (await readOperatorTables(context.registry.db)).filter(({ namespace }) => canBeReference(namespace));
   return pMap(
     tables,
     async (entry) => {
-      const summary = { name: fullName(entry), shared: isShared(services.settings, entry.namespace) };
+      const summary = { name: fullName(entry), shared: isReferenceSchema(context.settings, entry.namespace) };
       try {
-        const { files, unreadable } = await tableOfReference(services, entry);
+        const { files, unreadable } = await tableOfReference(context, entry);
         if (!unreadable) return { ...summary, row_count: totalsOf(files).rowCount, warnings: [] };
         return { ...summary, row_count: null, warnings: [`DuckDB cannot read "${summary.name}": ${unreadable}.`] };
       } catch (error) {
@@ -70,7 +74,7 @@ export async function listReference(services: Services): Promise<ReferenceSummar
 }
 
 /** A worker can open only its own folders. */
-async function withinReach({ workers }: Services, files: string[], call: Call): Promise<string[]> {
+async function withinReach({ workers }: OperatorContext, files: string[], call: Call): Promise<string[]> {
   const folder = await workers.stagingFolder(call);
   const copy = async (file: string, index: number): Promise<string> => {
     const path = join(folder, `file-${index + 1}`);

@@ -2,7 +2,7 @@
 import { sql } from 'kysely';
 import { mentionsName } from '../common/mentions.ts';
 import type { Db, Tables } from '../registry/tables.ts';
-import { type Arguments, LEFT_OUT, type Redaction, redact } from './redact.ts';
+import { LEFT_OUT, type RedactedArguments, type Redaction, redact } from './redact.ts';
 
 /** With `keepName`, only the dataset's past is erased. */
 export type Erased = { dataset: string; keepName?: boolean } | { domain: string };
@@ -16,14 +16,14 @@ const NAMING = ['name', 'new_name', 'rename', 'datasets'];
 const DESCRIBING = ['sql', 'delete_where', 'filter', 'tags', 'kind'];
 
 /** What a call that succeeded has erased, and so must not bring back in its own record. */
-export function erasedBy(tool: string, args: Arguments): Erased | undefined {
+export function erasedBy(tool: string, args: RedactedArguments): Erased | undefined {
   const { name, domain, purge, keep_current: keepCurrent } = args;
   if (tool === 'forget_dataset' && purge && !keepCurrent) return { dataset: String(name).toLowerCase() };
   const isWhole = Object.keys(args).every((key) => ['domain', 'idempotency_key'].includes(key));
   return tool === 'forget_memory' && typeof domain === 'string' && isWhole ? { domain } : undefined;
 }
 
-export function without(erased: Erased, args: Arguments, digest: Digest): Arguments {
+export function without(erased: Erased, args: RedactedArguments, digest: Digest): RedactedArguments {
   if ('domain' in erased) {
     return args.domain === erased.domain ? { ...undescribed(args), domain: digest(erased.domain) } : args;
   }
@@ -80,7 +80,7 @@ async function rewrite(
   tenantId: string,
   condition: ReturnType<typeof sql<boolean>>,
   last: string | undefined,
-  change: (args: Arguments, row: Row) => Arguments,
+  change: (args: RedactedArguments, row: Row) => RedactedArguments,
 ): Promise<boolean> {
   const matching = db
     .selectFrom('audit')
@@ -107,12 +107,12 @@ async function rewrite(
   return true;
 }
 
-function undescribed(args: Arguments): Arguments {
+function undescribed(args: RedactedArguments): RedactedArguments {
   return Object.fromEntries(
     Object.entries(args).map(([key, value]) => [key, DESCRIBING.includes(key) ? LEFT_OUT : value]),
   );
 }
 
-function fullName({ target }: Arguments, name: string): string {
+function fullName({ target }: RedactedArguments, name: string): string {
   return (target === 'scratch' && !/^scratch\./i.test(name) ? `scratch.${name}` : name).toLowerCase();
 }

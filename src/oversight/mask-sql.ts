@@ -1,7 +1,7 @@
 import { scanSql, syntaxOf, type Token } from '../guard/tokens.ts';
 
 /** Which bare words are known to be names. In a filter, and in SQL that failed, any other may be a value without its quotes. */
-export type Names = 'all' | 'fields' | 'tables';
+export type KeptNames = 'all' | 'fields' | 'tables';
 
 const KEYWORDS = new Set(
   `all alter and as asc between by case cast copy create cross delete desc distinct drop else end except exclude exists
@@ -12,7 +12,7 @@ const COMPARISONS = new Set(['=', '<', '>', '!', 'in', 'like', 'ilike', 'is', 'n
 const TABLE_NAME = /^[a-z_][\w.]*(@\d+)?$/i;
 
 /** The shape of a query or a filter, without its comments, strings, numbers and quoted text. */
-export function maskSql(sql: string, names: Names): string {
+export function maskSql(sql: string, names: KeptNames): string {
   const { tokens } = scanSql(sql);
   const shown = new Set(tokens.flatMap((_, at) => (names === 'fields' ? fieldBefore : tableAfter)(tokens, at)));
   return tokens

@@ -18,7 +18,7 @@ export const MOST_TEXT_CHARACTERS = 200;
 const MOST_BYTES = 6000;
 const MOST_SQL_CHARACTERS = 2000;
 
-export type Arguments = { [name: string]: Json };
+export type RedactedArguments = { [name: string]: Json };
 
 export interface Redaction {
   /** The keyed hash that stands for an id. */
@@ -27,12 +27,12 @@ export interface Redaction {
 }
 
 /** A call's arguments, as they came, without rows, remembered text, handles, ids or values. */
-export function redact(given: unknown, redaction: Redaction): Arguments {
+export function redact(given: unknown, redaction: Redaction): RedactedArguments {
   const kept = isObject(given) ? redactObject(given, redaction, 0) : {};
   return jsonBytes(kept) <= MOST_BYTES ? kept : {};
 }
 
-function redactObject(given: object, redaction: Redaction, depth: number): Arguments {
+function redactObject(given: object, redaction: Redaction, depth: number): RedactedArguments {
   const entries = Object.entries(given).slice(0, 40);
   return Object.fromEntries(
     entries.map(([key, value]) => [shorten(key, 60), redactValue(key, value, redaction, depth)]),

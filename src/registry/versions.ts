@@ -1,4 +1,4 @@
-import type { Dialect } from '../guard/facts.ts';
+import type { Dialect } from '../common/dialect.ts';
 import type { Column } from '../schema/types.ts';
 import { type Db, flag, type Tables } from './tables.ts';
 

@@ -4,7 +4,7 @@ import { nameKey } from '../schema/names.ts';
 import { type Column, type ColumnType, duckdbType } from '../schema/types.ts';
 import { exactCast } from './exact-cast.ts';
 import type { Relation, Workspace } from './relation.ts';
-import { misfitError, Rows } from './values.ts';
+import { misfitError, Prober } from './values.ts';
 
 /** Gives columns the types that the caller asks for. It never rounds: a value that would change is an error. */
 export async function applyTypes(
@@ -24,7 +24,7 @@ export async function applyTypes(
   }
 
   const forced = new Map(Object.entries(types).map(([name, type]) => [nameKey(name), type]));
-  const rows = new Rows(workspace, relation, { repeatable: false });
+  const rows = new Prober(workspace, relation, { repeatable: false });
   const columns: Column[] = [];
   for (const values of rows.columns()) {
     const type = forced.get(nameKey(values.name)) ?? values.type;

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { DuckDBMapValue, type DuckDBValue } from '@duckdb/node-api';
 import { quoteName, quoteText } from '../common/sql.ts';
 import { columnStats } from '../iceberg/bounds.ts';
-import { type NumberedColumn, numberColumns } from '../schema/field-ids.ts';
+import { type Field, numberColumns } from '../schema/field-ids.ts';
 import type { ColumnStats, StagedFile } from '../schema/table.ts';
 import type { Relation, Workspace } from './relation.ts';
 import { tableRelation } from './scan.ts';
@@ -48,14 +48,14 @@ export async function stageRelation(workspace: Workspace, relation: Relation): P
   return tableRelation({ columns: relation.columns, paths: files.map(({ path }) => path) }, relation.warnings);
 }
 
-function fieldIds(columns: NumberedColumn[]): string[] {
+function fieldIds(columns: Field[]): string[] {
   return columns.map(({ name, id, children }) => {
     const nested = [`__duckdb_field_id: ${id}`, ...fieldIds(children)];
     return `${quoteName(name)}: ${children.length === 0 ? id : `{${nested.join(', ')}}`}`;
   });
 }
 
-function fileStats(columns: NumberedColumn[], reported: DuckDBValue | undefined): Record<number, ColumnStats> {
+function fileStats(columns: Field[], reported: DuckDBValue | undefined): Record<number, ColumnStats> {
   const byQuotedName = new Map(entriesOf(reported));
   const stats: Record<number, ColumnStats> = {};
   for (const { id, name, type } of columns.filter(({ children }) => children.length === 0)) {

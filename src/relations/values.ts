@@ -15,7 +15,7 @@ export interface Misfit {
 }
 
 /** Rows whose values may have to be looked at before they are written. */
-export class Rows {
+export class Prober {
   readonly #workspace: Workspace;
   #relation: Relation;
   #repeatable: boolean;

@@ -6,7 +6,7 @@ import { checkColumnCount } from './limits.ts';
 import { type Note, toWarnings } from './notes.ts';
 import type { Relation, Workspace } from './relation.ts';
 import { tableRelation } from './scan.ts';
-import { Rows } from './values.ts';
+import { Prober } from './values.ts';
 import { widenColumns } from './widen.ts';
 
 export { selectRelation } from './copy.ts';
@@ -32,8 +32,8 @@ export interface StagedAppend extends Pick<StagedTable, 'columns' | 'warnings'> 
 }
 
 export async function stageAppend(workspace: Workspace, relation: Relation, base: LocalTable): Promise<StagedAppend> {
-  const stored = new Rows(workspace, tableRelation(base), { repeatable: true });
-  const offered = new Rows(workspace, relation, { repeatable: false });
+  const stored = new Prober(workspace, tableRelation(base), { repeatable: true });
+  const offered = new Prober(workspace, relation, { repeatable: false });
   const notes: Note[] = [];
   const columns = await widenColumns(stored.columns(), offered.columns(), notes);
   checkColumnCount(columns.length);

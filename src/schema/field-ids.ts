@@ -1,8 +1,8 @@
 import { type Column, childrenOf } from './types.ts';
 
-export interface NumberedColumn extends Column {
+export interface Field extends Column {
   id: number;
-  children: NumberedColumn[];
+  children: Field[];
 }
 
 /**
@@ -10,9 +10,9 @@ export interface NumberedColumn extends Column {
  * Ids need no storing, because within one Iceberg table columns are only added at the end or promoted in place;
  * any other change starts a new table.
  */
-export function numberColumns(columns: readonly Column[]): NumberedColumn[] {
+export function numberColumns(columns: readonly Column[]): Field[] {
   let lastId = 0;
-  const numbered = ({ name, type }: Column): NumberedColumn => {
+  const numbered = ({ name, type }: Column): Field => {
     lastId += 1;
     return { name, type, id: lastId, children: childrenOf(type).map(numbered) };
   };

@@ -4,10 +4,10 @@ import { z } from 'zod';
 import type { Call } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import { withPlainNumbers } from '../common/json.ts';
-import type { Source } from '../formats/read.ts';
+import type { Encoded } from '../formats/read.ts';
 import type { Origin } from '../registry/versions.ts';
-import type { Services } from '../services.ts';
 import { explainFullDisk } from '../store/full-disk.ts';
+import type { SourceContext } from './context.ts';
 import { fetchParquet } from './s3/source.ts';
 import { openUpload, type Upload } from './upload/uploads.ts';
 
@@ -26,7 +26,7 @@ export const sourceArgument = z.strictObject({
 export type SourceArgument = z.infer<typeof sourceArgument>;
 
 export interface OpenSource extends Pick<Origin, 'source' | 'sourceRef'> {
-  data: Source;
+  data: Encoded;
   upload?: Upload;
   warnings?: string[];
 }
@@ -35,18 +35,18 @@ const SHAPES =
   'Pass {kind: "inline", records: [...]}, {kind: "inline", format: "csv", data: "..."}, {kind: "upload_handle", handle: "..."} or {kind: "s3_parquet", uri: "s3://..."}.';
 
 /** Makes a caller's data readable by a worker. It is not decoded here: only workers do that. */
-export async function openSource(services: Services, source: SourceArgument, call: Call): Promise<OpenSource> {
+export async function openSource(context: SourceContext, source: SourceArgument, call: Call): Promise<OpenSource> {
   if (source.kind === 'upload_handle') {
     const handle = only(source, 'handle');
-    const upload = await openUpload(services, handle, call);
+    const upload = await openUpload(context, handle, call);
     return { source: 'upload_handle', sourceRef: handle, data: { format: 'detect', paths: upload.paths }, upload };
   }
   if (source.kind === 's3_parquet') {
     const uri = only(source, 'uri');
-    const { paths, warnings } = await fetchParquet(services, uri, call);
+    const { paths, warnings } = await fetchParquet(context, uri, call);
     return { source: 's3_parquet', sourceRef: uri, data: { format: 'detect', paths }, warnings };
   }
-  return { source: 'inline', sourceRef: null, data: await inlineData(services, source, call) };
+  return { source: 'inline', sourceRef: null, data: await inlineData(context, source, call) };
 }
 
 export function inlineTooLarge(): CisternError {
@@ -57,7 +57,7 @@ export function inlineTooLarge(): CisternError {
   );
 }
 
-async function inlineData({ workers }: Services, source: SourceArgument, call: Call): Promise<Source> {
+async function inlineData({ workers }: SourceContext, source: SourceArgument, call: Call): Promise<Encoded> {
   if ((source.format ?? 'json_records') === 'json_records') {
     const json = JSON.stringify(only(source, 'records'));
     // What stands in for a long number is not the caller's data, and does not count.

@@ -1,23 +1,23 @@
 import { literal } from '../clickhouse/sql.ts';
 import type { Call } from '../common/call.ts';
-import type { Services } from '../services.ts';
 import { withAttributes } from './attributes.ts';
+import type { TierContext } from './context.ts';
 import { type Envelope, envelope, type TierRow } from './envelope.ts';
 import { readCase } from './hot/cases.ts';
 import { inDomain } from './scope.ts';
 
 export async function getRecord(
-  services: Services,
+  context: TierContext,
   { domain, id, kind }: { domain: string; id: string; kind?: string },
   call: Call,
 ): Promise<Envelope> {
   const asked = { operation: 'get_record', startedAt: performance.now() };
-  const found = kind === 'case' ? await readCase(services, domain, id, call, asked) : undefined;
+  const found = kind === 'case' ? await readCase(context, domain, id, call, asked) : undefined;
   if (found?.case) return found;
   // A user's facts and messages are never read without naming the user.
   const sql = `SELECT id, kind, title, body, ts, attributes FROM records FINAL
     WHERE ${inDomain(call, domain)} AND user_id = '' AND id = ${literal(id)}`;
-  const selected = await services.tiers.select<TierRow>(sql, call);
+  const selected = await context.clickhouse.select<TierRow>(sql, call);
   const [record] = selected.rows;
   const rows = record && (kind === undefined || record.kind === kind) ? [withAttributes(record)] : [];
   // A record may have the kind "case" too.

@@ -1,10 +1,10 @@
 import type { Call } from '../common/call.ts';
 import { findReply } from '../registry/receipts.ts';
-import type { Services } from '../services.ts';
+import type { TierContext } from './context.ts';
 
 /** Runs a write and keeps its reply. A retry that arrives meanwhile, at any replica, waits and writes nothing. */
 export function writeOnce<Reply>(
-  { registry, tierTurns }: Services,
+  { registry, tierTurns }: TierContext,
   call: Call,
   write: () => Promise<Reply>,
 ): Promise<Reply> {

@@ -3,7 +3,7 @@
 import { literal } from '../clickhouse/sql.ts';
 import type { Call } from '../common/call.ts';
 import { takeWithin } from '../common/json.ts';
-import type { Services } from '../services.ts';
+import type { TierContext } from './context.ts';
 import { inDomain } from './scope.ts';
 
 const KEYS = { records: ['user_id', 'id'], entities: ['id'], edges: ['src', 'dst', 'relation'] } as const;
@@ -30,7 +30,7 @@ export function keyOf(table: KeyedTable, row: object): string {
 
 /** The stored rows are asked, because the clock of the replica that wrote them may be ahead of this one. */
 export async function prepareToReplace(
-  { tiers }: Services,
+  { clickhouse }: TierContext,
   { table, domain, keys }: { table: KeyedTable; domain: string; keys: string[] },
   call: Call,
 ): Promise<Replacing> {
@@ -42,7 +42,7 @@ export async function prepareToReplace(
     rest = rest.slice(some.length);
     // One string is parsed many times faster than a list of as many keys.
     const wanted = `arrayJoin(JSONExtract(${literal(`[${some.join(',')}]`)}, 'Array(Array(String))')) AS wanted`;
-    const { rows } = await tiers.select<{ latest: number; count: number }>(
+    const { rows } = await clickhouse.select<{ latest: number; count: number }>(
       `SELECT latest, count() AS count FROM (
          SELECT max(version) AS latest FROM ${table}
          WHERE ${inDomain(call, domain)} AND (${columns}) IN (SELECT ${parts} FROM (SELECT ${wanted})) GROUP BY ${columns}

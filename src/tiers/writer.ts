@@ -1,14 +1,11 @@
 import { LRUCache } from 'lru-cache';
-import type { Tiers } from '../clickhouse/clickhouse.ts';
+import type { Clickhouse } from '../clickhouse/clickhouse.ts';
 import { tenantKey } from '../clickhouse/sql.ts';
+import type { TierTable } from '../clickhouse/tables.ts';
 import { tierRowBytes } from '../clickhouse/usage.ts';
 import type { Call } from '../common/call.ts';
 import type { Db } from '../registry/tables.ts';
 import { markTierTable } from '../registry/tier-tables.ts';
-
-export const TIER_TABLES = ['events', 'cases', 'messages', 'records', 'entities', 'edges'] as const;
-
-export type TierTable = (typeof TIER_TABLES)[number];
 
 /** A table's `updated_at` is at most this far behind. */
 const MARK_MS = 10_000;
@@ -28,14 +25,14 @@ interface Write {
 
 /** Each insert costs a new part on disk, so writes that arrive during one share the next. */
 export class TierWriter {
-  readonly #tiers: Tiers;
+  readonly #clickhouse: Clickhouse;
   readonly #db: Db;
   readonly #limit: Limit;
   readonly #queues = new Map<TierTable, Write[]>();
   readonly #marked = new LRUCache<string, true>({ max: 10_000, ttl: MARK_MS });
 
-  constructor(tiers: Tiers, db: Db, limit: Limit) {
-    this.#tiers = tiers;
+  constructor(clickhouse: Clickhouse, db: Db, limit: Limit) {
+    this.#clickhouse = clickhouse;
     this.#db = db;
     this.#limit = limit;
   }
@@ -79,7 +76,7 @@ export class TierWriter {
 
   async #insert(table: TierTable, batch: Write[]): Promise<void> {
     try {
-      await this.#tiers.insert(
+      await this.#clickhouse.insert(
         table,
         batch.flatMap(({ rows }) => rows),
       );

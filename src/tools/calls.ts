@@ -8,7 +8,7 @@ import type { Services } from '../services.ts';
 import { fullDisk } from '../store/full-disk.ts';
 
 /** A piece of work, as the audit records it. */
-export interface Request {
+export interface AuditedWork {
   caller: Caller;
   requestId: string;
   tool: string;
@@ -35,7 +35,7 @@ export class Calls {
   }
 
   /** Rejects only with a `CisternError`. */
-  async run<Result>(request: Request, signal: AbortSignal, work: (call: Call) => Promise<Result>): Promise<Result> {
+  async run<Result>(request: AuditedWork, signal: AbortSignal, work: (call: Call) => Promise<Result>): Promise<Result> {
     if (this.#closing) throw shuttingDown();
     const controller = new AbortController();
     const stopListening = onAbort(signal, () => controller.abort(cancelled()));
@@ -59,7 +59,7 @@ export class Calls {
   }
 
   async #perform<Result>(
-    request: Request,
+    request: AuditedWork,
     signal: AbortSignal,
     work: (call: Call) => Promise<Result>,
   ): Promise<Result> {

@@ -1,11 +1,11 @@
-import { TIER_TABLES } from '../catalog/tier-tables.ts';
+import { TIER_VIEWS } from '../catalog/tier-tables.ts';
 import { checkAllowed, checkScope } from '../common/access.ts';
 import type { Caller, Scope } from '../common/call.ts';
 import type { Tool } from './tool.ts';
 
 type Arguments = Record<string, unknown>;
 
-const ALL_TIERS = Object.keys(TIER_TABLES);
+const ALL_TIERS = Object.keys(TIER_VIEWS);
 
 /** The tables behind each tool that takes no table's name. A caller who is narrowed to some datasets needs them all. */
 const TABLES: Record<string, (args: Arguments) => string[]> = {

@@ -1,7 +1,7 @@
 import type { DatasetReply } from '../catalog/describe.ts';
 import { onAbort } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
-import type { Selection } from '../datasets/read/select.ts';
+import type { NameOrSql } from '../datasets/read/select.ts';
 import { ingest } from '../datasets/transfer/stream-in.ts';
 import { readMessages } from '../datasets/transfer/stream-out.ts';
 import { redeemTicket } from '../datasets/transfer/tickets.ts';
@@ -33,7 +33,7 @@ export class Streams {
     gone: AbortSignal,
     send: (messages: AsyncIterable<IpcMessage>, signal: AbortSignal) => Promise<void>,
   ): Promise<void> {
-    const { id, caller, request } = await redeemTicket<Selection>(this.#services, 'GET', ticket);
+    const { id, caller, request } = await redeemTicket<NameOrSql>(this.#services, 'GET', ticket);
     await this.#calls.run({ caller, requestId: id, tool: 'stream_read', args: request }, gone, async (queued) => {
       await this.#turnstile.enter(queued);
       const call = this.#services.erasures.watch(queued);

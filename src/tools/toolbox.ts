@@ -1,10 +1,10 @@
 import { checkScope, hasScope, narrow } from '../common/access.ts';
 import type { Call, Progress } from '../common/call.ts';
+import { DIALECT_NAMES } from '../common/dialect.ts';
 import { CisternError } from '../common/errors.ts';
 import { sha256 } from '../common/ids.ts';
 import { didYouMean, listNames, shorten } from '../common/text.ts';
 import { rerunIfErased } from '../datasets/erasure/rerun.ts';
-import { DIALECT_NAMES } from '../guard/facts.ts';
 import type { Caller } from '../identity/caller.ts';
 import type { Jobs } from '../jobs/jobs.ts';
 import { Turnstile } from '../oversight/limits.ts';
@@ -12,7 +12,7 @@ import { noteSource } from '../registry/erasures.ts';
 import { findReply } from '../registry/receipts.ts';
 import type { Services } from '../services.ts';
 import { parseArguments } from './arguments.ts';
-import type { Calls, Request } from './calls.ts';
+import type { AuditedWork, Calls } from './calls.ts';
 import { CHECK_JOB } from './datasets/history.ts';
 import { replyDespite, withErasedName } from './first-reply.ts';
 import type { Gateway, ListedTool } from './gateway.ts';
@@ -74,7 +74,7 @@ export class Toolbox {
     return tool !== undefined && !hasScope(caller, scopeFor(tool, args));
   }
 
-  #call(request: Request, gone: AbortSignal, tell?: Call['report']): Promise<Reply> {
+  #call(request: AuditedWork, gone: AbortSignal, tell?: Call['report']): Promise<Reply> {
     const { tool: name, args } = request;
     const tool = this.#tools.get(name)?.tool;
     return this.#jobs.run({ tool: name, writes: tool?.effect !== 'reads' }, gone, (job) =>

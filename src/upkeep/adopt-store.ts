@@ -7,12 +7,12 @@ import { readFiles } from '../registry/files.ts';
 import { identOf, pointTable, readOperatorTables } from '../registry/iceberg-catalog.ts';
 import { settleMeta, writeMeta } from '../registry/meta.ts';
 import { readVersions, updateStorage } from '../registry/versions.ts';
-import type { Services } from '../services.ts';
 import { KEYS } from '../store/keys.ts';
+import type { UpkeepContext } from './context.ts';
 
 /** Checks that the registry and the store belong together, and follows a store that has moved. */
-export async function adoptStore(services: Services): Promise<void> {
-  const { registry, store } = services;
+export async function adoptStore(context: UpkeepContext): Promise<void> {
+  const { registry, store } = context;
   const root = store.uri('');
   const installId = await settleMeta(registry.db, 'install_id', newId());
   const isNew = !(await registry.db.selectFrom('tenants').select('id').limit(1).executeTakeFirst());
@@ -31,23 +31,23 @@ export async function adoptStore(services: Services): Promise<void> {
   if (earlierRoot === root) return;
   const tables = await readOperatorTables(registry.db);
   const never = new AbortController().signal;
-  await asOperator(services, never, () => rewriteMetadata(services));
-  for (const fault of await asOperator(services, never, (call) => rehome(services, tables, earlierRoot, call))) {
-    services.log.warn(fault);
+  await asOperator(context, never, () => rewriteMetadata(context));
+  for (const fault of await asOperator(context, never, (call) => rehome(context, tables, earlierRoot, call))) {
+    context.log.warn(fault);
   }
   await writeMeta(registry.db, 'store_root', root);
 }
 
 /** Iceberg metadata holds absolute paths. It follows from the registry alone, so it is simply written again. */
-async function rewriteMetadata(services: Services): Promise<void> {
-  const { registry, store } = services;
+async function rewriteMetadata(context: UpkeepContext): Promise<void> {
+  const { registry, store } = context;
   const datasets = await registry.db
     .selectFrom('datasets')
     .select(['id', 'tenant_id', 'live_name', 'version'])
     .execute();
   for (const { id, tenant_id: tenantId, live_name: name, version: latest } of datasets) {
     for (const version of await readVersions(registry.db, id, 1, latest)) {
-      const rewritten = await writeMetadata(services, tenantId, version, await readFiles(registry.db, version));
+      const rewritten = await writeMetadata(context, tenantId, version, await readFiles(registry.db, version));
       await updateStorage(registry.db, rewritten);
       if (name === null || version.version < latest) continue;
       await pointTable(registry.db, identOf(tenantId, name), store.uri(rewritten.metadataKey));

@@ -4,15 +4,15 @@ import type { Call } from '../common/call.ts';
 import { deleteDataset, deleteVersions } from '../registry/datasets.ts';
 import { unmarkGarbage } from '../registry/garbage.ts';
 import type { Db } from '../registry/tables.ts';
-import type { Services } from '../services.ts';
 import { KEYS } from '../store/keys.ts';
+import type { UpkeepContext } from './context.ts';
 
 const DAY_MS = 86_400_000;
 const RECEIPT_DAYS = 7;
 const JOB_DAYS = 1;
 
 /** Removes a tenant's scratch datasets that have ended, and the forgotten ones past retention. The sweep takes their files. */
-export async function expireDatasets({ settings, registry }: Services, call: Call): Promise<number> {
+export async function expireDatasets({ settings, registry }: UpkeepContext, call: Call): Promise<number> {
   const find = (db: Db): Promise<{ id: string; name: string }[]> =>
     db
       .selectFrom('datasets')
@@ -32,7 +32,7 @@ export async function expireDatasets({ settings, registry }: Services, call: Cal
   });
 }
 
-export async function expireVersions({ settings, registry }: Services, call: Call): Promise<number> {
+export async function expireVersions({ settings, registry }: UpkeepContext, call: Call): Promise<number> {
   const expired = await registry.db
     .selectFrom('versions')
     .innerJoin('datasets', 'datasets.id', 'versions.dataset_id')
@@ -51,7 +51,7 @@ export async function expireVersions({ settings, registry }: Services, call: Cal
   return count;
 }
 
-export async function expireRecords({ settings, registry: { db } }: Services): Promise<void> {
+export async function expireRecords({ settings, registry: { db } }: UpkeepContext): Promise<void> {
   const daysAgo = (days: number): number => Math.floor(Date.now() - days * DAY_MS);
   await db.deleteFrom('receipts').where('created_at', '<', daysAgo(RECEIPT_DAYS)).execute();
   await db.deleteFrom('audit').where('at', '<', daysAgo(settings.auditDays)).execute();

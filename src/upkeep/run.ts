@@ -6,7 +6,7 @@ import { nextGeneration } from '../registry/garbage.ts';
 import { oldestGeneration } from '../registry/leases.ts';
 import { stampMeta } from '../registry/meta.ts';
 import { inBatches } from '../registry/tables.ts';
-import type { Services } from '../services.ts';
+import type { UpkeepContext } from './context.ts';
 import { expireDatasets, expireRecords, expireVersions } from './expire.ts';
 import { markUnnamed, removeMarked } from './sweep.ts';
 import { endExcessUploads, expireTransfers } from './transfers.ts';
@@ -25,38 +25,38 @@ export interface UpkeepReport {
 }
 
 /** One round, which is safe beside any other work. It waits up to `patienceMs` for running calls to end. */
-export async function runUpkeep(services: Services, signal: AbortSignal, patienceMs = 0): Promise<UpkeepReport> {
-  const { registry, lease, log } = services;
+export async function runUpkeep(context: UpkeepContext, signal: AbortSignal, patienceMs = 0): Promise<UpkeepReport> {
+  const { registry, lease, log } = context;
   const { db } = registry;
   const report: UpkeepReport = {
     expired_datasets: 0,
     expired_versions: 0,
-    expired_transfers: await expireTransfers(services),
+    expired_transfers: await expireTransfers(context),
     compacted_files: 0,
     removed_files: 0,
     waiting_files: 0,
     failures: [],
   };
-  await expireRecords(services);
-  await dropOrphanCopies(services);
+  await expireRecords(context);
+  await dropOrphanCopies(context);
   const untidy: string[] = [];
   for (const tenant of await db.selectFrom('tenants').select(['id', 'name']).execute()) {
     // One tenant's damaged file must not stop the upkeep of the others.
     const step = (work: (call: Call) => Promise<number>): Promise<number> =>
-      forTenant(services, tenant, signal, work).catch((error: unknown) => {
+      forTenant(context, tenant, signal, work).catch((error: unknown) => {
         signal.throwIfAborted();
         log.warn({ err: error, tenant: tenant.name }, 'A step of upkeep failed.');
         report.failures.push(`Tenant "${tenant.name}": ${String(error)}`);
         return 0;
       });
-    report.expired_datasets += await step((call) => expireDatasets(services, call));
+    report.expired_datasets += await step((call) => expireDatasets(context, call));
     // Compaction takes room before it gives any.
-    for (const name of services.disk.full ? [] : await withManyFiles(services, tenant.id)) {
-      report.compacted_files += await step((call) => compact(services, name, COMPACTION, call));
+    for (const name of context.disk.full ? [] : await withManyFiles(context, tenant.id)) {
+      report.compacted_files += await step((call) => compact(context, name, COMPACTION, call));
     }
-    report.expired_versions += await step((call) => expireVersions(services, call));
-    report.expired_transfers += await step((call) => endExcessUploads(services, call));
-    const marked = await step((call) => markUnnamed(services, call));
+    report.expired_versions += await step((call) => expireVersions(context, call));
+    report.expired_transfers += await step((call) => endExcessUploads(context, call));
+    const marked = await step((call) => markUnnamed(context, call));
     report.waiting_files += marked;
     if (marked > 0) untidy.push(tenant.id);
   }
@@ -67,11 +67,11 @@ export async function runUpkeep(services: Services, signal: AbortSignal, patienc
   // The first renewal may be one that began before the generation rose.
   await lease.renew().then(() => lease.renew());
   while (Date.now() < deadline && (await oldestGeneration(db)) < generation) await sleep(200, undefined, { signal });
-  for (const tenantId of untidy) report.removed_files += await removeMarked(services, tenantId);
+  for (const tenantId of untidy) report.removed_files += await removeMarked(context, tenantId);
   return { ...report, waiting_files: Math.max(0, report.waiting_files - report.removed_files) };
 }
 
-async function withManyFiles({ registry }: Services, tenantId: string): Promise<string[]> {
+async function withManyFiles({ registry }: UpkeepContext, tenantId: string): Promise<string[]> {
   const rows = await registry.db
     .selectFrom('datasets')
     .innerJoin('versions', (join) =>
@@ -86,7 +86,7 @@ async function withManyFiles({ registry }: Services, tenantId: string): Promise<
 }
 
 /** Another replica's purge cannot reach this one's copies of files and results. */
-async function dropOrphanCopies({ registry, store, caches }: Services): Promise<void> {
+async function dropOrphanCopies({ registry, store, caches }: UpkeepContext): Promise<void> {
   caches.results?.purgeStale();
   const datasetOf = (key: string): string => /\/tables\/(\w+)\//.exec(key)?.[1] ?? '';
   for (const keys of inBatches((store.copiedKeys?.() ?? []).filter(datasetOf))) {

@@ -2,16 +2,17 @@
  * A file that no version names may belong to a write in flight, or be read by a running query. So it is first marked,
  * and removed only if it is still unnamed once every call that was running at that time has ended.
  */
+
 import type { Call } from '../common/call.ts';
 import { metadataObjectKeys } from '../iceberg/table.ts';
 import { forgetGarbage, markGarbage, readGarbage } from '../registry/garbage.ts';
 import { oldestGeneration } from '../registry/leases.ts';
 import type { Db } from '../registry/tables.ts';
-import type { Services } from '../services.ts';
 import { KEYS } from '../store/keys.ts';
+import type { UpkeepContext } from './context.ts';
 
 /** Gives the number of the tenant's files that are marked. */
-export async function markUnnamed({ registry, store }: Services, call: Call): Promise<number> {
+export async function markUnnamed({ registry, store }: UpkeepContext, call: Call): Promise<number> {
   const [db, tenantId] = [registry.db, call.tenant.id];
   const prefix = KEYS.tenant(tenantId);
   const keys: string[] = [];
@@ -29,7 +30,7 @@ export async function markUnnamed({ registry, store }: Services, call: Call): Pr
 }
 
 /** Gives the number of files removed. The order of the three reads is what makes it safe. */
-export async function removeMarked({ registry: { db }, store }: Services, tenantId: string): Promise<number> {
+export async function removeMarked({ registry: { db }, store }: UpkeepContext, tenantId: string): Promise<number> {
   const horizon = await oldestGeneration(db);
   const isNamed = await readNames(db, tenantId);
   const marked = await readGarbage(db, KEYS.tenant(tenantId));

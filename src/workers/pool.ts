@@ -14,7 +14,7 @@ export interface PoolOptions {
 const SLOW_TASK_MS = 100;
 const IDLE_LIFETIME_MS = 120_000;
 
-interface Slot {
+interface Member {
   worker: WorkerProcess;
   state: 'starting' | 'idle' | 'busy';
   /** When it entered that state. */
@@ -25,7 +25,7 @@ interface Slot {
 
 interface Waiter {
   tenantId: string;
-  start(slot: Slot): void;
+  start(member: Member): void;
   fail(error: unknown): void;
 }
 
@@ -35,7 +35,7 @@ export class WorkerPool {
   /** One tenant never holds every worker. */
   readonly #mostPerTenant: number;
   readonly #options: PoolOptions;
-  readonly #slots = new Set<Slot>();
+  readonly #members = new Set<Member>();
   /** A tenant moves to the end when it is served, so tenants take turns. */
   readonly #queues = new Map<string, Set<Waiter>>();
   #reviewTimer?: NodeJS.Timeout;
@@ -51,17 +51,17 @@ export class WorkerPool {
   }
 
   async run(request: TaskRequest, call: Pick<Call, 'signal' | 'report'>): Promise<unknown> {
-    const slot = await this.#acquire(request.tenantId, call.signal);
+    const member = await this.#acquire(request.tenantId, call.signal);
     try {
-      return await slot.worker.run(request, call);
+      return await member.worker.run(request, call);
     } finally {
-      this.#becomeIdle(slot);
+      this.#becomeIdle(member);
     }
   }
 
   async check(): Promise<void> {
-    const [slot = this.#spawn()] = this.#slots;
-    await slot.worker.ready;
+    const [member = this.#spawn()] = this.#members;
+    await member.worker.ready;
   }
 
   async close(): Promise<void> {
@@ -69,11 +69,11 @@ export class WorkerPool {
     clearInterval(this.#retireTimer);
     clearTimeout(this.#reviewTimer);
     this.#failWaiters(shuttingDown());
-    for (const { worker } of this.#slots) worker.kill();
-    await Promise.all([...this.#slots].map(({ worker }) => worker.ended));
+    for (const { worker } of this.#members) worker.kill();
+    await Promise.all([...this.#members].map(({ worker }) => worker.ended));
   }
 
-  #acquire(tenantId: string, signal: AbortSignal): Promise<Slot> {
+  #acquire(tenantId: string, signal: AbortSignal): Promise<Member> {
     return new Promise((resolve, reject) => {
       signal.throwIfAborted();
       if (this.#closed) throw shuttingDown();
@@ -85,9 +85,9 @@ export class WorkerPool {
       };
       const waiter: Waiter = {
         tenantId,
-        start: (slot) => {
+        start: (member) => {
           leave();
-          resolve(slot);
+          resolve(member);
         },
         fail: (error) => {
           leave();
@@ -100,13 +100,13 @@ export class WorkerPool {
     });
   }
 
-  #becomeIdle(slot: Slot): void {
-    Object.assign(slot, { state: 'idle', since: Date.now() });
+  #becomeIdle(member: Member): void {
+    Object.assign(member, { state: 'idle', since: Date.now() });
     this.#dispatch();
   }
 
-  #inState(state: Slot['state']): Slot[] {
-    return [...this.#slots].filter((slot) => slot.state === state && slot.worker.usable);
+  #inState(state: Member['state']): Member[] {
+    return [...this.#members].filter((member) => member.state === state && member.worker.usable);
   }
 
   #dispatch(): void {
@@ -114,10 +114,10 @@ export class WorkerPool {
     for (let waiter = this.#nextWaiter(); waiter; waiter = this.#nextWaiter()) {
       const { tenantId } = waiter;
       const idle = this.#inState('idle');
-      const slot = idle.find((candidate) => candidate.tenantId === tenantId) ?? idle[0];
-      if (!slot) break;
-      Object.assign(slot, { state: 'busy', since: Date.now(), tenantId });
-      waiter.start(slot);
+      const member = idle.find((candidate) => candidate.tenantId === tenantId) ?? idle[0];
+      if (!member) break;
+      Object.assign(member, { state: 'busy', since: Date.now(), tenantId });
+      waiter.start(member);
       const rest = this.#queues.get(tenantId);
       if (rest && this.#queues.delete(tenantId)) this.#queues.set(tenantId, rest);
     }
@@ -130,7 +130,7 @@ export class WorkerPool {
     let next: Waiter | undefined;
     let fewest = this.#mostPerTenant;
     for (const [tenantId, [waiter]] of this.#queues) {
-      const running = busy.filter((slot) => slot.tenantId === tenantId).length;
+      const running = busy.filter((member) => member.tenantId === tenantId).length;
       if (running < fewest) [next, fewest] = [waiter, running];
       if (fewest === 0) break;
     }
@@ -141,8 +141,8 @@ export class WorkerPool {
   #growIfNeeded(): void {
     const busy = this.#inState('busy');
     const spare = this.#inState('idle').length + this.#inState('starting').length;
-    if (spare > 0 || this.#slots.size >= this.#size) return;
-    const quick = busy.filter((slot) => Date.now() - slot.since < SLOW_TASK_MS).length;
+    if (spare > 0 || this.#members.size >= this.#size) return;
+    const quick = busy.filter((member) => Date.now() - member.since < SLOW_TASK_MS).length;
     if (quick === 0 || (quick < availableParallelism() && this.#nextWaiter())) {
       this.#spawn();
       return;
@@ -153,20 +153,20 @@ export class WorkerPool {
     }, SLOW_TASK_MS);
   }
 
-  #spawn(): Slot {
+  #spawn(): Member {
     const worker = new WorkerProcess(Math.floor(this.#options.memoryMb / this.#size), this.#options.spillFolder);
-    const slot: Slot = { worker, state: 'starting', since: Date.now() };
-    this.#slots.add(slot);
+    const member: Member = { worker, state: 'starting', since: Date.now() };
+    this.#members.add(member);
     worker.ready.then(
-      () => this.#becomeIdle(slot),
+      () => this.#becomeIdle(member),
       (error) => this.#failWaiters(error),
     );
     worker.ended.then(() => {
-      this.#slots.delete(slot);
+      this.#members.delete(member);
       // A worker that could not start is replaced only on demand, or it would be replaced for ever.
-      if (slot.state !== 'starting' || this.#queues.size > 0) this.#dispatch();
+      if (member.state !== 'starting' || this.#queues.size > 0) this.#dispatch();
     });
-    return slot;
+    return member;
   }
 
   #failWaiters(error: unknown): void {
@@ -174,8 +174,8 @@ export class WorkerPool {
   }
 
   #retireIdle(): void {
-    for (const slot of this.#inState('idle').slice(1)) {
-      if (Date.now() - slot.since > IDLE_LIFETIME_MS) slot.worker.kill();
+    for (const member of this.#inState('idle').slice(1)) {
+      if (Date.now() - member.since > IDLE_LIFETIME_MS) member.worker.kill();
     }
   }
 }

@@ -1,4 +1,4 @@
-import type { ReadHints, Source } from '../formats/read.ts';
+import type { Encoded, ReadHints } from '../formats/read.ts';
 import type { LocalTable } from '../schema/table.ts';
 import type { Column } from '../schema/types.ts';
 
@@ -30,9 +30,9 @@ export interface ResultRows {
 
 export interface SourceRows {
   kind: 'source';
-  source: Source;
+  source: Encoded;
   hints: ReadHints;
 }
 
 /** Rows that a worker can read, described in plain data so that they can be sent to it. */
-export type Rows = QueryRows | TableRows | ResultRows | SourceRows;
+export type RowSource = QueryRows | TableRows | ResultRows | SourceRows;

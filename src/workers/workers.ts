@@ -2,8 +2,8 @@ import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Call } from '../common/call.ts';
 import { newId } from '../common/ids.ts';
-import type { TableState } from '../engines/engine.ts';
 import type { LocalTable } from '../schema/table.ts';
+import type { Column } from '../schema/types.ts';
 import { KEYS } from '../store/keys.ts';
 import type { Store } from '../store/store.ts';
 import type { WorkerPool } from './pool.ts';
@@ -43,7 +43,10 @@ export class Workers {
     return join(this.#workFolder, call.tenant.id, newId());
   }
 
-  async localTable({ columns, fileKeys, fieldIds }: TableState, call: Call): Promise<LocalTable> {
+  async localTable(
+    { columns, fileKeys, fieldIds }: { columns: Column[]; fileKeys: string[]; fieldIds?: number[] },
+    call: Call,
+  ): Promise<LocalTable> {
     return { columns, fieldIds, paths: await this.#store.localPaths(fileKeys, call) };
   }
 

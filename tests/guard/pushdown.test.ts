@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { TIER_TABLES } from '../../src/catalog/tier-tables.ts';
+import { TIER_TABLES } from '../../src/clickhouse/tables.ts';
 import { sliceOf } from '../../src/engines/duckdb/slice.ts';
 import { readDuckdbFacts } from '../../src/guard/duckdb/read-facts.ts';
 import { openWorkspace } from '../support/workspace.ts';

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { tableFromArrays, tableToIPC } from 'apache-arrow';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { ask } from '../../src/clickhouse/condition.ts';
-import { EmbeddedClickhouse } from '../../src/clickhouse/embedded/driver.ts';
+import { EmbeddedDriver } from '../../src/clickhouse/embedded/driver.ts';
 import { allowRecovery } from '../../src/clickhouse/embedded/repair.ts';
 import { type Agent, inline } from '../support/agent.ts';
 import { doctor } from '../support/doctor.ts';
@@ -171,7 +171,7 @@ test('a load that runs out of room says that a part is stored, and an erasure wi
 
 test('a disk that fills while the embedded engine rewrites a part loses no row, and yields no cut-off file', async () => {
   const folder = join(disk, 'alone');
-  let clickhouse = await EmbeddedClickhouse.open(folder);
+  let clickhouse = await EmbeddedDriver.open(folder);
   onTestFinished(() => clickhouse.close());
   const statement = (sql) => ({ id: 'test', sql, settings: {} });
   await clickhouse.run(
@@ -186,7 +186,7 @@ test('a disk that fills while the embedded engine rewrites a part loses no row, 
   await expect.poll(() => clickhouse.usable, { timeout: 60_000 }).toBe(false);
 
   empty();
-  clickhouse = await EmbeddedClickhouse.open(folder);
+  clickhouse = await EmbeddedDriver.open(folder);
   expect(await ask(clickhouse, 'SELECT sum(n) FROM t')).toBe(sum);
   expect(await ask(clickhouse, 'SELECT count() FROM system.detached_parts')).toBe('0');
   fill(64 * 1024);

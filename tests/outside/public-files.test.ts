@@ -6,7 +6,7 @@ import { readArrow } from '../../src/formats/arrow/read.ts';
 import { readParquet } from '../../src/formats/parquet/read.ts';
 import { scanTable } from '../../src/relations/scan.ts';
 import { writeTable } from '../../src/relations/write.ts';
-import { sourceReader } from '../ingest/source-reader.ts';
+import { sourceReader } from '../formats/source-reader.ts';
 import { openWorkspace } from '../support/workspace.ts';
 
 const folder = process.env.CISTERN_TEST_PUBLIC_FILES;

@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import { Tiers } from '../../src/clickhouse/clickhouse.ts';
+import { Clickhouse } from '../../src/clickhouse/clickhouse.ts';
 import { FairQueue } from '../../src/clickhouse/fair-queue.ts';
 import { cancelled } from '../../src/common/call.ts';
 import { backend } from '../support/backend.ts';
@@ -9,7 +9,7 @@ import { temporaryFolder } from '../support/workspace.ts';
 
 test("more slow statements than ClickHouse has threads do not hold up another tenant's", async () => {
   const folder = await temporaryFolder();
-  const tiers = new Tiers({ clickhouseUrl: backend.env.CISTERN_CLICKHOUSE_URL, queryTimeoutSeconds: 600 }, folder);
+  const tiers = new Clickhouse({ clickhouseUrl: backend.env.CISTERN_CLICKHOUSE_URL, queryTimeoutSeconds: 600 }, folder);
   onTestFinished(() => tiers.close().then(() => rm(folder, { recursive: true })));
   const controllers = Array.from({ length: 100 }, () => new AbortController());
   const endless = 'SELECT sum(sleepEachRow(0.1)) FROM system.numbers SETTINGS max_block_size = 1';

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { Tiers } from '../../clickhouse/clickhouse.ts';
+import type { Clickhouse } from '../../clickhouse/clickhouse.ts';
 import { measureTierRows } from '../../clickhouse/usage.ts';
 import { type Call, withDeadline } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
@@ -24,7 +24,7 @@ interface Parts {
   log: Logger;
   registry: Registry;
   store: Store;
-  tiers: Tiers;
+  clickhouse: Clickhouse;
   tierTurns: Turns;
 }
 
@@ -103,13 +103,13 @@ export class StorageLimit {
 
   /** Says whether it could. Datasets work without ClickHouse, by the last count. */
   #measure(call: Call): Promise<boolean> {
-    const { registry, tiers, tierTurns, log } = this.#parts;
+    const { registry, clickhouse, tierTurns, log } = this.#parts;
     const tenantId = call.tenant.id;
     return tierTurns.take(call, ['storage'], async () => {
       let bytes = 0;
       try {
         if ((await readTierMarks(registry.db, tenantId)).length > 0) {
-          bytes = await measureTierRows(tiers, withDeadline(call, MEASURE_SECONDS, tookTooLong));
+          bytes = await measureTierRows(clickhouse, withDeadline(call, MEASURE_SECONDS, tookTooLong));
         }
       } catch (error) {
         call.signal.throwIfAborted();

@@ -1,9 +1,8 @@
 import type { Db } from '../../registry/tables.ts';
 import { readTierUsage } from '../../registry/tier-usage.ts';
-import { sizesOf } from '../../sources/upload/parts.ts';
-import { HANDLE_GRACE_MS } from '../../sources/upload/uploads.ts';
 import { KEYS } from '../../store/keys.ts';
 import type { Store } from '../../store/store.ts';
+import { HANDLE_GRACE_MS, sizesOf } from '../../store/upload-keys.ts';
 
 /** In bytes. */
 export type StorageUse = Record<'datasets' | 'tier rows' | 'uploads' | 'exports', number>;

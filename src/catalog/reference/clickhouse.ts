@@ -1,8 +1,8 @@
 import { literal } from '../../clickhouse/sql.ts';
 import type { LiveColumn, LiveTable } from '../../engines/engine.ts';
 import type { ColumnType } from '../../schema/types.ts';
-import type { Services } from '../../services.ts';
-import { canBeShared, isPlainName } from './schemas.ts';
+import type { CatalogContext } from '../context.ts';
+import { canBeReference, isPlainName } from './schemas.ts';
 
 /** What Parquet would carry wrongly, or not at all, comes as text, and is cast if it has a type here. */
 const TYPES: [clickhouse: RegExp, type: ColumnType, stored: LiveColumn['stored']][] = [
@@ -18,17 +18,17 @@ const TYPES: [clickhouse: RegExp, type: ColumnType, stored: LiveColumn['stored']
   [/^DateTime(64\([0-6]\b|\(|$)/, { kind: 'timestamptz' }, 'time'],
 ];
 
-export function sharedDatabases({ settings }: Services): string[] {
-  return settings.clickhouseUrl ? settings.clickhouseShared.filter(canBeShared) : [];
+export function referenceDatabases({ settings }: CatalogContext): string[] {
+  return settings.clickhouseUrl ? settings.clickhouseShared.filter(canBeReference) : [];
 }
 
 /** The tables of the ClickHouse databases that the operator shares. */
-export async function sharedLiveTables(
-  services: Services,
-  databases = sharedDatabases(services),
+export async function liveReferenceTables(
+  context: CatalogContext,
+  databases = referenceDatabases(context),
 ): Promise<LiveTable[]> {
   if (databases.length === 0) return [];
-  const { rows } = await services.tiers.select<{ database: string; table: string; name: string; type: string }>(
+  const { rows } = await context.clickhouse.select<{ database: string; table: string; name: string; type: string }>(
     // Cistern's own database holds every tenant's rows.
     `SELECT database, table, name, type FROM system.columns
      WHERE database IN (${databases.map(literal).join(', ')}) AND database != currentDatabase()

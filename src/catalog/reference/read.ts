@@ -1,13 +1,14 @@
+import type { Dialect } from '../../common/dialect.ts';
+import { DIALECT_NAMES } from '../../common/dialect.ts';
 import { CisternError } from '../../common/errors.ts';
 import { didYouMean } from '../../common/text.ts';
 import type { TableState } from '../../engines/engine.ts';
-import { DIALECT_NAMES, type Dialect } from '../../guard/facts.ts';
 import type { TableRequest } from '../../guard/policy.ts';
 import { type ForeignSchema, type ForeignTable, type GetObject, readSchema, readTable } from '../../iceberg/read.ts';
 import type { CatalogEntry } from '../../registry/iceberg-catalog.ts';
-import type { Services } from '../../services.ts';
 import { KEYS } from '../../store/keys.ts';
 import type { Store } from '../../store/store.ts';
+import type { CatalogContext } from '../context.ts';
 import { fullName } from './schemas.ts';
 
 const DISCOVER_HINT = 'discover_reference_data lists the shared tables.';
@@ -17,7 +18,7 @@ export type Locate = (uri: string) => string | undefined;
 
 /** The state of a shared table, as the engine of `dialect` needs it. */
 export async function referenceState(
-  services: Services,
+  context: CatalogContext,
   shared: CatalogEntry[],
   { schema, name, version }: TableRequest,
   dialect: Dialect,
@@ -33,21 +34,24 @@ export async function referenceState(
   }
   const metadataUri = entry.location;
   // Trino follows the metadata itself, and applies delete files.
-  if (dialect === 'trino') return { ...(await schemaOfReference(services, entry)), fileKeys: [], metadataUri };
-  const { columns, fieldIds, files, unreadable } = await tableOfReference(services, entry);
+  if (dialect === 'trino') return { ...(await schemaOfReference(context, entry)), fileKeys: [], metadataUri };
+  const { columns, fieldIds, files, unreadable } = await tableOfReference(context, entry);
   if (unreadable) throw cannotRead(entry, `DuckDB would misread it, since ${unreadable}`);
-  const fileKeys = files.map(({ uri }) => sharedKey(entry, services.store.keyOf(uri)));
+  const fileKeys = files.map(({ uri }) => referenceKey(entry, context.store.keyOf(uri)));
   return { columns, fieldIds, fileKeys, metadataUri };
 }
 
-export async function schemaOfReference({ caches, store }: Services, entry: CatalogEntry): Promise<ForeignSchema> {
+export async function schemaOfReference(
+  { caches, store }: CatalogContext,
+  entry: CatalogEntry,
+): Promise<ForeignSchema> {
   const schema =
     caches.referenceSchemas.get(entry.location) ?? (await readSchema(entry.location, reader(store, entry)));
   caches.referenceSchemas.set(entry.location, schema);
   return schema;
 }
 
-export async function tableOfReference({ caches, store }: Services, entry: CatalogEntry): Promise<ForeignTable> {
+export async function tableOfReference({ caches, store }: CatalogContext, entry: CatalogEntry): Promise<ForeignTable> {
   const table = caches.referenceTables.get(entry.location) ?? (await readTable(entry.location, reader(store, entry)));
   caches.referenceTables.set(entry.location, table);
   return table;
@@ -55,11 +59,11 @@ export async function tableOfReference({ caches, store }: Services, entry: Catal
 
 export function reader(store: Store, entry: CatalogEntry, locate: Locate = (uri) => store.keyOf(uri)): GetObject {
   return async (uri) =>
-    (await store.get(sharedKey(entry, locate(uri)))) ?? Promise.reject(cannotRead(entry, 'a file of it is missing'));
+    (await store.get(referenceKey(entry, locate(uri)))) ?? Promise.reject(cannotRead(entry, 'a file of it is missing'));
 }
 
 /** Whatever a table's metadata says, it cannot lead a reader to a tenant's files. */
-export function sharedKey(entry: CatalogEntry, key: string | undefined): string {
+export function referenceKey(entry: CatalogEntry, key: string | undefined): string {
   if (key?.startsWith(KEYS.reference)) return key;
   throw cannotRead(entry, `it has files outside the store's ${KEYS.reference} folder`);
 }

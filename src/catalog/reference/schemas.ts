@@ -1,8 +1,8 @@
 import { matchesName } from '../../common/access.ts';
 import { DATASET_NAME } from '../../guard/names.ts';
 import { type CatalogEntry, readOperatorTables } from '../../registry/iceberg-catalog.ts';
-import type { Services } from '../../services.ts';
 import type { Settings } from '../../settings/settings.ts';
+import type { CatalogContext } from '../context.ts';
 
 /** Tenants' namespaces, query slots, and the schemas that Cistern's SQL or an engine gives another meaning. */
 const RESERVED = /^(?:t_.*|q\d+|scratch|hot|warm|graph|main|memory|system|temp|information_schema|pg_catalog)$/;
@@ -12,18 +12,18 @@ export function isPlainName(name: string): boolean {
   return DATASET_NAME.test(name) && name === name.toLowerCase();
 }
 
-export function canBeShared(schema: string): boolean {
+export function canBeReference(schema: string): boolean {
   return isPlainName(schema) && !RESERVED.test(schema);
 }
 
-export function isShared({ referenceSchemas }: Settings, schema: string): boolean {
-  return canBeShared(schema) && referenceSchemas.some((pattern) => matchesName(pattern.toLowerCase(), schema));
+export function isReferenceSchema({ referenceSchemas }: Settings, schema: string): boolean {
+  return canBeReference(schema) && referenceSchemas.some((pattern) => matchesName(pattern.toLowerCase(), schema));
 }
 
 /** The tables that every tenant may read. Other engines write them too, so the list is never cached. */
-export async function sharedTables({ settings, registry }: Services): Promise<CatalogEntry[]> {
+export async function referenceTables({ settings, registry }: CatalogContext): Promise<CatalogEntry[]> {
   const tables = await readOperatorTables(registry.db);
-  return tables.filter(({ namespace, table }) => isShared(settings, namespace) && isPlainName(table));
+  return tables.filter(({ namespace, table }) => isReferenceSchema(settings, namespace) && isPlainName(table));
 }
 
 export function fullName({ namespace, table }: Pick<CatalogEntry, 'namespace' | 'table'>): string {

@@ -1,5 +1,5 @@
 import { print } from '../output/print.ts';
-import { formatPreview, type Preview } from '../output/result.ts';
+import { formatPreview, type PrintedResult } from '../output/result.ts';
 import { countOf } from '../output/table.ts';
 import type { Agent } from './agent.ts';
 import { chapter, detail } from './narrate.ts';
@@ -35,7 +35,7 @@ export async function tellStory(agent: Agent): Promise<void> {
 
   chapter('4. It rolls the sales up, and reads the answer (derive_dataset, query_memory)');
   await derive(agent, 'revenue_by_region', ROLLUP_SQL);
-  const ranking = await agent.call<Preview>('query_memory', { sql: RANKING_SQL });
+  const ranking = await agent.call<PrintedResult>('query_memory', { sql: RANKING_SQL });
   detail(`\n${formatPreview(ranking)}`);
 
   chapter('5. It checks where the answer came from (inspect_dataset)');

@@ -5,7 +5,7 @@ import { countOf, formatTable, formatValue } from './table.ts';
 
 type Fields = Record<string, unknown>;
 
-export interface Preview {
+export interface PrintedResult {
   columns: string[];
   column_types: string[];
   rows: unknown[][];
@@ -24,12 +24,12 @@ export function printWarnings(warnings: unknown): void {
   if (Array.isArray(warnings)) for (const warning of warnings) printRemark(`warning: ${formatValue(warning)}`);
 }
 
-export function formatPreview({ columns, column_types: types, rows, truncated }: Preview): string {
+export function formatPreview({ columns, column_types: types, rows, truncated }: PrintedResult): string {
   const headings = columns.map((title, index) => ({ title, alignRight: NUMERIC_TYPE.test(types[index] ?? '') }));
   return `${formatTable(headings, rows)}\n(${countOf(rows.length, 'row')}${truncated ? ', truncated' : ''})`;
 }
 
-function isPreview(result: Fields): result is Fields & Preview {
+function isPreview(result: Fields): result is Fields & PrintedResult {
   return [result.columns, result.column_types, result.rows].every(Array.isArray);
 }
 

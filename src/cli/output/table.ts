@@ -3,7 +3,7 @@ import { harmlessLine } from './harmless.ts';
 
 const GAP = '  ';
 
-export interface Column {
+export interface PrintedColumn {
   title: string;
   alignRight?: boolean;
 }
@@ -14,7 +14,7 @@ export function formatValue(value: unknown): string {
 }
 
 /** Aligns by the width that a terminal gives each character. Cells are never cut. */
-export function formatTable(columns: readonly Column[], rows: readonly (readonly unknown[])[]): string {
+export function formatTable(columns: readonly PrintedColumn[], rows: readonly (readonly unknown[])[]): string {
   const laidOut = columns.map(({ title, alignRight }, index) => {
     const cells = [title, ...rows.map((row) => row[index])].map(formatValue);
     const width = cells.reduce((widest, cell) => Math.max(widest, stringWidth(cell)), 1);

@@ -7,7 +7,7 @@ import { CisternError, codeOf, messageOf } from '../../common/errors.ts';
 import { type Client, LinkGone, retrying } from './retry.ts';
 
 /** The bytes of a local file that go to, or come from, one link. */
-export interface Transfer {
+export interface LinkTransfer {
   url: string;
   path: string;
   sizeBytes: number;
@@ -21,7 +21,7 @@ const DISK_FAULTS = new Set(['ENOSPC', 'EDQUOT', 'EFBIG', 'EIO']);
 /** PUTs the bytes from `start` on. A PUT is whole or absent, so a retry sends them all again. */
 export function putBytes(
   { stop, ownerMayChange }: Client,
-  { url, path, sizeBytes, onProgress }: Transfer,
+  { url, path, sizeBytes, onProgress }: LinkTransfer,
   start: number,
 ): Promise<void> {
   async function* counted(): AsyncIterable<Buffer> {
@@ -46,7 +46,7 @@ export function putBytes(
 /** Fills the empty file at `path`. A retry asks only for what the file still lacks. */
 export function getBytes(
   { stop, ownerMayChange }: Client,
-  { url, path, sizeBytes, onProgress }: Transfer,
+  { url, path, sizeBytes, onProgress }: LinkTransfer,
 ): Promise<void> {
   let have = 0;
   const attempt = async (): Promise<void> => {

@@ -1,21 +1,21 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { createRequire } from 'node:module';
 import { CisternError } from '../../common/errors.ts';
-import type { Clickhouse, QuerySettings, Statement } from '../driver.ts';
+import type { Driver, QuerySettings, Statement } from '../driver.ts';
 import { literal } from '../sql.ts';
-import { type Answer, DATABASE, FAILED_WRITE, type Request } from './protocol.ts';
+import { DATABASE, type EngineAnswer, type EngineRequest, FAILED_WRITE } from './protocol.ts';
 import { removeBrokenParts, removeHalfWritten } from './repair.ts';
 
 /** Each running statement takes one of Node's I/O threads. */
 const THREADS = '64';
 
 /** chdb, in a process of its own. */
-export class EmbeddedClickhouse implements Clickhouse {
+export class EmbeddedDriver implements Driver {
   readonly database = DATABASE;
   usable = true;
   readonly #child: ChildProcess;
   readonly #ended: Promise<void>;
-  readonly #waiting = new Map<number, (answer: Answer) => void>();
+  readonly #waiting = new Map<number, (answer: EngineAnswer) => void>();
   #lastId = 0;
   #whyStopped = 'The embedded engine stopped.';
 
@@ -27,7 +27,7 @@ export class EmbeddedClickhouse implements Clickhouse {
       serialization: 'advanced',
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
     });
-    this.#child.on('message', (answer: Answer) => {
+    this.#child.on('message', (answer: EngineAnswer) => {
       if (answer.id === FAILED_WRITE) this.#whyStopped = 'The embedded engine stopped: No space left on device.';
       this.#waiting.get(answer.id)?.(answer);
     });
@@ -41,15 +41,15 @@ export class EmbeddedClickhouse implements Clickhouse {
     });
   }
 
-  static async open(folder: string): Promise<EmbeddedClickhouse> {
+  static async open(folder: string): Promise<EmbeddedDriver> {
     await removeHalfWritten(folder);
-    const clickhouse = new EmbeddedClickhouse(folder);
+    const driver = new EmbeddedDriver(folder);
     try {
-      await clickhouse.#answer(0);
+      await driver.#answer(0);
       await removeBrokenParts(folder);
-      return clickhouse;
+      return driver;
     } catch (cause) {
-      await clickhouse.close();
+      await driver.close();
       if (!/Cannot find (package|module)|prebuilt|platform|native/i.test(String(cause))) throw cause;
       throw new CisternError(
         'unavailable',
@@ -78,7 +78,7 @@ export class EmbeddedClickhouse implements Clickhouse {
     return this.#ended;
   }
 
-  #ask(request: Omit<Request, 'id'>): Promise<string> {
+  #ask(request: Omit<EngineRequest, 'id'>): Promise<string> {
     if (!this.usable) return Promise.reject(new Error(this.#whyStopped));
     this.#lastId += 1;
     this.#child.send({ ...request, id: this.#lastId });

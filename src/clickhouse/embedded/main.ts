@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { messageOf } from '../../common/errors.ts';
 import { BASE_SETTINGS } from '../driver.ts';
 import { settingsSql } from '../sql.ts';
-import { type Answer, CONFIG_FILE, DATABASE, FAILED_WRITE, type Request } from './protocol.ts';
+import { CONFIG_FILE, DATABASE, type EngineAnswer, type EngineRequest, FAILED_WRITE } from './protocol.ts';
 import { watchWrites } from './write-watch.ts';
 
 /** The part of chdb that is used. It is optional, so its own types may be missing. */
@@ -16,7 +16,7 @@ interface Session {
 
 const PACKAGE = 'chdb';
 
-const send = (answer: Answer): unknown => process.send?.(answer);
+const send = (answer: EngineAnswer): unknown => process.send?.(answer);
 /** A session runs one statement at a time, so there is one for each that is running. */
 const idle: Session[] = [];
 
@@ -45,7 +45,7 @@ try {
       process.kill(process.pid, 'SIGKILL');
     },
   );
-  process.on('message', (request: Request) =>
+  process.on('message', (request: EngineRequest) =>
     run(open, request)
       .finally(() => request.format === undefined && checkWrites())
       .then(
@@ -58,7 +58,7 @@ try {
   send({ id: 0, error: messageOf(error) });
 }
 
-async function run(open: () => Session, { sql, settings, format, lines }: Request): Promise<string> {
+async function run(open: () => Session, { sql, settings, format, lines }: EngineRequest): Promise<string> {
   const session = idle.pop() ?? open();
   const names = Object.keys(settings);
   try {

@@ -11,7 +11,7 @@ export const FAILED_WRITE_MARK = 'write-failed';
 /** The id of the answer with which the engine ends after such a write. */
 export const FAILED_WRITE = -1;
 
-export interface Request {
+export interface EngineRequest {
   id: number;
   sql: string;
   settings: QuerySettings;
@@ -21,7 +21,7 @@ export interface Request {
 }
 
 /** The answer with id 0 says whether the engine opened. */
-export interface Answer {
+export interface EngineAnswer {
   id: number;
   text?: string;
   error?: string;

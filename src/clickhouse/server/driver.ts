@@ -3,13 +3,13 @@ import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { type ClickHouseClient, ClickHouseLogLevel, createClient } from '@clickhouse/client';
-import { BASE_SETTINGS, type Clickhouse, type QuerySettings, type Statement } from '../driver.ts';
+import { BASE_SETTINGS, type Driver, type QuerySettings, type Statement } from '../driver.ts';
 import { identifier } from '../sql.ts';
 
 const CONNECTIONS = 64;
 
 /** A ClickHouse server. The path of its URL names the database. */
-export class ServerClickhouse implements Clickhouse {
+export class ServerDriver implements Driver {
   readonly usable = true;
   readonly database: string;
   readonly #client: ClickHouseClient;
@@ -32,16 +32,16 @@ export class ServerClickhouse implements Clickhouse {
   }
 
   /** Connects without entering the database, which may not exist. */
-  static outside(address: string, timeoutSeconds: number): ServerClickhouse {
-    return new ServerClickhouse(address, timeoutSeconds, false);
+  static outside(address: string, timeoutSeconds: number): ServerDriver {
+    return new ServerDriver(address, timeoutSeconds, false);
   }
 
-  static async open(address: string, timeoutSeconds: number): Promise<ServerClickhouse> {
-    const first = ServerClickhouse.outside(address, timeoutSeconds);
+  static async open(address: string, timeoutSeconds: number): Promise<ServerDriver> {
+    const first = ServerDriver.outside(address, timeoutSeconds);
     await first.#client
       .command({ query: `CREATE DATABASE IF NOT EXISTS ${identifier(first.database)}` })
       .finally(() => first.close());
-    return new ServerClickhouse(address, timeoutSeconds, true);
+    return new ServerDriver(address, timeoutSeconds, true);
   }
 
   async run(statement: Statement, format?: string): Promise<string> {

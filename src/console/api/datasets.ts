@@ -2,7 +2,8 @@ import type { DatasetReply } from '../../catalog/describe.ts';
 import type { inspect, list } from '../../datasets/read/list.ts';
 import { callTool } from './tools.ts';
 
-export type { ColumnProfile, Preview } from '../../engines/engine.ts';
+export type { Preview } from '../../formats/preview/page.ts';
+export type { ColumnProfile } from '../../workers/tasks/profile.ts';
 export type { DatasetReply };
 export type Listing = Awaited<ReturnType<typeof list>>;
 export type Inspected = Awaited<ReturnType<typeof inspect>>;

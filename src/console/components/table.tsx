@@ -53,14 +53,14 @@ export function Cell({ value }: { value: unknown }): JSX.Element {
   return value === null ? <span class="null">null</span> : <span class="value">{formatValue(value)}</span>;
 }
 
-export interface Rows {
+export interface TableRows {
   columns: string[];
   column_types?: string[];
   rows: unknown[][];
 }
 
 /** The rows of a preview. */
-export function RowsTable({ label, preview }: { label: string; preview: Rows }): JSX.Element {
+export function RowsTable({ label, preview }: { label: string; preview: TableRows }): JSX.Element {
   const columns = preview.columns.map((title, at): Column<unknown[]> => {
     const note = preview.column_types?.[at];
     return { title, note, numeric: isNumericType(note ?? ''), cell: (row) => <Cell value={row[at]} /> };

@@ -6,14 +6,14 @@ import { quoteName } from '../../common/sql.ts';
 import { checkSqlSize } from '../../guard/size.ts';
 import { scanSql, syntaxOf } from '../../guard/tokens.ts';
 import type { Dataset } from '../../registry/datasets.ts';
-import type { Services } from '../../services.ts';
+import type { WriteContext } from '../context.ts';
 import { queryRows } from '../write/derive.ts';
 import { writeRows } from '../write/stage.ts';
 import { onTopOf } from '../write/store-rows.ts';
 
 /** The dataset without the rows for which `predicate` is true, or nothing when there are none. */
 export async function draftDeletion(
-  services: Services,
+  context: WriteContext,
   dataset: Dataset,
   predicate: string,
   call: Call,
@@ -21,12 +21,12 @@ export async function draftDeletion(
   const { id, name, head } = dataset;
   checkBrackets(predicate);
   const sql = `SELECT * FROM ${name.split('.').map(quoteName).join('.')} WHERE (\n${predicate}\n) IS DISTINCT FROM true`;
-  const { files } = await queryRows(services, sql, { id, name }, call)
-    .then(({ rows }) => writeRows(services, id, { rows }, call))
+  const { files } = await queryRows(context, sql, { id, name }, call)
+    .then(({ rows }) => writeRows(context, id, { rows }, call))
     .catch((error: unknown) => Promise.reject(inPredicate(error)));
   const deleted = head.rowCount - totalsOf(files).rowCount;
   if (deleted === 0) return undefined;
-  return onTopOf(services, dataset, {
+  return onTopOf(context, dataset, {
     operation: 'delete',
     origin: { source: head.source, sourceRef: head.sourceRef, sql: null, dialect: null, reproducible: false },
     parents: [],

@@ -12,7 +12,7 @@ import { type Dataset, findDataset, saveDataset } from '../../registry/datasets.
 import { dropTable, identOf, pointTable } from '../../registry/iceberg-catalog.ts';
 import type { Db } from '../../registry/tables.ts';
 import { nameKey } from '../../schema/names.ts';
-import type { Services } from '../../services.ts';
+import type { WriteContext } from '../context.ts';
 import { alreadyExists } from '../write/store-rows.ts';
 import { draftDeletion } from './delete-rows.ts';
 
@@ -29,35 +29,35 @@ export interface UpdateRequest {
 class NothingDeleted extends Error {}
 
 /** All of it happens in one transaction. Only a deletion makes a new version. */
-export async function update(services: Services, request: UpdateRequest, call: Call): Promise<DatasetReply> {
+export async function update(context: WriteContext, request: UpdateRequest, call: Call): Promise<DatasetReply> {
   const { name, delete_where: predicate } = request;
   checkAllowed(call.caller, request.rename ?? name);
-  if (predicate === undefined) return relabel(services, request, [], call);
-  const timed = withQueryTimeout(services, call);
-  return writeVersion(services, name, timed, async ({ current }) => {
-    const dataset = current ?? (await getDataset(services, name, call));
-    const change = await draftDeletion(services, dataset, predicate, timed);
+  if (predicate === undefined) return relabel(context, request, [], call);
+  const timed = withQueryTimeout(context, call);
+  return writeVersion(context, name, timed, async ({ current }) => {
+    const dataset = current ?? (await getDataset(context, name, call));
+    const change = await draftDeletion(context, dataset, predicate, timed);
     if (!change) throw new NothingDeleted();
-    const labels = (latest: Labels): Partial<Labels> => labelsOf(services, { ...dataset, ...latest }, request);
+    const labels = (latest: Labels): Partial<Labels> => labelsOf(context, { ...dataset, ...latest }, request);
     const alsoCommit = (tx: Db): Promise<void> => vacate(tx, dataset, request.rename);
     return async (target) =>
       target.current?.head.version === dataset.head.version ? { ...change, labels, alsoCommit } : undefined;
   }).catch((error: unknown) => {
     if (!(error instanceof NothingDeleted)) throw error;
-    return relabel(services, request, ['No row matches delete_where, so none was deleted.'], call);
+    return relabel(context, request, ['No row matches delete_where, so none was deleted.'], call);
   });
 }
 
-function relabel(services: Services, request: UpdateRequest, warnings: string[], call: Call): Promise<DatasetReply> {
-  const { registry, store } = services;
-  return inTurn(services, request.name, call, async () => {
-    const { id } = await getDataset(services, request.name, call);
+function relabel(context: WriteContext, request: UpdateRequest, warnings: string[], call: Call): Promise<DatasetReply> {
+  const { registry, store } = context;
+  return inTurn(context, request.name, call, async () => {
+    const { id } = await getDataset(context, request.name, call);
     return registry.commit(call, async (tx) => {
       const latest = await findDataset(tx, call.tenant.id, request.name);
       if (latest?.id !== id) throw new CisternError('conflict', `"${request.name}" has just gone.`, 'Call again.');
       const dataset = {
         ...latest,
-        ...labelsOf(services, latest, request),
+        ...labelsOf(context, latest, request),
         updatedAt: Math.max(Date.now(), latest.updatedAt),
       };
       await vacate(tx, latest, request.rename);
@@ -68,7 +68,7 @@ function relabel(services: Services, request: UpdateRequest, warnings: string[],
   });
 }
 
-function labelsOf({ settings }: Services, dataset: Dataset, request: UpdateRequest): Labels {
+function labelsOf({ settings }: WriteContext, dataset: Dataset, request: UpdateRequest): Labels {
   const { rename: name = dataset.name, tags = dataset.tags, description = dataset.description } = request;
   const columns = dataset.head.columns.map((column) => column.name);
   const described = new Map(dataset.columnDescriptions);

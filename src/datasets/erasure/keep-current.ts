@@ -17,9 +17,9 @@ import { readParents } from '../../registry/lineage.ts';
 import type { KeptReply } from '../../registry/replies.ts';
 import type { Db } from '../../registry/tables.ts';
 import { eraseSql, updateStorage, type Version } from '../../registry/versions.ts';
-import type { Services } from '../../services.ts';
 import { KEYS } from '../../store/keys.ts';
-import { changeRepliesAbout, keptReply, originOf, type PurgeReply, tracesOf } from './purge.ts';
+import type { ErasureContext } from '../context.ts';
+import { changeRepliesAbout, erasedSources, keptReply, type PurgeReply, tracesOf } from './purge.ts';
 import { findRemains } from './remains.ts';
 import { eraseTraces, type Finish, type Traces } from './traces.ts';
 
@@ -31,13 +31,13 @@ export type KeepCurrentReply = PurgeReply & { kept_version: number; erased_versi
 class Overtaken extends Error {}
 
 /** Erases every version of a dataset but the current one, and the forgotten datasets that had its name. */
-export function keepCurrent(services: Services, name: string, call: Call): Promise<KeepCurrentReply> {
-  return inTurn(services, name, call, async () => {
+export function keepCurrent(context: ErasureContext, name: string, call: Call): Promise<KeepCurrentReply> {
+  return inTurn(context, name, call, async () => {
     for (let attempt = 1; attempt <= MOST_ATTEMPTS; attempt += 1) {
-      const dataset = await findDataset(services.registry.db, call.tenant.id, name);
-      if (!dataset) throw await noSuchDataset(services, name, call);
+      const dataset = await findDataset(context.registry.db, call.tenant.id, name);
+      if (!dataset) throw await noSuchDataset(context, name, call);
       try {
-        return await erasePast(services, dataset, call);
+        return await erasePast(context, dataset, call);
       } catch (error) {
         if (!(error instanceof Overtaken)) throw error;
       }
@@ -51,29 +51,29 @@ export function keepCurrent(services: Services, name: string, call: Call): Promi
 }
 
 async function erasePast(
-  services: Services,
+  context: ErasureContext,
   { id, tenantId, name, head }: Dataset,
   call: Call,
 ): Promise<KeepCurrentReply> {
-  const { settings, registry, store } = services;
+  const { settings, registry, store } = context;
   const files = await readFiles(registry.db, head);
   // Listed before the commit, which makes any write that has begun by then start again with new files.
   const unneeded = new Set<string>();
   for await (const { key } of store.list(KEYS.table(tenantId, id))) unneeded.add(key);
   for (const { key } of files) unneeded.delete(key);
-  const alone = await writeMetadata(services, tenantId, head, files, []);
+  const alone = await writeMetadata(context, tenantId, head, files, []);
 
   let finish: Finish | undefined;
   const reply = await registry.commit(call, async (tx) => {
     const dataset = await findDataset(tx, tenantId, name);
     if (dataset?.head.metadataKey !== head.metadataKey) throw new Overtaken();
     const forgotten = await findForgotten(tx, tenantId, name);
-    const origin = { ...originOf([dataset, ...forgotten]), kept: { id, version: head.version } };
+    const origin = { ...erasedSources([dataset, ...forgotten]), kept: { id, version: head.version } };
     const remains = await findRemains(settings, tx, origin, call);
     for (const earlier of forgotten) await deleteDataset(tx, earlier.id);
     const erased = await deleteVersions(tx, id, head.version - 1);
-    await standAlone(services, tx, dataset, alone);
-    const whole = tracesOf(services, name, forgotten, call);
+    await standAlone(context, tx, dataset, alone);
+    const whole = tracesOf(context, name, forgotten, call);
     const traces: Traces = {
       sources: origin.sources,
       names: [name],
@@ -81,14 +81,14 @@ async function erasePast(
       eraseReplies: (db) => whole.eraseReplies(db).then(() => changeRepliesAbout(db, dataset, withoutPast)),
       removeFiles: () => store.remove([...unneeded]).then(whole.removeFiles),
     };
-    finish = await eraseTraces(services, tx, traces, call);
+    finish = await eraseTraces(context, tx, traces, call);
     return { ...keptReply(remains), kept_version: head.version, erased_versions: erased };
   });
   return { ...reply, forgotten: name, warnings: [...reply.warnings, ...((await finish?.()) ?? [])] };
 }
 
 /** Leaves nothing in the current version's own records that only its past explains. */
-async function standAlone({ store }: Services, tx: Db, dataset: Dataset, head: Version): Promise<void> {
+async function standAlone({ store }: ErasureContext, tx: Db, dataset: Dataset, head: Version): Promise<void> {
   const { id, tenantId, name } = dataset;
   await updateStorage(tx, head);
   const readItself = (await readParents(tx, head)).some((parent) => parent.id === id);

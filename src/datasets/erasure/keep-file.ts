@@ -1,11 +1,11 @@
+import type { CommitContext } from '../../catalog/context.ts';
 import type { Call } from '../../common/call.ts';
 import { SourceErased, sourcesOf } from '../../registry/erasures.ts';
 import { addTransfer, hasTransfer, removeTransfer, type Transfer } from '../../registry/transfers.ts';
-import type { Services } from '../../services.ts';
 
 /** Stores a local file of rows that the call has read, where an erasure of any of its sources will find it. */
 export async function keepFile(
-  { registry, store, storage }: Services,
+  { registry, store, storage }: CommitContext,
   transfer: Omit<Transfer, 'datasetIds'>,
   path: string,
   call: Call,

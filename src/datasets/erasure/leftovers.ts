@@ -1,9 +1,12 @@
 import { metadataObjectKeys } from '../../iceberg/table.ts';
 import type { WatchedCall } from '../../registry/erasures.ts';
-import type { Services } from '../../services.ts';
+import type { ErasureContext } from '../context.ts';
 
 /** A failed write's files hold copies of what it read. No lineage leads an erasure to them, so they go at once. */
-export async function removeLeftovers({ registry: { db }, store }: Services, { reading }: WatchedCall): Promise<void> {
+export async function removeLeftovers(
+  { registry: { db }, store }: ErasureContext,
+  { reading }: WatchedCall,
+): Promise<void> {
   for (const [datasetId, keys] of reading?.written ?? []) {
     // A call of several steps may have committed some.
     const rows = await db

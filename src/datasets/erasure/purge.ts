@@ -1,14 +1,14 @@
 import { inTurn } from '../../catalog/commit.ts';
-import { isoTime } from '../../catalog/describe.ts';
 import { noSuchDataset } from '../../catalog/find.ts';
 import { freeName, withdraw } from '../../catalog/publish.ts';
 import type { Call } from '../../common/call.ts';
+import { isoTime } from '../../common/text.ts';
 import { type Dataset, deleteDataset, findDataset, findForgotten } from '../../registry/datasets.ts';
 import { changeReplies, type KeptReply, PURGED } from '../../registry/replies.ts';
 import type { Db } from '../../registry/tables.ts';
-import type { Services } from '../../services.ts';
 import { KEYS } from '../../store/keys.ts';
 import { removePrefix } from '../../store/store.ts';
+import type { ErasureContext } from '../context.ts';
 import { findRemains, type Remains } from './remains.ts';
 import { eraseTraces, type Finish, type Traces } from './traces.ts';
 
@@ -19,28 +19,28 @@ export type PurgeReply = Omit<Remains, 'datasets'> & {
 };
 
 /** Erases the dataset of this name, and the forgotten ones that had it. */
-export function purge(services: Services, name: string, call: Call): Promise<PurgeReply> {
-  const { settings, registry } = services;
+export function purge(context: ErasureContext, name: string, call: Call): Promise<PurgeReply> {
+  const { settings, registry } = context;
   const tenantId = call.tenant.id;
   const find = async (db: Db): Promise<Dataset[]> => {
     const live = await findDataset(db, tenantId, name);
     return [...(live ? [live] : []), ...(await findForgotten(db, tenantId, name))];
   };
-  return inTurn(services, name, call, async () => {
+  return inTurn(context, name, call, async () => {
     let finish: Finish | undefined;
     const reply = await registry
       .commit(call, async (tx) => {
         await freeName(tx, tenantId, name);
         const datasets = await find(tx);
         if (datasets.length === 0) throw new NothingToPurge();
-        const remains = await findRemains(settings, tx, originOf(datasets), call);
+        const remains = await findRemains(settings, tx, erasedSources(datasets), call);
         for (const dataset of datasets) if (dataset.forgottenAt === null) await withdraw(tx, dataset);
         for (const { id } of datasets) await deleteDataset(tx, id);
-        finish = await eraseTraces(services, tx, tracesOf(services, name, datasets, call), call);
+        finish = await eraseTraces(context, tx, tracesOf(context, name, datasets, call), call);
         return keptReply(remains);
       })
       .catch(async (error: unknown) =>
-        Promise.reject(error instanceof NothingToPurge ? await noSuchDataset(services, name, call) : error),
+        Promise.reject(error instanceof NothingToPurge ? await noSuchDataset(context, name, call) : error),
       );
     return { ...reply, forgotten: name, warnings: [...reply.warnings, ...((await finish?.()) ?? [])] };
   });
@@ -49,7 +49,7 @@ export function purge(services: Services, name: string, call: Call): Promise<Pur
 /** Leaves the transaction, outside which the error's hint is looked up. */
 class NothingToPurge extends Error {}
 
-export function originOf(datasets: Dataset[]): { sources: string[]; since: number } {
+export function erasedSources(datasets: Dataset[]): { sources: string[]; since: number } {
   return { sources: datasets.map(({ id }) => id), since: Math.min(...datasets.map(({ createdAt }) => createdAt)) };
 }
 
@@ -59,7 +59,12 @@ export function keptReply({ datasets, ...remains }: Remains): PurgeReply {
 }
 
 /** Of datasets that are erased whole. */
-export function tracesOf(services: Services, name: string, datasets: Dataset[], { tenant }: Call): Required<Traces> {
+export function tracesOf(
+  context: ErasureContext,
+  name: string,
+  datasets: Dataset[],
+  { tenant }: Call,
+): Required<Traces> {
   return {
     sources: datasets.map(({ id }) => id),
     names: [name],
@@ -74,8 +79,8 @@ export function tracesOf(services: Services, name: string, datasets: Dataset[], 
       );
     },
     async removeFiles() {
-      for (const { id } of datasets) await removePrefix(services.store, KEYS.table(tenant.id, id));
-      await removeSpentUploads(services, tenant.id);
+      for (const { id } of datasets) await removePrefix(context.store, KEYS.table(tenant.id, id));
+      await removeSpentUploads(context, tenant.id);
     },
   };
 }
@@ -100,7 +105,7 @@ export async function changeRepliesAbout(
 }
 
 /** An upload's file outlives its handle after a crash, or when its link to the bucket is used again. */
-async function removeSpentUploads({ registry, store }: Services, tenantId: string): Promise<void> {
+async function removeSpentUploads({ registry, store }: ErasureContext, tenantId: string): Promise<void> {
   const keys: string[] = [];
   for await (const { key } of store.list(KEYS.upload(tenantId, ''))) keys.push(key);
   // Read second, since a handle is stored before its file can arrive.

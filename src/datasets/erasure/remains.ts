@@ -19,7 +19,7 @@ export interface Remains {
   warnings: string[];
 }
 
-export interface Origin {
+export interface ErasedSources {
   /** Datasets, by id, or tier tables. */
   sources: string[];
   /** When the first of the rows was stored. */
@@ -31,7 +31,7 @@ export interface Origin {
 export async function findRemains(
   settings: Settings,
   db: Db,
-  { sources, since, kept }: Origin,
+  { sources, since, kept }: ErasedSources,
   call: Call,
 ): Promise<Remains> {
   const holders = await readHolders(db, call.tenant.id, sources, kept);

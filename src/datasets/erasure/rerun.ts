@@ -2,26 +2,26 @@ import { perform } from '../../catalog/perform.ts';
 import type { Call } from '../../common/call.ts';
 import { codeOf } from '../../common/errors.ts';
 import { isOvertaken, SourceErased, type WatchedCall } from '../../registry/erasures.ts';
-import type { Services } from '../../services.ts';
+import type { ErasureContext } from '../context.ts';
 import { removeLeftovers } from './leftovers.ts';
 
 const MOST_ATTEMPTS = 5;
 
 /** Runs work that an erasure of anything it reads will end, and then runs it again on what is left. */
 export async function rerunIfErased<Result>(
-  services: Services,
+  context: ErasureContext,
   call: Call,
   work: (call: WatchedCall) => Promise<Result>,
 ): Promise<Result> {
-  const { erasures, registry } = services;
+  const { erasures, registry } = context;
   for (let attempt = 1; ; attempt += 1) {
     let watched = call;
     try {
       // Each attempt cleans up after itself, and the erasure waits for that.
-      return await perform(services, call, (own) => {
+      return await perform(context, call, (own) => {
         watched = erasures.watch(own);
         let isLost = false;
-        own.defer(() => isLost && removeLeftovers(services, watched));
+        own.defer(() => isLost && removeLeftovers(context, watched));
         return work(watched).catch((error: unknown) => {
           // A commit that was not confirmed may still arrive, and name the files.
           isLost = codeOf(error) !== 'outcome_unknown';

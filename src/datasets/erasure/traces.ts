@@ -1,12 +1,13 @@
 /** What every erasure does beyond its rows: first in its transaction, and then outside the registry. */
+
 import type { Call } from '../../common/call.ts';
 import type { Erased } from '../../oversight/audit-erase.ts';
 import { addErasure } from '../../registry/erasures.ts';
 import { clearFinishedJobs } from '../../registry/jobs.ts';
 import type { Db } from '../../registry/tables.ts';
 import { type Reach, removeTransfersOf } from '../../registry/transfers.ts';
-import type { Services } from '../../services.ts';
 import { isTransferKey } from '../../store/keys.ts';
+import type { ErasureContext } from '../context.ts';
 
 /** The tables that hold callers' text or values. */
 const REPLY_TABLES = ['copies', 'erasures', 'jobs', 'receipts', 'transfers'];
@@ -25,14 +26,14 @@ export interface Traces extends Reach {
 export type Finish = () => Promise<string[]>;
 
 /** For the erasure's transaction. */
-export async function eraseTraces(services: Services, tx: Db, traces: Traces, call: Call): Promise<Finish> {
+export async function eraseTraces(context: ErasureContext, tx: Db, traces: Traces, call: Call): Promise<Finish> {
   const tenantId = call.tenant.id;
   const keys = await removeTransfersOf(tx, tenantId, traces);
   await eraseOutcomes(tx, tenantId, traces);
   // No replica caches an export, whose key holds the dataset's name.
   const cached = keys.filter((key) => !isTransferKey(key));
   const serial = await addErasure(tx, tenantId, [...traces.sources, ...cached]);
-  return () => finish(services, traces, { serial, keys }, tenantId);
+  return () => finish(context, traces, { serial, keys }, tenantId);
 }
 
 async function eraseOutcomes(tx: Db, tenantId: string, { eraseReplies }: Traces): Promise<void> {
@@ -41,7 +42,7 @@ async function eraseOutcomes(tx: Db, tenantId: string, { eraseReplies }: Traces)
 }
 
 async function finish(
-  { registry, store, erasures, audit, log }: Services,
+  { registry, store, erasures, audit, log }: ErasureContext,
   traces: Traces,
   { serial, keys }: { serial: number; keys: string[] },
   tenantId: string,

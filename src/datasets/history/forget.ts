@@ -1,13 +1,14 @@
 import { inTurn } from '../../catalog/commit.ts';
-import { dependentsOf, isoTime } from '../../catalog/describe.ts';
+import { dependentsOf } from '../../catalog/describe.ts';
 import { noSuchDataset } from '../../catalog/find.ts';
 import { withdraw } from '../../catalog/publish.ts';
 import { restorableUntil } from '../../catalog/retention.ts';
 import { isNarrowed } from '../../common/access.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
+import { isoTime } from '../../common/text.ts';
 import { findDataset, saveDataset } from '../../registry/datasets.ts';
-import type { Services } from '../../services.ts';
+import type { ErasureContext } from '../context.ts';
 import { keepCurrent } from '../erasure/keep-current.ts';
 import { purge } from '../erasure/purge.ts';
 
@@ -24,18 +25,18 @@ export type ForgetReply = {
   warnings: string[];
 };
 
-export async function forget(services: Services, request: ForgetRequest, call: Call): Promise<ForgetReply> {
-  if (request.purge) return (request.keep_current ? keepCurrent : purge)(services, request.name, call);
-  if (!request.keep_current) return putAway(services, request.name, call);
+export async function forget(context: ErasureContext, request: ForgetRequest, call: Call): Promise<ForgetReply> {
+  if (request.purge) return (request.keep_current ? keepCurrent : purge)(context, request.name, call);
+  if (!request.keep_current) return putAway(context, request.name, call);
   const hint = 'Pass both to erase every version but the current one, for good.';
   throw new CisternError('invalid_argument', 'keep_current needs purge. Nothing was changed.', hint);
 }
 
-function putAway(services: Services, name: string, call: Call): Promise<ForgetReply> {
-  const { settings, registry } = services;
+function putAway(context: ErasureContext, name: string, call: Call): Promise<ForgetReply> {
+  const { settings, registry } = context;
   const { tenant, caller } = call;
-  return inTurn(services, name, call, async () => {
-    if (!(await findDataset(registry.db, tenant.id, name))) throw await noSuchDataset(services, name, call);
+  return inTurn(context, name, call, async () => {
+    if (!(await findDataset(registry.db, tenant.id, name))) throw await noSuchDataset(context, name, call);
     return registry.commit(call, async (tx) => {
       const live = await findDataset(tx, tenant.id, name);
       if (!live) throw new CisternError('not_found', `"${name}" has just gone.`, 'list_memory lists your datasets.');

@@ -1,6 +1,6 @@
 import { findRestorable, getVersion } from '../../catalog/find.ts';
-import { sharedDatabases } from '../../catalog/reference/clickhouse.ts';
-import { fullName, sharedTables } from '../../catalog/reference/schemas.ts';
+import { referenceDatabases } from '../../catalog/reference/clickhouse.ts';
+import { fullName, referenceTables } from '../../catalog/reference/schemas.ts';
 import { isTierName } from '../../catalog/tier-tables.ts';
 import { checkAllowed, mayUse } from '../../common/access.ts';
 import type { Call } from '../../common/call.ts';
@@ -10,17 +10,17 @@ import { isRoot } from '../../registry/ancestry.ts';
 import { type Dataset, findDatasetsById } from '../../registry/datasets.ts';
 import { isFollowed, type KnownParent, readParents } from '../../registry/lineage.ts';
 import { movedOn } from '../../registry/staleness.ts';
-import type { Services } from '../../services.ts';
+import type { ReadContext } from '../context.ts';
 
 /** What a refresh of `root` rebuilds, parents before children. What can be known to fail does so here. */
-export async function planRefresh(services: Services, root: Dataset, call: Call): Promise<Dataset[]> {
-  const { db } = services.registry;
+export async function planRefresh(context: ReadContext, root: Dataset, call: Call): Promise<Dataset[]> {
+  const { db } = context.registry;
   const [plan, seen] = [[] as Dataset[], new Set<string>()];
   const visit = async (dataset: Dataset): Promise<void> => {
     seen.add(dataset.id);
     const parents = await readParents(db, dataset.head);
-    await checkRebuildable(services, dataset, parents, call);
-    engineFor(services, dataset);
+    await checkRebuildable(context, dataset, parents, call);
+    engineFor(context, dataset);
     const read = parents.filter(({ role }) => role === 'read');
     const sources = await findDatasetsById(
       db,
@@ -30,12 +30,12 @@ export async function planRefresh(services: Services, root: Dataset, call: Call)
     for (const parent of read) {
       checkAllowed(call.caller, parent.name, 'A source');
       if (parent.id === null) {
-        await checkShared(services, dataset, parent.name);
+        await checkReference(context, dataset, parent.name);
         continue;
       }
       const source = sources.find(({ id, forgottenAt }) => id === parent.id && forgottenAt === null);
-      if (!source) throw await sourceIsGone(services, dataset, parent, call);
-      if (!isFollowed(parent)) await checkKept(services, dataset, source, parent, call);
+      if (!source) throw await sourceIsGone(context, dataset, parent, call);
+      if (!isFollowed(parent)) await checkKept(context, dataset, source, parent, call);
       else if (source.stale && !seen.has(source.id)) await visit(source);
     }
     plan.push(dataset);
@@ -46,7 +46,7 @@ export async function planRefresh(services: Services, root: Dataset, call: Call)
 
 /** Running its SQL again must give what deriving it anew, with every later change, would. */
 export async function checkRebuildable(
-  services: Services,
+  context: ReadContext,
   dataset: Dataset,
   parents: KnownParent[],
   call: Call,
@@ -63,7 +63,7 @@ export async function checkRebuildable(
   const carried = parents.filter(({ role }) => role !== 'read');
   // Only `force` rebuilds what is not stale, and its purpose is to read tables that are not followed.
   const unfollowed = stale || isRoot(parents) ? [] : carried.filter(({ id }) => id === null);
-  const [source] = [...(await movedOn(services.registry.db, carried)), ...unfollowed];
+  const [source] = [...(await movedOn(context.registry.db, carried)), ...unfollowed];
   if (!source) return;
   const shown = mayUse(call.caller, source.name) ? `"${source.name}"` : 'its source';
   throw new CisternError(
@@ -74,7 +74,7 @@ export async function checkRebuildable(
 }
 
 /** The engine whose SQL the dataset was derived in. */
-export function engineFor({ duckdb, engine }: Services, { name, head }: Dataset): Engine {
+export function engineFor({ duckdb, engine }: ReadContext, { name, head }: Dataset): Engine {
   if (head.dialect === 'duckdb') return duckdb;
   if (head.dialect === engine.dialect) return engine;
   const hint = 'Derive it again in DuckDB SQL, with mode "replace".';
@@ -87,12 +87,12 @@ function deriveAgain({ name, head }: Dataset): string {
 }
 
 async function sourceIsGone(
-  services: Services,
+  context: ReadContext,
   dataset: Dataset,
   { id, name }: KnownParent,
   call: Call,
 ): Promise<CisternError> {
-  const restorable = (await findRestorable(services, name, call))?.id === id;
+  const restorable = (await findRestorable(context, name, call))?.id === id;
   return new CisternError(
     'not_found',
     `"${dataset.name}" is derived from "${name}", which was forgotten.`,
@@ -103,22 +103,22 @@ async function sourceIsGone(
 }
 
 async function checkKept(
-  services: Services,
+  context: ReadContext,
   dataset: Dataset,
   source: Dataset,
   { version }: KnownParent,
   call: Call,
 ): Promise<void> {
-  await getVersion(services, source, version ?? undefined, call).catch((error: unknown) => {
+  await getVersion(context, source, version ?? undefined, call).catch((error: unknown) => {
     if (!(error instanceof CisternError)) throw error;
     const message = `"${dataset.name}" reads a version that cannot be read again. ${error.message}`;
     throw new CisternError(error.code, message, deriveAgain(dataset));
   });
 }
 
-async function checkShared(services: Services, dataset: Dataset, table: string): Promise<void> {
-  if (isTierName(table) || sharedDatabases(services).some((database) => table.startsWith(`${database}.`))) return;
-  if ((await sharedTables(services)).some((entry) => fullName(entry) === table)) return;
+async function checkReference(context: ReadContext, dataset: Dataset, table: string): Promise<void> {
+  if (isTierName(table) || referenceDatabases(context).some((database) => table.startsWith(`${database}.`))) return;
+  if ((await referenceTables(context)).some((entry) => fullName(entry) === table)) return;
   const message = `"${dataset.name}" is derived from the reference table "${table}", which is no longer there.`;
   throw new CisternError(
     'not_found',

@@ -6,7 +6,7 @@ import { CisternError, toCisternError } from '../../common/errors.ts';
 import { listNames } from '../../common/text.ts';
 import { type Dataset, findDatasetsById } from '../../registry/datasets.ts';
 import { readParents } from '../../registry/lineage.ts';
-import type { Services } from '../../services.ts';
+import type { WriteContext } from '../context.ts';
 import { queryRows } from '../write/derive.ts';
 import { storeRows } from '../write/store-rows.ts';
 import { checkRebuildable, engineFor, planRefresh } from './plan.ts';
@@ -15,19 +15,19 @@ const MOST_NAMES = 100;
 
 /** Rebuilds a dataset's stale ancestors, and then itself. Each is a version of its own, so a failure leaves all whole. */
 export async function refresh(
-  services: Services,
+  context: WriteContext,
   { name, force }: { name: string; force: boolean },
   call: Call,
 ): Promise<DatasetReply & { refreshed: string[] }> {
-  const { registry } = services;
-  const root = await getDataset(services, name, call);
-  const plan = root.stale || force ? await planRefresh(services, root, call) : [];
+  const { registry } = context;
+  const root = await getDataset(context, name, call);
+  const plan = root.stale || force ? await planRefresh(context, root, call) : [];
   const refreshed: string[] = [];
   const warnings = plan.length === 0 ? [`"${name}" is not stale, so nothing was rebuilt.`] : [];
   for (const dataset of plan) {
     call.report({ stage: `Rebuilding "${dataset.name}", ${refreshed.length + 1} of ${plan.length}` });
     // The idempotency key belongs to the whole call.
-    const reply = await rebuild(services, dataset, { ...call, receipt: undefined }).catch((cause: unknown) => {
+    const reply = await rebuild(context, dataset, { ...call, receipt: undefined }).catch((cause: unknown) => {
       const { code, message, hint } = toCisternError(registry.explain(cause));
       const done = refreshed.length > 0 ? ` These were rebuilt before it: ${listNames(refreshed)}.` : '';
       throw new CisternError(code, `"${dataset.name}" could not be rebuilt. ${message}${done}`, hint, { cause });
@@ -44,16 +44,16 @@ export async function refresh(
   });
 }
 
-function rebuild(services: Services, planned: Dataset, untimed: Call): Promise<DatasetReply> {
-  const call = withQueryTimeout(services, untimed);
-  return storeRows(services, { name: planned.name, mode: 'replace', operation: 'refresh' }, call, async (target) => {
+function rebuild(context: WriteContext, planned: Dataset, untimed: Call): Promise<DatasetReply> {
+  const call = withQueryTimeout(context, untimed);
+  return storeRows(context, { name: planned.name, mode: 'replace', operation: 'refresh' }, call, async (target) => {
     const { current } = target;
     if (current?.id !== planned.id) throw new CisternError('conflict', 'It was renamed or forgotten.', 'Call again.');
-    const parents = await readParents(services.registry.db, current.head);
-    await checkRebuildable(services, current, parents, call);
+    const parents = await readParents(context.registry.db, current.head);
+    await checkRebuildable(context, current, parents, call);
     const recorded = parents.filter(({ role }) => role !== 'inherited');
-    const options = { engine: engineFor(services, current), recorded };
-    const incoming = await queryRows(services, current.head.sql ?? '', target, call, options);
+    const options = { engine: engineFor(context, current), recorded };
+    const incoming = await queryRows(context, current.head.sql ?? '', target, call, options);
     const readNow = new Map(incoming.parents.map(({ writtenName, version }) => [writtenName, version]));
     return {
       ...incoming,

@@ -1,46 +1,46 @@
 import { type Draft, writeVersion } from '../../catalog/commit.ts';
-import { type DatasetReply, isoTime } from '../../catalog/describe.ts';
+import type { DatasetReply } from '../../catalog/describe.ts';
 import { findRestorable, getVersion, noSuchDataset } from '../../catalog/find.ts';
-import { type Change, Overtaken, type Target } from '../../catalog/publish.ts';
+import { type Change, Overtaken, type WriteTarget } from '../../catalog/publish.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
+import { isoTime } from '../../common/text.ts';
 import { type Dataset, findDataset } from '../../registry/datasets.ts';
 import { readFiles } from '../../registry/files.ts';
 import { readParents } from '../../registry/lineage.ts';
 import { findVersion } from '../../registry/versions.ts';
-import type { Services } from '../../services.ts';
+import type { WriteContext } from '../context.ts';
 
 /** Makes an earlier version the latest again. The new version names the same files. */
 export function restore(
-  services: Services,
+  context: WriteContext,
   name: string,
   number: number | undefined,
   call: Call,
 ): Promise<DatasetReply> {
-  const { registry } = services;
+  const { registry } = context;
   const find = async (): Promise<Dataset> => {
-    const found =
-      (await findDataset(registry.db, call.tenant.id, name)) ?? (await findRestorable(services, name, call));
-    return found ?? Promise.reject(await noSuchDataset(services, name, call));
+    const found = (await findDataset(registry.db, call.tenant.id, name)) ?? (await findRestorable(context, name, call));
+    return found ?? Promise.reject(await noSuchDataset(context, name, call));
   };
-  const draft: Draft = async ({ current }: Target) => current && restoration(services, current, number, call);
-  return writeVersion(services, name, call, async () => draft, find);
+  const draft: Draft = async ({ current }: WriteTarget) => current && restoration(context, current, number, call);
+  return writeVersion(context, name, call, async () => draft, find);
 }
 
 async function restoration(
-  services: Services,
+  context: WriteContext,
   dataset: Dataset,
   asked: number | undefined,
   call: Call,
 ): Promise<Change> {
-  const { db } = services.registry;
+  const { db } = context.registry;
   const { name, head, forgottenAt } = dataset;
   const number = asked ?? (forgottenAt === null ? head.version - 1 : head.version);
   if (number === 0) {
     const hint = 'forget_dataset removes it. To bring back a forgotten dataset of this name, rename this one first.';
     throw new CisternError('not_found', `"${name}" has only its first version, so there is no change to undo.`, hint);
   }
-  const version = await getVersion(services, dataset, number, call);
+  const version = await getVersion(context, dataset, number, call);
   const [files, parents] = await Promise.all([readFiles(db, version), readParents(db, version)]);
   const { source, sourceRef, sql, dialect, reproducible } = version;
   const undone = forgottenAt === null ? `${head.operation} of ${isoTime(head.createdAt)}` : 'forget';

@@ -7,18 +7,18 @@ import { type Dataset, findDatasetsById } from '../../registry/datasets.ts';
 import { isFollowed, readParents } from '../../registry/lineage.ts';
 import { findVersion } from '../../registry/versions.ts';
 import { nameKey } from '../../schema/names.ts';
-import type { Services } from '../../services.ts';
+import type { ReadContext } from '../context.ts';
 import { planRefresh } from './plan.ts';
 
 /** Each costs a walk up its lineage, and a few sentences of the reply. */
 const MOST_ADVISED = 4;
 
 /** For whatever reads these datasets' latest versions. A refresh is advised only where it can work. */
-export async function staleWarnings(services: Services, datasets: Dataset[], call: Call): Promise<string[]> {
+export async function staleWarnings(context: ReadContext, datasets: Dataset[], call: Call): Promise<string[]> {
   const stale = datasets.filter((dataset) => dataset.stale);
   const warnings: string[] = [];
   for (const dataset of stale.slice(0, MOST_ADVISED)) {
-    const obstacle = await whyNoRefresh(services, dataset, call);
+    const obstacle = await whyNoRefresh(context, dataset, call);
     const advice = obstacle === null ? 'refresh_dataset rebuilds it.' : `It cannot be rebuilt. ${obstacle}`;
     warnings.push(`${staleNotice([dataset])} ${advice}`);
   }
@@ -32,11 +32,11 @@ export function staleNotice(datasets: Dataset[]): string[] {
 }
 
 /** Why this caller's refresh of a stale dataset would fail, and what to do instead. Null when nothing is known to stop it. */
-export async function whyNoRefresh(services: Services, dataset: Dataset, call: Call): Promise<string | null> {
+export async function whyNoRefresh(context: ReadContext, dataset: Dataset, call: Call): Promise<string | null> {
   if (!dataset.stale) return null;
   try {
-    for (const step of await planRefresh(services, dataset, call)) {
-      const lost = await lostColumn(services, step);
+    for (const step of await planRefresh(context, dataset, call)) {
+      const lost = await lostColumn(context, step);
       if (lost) return lost;
     }
   } catch (error) {
@@ -48,7 +48,7 @@ export async function whyNoRefresh(services: Services, dataset: Dataset, call: C
 
 /** Goes by the words of the SQL, which is enough to withhold advice, though not to refuse a refresh. */
 async function lostColumn(
-  { registry: { db } }: Services,
+  { registry: { db } }: ReadContext,
   { name, tenantId, head }: Dataset,
 ): Promise<string | undefined> {
   const parents = (await readParents(db, head)).filter(isFollowed);

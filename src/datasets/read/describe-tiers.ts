@@ -1,35 +1,36 @@
-import { type DatasetReply, fewOf, isoTime } from '../../catalog/describe.ts';
-import { TIER_TABLES, tierTable } from '../../catalog/tier-tables.ts';
+import type { CatalogContext } from '../../catalog/context.ts';
+import { type DatasetReply, fewOf } from '../../catalog/describe.ts';
+import { TIER_VIEWS, tierTable } from '../../catalog/tier-tables.ts';
 import { mayUse } from '../../common/access.ts';
 import type { Call } from '../../common/call.ts';
+import { isoTime } from '../../common/text.ts';
 import { readChildrenByName } from '../../registry/lineage.ts';
 import { readTierMarks } from '../../registry/tier-tables.ts';
 import { typeName } from '../../schema/types.ts';
-import type { Services } from '../../services.ts';
 
 /** The tier tables that hold rows of the caller's, and that match a search. */
 export async function describeTierTables(
-  services: Services,
+  context: CatalogContext,
   { tags, words }: { tags: string[]; words: string[] },
   call: Call,
 ): Promise<DatasetReply[]> {
-  const marks = await readTierMarks(services.registry.db, call.tenant.id);
-  const names = Object.entries(TIER_TABLES).flatMap(([name, { description, columns }]) => {
+  const marks = await readTierMarks(context.registry.db, call.tenant.id);
+  const names = Object.entries(TIER_VIEWS).flatMap(([name, { description, columns }]) => {
     const [tier = '', table] = name.split('.');
     const searchable = [name, description, ...columns.map((column) => column.name)].join(' ').toLowerCase();
     const matches = (tags.length === 0 || tags.includes(tier)) && words.every((word) => searchable.includes(word));
     return matches && mayUse(call.caller, name) && marks.some((mark) => mark.name === table) ? name : [];
   });
-  const described = await Promise.all(names.map((name) => describeTierTable(services, name, call)));
+  const described = await Promise.all(names.map((name) => describeTierTable(context, name, call)));
   return described.filter((table) => table.row_count > 0);
 }
 
 /** In the shape of a dataset. A tier table has no versions, so its version is 0. */
-export async function describeTierTable(services: Services, name: string, call: Call): Promise<DatasetReply> {
-  const { registry, tiers } = services;
-  const { table, columns, tenantKey } = await tierTable(services, name, call);
+export async function describeTierTable(context: CatalogContext, name: string, call: Call): Promise<DatasetReply> {
+  const { registry, clickhouse } = context;
+  const { table, columns, tenantKey } = await tierTable(context, name, call);
   const [counted, marks, children] = await Promise.all([
-    tiers.select<{ count: number }>(`SELECT count() AS count FROM ${table} WHERE tenant = ${tenantKey}`, call),
+    clickhouse.select<{ count: number }>(`SELECT count() AS count FROM ${table} WHERE tenant = ${tenantKey}`, call),
     readTierMarks(registry.db, call.tenant.id),
     readChildrenByName(registry.db, call.tenant.id, name),
   ]);
@@ -52,7 +53,7 @@ export async function describeTierTable(services: Services, name: string, call: 
     row_count: counted.rows[0]?.count ?? 0,
     size_bytes: 0,
     tags: [tier],
-    description: TIER_TABLES[name]?.description ?? null,
+    description: TIER_VIEWS[name]?.description ?? null,
     lineage: {
       parents: [],
       children: fewOf('dependents', children, warnings, call),

@@ -1,4 +1,4 @@
-import { type DatasetReply, describeDataset, isoTime } from '../../catalog/describe.ts';
+import { type DatasetReply, describeDataset } from '../../catalog/describe.ts';
 import { getDataset } from '../../catalog/find.ts';
 import { retentionCutoff } from '../../catalog/retention.ts';
 import { isTierName } from '../../catalog/tier-tables.ts';
@@ -6,9 +6,10 @@ import { isNarrowed } from '../../common/access.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { jsonBytes, takeWithin } from '../../common/json.ts';
+import { isoTime } from '../../common/text.ts';
 import { listDatasets } from '../../registry/datasets.ts';
 import { readHistory } from '../../registry/versions.ts';
-import type { Services } from '../../services.ts';
+import type { ReadContext } from '../context.ts';
 import { whyNoRefresh } from '../history/stale.ts';
 import { describeTierTable, describeTierTables } from './describe-tiers.ts';
 
@@ -34,12 +35,12 @@ type Listed = {
 };
 
 export async function list(
-  services: Services,
+  context: ReadContext,
   { tags = [], search = '', cursor = '' }: ListRequest,
   call: Call,
 ): Promise<{ datasets: Listed[]; next_cursor: string | null; warnings?: string[] }> {
   const words = search.toLowerCase().split(/\s+/).filter(Boolean);
-  const found = await listDatasets(services.registry.db, call.tenant.id, {
+  const found = await listDatasets(context.registry.db, call.tenant.id, {
     tags,
     words,
     patterns: call.caller.datasets,
@@ -59,7 +60,7 @@ export async function list(
   const last = datasets.length < found.length ? datasets.at(-1) : undefined;
   if (last) return { datasets, next_cursor: `after:${last.name}` };
   try {
-    for (const table of await describeTierTables(services, { tags, words }, call)) {
+    for (const table of await describeTierTables(context, { tags, words }, call)) {
       const { name, label, source, row_count, stale, updated_at } = table;
       datasets.push({ name, label, source, tags: table.tags, row_count, stale, updated_at });
     }
@@ -86,18 +87,18 @@ type VersionReply = {
 };
 
 export async function inspect(
-  services: Services,
+  context: ReadContext,
   name: string,
   call: Call,
 ): Promise<DatasetReply & { versions: VersionReply[]; cannot_refresh: string | null }> {
   if (isTierName(name))
-    return { ...(await describeTierTable(services, name, call)), versions: [], cannot_refresh: null };
-  const { db } = services.registry;
-  const dataset = await getDataset(services, name, call);
+    return { ...(await describeTierTable(context, name, call)), versions: [], cannot_refresh: null };
+  const { db } = context.registry;
+  const dataset = await getDataset(context, name, call);
   const [reply, history, obstacle] = await Promise.all([
     describeDataset(db, dataset, call),
-    readHistory(db, dataset.id, retentionCutoff(services.settings), isNarrowed(call.caller) ? 1 : MOST_VERSIONS + 1),
-    whyNoRefresh(services, dataset, call),
+    readHistory(db, dataset.id, retentionCutoff(context.settings), isNarrowed(call.caller) ? 1 : MOST_VERSIONS + 1),
+    whyNoRefresh(context, dataset, call),
   ]);
   const latest = history.slice(0, MOST_VERSIONS).map((row) => ({ ...row, created_at: isoTime(row.created_at) }));
   const versions = takeWithin(latest, HISTORY_BYTES - jsonBytes(obstacle)).reverse();

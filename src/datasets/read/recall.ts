@@ -5,11 +5,12 @@ import { isTierName, tierTable } from '../../catalog/tier-tables.ts';
 import type { Call } from '../../common/call.ts';
 import { takeWithin } from '../../common/json.ts';
 import { fetchSlice } from '../../engines/duckdb/slice.ts';
-import type { ColumnProfile, Preview, Window } from '../../engines/engine.ts';
+import type { Preview, Window } from '../../formats/preview/page.ts';
 import type { Dataset } from '../../registry/datasets.ts';
 import { readProfile, saveProfile, type Version } from '../../registry/versions.ts';
-import type { Services } from '../../services.ts';
 import type { TableRows } from '../../workers/rows.ts';
+import type { ColumnProfile } from '../../workers/tasks/profile.ts';
+import type { ReadContext } from '../context.ts';
 import { staleWarnings } from '../history/stale.ts';
 import { describeTierTable } from './describe-tiers.ts';
 import { query } from './pages/query.ts';
@@ -25,55 +26,49 @@ type SchemaReply = { schema: ColumnReply[]; truncated: boolean; warnings: string
 type StatsReply = SchemaReply & { row_count: number; profile: ColumnProfile[] };
 
 export async function recall(
-  services: Services,
+  context: ReadContext,
   request: RecallRequest,
   call: Call,
 ): Promise<Preview | SchemaReply | StatsReply> {
-  if (isTierName(request.name)) return recallTier(services, request, call);
-  const dataset = await getDataset(services, request.name, call);
-  const version = await getVersion(services, dataset, request.version, call);
+  if (isTierName(request.name)) return recallTier(context, request, call);
+  const dataset = await getDataset(context, request.name, call);
+  const version = await getVersion(context, dataset, request.version, call);
   if (request.mode === 'schema') return schemaOf(dataset, version, request.offset);
   const preview = async (): Promise<Preview> => {
-    const { table } = await rowsOf(services, version, call);
-    const page = await services.workers.run('tablePage', { table, window: capped(request) }, call);
+    const { table } = await rowsOf(context, version, call);
+    const page = await context.workers.run('tablePage', { table, window: capped(request) }, call);
     return advised(page, request, `version ${version.version}`);
   };
-  const reply = await (request.mode === 'stats'
-    ? statsOf(services, dataset, version, request.offset, call)
-    : preview());
-  const stale = await staleWarnings(services, version === dataset.head ? [dataset] : [], call);
+  const reply = await (request.mode === 'stats' ? statsOf(context, dataset, version, request.offset, call) : preview());
+  const stale = await staleWarnings(context, version === dataset.head ? [dataset] : [], call);
   return { ...reply, warnings: [...reply.warnings, ...stale] };
 }
 
 async function recallTier(
-  services: Services,
+  context: ReadContext,
   request: RecallRequest,
   call: Call,
 ): Promise<Preview | SchemaReply | StatsReply> {
   const { name, mode, version } = request;
-  const { schema, row_count } = await describeTierTable(services, version ? `${name}@${version}` : name, call);
-  if (mode === 'preview') return query(services, { ...request, sql: `SELECT * FROM ${name}` }, call);
+  const { schema, row_count } = await describeTierTable(context, version ? `${name}@${version}` : name, call);
+  if (mode === 'preview') return query(context, { ...request, sql: `SELECT * FROM ${name}` }, call);
   const reply = { schema, truncated: false, warnings: [] };
   if (mode === 'schema') return reply;
-  const { workers, tiers } = services;
+  const { workers, clickhouse } = context;
   const table = await fetchSlice(
-    tiers,
-    await tierTable(services, name, call),
+    clickhouse,
+    await tierTable(context, name, call),
     undefined,
     await workers.stagingFolder(call),
     call,
   );
-  const profile = await workers.run(
-    'profile',
-    { table, indexes: [...schema.keys()] },
-    withQueryTimeout(services, call),
-  );
+  const profile = await workers.run('profile', { table, indexes: [...schema.keys()] }, withQueryTimeout(context, call));
   return { row_count, ...reply, profile: Object.values(profile) };
 }
 
 /** A whole version, straight from its files: no engine is asked. */
-export async function rowsOf(services: Services, version: Version, call: Call): Promise<TableRows> {
-  return { kind: 'table', table: await services.workers.localTable(await stateOf(services, version), call) };
+export async function rowsOf(context: ReadContext, version: Version, call: Call): Promise<TableRows> {
+  return { kind: 'table', table: await context.workers.localTable(await stateOf(context, version), call) };
 }
 
 function schemaOf(dataset: Dataset, { columns }: Version, offset: number): SchemaReply {
@@ -86,19 +81,19 @@ function schemaOf(dataset: Dataset, { columns }: Version, offset: number): Schem
 const PROFILE_COLUMNS = 150;
 
 async function statsOf(
-  services: Services,
+  context: ReadContext,
   dataset: Dataset,
   version: Version,
   offset: number,
   call: Call,
 ): Promise<StatsReply> {
-  const { registry, workers } = services;
+  const { registry, workers } = context;
   const schema = describeColumns(dataset, version.columns.slice(offset, offset + PROFILE_COLUMNS));
   const known = await readProfile<ColumnProfile>(registry.db, version);
   const missing = schema.map((_, index) => offset + index).filter((index) => !known[index]);
   if (missing.length > 0) {
-    const { table } = await rowsOf(services, version, call);
-    Object.assign(known, await workers.run('profile', { table, indexes: missing }, withQueryTimeout(services, call)));
+    const { table } = await rowsOf(context, version, call);
+    Object.assign(known, await workers.run('profile', { table, indexes: missing }, withQueryTimeout(context, call)));
     await registry.write(call, (tx) => saveProfile(tx, version, known));
   }
   const profile = schema.flatMap((_, index) => known[offset + index] ?? []);

@@ -1,15 +1,15 @@
 import pMap from 'p-map';
+import type { CatalogContext } from '../../catalog/context.ts';
 import { DESCRIPTION_BYTES } from '../../catalog/describe.ts';
-import { sharedLiveTables } from '../../catalog/reference/clickhouse.ts';
+import { liveReferenceTables } from '../../catalog/reference/clickhouse.ts';
 import { schemaOfReference } from '../../catalog/reference/read.ts';
-import { fullName, sharedTables } from '../../catalog/reference/schemas.ts';
+import { fullName, referenceTables } from '../../catalog/reference/schemas.ts';
 import { mayUse } from '../../common/access.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { jsonBytes, takeWithin } from '../../common/json.ts';
 import type { CatalogEntry } from '../../registry/iceberg-catalog.ts';
 import { type Column, typeName } from '../../schema/types.ts';
-import type { Services } from '../../services.ts';
 
 const MOST_TABLES = 100;
 const WARNING_BYTES = 3000;
@@ -22,14 +22,14 @@ export type DiscoverReply = {
   warnings: string[];
 };
 
-export async function discover(services: Services, search: string, call: Call): Promise<DiscoverReply> {
+export async function discover(context: CatalogContext, search: string, call: Call): Promise<DiscoverReply> {
   const matches = (name: string): boolean => name.includes(search.toLowerCase()) && mayUse(call.caller, name);
-  const matching = (await sharedTables(services)).filter((entry) => matches(fullName(entry)));
+  const matching = (await referenceTables(context)).filter((entry) => matches(fullName(entry)));
   const faults: string[] = [];
-  const described = await pMap(matching.slice(0, MOST_TABLES), (entry) => describe(services, entry, faults), {
+  const described = await pMap(matching.slice(0, MOST_TABLES), (entry) => describe(context, entry, faults), {
     concurrency: 8,
   });
-  const live = (await sharedLiveTables(services)).filter(({ name }) => matches(name));
+  const live = (await liveReferenceTables(context)).filter(({ name }) => matches(name));
   for (const { database, table, columns } of live)
     described.push({ schema: database, name: table, columns: typed(columns) });
   const total = matching.length + live.length;
@@ -55,13 +55,13 @@ export async function discover(services: Services, search: string, call: Call): 
 
 /** One broken table does not hide the rest. */
 async function describe(
-  services: Services,
+  context: CatalogContext,
   entry: CatalogEntry,
   faults: string[],
 ): Promise<TableReply & { schema: string }> {
   const table = { schema: entry.namespace, name: entry.table };
   try {
-    const { columns } = await schemaOfReference(services, entry);
+    const { columns } = await schemaOfReference(context, entry);
     return { ...table, columns: typed(columns) };
   } catch (error) {
     if (!(error instanceof CisternError) || error.code !== 'bad_data') throw error;

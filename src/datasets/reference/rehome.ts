@@ -1,11 +1,11 @@
-import { type Locate, reader, sharedKey } from '../../catalog/reference/read.ts';
-import { canBeShared, fullName } from '../../catalog/reference/schemas.ts';
+import { type Locate, reader, referenceKey } from '../../catalog/reference/read.ts';
+import { canBeReference, fullName } from '../../catalog/reference/schemas.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { readTable } from '../../iceberg/read.ts';
 import type { CatalogEntry } from '../../registry/iceberg-catalog.ts';
 import { childrenOf } from '../../schema/types.ts';
-import type { Services } from '../../services.ts';
+import type { FilesContext } from '../context.ts';
 import { publishReference, stageReference } from './write.ts';
 
 /**
@@ -13,16 +13,16 @@ import { publishReference, stageReference } from './write.ts';
  * names. Returns a sentence for each that it had to leave.
  */
 export async function rehome(
-  services: Services,
+  context: FilesContext,
   tables: CatalogEntry[],
   earlierRoot: string,
   call: Call,
 ): Promise<string[]> {
   const locate: Locate = (uri) => (uri.startsWith(earlierRoot) ? uri.slice(earlierRoot.length) : undefined);
   const left: string[] = [];
-  for (const entry of tables.filter(({ namespace, location }) => canBeShared(namespace) && locate(location))) {
+  for (const entry of tables.filter(({ namespace, location }) => canBeReference(namespace) && locate(location))) {
     try {
-      await rehomeTable(services, entry, locate, call);
+      await rehomeTable(context, entry, locate, call);
     } catch (error) {
       if (!(error instanceof CisternError) || error.code !== 'bad_data') throw error;
       left.push(error.message);
@@ -31,20 +31,20 @@ export async function rehome(
   return left;
 }
 
-async function rehomeTable(services: Services, entry: CatalogEntry, locate: Locate, call: Call): Promise<void> {
-  const table = await readTable(entry.location, reader(services.store, entry, locate));
+async function rehomeTable(context: FilesContext, entry: CatalogEntry, locate: Locate, call: Call): Promise<void> {
+  const table = await readTable(entry.location, reader(context.store, entry, locate));
   const { columns, fieldIds, unreadable } = table;
   if (unreadable) {
     const message = `The reference table "${fullName(entry)}" was not moved, since ${unreadable}.`;
     throw new CisternError('bad_data', message, 'Load it again.');
   }
-  const files = table.files.map(({ uri, ...facts }) => ({ ...facts, key: sharedKey(entry, locate(uri)) }));
+  const files = table.files.map(({ uri, ...facts }) => ({ ...facts, key: referenceKey(entry, locate(uri)) }));
   // New metadata numbers the fields afresh, so the files can stay only where that changes nothing.
   if (columns.every(({ type }, index) => childrenOf(type).length === 0 && fieldIds[index] === index + 1)) {
-    const prefix = sharedKey(entry, locate(entry.location)).replace(/(metadata\/)?[^/]*$/, '');
-    return publishReference(services, entry, { prefix, columns, files }, call);
+    const prefix = referenceKey(entry, locate(entry.location)).replace(/(metadata\/)?[^/]*$/, '');
+    return publishReference(context, entry, { prefix, columns, files }, call);
   }
   const state = { columns, fieldIds, fileKeys: files.map(({ key }) => key), metadataUri: entry.location };
-  const rows = { kind: 'table' as const, table: await services.workers.localTable(state, call) };
-  return publishReference(services, entry, await stageReference(services, entry, rows, call), call);
+  const rows = { kind: 'table' as const, table: await context.workers.localTable(state, call) };
+  return publishReference(context, entry, await stageReference(context, entry, rows, call), call);
 }

@@ -15,10 +15,10 @@ import {
 import type { Db } from '../../registry/tables.ts';
 import type { DataFile } from '../../schema/table.ts';
 import type { Column } from '../../schema/types.ts';
-import type { Services } from '../../services.ts';
 import { KEYS } from '../../store/keys.ts';
 import { removePrefix } from '../../store/store.ts';
-import type { Rows } from '../../workers/rows.ts';
+import type { RowSource } from '../../workers/rows.ts';
+import type { FilesContext } from '../context.ts';
 
 export interface ReferenceContent {
   /** The key of the table's own folder. */
@@ -35,9 +35,9 @@ export async function findReference(db: Db, { namespace, table }: TableIdent): P
 
 /** Writes rows as Parquet files in a new folder of the store. */
 export async function stageReference(
-  { store, workers }: Services,
+  { store, workers }: FilesContext,
   { namespace, table }: TableIdent,
-  rows: Rows,
+  rows: RowSource,
   call: Call,
 ): Promise<ReferenceContent & { warnings: string[] }> {
   const staged = await workers.run('writeTable', { rows, directory: await workers.stagingFolder(call) }, call);
@@ -53,12 +53,12 @@ export async function stageReference(
 
 /** Makes `content` the table of that name, in one step. */
 export async function publishReference(
-  services: Services,
+  context: FilesContext,
   ident: TableIdent,
   { prefix, columns, files }: ReferenceContent,
   call: Call,
 ): Promise<void> {
-  const { registry, store } = services;
+  const { registry, store } = context;
   const metadataKey = await putTable(store, {
     identity: prefix,
     prefix,
@@ -71,11 +71,11 @@ export async function publishReference(
     await pointTable(tx, ident, store.uri(metadataKey));
     return earlier;
   });
-  if (replaced && ownFolderOf(services, replaced) !== prefix) await removeOwnFiles(services, replaced);
+  if (replaced && ownFolderOf(context, replaced) !== prefix) await removeOwnFiles(context, replaced);
 }
 
-export async function dropReference(services: Services, ident: TableIdent, call: Call): Promise<void> {
-  const dropped = await services.registry.write(call, async (tx) => {
+export async function dropReference(context: FilesContext, ident: TableIdent, call: Call): Promise<void> {
+  const dropped = await context.registry.write(call, async (tx) => {
     const entry = await findReference(tx, ident);
     if (!entry) {
       const hint = '`cistern reference ls` lists them.';
@@ -84,15 +84,15 @@ export async function dropReference(services: Services, ident: TableIdent, call:
     await dropTable(tx, ident);
     return entry;
   });
-  await removeOwnFiles(services, dropped);
+  await removeOwnFiles(context, dropped);
 }
 
 /** Files that another engine laid out are left to it, since other tables may share their folder. */
-async function removeOwnFiles(services: Services, entry: CatalogEntry): Promise<void> {
-  const folder = ownFolderOf(services, entry);
-  if (folder) await removePrefix(services.store, folder);
+async function removeOwnFiles(context: FilesContext, entry: CatalogEntry): Promise<void> {
+  const folder = ownFolderOf(context, entry);
+  if (folder) await removePrefix(context.store, folder);
 }
 
-function ownFolderOf({ store }: Services, { location }: CatalogEntry): string | undefined {
+function ownFolderOf({ store }: FilesContext, { location }: CatalogEntry): string | undefined {
   return OWN_FOLDER.exec(store.keyOf(location) ?? '')?.[0];
 }

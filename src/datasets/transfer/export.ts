@@ -2,10 +2,10 @@ import type { Call } from '../../common/call.ts';
 import { newId } from '../../common/ids.ts';
 import type { ExportTarget } from '../../formats/write.ts';
 import { setExpiry } from '../../registry/transfers.ts';
-import type { Services } from '../../services.ts';
 import { KEYS } from '../../store/keys.ts';
+import type { WriteContext } from '../context.ts';
 import { keepFile } from '../erasure/keep-file.ts';
-import { type Selection, selectRows } from '../read/select.ts';
+import { type NameOrSql, selectRows } from '../read/select.ts';
 
 /** The link's time starts only once the file is stored. */
 const STORING_MS = 3_600_000;
@@ -21,13 +21,13 @@ export type ExportReply = {
 };
 
 export async function exportRows(
-  services: Services,
-  selection: Selection,
+  context: WriteContext,
+  selection: NameOrSql,
   target: ExportTarget,
   call: Call,
 ): Promise<ExportReply> {
-  const { settings, store, workers } = services;
-  const { rows, warnings, call: reading } = await selectRows(services, selection, call);
+  const { settings, store, workers } = context;
+  const { rows, warnings, call: reading } = await selectRows(context, selection, call);
   const file = await workers.run(
     'writeExport',
     { rows, directory: await workers.stagingFolder(call), target },
@@ -37,9 +37,9 @@ export async function exportRows(
   const fileName = `${selection.name ?? 'result'}.${target.format}`;
   const key = KEYS.export(call.tenant.id, id, fileName);
   const expiry = (): number => Date.now() + (settings.linkSeconds + 1) * 1000;
-  await keepFile(services, { id, kind: 'export', key, expiresAt: expiry() + STORING_MS }, file.path, call);
+  await keepFile(context, { id, kind: 'export', key, expiresAt: expiry() + STORING_MS }, file.path, call);
   const link = await store.downloadUrl(key, settings.linkSeconds);
-  await setExpiry(services.registry.db, id, expiry());
+  await setExpiry(context.registry.db, id, expiry());
   return {
     uri: `cistern-export:${id}/${fileName}`,
     presigned_url: link,

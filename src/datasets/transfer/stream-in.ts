@@ -6,9 +6,9 @@ import { checkAllowed } from '../../common/access.ts';
 import type { Call } from '../../common/call.ts';
 import { findDataset } from '../../registry/datasets.ts';
 import { removeTransfer } from '../../registry/transfers.ts';
-import type { Services } from '../../services.ts';
 import { checkUploadSize } from '../../sources/upload/uploads.ts';
 import { explainFullDisk } from '../../store/full-disk.ts';
+import type { ErasureContext, WriteContext } from '../context.ts';
 import { rerunIfErased } from '../erasure/rerun.ts';
 import { alreadyExists, checkKey, storeRows, type WriteRequest } from '../write/store-rows.ts';
 import { type IssuedTicket, issueTicket, spentTicket, type Ticket } from './tickets.ts';
@@ -17,39 +17,39 @@ const HOW =
   'PUT an Arrow IPC stream to stream_url, or in Python: pyarrow.flight.connect(flight_uri).do_put(pyarrow.flight.FlightDescriptor.for_command(base64.b64decode(descriptor_command_b64)), schema). Nothing is stored unless the stream ends whole.';
 
 export async function offerIngest(
-  services: Services,
+  context: WriteContext & ErasureContext,
   request: WriteRequest,
   call: Call,
 ): Promise<IssuedTicket & { descriptor_command_b64: string; how: string }> {
-  const { registry } = services;
+  const { registry } = context;
   checkAllowed(call.caller, request.name);
   checkKey(request);
   if (request.mode === 'create' && (await findDataset(registry.db, call.tenant.id, request.name))) {
     throw alreadyExists(request.name);
   }
-  const { issued, base64 } = await issueTicket(services, 'PUT', request, call);
+  const { issued, base64 } = await issueTicket(context, 'PUT', request, call);
   return registry.commit(call, async () => ({ ...issued, descriptor_command_b64: base64, how: HOW }));
 }
 
 /** Stores an Arrow IPC stream once all of it has arrived. The ticket ends in the same transaction. */
 export async function ingest(
-  services: Services,
+  context: WriteContext & ErasureContext,
   { id, request }: Ticket<WriteRequest>,
   stream: AsyncIterable<Buffer>,
   call: Call,
 ): Promise<DatasetReply> {
-  const path = join(await services.workers.stagingFolder(call), 'stream');
+  const path = join(await context.workers.stagingFolder(call), 'stream');
   async function* bounded(): AsyncGenerator<Buffer> {
     let sizeBytes = 0;
     for await (const chunk of stream) {
       sizeBytes += chunk.length;
-      checkUploadSize(services.settings, sizeBytes);
+      checkUploadSize(context.settings, sizeBytes);
       yield chunk;
     }
   }
   await pipeline(bounded, createWriteStream(path, { highWaterMark: 2 ** 20 })).catch(explainFullDisk);
-  return rerunIfErased(services, call, (attempt) =>
-    storeRows(services, request, attempt, async (_, existing) => ({
+  return rerunIfErased(context, call, (attempt) =>
+    storeRows(context, request, attempt, async (_, existing) => ({
       rows: { kind: 'source', source: { format: 'arrow', paths: [path] }, hints: { existing } },
       origin: { source: 'stream', sourceRef: null, sql: null, dialect: null, reproducible: false },
       parents: [],

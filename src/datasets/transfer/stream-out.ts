@@ -4,8 +4,8 @@ import { getDataset } from '../../catalog/find.ts';
 import type { Call } from '../../common/call.ts';
 import type { IpcMessage } from '../../formats/arrow/framing.ts';
 import type { Part, WrittenPart } from '../../formats/arrow/parts.ts';
-import type { Services } from '../../services.ts';
-import { checkSelection, type Selection, selectRows } from '../read/select.ts';
+import type { WriteContext } from '../context.ts';
+import { checkSelection, type NameOrSql, selectRows } from '../read/select.ts';
 import { type IssuedTicket, issueTicket } from './tickets.ts';
 
 const HOW =
@@ -15,22 +15,26 @@ const HOW =
 const PARTS_HELD = 2;
 
 export async function offerStream(
-  services: Services,
-  given: Selection,
+  context: WriteContext,
+  given: NameOrSql,
   call: Call,
 ): Promise<IssuedTicket & { ticket_b64: string; how: string }> {
   const selection = checkSelection(given);
   // A wrong name is better told now than to the program that reads.
-  if ('name' in selection) await getDataset(services, selection.name, call);
-  else await bindQuery(services, selection.sql, withQueryTimeout(services, call));
-  const { issued, base64 } = await issueTicket(services, 'GET', selection, call);
+  if ('name' in selection) await getDataset(context, selection.name, call);
+  else await bindQuery(context, context.engine, selection.sql, withQueryTimeout(context, call));
+  const { issued, base64 } = await issueTicket(context, 'GET', selection, call);
   return { ...issued, ticket_b64: base64, how: HOW };
 }
 
 /** The schema, then the batches. */
-export async function* readMessages(services: Services, selection: Selection, call: Call): AsyncGenerator<IpcMessage> {
-  const { workers } = services;
-  const { rows, call: querying } = await selectRows(services, selection, call);
+export async function* readMessages(
+  context: WriteContext,
+  selection: NameOrSql,
+  call: Call,
+): AsyncGenerator<IpcMessage> {
+  const { workers } = context;
+  const { rows, call: querying } = await selectRows(context, selection, call);
   const directory = await workers.stagingFolder(call);
   const parts = await workers.run('planArrow', { rows, directory }, querying);
   const ahead: Promise<WrittenPart>[] = [];

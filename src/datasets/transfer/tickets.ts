@@ -3,7 +3,7 @@ import { CisternError } from '../../common/errors.ts';
 import { newId } from '../../common/ids.ts';
 import { sourcesOf } from '../../registry/erasures.ts';
 import { addTransfer, findTicket } from '../../registry/transfers.ts';
-import type { Services } from '../../services.ts';
+import type { WriteContext } from '../context.ts';
 
 export const STREAMS_PATH = '/streams/';
 
@@ -21,7 +21,7 @@ export type IssuedTicket = { stream_url: string; flight_uri: string; transport: 
 
 /** A ticket is the path of a signed link, so HTTP and Flight take the same one. */
 export async function issueTicket(
-  { settings, registry, links }: Services,
+  { settings, registry, links }: WriteContext,
   direction: Direction,
   request: unknown,
   call: Call,
@@ -47,7 +47,7 @@ export async function issueTicket(
 }
 
 export async function redeemTicket<Request>(
-  { registry, links }: Services,
+  { registry, links }: WriteContext,
   direction: Direction,
   text: string,
 ): Promise<Ticket<Request>> {

@@ -3,8 +3,8 @@ import type { Call } from '../../common/call.ts';
 import { toCisternError } from '../../common/errors.ts';
 import type { ImportOptions } from '../../formats/options.ts';
 import { parseType } from '../../schema/parse-type.ts';
-import type { Services } from '../../services.ts';
 import { type OpenSource, openSource, type SourceArgument } from '../../sources/open.ts';
+import type { WriteContext } from '../context.ts';
 import { storeRows, type WriteRequest } from './store-rows.ts';
 
 export interface RememberRequest extends WriteRequest {
@@ -13,12 +13,12 @@ export interface RememberRequest extends WriteRequest {
   options?: ImportOptions;
 }
 
-export async function remember(services: Services, request: RememberRequest, call: Call): Promise<DatasetReply> {
+export async function remember(context: WriteContext, request: RememberRequest, call: Call): Promise<DatasetReply> {
   const { options, types: spelled } = request;
   const types = spelled && Object.fromEntries(Object.entries(spelled).map(([name, type]) => [name, parseType(type)]));
   let opened: OpenSource | undefined;
-  const reply = await storeRows(services, request, call, async (_, existing) => {
-    opened ??= await openSource(services, request.source, call);
+  const reply = await storeRows(context, request, call, async (_, existing) => {
+    opened ??= await openSource(context, request.source, call);
     const { data, source, sourceRef, upload, warnings } = opened;
     return {
       rows: {

@@ -6,11 +6,11 @@ import { noteWritten } from '../../registry/erasures.ts';
 import { readFiles } from '../../registry/files.ts';
 import type { Version } from '../../registry/versions.ts';
 import type { DataFile, StagedFile, StagedTable } from '../../schema/table.ts';
-import type { Services } from '../../services.ts';
 import { KEYS } from '../../store/keys.ts';
-import type { Rows } from '../../workers/rows.ts';
+import type { RowSource } from '../../workers/rows.ts';
+import type { FilesContext } from '../context.ts';
 
-export type WritableRows = Rows | StoredResult;
+export type WritableRows = RowSource | StoredResult;
 
 export interface RowsToWrite {
   rows: WritableRows;
@@ -27,19 +27,19 @@ export interface WrittenRows extends Omit<StagedTable, 'files'> {
 
 /** Puts rows in the store as files of a dataset. */
 export async function writeRows(
-  services: Services,
+  context: FilesContext,
   datasetId: string,
   rows: RowsToWrite,
   call: Call,
 ): Promise<WrittenRows> {
-  const written = await startWritingRows(services, datasetId, rows, call);
+  const written = await startWritingRows(context, datasetId, rows, call);
   await written.stored;
   return written;
 }
 
 /** Returns as soon as the files are known, so that their metadata can go to the store beside them. */
 export async function startWritingRows(
-  services: Services,
+  context: FilesContext,
   datasetId: string,
   { rows, base, key }: RowsToWrite,
   call: Call,
@@ -53,7 +53,7 @@ export async function startWritingRows(
     );
     return { columns: rows.columns, warnings: rows.warnings, files: rows.files, extendsBase: base !== undefined };
   }
-  const { registry, store, workers } = services;
+  const { registry, store, workers } = context;
   const held = base ? await readFiles(registry.db, base) : [];
   const [readable, directory, paths] = await Promise.all([
     rows.kind === 'stored' ? rows.fetch() : rows,

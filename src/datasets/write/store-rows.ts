@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Draft, writeVersion } from '../../catalog/commit.ts';
 import type { DatasetReply } from '../../catalog/describe.ts';
-import type { Change, Labels, Target } from '../../catalog/publish.ts';
+import type { Change, Labels, WriteTarget } from '../../catalog/publish.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { withAdded } from '../../registry/ancestry.ts';
@@ -9,7 +9,7 @@ import type { Dataset } from '../../registry/datasets.ts';
 import { type Parent, readParents } from '../../registry/lineage.ts';
 import type { Operation, Origin, Version } from '../../registry/versions.ts';
 import type { Column } from '../../schema/types.ts';
-import type { Services } from '../../services.ts';
+import type { WriteContext } from '../context.ts';
 import { compactAfterAppend } from './compact.ts';
 import { startWritingRows, type WritableRows } from './stage.ts';
 
@@ -36,18 +36,18 @@ export interface Incoming extends Pick<Change, 'alsoCommit'> {
 
 /** Stores rows as a dataset's next version. `open` is told the columns that they are to join, if any. */
 export async function storeRows(
-  services: Services,
+  context: WriteContext,
   request: WriteRequest,
   call: Call,
-  open: (target: Target, existing?: Column[]) => Promise<Incoming>,
+  open: (target: WriteTarget, existing?: Column[]) => Promise<Incoming>,
 ): Promise<DatasetReply> {
   checkKey(request);
-  const reply = await writeVersion(services, request.name, call, async (target) => {
+  const reply = await writeVersion(context, request.name, call, async (target) => {
     if (request.mode === 'create' && target.current) throw alreadyExists(request.name);
     const base = addsRows(request) ? target.current?.head : undefined;
-    return draftRows(services, target, request, await open(target, base?.columns), base, call);
+    return draftRows(context, target, request, await open(target, base?.columns), base, call);
   });
-  if (addsRows(request)) await compactAfterAppend(services, request.name, call);
+  if (addsRows(request)) await compactAfterAppend(context, request.name, call);
   return reply;
 }
 
@@ -62,14 +62,14 @@ function addsRows({ mode }: WriteRequest): boolean {
 }
 
 async function draftRows(
-  services: Services,
-  drafted: Target,
+  context: WriteContext,
+  drafted: WriteTarget,
   request: WriteRequest,
   { rows, origin, parents, alsoCommit, replacesOnly, warnings = [] }: Incoming,
   base: Version | undefined,
   call: Call,
 ): Promise<Draft> {
-  const written = await startWritingRows(services, drafted.id, { rows, base, key: request.key }, call);
+  const written = await startWritingRows(context, drafted.id, { rows, base, key: request.key }, call);
   const readsItself = parents.some((parent) => parent.id === drafted.id && !parent.pinned);
   const dependsOnRows = base !== undefined && (!written.extendsBase || request.key !== undefined);
 
@@ -94,12 +94,12 @@ async function draftRows(
     };
     if (!current && request.mode !== 'create')
       change.warnings.push(`"${request.name}" did not exist, so it was created.`);
-    return base && current ? onTopOf(services, current, change) : change;
+    return base && current ? onTopOf(context, current, change) : change;
   };
 }
 
 /** The earlier rows stay, and so does their lineage. No one query gives the whole any more. */
-export async function onTopOf({ registry }: Services, { head }: Dataset, change: Change): Promise<Change> {
+export async function onTopOf({ registry }: WriteContext, { head }: Dataset, change: Change): Promise<Change> {
   const earlier = head.sql === null ? [] : await readParents(registry.db, head);
   const { sql, dialect } = change.origin.sql === null ? head : change.origin;
   return {

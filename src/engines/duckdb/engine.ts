@@ -1,19 +1,20 @@
 import { createRequire } from 'node:module';
-import type { Tiers } from '../../clickhouse/clickhouse.ts';
+import type { Clickhouse } from '../../clickhouse/clickhouse.ts';
 import type { Call } from '../../common/call.ts';
+import type { FirstPage, Page, Spooling, Window } from '../../formats/preview/page.ts';
 import type { SqlFacts } from '../../guard/facts.ts';
 import type { QueryRows } from '../../workers/rows.ts';
 import type { Workers } from '../../workers/workers.ts';
-import type { BoundQuery, Engine, FirstPage, Page, Spooling, Window } from '../engine.ts';
+import type { BoundQuery, Engine } from '../engine.ts';
 import { fetchSlice } from './slice.ts';
 
 export class DuckdbEngine implements Engine {
   readonly dialect = 'duckdb';
   readonly #workers: Workers;
-  readonly #tiers: Tiers;
+  readonly #clickhouse: Clickhouse;
 
-  constructor(workers: Workers, tiers: Tiers) {
-    this.#tiers = tiers;
+  constructor(workers: Workers, clickhouse: Clickhouse) {
+    this.#clickhouse = clickhouse;
     this.#workers = workers;
   }
 
@@ -39,7 +40,7 @@ export class DuckdbEngine implements Engine {
         schema,
         name: version === undefined ? name : `${name}@${version}`,
         table: await ('database' in state
-          ? fetchSlice(this.#tiers, state, facts.needs, await this.#workers.stagingFolder(call), call)
+          ? fetchSlice(this.#clickhouse, state, facts.needs, await this.#workers.stagingFolder(call), call)
           : this.#workers.localTable(state, call)),
       })),
     );

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Tiers } from '../../clickhouse/clickhouse.ts';
+import type { Clickhouse } from '../../clickhouse/clickhouse.ts';
 import { identifier, literal } from '../../clickhouse/sql.ts';
 import type { Call } from '../../common/call.ts';
 import { newId } from '../../common/ids.ts';
@@ -13,7 +13,7 @@ const PARQUET = { output_format_parquet_string_as_string: 1, output_format_parqu
 
 /** Fetches the part of a ClickHouse table that a query can need. DuckDB still applies the whole query to it. */
 export async function fetchSlice(
-  tiers: Tiers,
+  clickhouse: Clickhouse,
   table: LiveTable,
   needs: Needs | undefined,
   directory: string,
@@ -21,7 +21,7 @@ export async function fetchSlice(
 ): Promise<LocalTable> {
   const { columns, sql } = sliceOf(table, needs);
   const path = join(directory, `${newId()}.parquet`);
-  await tiers.toFile(sql, 'Parquet', path, call, PARQUET);
+  await clickhouse.toFile(sql, 'Parquet', path, call, PARQUET);
   return { columns: columns.map(({ name, type }) => ({ name, type })), paths: [path], byPosition: true };
 }
 

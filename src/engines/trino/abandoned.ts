@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { endLease, findDoubtfulSlots, type HeldSlot } from '../../registry/query-slots.ts';
 import type { Db } from '../../registry/tables.ts';
-import type { RunningQuery, TrinoClient } from './client.ts';
+import type { ListedQuery, TrinoClient } from './client.ts';
 import { slotUsers } from './slots.ts';
 
 const LOOK_MS = 1000;
@@ -44,7 +44,7 @@ export class AbandonedQueries {
 
   async #watch(slot: HeldSlot): Promise<void> {
     const users = Object.values(slotUsers(slot.slot, slot.token, { id: slot.tenantId }));
-    const running = async (): Promise<RunningQuery[]> =>
+    const running = async (): Promise<ListedQuery[]> =>
       (await Promise.all(users.map((user) => this.#client.queriesOf(user)))).flat();
     const before = await running();
     if (before.length > 0) {

@@ -10,14 +10,14 @@ import { isNetworkError } from '../../common/network.ts';
 import { CATALOG_NAME } from '../../registry/iceberg-catalog.ts';
 import type { Settings } from '../../settings/settings.ts';
 import { explainTransport, QueryFailure, statusOf } from './errors.ts';
-import type { Page, WireColumn } from './wire.ts';
+import type { WireColumn, WirePage } from './wire.ts';
 
 export type TrinoSettings = Pick<
   Settings,
   'trinoUrl' | 'trinoUser' | 'trinoPassword' | 'trinoToken' | 'trinoCaFile' | 'trinoSession'
 >;
 
-export interface Statement {
+export interface TrinoStatement {
   sql: string;
   /** Trino's access rules go by this name. */
   user: string;
@@ -30,7 +30,7 @@ export interface Batch {
   data: unknown[][];
 }
 
-export interface RunningQuery {
+export interface ListedQuery {
   id: string;
   user: string;
   /** When its client last asked for more, by Trino's clock. */
@@ -67,10 +67,14 @@ export class TrinoClient {
   }
 
   /** Leaving the loop early ends the query in Trino. Rejects with `QueryFailure` when Trino says that it failed. */
-  async *run(statement: Statement, signal: AbortSignal): AsyncGenerator<Batch> {
+  async *run(statement: TrinoStatement, signal: AbortSignal): AsyncGenerator<Batch> {
     const requester = this.#requester(statement);
     // A query starts only when it is first polled, so sending it twice does not run it twice.
-    let page = await this.#send<Page>(requester, { method: 'POST', url: '/v1/statement', data: statement.sql }, signal);
+    let page = await this.#send<WirePage>(
+      requester,
+      { method: 'POST', url: '/v1/statement', data: statement.sql },
+      signal,
+    );
     try {
       for (;;) {
         if (page.error) throw new QueryFailure(page.error);
@@ -78,7 +82,7 @@ export class TrinoClient {
         if (typeof percent === 'number') statement.report?.({ percent: Math.floor(percent) });
         if (page.columns) yield { columns: page.columns, data: page.data ?? [] };
         if (!page.nextUri) return;
-        page = await this.#send<Page>(requester, { url: pathOf(page.nextUri) }, signal);
+        page = await this.#send<WirePage>(requester, { url: pathOf(page.nextUri) }, signal);
       }
     } finally {
       if (page.nextUri) {
@@ -90,7 +94,7 @@ export class TrinoClient {
   }
 
   /** The whole of a small result. */
-  async all(statement: Statement, signal: AbortSignal): Promise<Batch> {
+  async all(statement: TrinoStatement, signal: AbortSignal): Promise<Batch> {
     const whole: Batch = { columns: [], data: [] };
     for await (const { columns, data } of this.run(statement, signal)) {
       whole.columns = columns;
@@ -117,7 +121,7 @@ export class TrinoClient {
   }
 
   /** Those that have not ended. Under the access rules a user sees, and may end, just their own. */
-  async queriesOf(user: string): Promise<RunningQuery[]> {
+  async queriesOf(user: string): Promise<ListedQuery[]> {
     const listed = await this.#ask<{ queryId: string; state: string; session: { user: string } }[]>('/v1/query', user);
     const running = listed.filter(({ state, session }) => session.user === user && !/^(FINISHED|FAILED)$/.test(state));
     return Promise.all(
@@ -128,7 +132,7 @@ export class TrinoClient {
     );
   }
 
-  async cancel({ id, user }: RunningQuery): Promise<void> {
+  async cancel({ id, user }: ListedQuery): Promise<void> {
     await this.#ask(`/v1/query/${id}`, user, 'DELETE');
   }
 
@@ -142,7 +146,7 @@ export class TrinoClient {
     for (const agent of Object.values(this.#agents)) agent.destroy();
   }
 
-  #requester({ user, session }: Omit<Statement, 'sql'>): Requester {
+  #requester({ user, session }: Omit<TrinoStatement, 'sql'>): Requester {
     const { trinoUrl, trinoUser, trinoPassword, trinoToken, trinoSession } = this.#settings;
     const basic = trinoPassword && `Basic ${Buffer.from(`${trinoUser}:${trinoPassword}`).toString('base64')}`;
     const properties = Object.entries({ ...session, ...trinoSession });

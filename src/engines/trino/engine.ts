@@ -1,12 +1,13 @@
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
+import type { FirstPage, Spooling } from '../../formats/preview/page.ts';
 import type { SqlFacts } from '../../guard/facts.ts';
 import { scanSql } from '../../guard/tokens.ts';
 import { isHiddenName } from '../../guard/trino/hidden.ts';
 import { addSlots } from '../../registry/query-slots.ts';
 import { KEYS } from '../../store/keys.ts';
-import type { Rows } from '../../workers/rows.ts';
-import type { BoundQuery, Engine, FirstPage, Spooling, StoredResult, TableState } from '../engine.ts';
+import type { RowSource } from '../../workers/rows.ts';
+import type { BoundQuery, Engine, StoredResult, TableState } from '../engine.ts';
 import { AbandonedQueries } from './abandoned.ts';
 import { TrinoClient, type TrinoSettings } from './client.ts';
 import { createTable } from './create-table.ts';
@@ -68,7 +69,7 @@ export class TrinoEngine implements Engine {
     });
   }
 
-  async rows(query: BoundQuery, call: Call): Promise<Rows> {
+  async rows(query: BoundQuery, call: Call): Promise<RowSource> {
     return (await this.store(query, KEYS.results(call.tenant.id), call)).fetch();
   }
 

@@ -1,7 +1,7 @@
 import type { Json } from '../../common/json.ts';
 import type { ResultColumn } from '../../formats/preview/build.ts';
 import { readFirstPage, rowsToRead } from '../../formats/preview/first-page.ts';
-import type { FirstPage, Spooling } from '../engine.ts';
+import type { FirstPage, Spooling } from '../../formats/preview/page.ts';
 import { inUtc } from './conversions.ts';
 import type { SlotQuery, Wrapping } from './slot-query.ts';
 import { NamedZone, previewTypeName, valueJson } from './values.ts';

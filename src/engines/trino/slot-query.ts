@@ -4,7 +4,7 @@ import { scanSql, syntaxOf } from '../../guard/tokens.ts';
 import { locateInOriginal, type Subquery, spliceTables } from '../../guard/trino/splice.ts';
 import { CATALOG_NAME } from '../../registry/iceberg-catalog.ts';
 import { type BoundQuery, writtenName } from '../engine.ts';
-import type { Batch, Statement, TrinoClient } from './client.ts';
+import type { Batch, TrinoClient, TrinoStatement } from './client.ts';
 import { explainFailure, QueryFailure } from './errors.ts';
 import type { Inputs } from './inputs.ts';
 import { liveSubquery } from './live-table.ts';
@@ -17,7 +17,7 @@ export interface Wrapping {
   before?: string;
   after?: string;
   writes?: boolean;
-  session?: Statement['session'];
+  session?: TrinoStatement['session'];
 }
 
 /** A caller's query with its tables bound in a slot. Results and errors come back in the caller's names. */

@@ -1,6 +1,6 @@
 /** The shapes of Trino's client protocol. */
 
-export interface Page {
+export interface WirePage {
   nextUri?: string;
   columns?: WireColumn[];
   data?: unknown[][];

@@ -4,7 +4,7 @@ import { MAX_DECOMPRESSED_BYTES, SUSPECT_EXPANSION } from '../../relations/limit
 import { FlatTable } from './flatbuffer.ts';
 
 /** A record batch, or a dictionary batch, as it is in the file. */
-export interface Message {
+export interface ArrowMessage {
   bytes: Buffer;
   compressed: boolean;
   expandedBytes: number;
@@ -14,7 +14,7 @@ export interface Message {
 export interface IpcContents {
   /** A complete IPC stream or file that has the schema and no rows. */
   schema: Buffer;
-  messages: AsyncIterable<Message>;
+  messages: AsyncIterable<ArrowMessage>;
 }
 
 // Field numbers and sizes from Arrow's Message.fbs and File.fbs.
@@ -43,7 +43,7 @@ export async function openIpc(handle: FileHandle): Promise<IpcContents> {
 async function openStream(input: IpcInput): Promise<IpcContents> {
   const first = await input.frame(0);
   if (first?.metadata.byte(MESSAGE.headerType) !== HEADER_TYPE.schema) throw new Error('The schema is missing.');
-  async function* messages(start: number): AsyncGenerator<Message> {
+  async function* messages(start: number): AsyncGenerator<ArrowMessage> {
     let position = start;
     for (let frame = await input.frame(position); frame; frame = await input.frame(position)) {
       yield input.message(frame);
@@ -68,7 +68,7 @@ async function openFile(input: IpcInput): Promise<IpcContents> {
     footer.clear(field);
     return blocks;
   });
-  async function* messages(): AsyncGenerator<Message> {
+  async function* messages(): AsyncGenerator<ArrowMessage> {
     for (const position of positions) {
       const frame = await input.frame(position);
       if (!frame) throw new Error('A batch is missing.');
@@ -114,7 +114,7 @@ class IpcInput {
     return { bytes, metadata, body: bytes.subarray(prefixLength + metadataLength) };
   }
 
-  message({ bytes, metadata, body }: Frame): Message {
+  message({ bytes, metadata, body }: Frame): ArrowMessage {
     const headerType = metadata.byte(MESSAGE.headerType);
     const header = metadata.table(MESSAGE.header);
     const isDictionary = headerType === HEADER_TYPE.dictionary;

@@ -3,7 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { type Field, Table } from '@uwdata/flechette';
-import { END_OF_STREAM, type Message } from './messages.ts';
+import { type ArrowMessage, END_OF_STREAM } from './messages.ts';
 import { encodeStream, hasAwkwardDictionary, rewriteStream } from './rewrite.ts';
 
 type ParquetWasm = typeof import('parquet-wasm/node');
@@ -15,13 +15,13 @@ const PART_BYTES = 16 * 2 ** 20;
 export async function writeParts(
   directory: string,
   fields: Field[],
-  messages: AsyncIterable<Message>,
+  messages: AsyncIterable<ArrowMessage>,
 ): Promise<string[]> {
   const wasm = loadParquetWasm();
   const schema = encodeStream(new Table({ fields }, [])).subarray(0, -END_OF_STREAM.length);
   const paths: string[] = [];
   const awkward = fields.some(({ type }) => hasAwkwardDictionary(type));
-  const needsRewriting = (part: Message[]): boolean => awkward || part.some(({ compressed }) => compressed);
+  const needsRewriting = (part: ArrowMessage[]): boolean => awkward || part.some(({ compressed }) => compressed);
   for await (const part of groupIntoParts(messages, needsRewriting)) {
     const pieces = [schema, ...part.map(({ bytes }) => bytes), END_OF_STREAM];
     const stream = needsRewriting(part) ? rewriteStream(pieces) : Buffer.concat(pieces);
@@ -43,11 +43,11 @@ export async function writeParts(
  * ends where a dictionary changes.
  */
 async function* groupIntoParts(
-  messages: AsyncIterable<Message>,
-  needsRewriting: (part: Message[]) => boolean,
-): AsyncGenerator<Message[]> {
-  const dictionaries = new Map<number, Message[]>();
-  let part: Message[] = [];
+  messages: AsyncIterable<ArrowMessage>,
+  needsRewriting: (part: ArrowMessage[]) => boolean,
+): AsyncGenerator<ArrowMessage[]> {
+  const dictionaries = new Map<number, ArrowMessage[]>();
+  let part: ArrowMessage[] = [];
   let partBytes = 0;
   let hasRows = false;
   let dictionaryChanged = false;

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { MAX_ROW_BYTES } from '../../relations/limits.ts';
 import { CHUNK_BYTES } from '../text/files.ts';
-import type { Layout } from './layout.ts';
+import type { CsvLayout } from './layout.ts';
 
 /** Enough of the chunk before to see a delimiter and a space in front of a quote. */
 const OVERLAP = 8;
@@ -10,7 +10,7 @@ const OVERLAP = 8;
  * Whether DuckDB could misread the table without an error. It takes a lone carriage return among CRLFs for one of
  * them, and can swallow the character after it. And it drops a row that outruns its buffer at the end of the file.
  */
-export async function misleadsDuckdb(path: string, { start, delimiter }: Layout): Promise<boolean> {
+export async function misleadsDuckdb(path: string, { start, delimiter }: CsvLayout): Promise<boolean> {
   const endsRow = rowEndFinder(delimiter);
   let before = '\n';
   let rowBytes = 0;

@@ -10,7 +10,7 @@ import { looksLikeNumber } from '../text/number-reading.ts';
 import { isBlank, type Row, rowTooLong, splitRows } from './rows.ts';
 
 /** Where the table is in a file, and how it is written. */
-export interface Layout {
+export interface CsvLayout {
   delimiter: string;
   /** The byte offset and the line of the table's first row, which may be its header. */
   start: number;
@@ -29,7 +29,7 @@ const DELIMITERS = ['\t', ';', '|', ','];
 const HEAD_BYTES = 2 ** 18;
 const HEAD_ROWS = 100;
 
-export async function findLayout(path: string, options: ImportOptions): Promise<Layout> {
+export async function findLayout(path: string, options: ImportOptions): Promise<CsvLayout> {
   let bytes = await readEdge(path, 'start', HEAD_BYTES);
   let final = bytes.length < HEAD_BYTES;
   if (!final && bytes.toString('latin1').split(/[\r\n]+/).length < (options.skip_lines ?? 0) + 10) {

@@ -10,7 +10,7 @@ import type { Reading } from '../text/reading.ts';
 import { type MisfitReport, surveyColumns } from '../text/survey.ts';
 import { misfitError, targetsFor } from '../text/target.ts';
 import { misleadsDuckdb } from './hazards.ts';
-import { BLANK_ROWS, findLayout, type Layout } from './layout.ts';
+import { BLANK_ROWS, type CsvLayout, findLayout } from './layout.ts';
 import { lineOfValue, mendedTable, type TextTable, tableAsWritten } from './table.ts';
 
 const TOTALS_ROW = /^[\s",;|]*((grand |sub)?totals?|sum|summe|gesamt):?"?\s*[,;|\t]/i;
@@ -48,7 +48,7 @@ export async function readUtf8Csv(
 async function typeTable(
   { session }: Workspace,
   path: string,
-  layout: Layout,
+  layout: CsvLayout,
   from: string,
   hints: ReadHints,
   placeOf: PlaceOf,
@@ -96,7 +96,7 @@ async function typeTable(
   };
 }
 
-function columnNames({ header, width }: Layout, { existing }: ReadHints): { names: string[]; warnings: string[] } {
+function columnNames({ header, width }: CsvLayout, { existing }: ReadHints): { names: string[]; warnings: string[] } {
   if (!header) {
     if (existing?.length !== width) return { names: uniqueNames(Array(width).fill('')).names, warnings: [] };
     const warnings = ["The file has no column names, so its columns were taken in the dataset's order."];
@@ -110,7 +110,7 @@ function columnNames({ header, width }: Layout, { existing }: ReadHints): { name
   return { names, warnings: changed ? ['Spaces around column names were dropped.', ...warnings] : warnings };
 }
 
-function textSql(column: number, { spaced }: Layout, nullValues: string[] = []): string {
+function textSql(column: number, { spaced }: CsvLayout, nullValues: string[] = []): string {
   const text = spaced && column > 0 ? `nullif(regexp_replace(c${column}, '^ ', ''), '')` : `c${column}`;
   // SQL text cannot hold a NUL.
   const nulls = nullValues.filter((value) => !value.includes('\0')).map(quoteText);

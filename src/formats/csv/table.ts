@@ -8,7 +8,7 @@ import type { Workspace } from '../../relations/relation.ts';
 import { SKIP_HINT, SkippedRows } from '../bad-rows.ts';
 import type { ImportOptions } from '../options.ts';
 import { scratchPath } from '../text/files.ts';
-import { BLANK_ROWS, brokenRow, type Layout } from './layout.ts';
+import { BLANK_ROWS, brokenRow, type CsvLayout } from './layout.ts';
 import { isBlank, type Row, rowTooLong, streamRows } from './rows.ts';
 
 /** A file's rows as DuckDB sees them: text columns named c0, c1 and so on. */
@@ -18,7 +18,7 @@ export interface TextTable {
 }
 
 /** The table as it stands in the file, for DuckDB to parse strictly. */
-export async function tableAsWritten(workspace: Workspace, path: string, layout: Layout): Promise<TextTable> {
+export async function tableAsWritten(workspace: Workspace, path: string, layout: CsvLayout): Promise<TextTable> {
   let table = path;
   if (layout.start > 0) {
     // DuckDB's own `skip` counts rows, and a title need not be a valid one.
@@ -32,7 +32,7 @@ export async function tableAsWritten(workspace: Workspace, path: string, layout:
 export async function mendedTable(
   workspace: Workspace,
   path: string,
-  layout: Layout,
+  layout: CsvLayout,
   options: ImportOptions,
 ): Promise<TextTable> {
   const footer = (options.skip_footer ?? 0) + (layout.fenced ? 1 : 0);
@@ -86,14 +86,14 @@ function footerStart(rows: Row[], footer: number): number {
   );
 }
 
-async function* dataRows(path: string, layout: Layout): AsyncIterable<Row[]> {
+async function* dataRows(path: string, layout: CsvLayout): AsyncIterable<Row[]> {
   for await (const rows of streamRows(path, layout.delimiter, layout.start, layout.line)) {
     yield layout.header ? rows.filter((row) => row.line > layout.line) : rows;
   }
 }
 
 /** What is wrong with a row, if anything. The error is made on demand, since skipped rows can be millions. */
-function faultOf(row: Row, { width, header, line, delimiter }: Layout): (() => CisternError) | undefined {
+function faultOf(row: Row, { width, header, line, delimiter }: CsvLayout): (() => CisternError) | undefined {
   if (row.broken) return () => brokenRow(row);
   const { cells } = row;
   if (cells.length === width) return undefined;
@@ -111,7 +111,7 @@ function faultOf(row: Row, { width, header, line, delimiter }: Layout): (() => C
 }
 
 /** The first line on which a column has this value. */
-export async function lineOfValue(path: string, layout: Layout, column: number, value: string): Promise<number> {
+export async function lineOfValue(path: string, layout: CsvLayout, column: number, value: string): Promise<number> {
   const wanted = value.trim();
   for await (const rows of dataRows(path, layout)) {
     const found = rows.find((row) => row.cells[column]?.trim() === wanted && !faultOf(row, layout));

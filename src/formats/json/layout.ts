@@ -2,11 +2,11 @@ import { listNames, shorten } from '../../common/text.ts';
 import { MAX_ROW_BYTES } from '../../relations/limits.ts';
 import { readEdge } from '../text/files.ts';
 import { parsePiece } from './parse.ts';
-import { type Cut, cutJson, type Position } from './pieces.ts';
+import { type Cut, cutJson, type JsonPosition } from './pieces.ts';
 
 /** Where the records are in a JSON file. */
 export interface JsonLayout {
-  start: Position;
+  start: JsonPosition;
   cut: Cut;
   /** The records are the whole file, so nothing may follow them. */
   whole: boolean;
@@ -27,7 +27,7 @@ export async function findJsonLayout(path: string): Promise<JsonLayout> {
   return unwrap(path, start);
 }
 
-function after({ offset, line }: Position, text: string): Position {
+function after({ offset, line }: JsonPosition, text: string): JsonPosition {
   return { offset: offset + Buffer.byteLength(text), line: line + text.split('\n').length - 1 };
 }
 
@@ -45,7 +45,7 @@ function isObject(line: string): boolean {
   }
 }
 
-async function hasSeveralValues(path: string, start: Position): Promise<boolean> {
+async function hasSeveralValues(path: string, start: JsonPosition): Promise<boolean> {
   let count = 0;
   for await (const pieces of cutJson(path, start, 'values')) {
     count += pieces.length;
@@ -55,8 +55,8 @@ async function hasSeveralValues(path: string, start: Position): Promise<boolean>
 }
 
 /** An object is one row, unless it wraps exactly one list of objects, as the replies of most APIs do. */
-async function unwrap(path: string, start: Position): Promise<JsonLayout> {
-  const lists: { key: string; start: Position }[] = [];
+async function unwrap(path: string, start: JsonPosition): Promise<JsonLayout> {
+  const lists: { key: string; start: JsonPosition }[] = [];
   const others: string[] = [];
   for await (const pieces of cutJson(path, start, 'members')) {
     for (const piece of pieces) {

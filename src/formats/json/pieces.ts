@@ -3,13 +3,13 @@ import { CisternError } from '../../common/errors.ts';
 import { MAX_ROW_BYTES } from '../../relations/limits.ts';
 
 /** A place in a file. */
-export interface Position {
+export interface JsonPosition {
   offset: number;
   line: number;
 }
 
 /** A stretch of JSON text, not yet checked. One that is longer than a row may be has only its beginning. */
-export interface Piece extends Position {
+export interface Piece extends JsonPosition {
   text: string;
   tooLong: boolean;
 }
@@ -35,14 +35,14 @@ export function brokenJson(line: number, reason: string, hint = ''): CisternErro
  * Cuts a UTF-8 file into pieces for the native parser, a batch at a time, and returns the place after the last.
  * Streaming parsers build every value themselves, which is slower, and cannot go on after a broken line.
  */
-export async function* cutJson(path: string, from: Position, cut: Cut): AsyncGenerator<Piece[], Position> {
+export async function* cutJson(path: string, from: JsonPosition, cut: Cut): AsyncGenerator<Piece[], JsonPosition> {
   let { offset, line } = from;
   let depth = 0;
   let inString = false;
   let escaped = false;
   let opening: number | undefined;
   let members = 0;
-  let start: Position | undefined;
+  let start: JsonPosition | undefined;
   let held: Buffer[] = [];
   const floor = cut === 'members' ? 1 : 0;
 

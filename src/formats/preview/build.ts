@@ -1,6 +1,6 @@
 import { type Json, jsonBytes } from '../../common/json.ts';
 import { cut, shorten } from '../../common/text.ts';
-import type { Page } from '../../engines/engine.ts';
+import type { Page } from './page.ts';
 
 /** A reply stays within 32 KB; the rest is room for field names and warnings. */
 const BUDGET_BYTES = 29_000;

@@ -1,9 +1,9 @@
 import { appendFile, mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { Json } from '../../common/json.ts';
-import type { FirstPage, Spool, Spooling } from '../../engines/engine.ts';
 import { isFullDisk } from '../../store/full-disk.ts';
 import { buildPage, PageRows, type ResultColumn, rowLine } from './build.ts';
+import type { FirstPage, Spool, Spooling } from './page.ts';
 
 /** A result as an engine sends it. Its columns are known once a batch has come. */
 export interface RunningQuery {

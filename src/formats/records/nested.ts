@@ -3,7 +3,7 @@ import { MAX_NESTED_FIELDS } from '../../relations/limits.ts';
 import { uniqueNames } from '../../schema/names.ts';
 import type { Column, ColumnType } from '../../schema/types.ts';
 import type { ReadHints } from '../text/hints.ts';
-import { type Target, targetsFor } from '../text/target.ts';
+import { targetsFor, type WantedType } from '../text/target.ts';
 import { cellMisfit, encodeScalars } from './scalars.ts';
 import { type Cell, checkNesting, type Encoding, entriesOf, jsonString, kindOf } from './values.ts';
 
@@ -18,7 +18,7 @@ export interface Walk {
   fields: { count: number };
 }
 
-export interface Field extends Encoding {
+export interface RecordField extends Encoding {
   key: string;
   name: string;
 }
@@ -36,7 +36,7 @@ export function groupByKey(objects: Cell[]): Map<string, Cell[]> {
   return groups;
 }
 
-export function encodeFields(groups: Map<string, Cell[]>, hints: ReadHints, walk: Walk): Field[] {
+export function encodeFields(groups: Map<string, Cell[]>, hints: ReadHints, walk: Walk): RecordField[] {
   const { names, warnings } = uniqueNames([...groups.keys()]);
   walk.warnings.push(...warnings.map((warning) => (walk.path ? `In "${walk.path}": ${warning}` : warning)));
   const targets = targetsFor(names, hints);
@@ -48,7 +48,7 @@ export function encodeFields(groups: Map<string, Cell[]>, hints: ReadHints, walk
 }
 
 /** Spells objects with their fields under the given labels. */
-export function objectEncoder(fields: Field[], labels: string[]): Encoding['encode'] {
+export function objectEncoder(fields: RecordField[], labels: string[]): Encoding['encode'] {
   const members = new Map(
     fields.map(({ key, encode }, index) => [key, { label: jsonString(labels[index] as string), encode }]),
   );
@@ -61,7 +61,7 @@ export function objectEncoder(fields: Field[], labels: string[]): Encoding['enco
   };
 }
 
-function encodeValues(cells: Cell[], wanted: Target | undefined, walk: Walk): Encoding {
+function encodeValues(cells: Cell[], wanted: WantedType | undefined, walk: Walk): Encoding {
   checkNesting(walk.depth);
   const target = wanted?.type.kind === 'unknown' ? undefined : wanted;
   if (target && cells.length === 0) return { type: target.type, encode: () => 'null' };
@@ -79,7 +79,7 @@ function shapeOf({ kind }: ColumnType): 'list' | 'object' | undefined {
   return kind === 'row' || kind === 'map' ? 'object' : undefined;
 }
 
-function encodeMembers(cells: Cell[], target: Target | undefined, walk: Walk): Encoding {
+function encodeMembers(cells: Cell[], target: WantedType | undefined, walk: Walk): Encoding {
   const members = cells.flatMap(({ value: container, row }) =>
     Object.values(container as object).flatMap((value) => (value === null ? [] : { value, row })),
   );
@@ -87,13 +87,13 @@ function encodeMembers(cells: Cell[], target: Target | undefined, walk: Walk): E
   return { type, encode: (value) => (value === null ? 'null' : encode(value)) };
 }
 
-function encodeLists(cells: Cell[], target: Target | undefined, walk: Walk): Encoding {
+function encodeLists(cells: Cell[], target: WantedType | undefined, walk: Walk): Encoding {
   const inner = target?.type.kind === 'array' ? { ...target, type: target.type.element } : undefined;
   const { type, encode } = encodeMembers(cells, inner, walk);
   return { type: { kind: 'array', element: type }, encode: (list) => `[${(list as unknown[]).map(encode).join(',')}]` };
 }
 
-function encodeObjects(cells: Cell[], target: Target | undefined, walk: Walk): Encoding {
+function encodeObjects(cells: Cell[], target: WantedType | undefined, walk: Walk): Encoding {
   if (target?.type.kind === 'map') {
     const { key, value } = target.type;
     return encodeMaps(cells, { type: key, forced: true }, { ...target, type: value }, walk);
@@ -114,7 +114,7 @@ function encodeObjects(cells: Cell[], target: Target | undefined, walk: Walk): E
 function encodeKnownRows(
   cells: Cell[],
   groups: Map<string, Cell[]>,
-  target: Target,
+  target: WantedType,
   known: Column[],
   walk: Walk,
 ): Encoding {
@@ -134,7 +134,7 @@ function encodeKnownRows(
   );
 }
 
-function rowEncoding(fields: Field[], walk: Walk): Encoding {
+function rowEncoding(fields: RecordField[], walk: Walk): Encoding {
   walk.fields.count += fields.length;
   if (walk.fields.count > MAX_NESTED_FIELDS) {
     throw new CisternError(
@@ -150,7 +150,7 @@ function rowEncoding(fields: Field[], walk: Walk): Encoding {
   };
 }
 
-function encodeMaps(cells: Cell[], keyTarget: Target, valueTarget: Target | undefined, walk: Walk): Encoding {
+function encodeMaps(cells: Cell[], keyTarget: WantedType, valueTarget: WantedType | undefined, walk: Walk): Encoding {
   const keyCells = cells.flatMap(({ value, row }) => entriesOf(value).map(([key]) => ({ value: key, row })));
   const keys = encodeScalars(keyCells, walk.path, keyTarget, walk.warnings);
   const values = encodeMembers(cells, valueTarget, walk);

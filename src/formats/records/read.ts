@@ -8,7 +8,7 @@ import type { Relation, Workspace } from '../../relations/relation.ts';
 import { type ColumnType, duckdbType } from '../../schema/types.ts';
 import { scratchPath } from '../text/files.ts';
 import type { ReadHints } from '../text/hints.ts';
-import { encodeFields, type Field, groupByKey, objectEncoder } from './nested.ts';
+import { encodeFields, groupByKey, objectEncoder, type RecordField } from './nested.ts';
 import { keyRespeller } from './spellings.ts';
 import { type Cell, type Encoding, entriesOf, jsonText, kindOf } from './values.ts';
 
@@ -73,7 +73,7 @@ export async function recordsRelation(
 }
 
 /** DuckDB reads an absent key and a null alike, so each record also lists its nulls. */
-function withStatedNulls(encode: Encoding['encode'], fields: Field[]): Encoding['encode'] {
+function withStatedNulls(encode: Encoding['encode'], fields: RecordField[]): Encoding['encode'] {
   const indexes = new Map(fields.map(({ key }, index) => [key, index]));
   return (record) => {
     const nulls = entriesOf(record).flatMap(([key, value]) => (value === null ? (indexes.get(key) ?? []) : []));

@@ -2,19 +2,24 @@ import { isExactNumber } from '../../common/json.ts';
 import type { ColumnType } from '../../schema/types.ts';
 import { isTemporal, temporalType, temporalWarnings } from '../text/iso.ts';
 import { isFloat, isNumber, isNumeric, numberType, withoutExponent } from '../text/numbers.ts';
-import { fitTarget, misfitError, type Target, TRUE_WORDS, wholeText } from '../text/target.ts';
+import { fitTarget, misfitError, TRUE_WORDS, type WantedType, wholeText } from '../text/target.ts';
 import { type Cell, type Encoding, jsonString, jsonText, kindOf, LONE_SURROGATE, textOf } from './values.ts';
 
 const TEXT: ColumnType = { kind: 'varchar' };
 const IS_TRUE = wholeText(TRUE_WORDS);
 
 /** Types values that are stored flat: scalars, values of mixed kinds, and whatever is headed for a flat column. */
-export function encodeScalars(cells: Cell[], path: string, target: Target | undefined, warnings: string[]): Encoding {
+export function encodeScalars(
+  cells: Cell[],
+  path: string,
+  target: WantedType | undefined,
+  warnings: string[],
+): Encoding {
   const texts = cells.map(({ value }) => textOf(value));
   const prefer = cells.some(({ value }) => isExactNumber(value)) ? undefined : 'double';
   const kinds = [...new Set(cells.map(({ value }) => kindOf(value)))];
   const type = target ? fitTarget(texts, target, prefer) : inferType(kinds, texts, prefer);
-  if (typeof type === 'number') throw cellMisfit(cells[type] as Cell, path, target as Target);
+  if (typeof type === 'number') throw cellMisfit(cells[type] as Cell, path, target as WantedType);
 
   if (isTemporal(type)) warnings.push(...temporalWarnings(path, type, texts));
   if (type.kind === 'varchar') {
@@ -30,7 +35,7 @@ export function encodeScalars(cells: Cell[], path: string, target: Target | unde
   return { type, encode: (value) => jsonString(spell(textOf(value))) };
 }
 
-export function cellMisfit({ row, value }: Cell, path: string, target: Target): Error {
+export function cellMisfit({ row, value }: Cell, path: string, target: WantedType): Error {
   return misfitError(`Row ${row}`, path, jsonText(value), target);
 }
 

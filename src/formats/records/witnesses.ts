@@ -3,7 +3,7 @@ import type { ColumnType } from '../../schema/types.ts';
 import type { ReadHints } from '../text/hints.ts';
 import { hasSubMicroseconds, isoKind } from '../text/iso.ts';
 import { isNumber, numberShape } from '../text/numbers.ts';
-import { holds, type Target } from '../text/target.ts';
+import { holds, type WantedType } from '../text/target.ts';
 import { MAP_KEYS } from './nested.ts';
 import { type Cell, checkNesting, entriesOf, kindOf, LONE_SURROGATE, textOf } from './values.ts';
 
@@ -28,7 +28,7 @@ export class Witnesses {
   readonly groups = new Map<string, Cell[]>();
   private readonly root = newPlace();
   private readonly targeted: boolean;
-  private readonly probes: Target[];
+  private readonly probes: WantedType[];
   private readonly mostKeys: number;
 
   constructor({ existing = [], types = {} }: ReadHints) {

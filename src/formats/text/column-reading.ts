@@ -5,8 +5,8 @@ import { dateReading, looksLikeDate } from './date-reading.ts';
 import { isTemporal } from './iso.ts';
 import { looksLikeNumber, numberReading } from './number-reading.ts';
 import { hasLeadingZero, isNonFinite, isNumeric } from './numbers.ts';
-import { type ColumnContext, type Misfit, matchesSql, type Reading } from './reading.ts';
-import { fitTarget, SPELLED, type Target, TRUE_WORDS, wholeText } from './target.ts';
+import { type ColumnContext, matchesSql, type Reading, type UnreadableText } from './reading.ts';
+import { fitTarget, SPELLED, TRUE_WORDS, type WantedType, wholeText } from './target.ts';
 
 /** These mean "no value" among numbers, dates or booleans. In a text column they are text: NA is Namibia. */
 const PLACEHOLDER = /^(n\/a|n\.a\.|na|null|none|nil|nat|\\n|-+|–|—|#(n\/a|div\/0!|value!|ref!|name\?|num!|null!))$/i;
@@ -33,7 +33,7 @@ function unpad(text: string): string {
 }
 
 /** Chooses how to read a column from the values seen so far. `fits` then finds any that should change the choice. */
-export function columnReading(seen: string[], context: ColumnContext): Reading | Misfit {
+export function columnReading(seen: string[], context: ColumnContext): Reading | UnreadableText {
   const { name, target } = context;
   if (target?.type.kind === 'varchar') return AS_TEXT;
   const isAbsent = (value: string): boolean =>
@@ -67,13 +67,17 @@ export function columnReading(seen: string[], context: ColumnContext): Reading |
   };
 }
 
-function inferredReading(values: string[], context: ColumnContext): Reading | Misfit | undefined {
+function inferredReading(values: string[], context: ColumnContext): Reading | UnreadableText | undefined {
   if (values.every((value) => IS_TRUE_OR_FALSE.test(value))) return spelledReading('boolean', TRUE_OR_FALSE);
   const numeric = values.every((value) => looksLikeNumber(value) || isNonFinite(value));
   return numeric ? numberReading(values, context) : dateReading(values, context);
 }
 
-function targetReading(values: string[], target: Target, context: ColumnContext): Reading | Misfit | undefined {
+function targetReading(
+  values: string[],
+  target: WantedType,
+  context: ColumnContext,
+): Reading | UnreadableText | undefined {
   const { type } = target;
   if (values.length === 0) {
     return { type, cast: () => `CAST(NULL AS ${duckdbType(type)})`, fits: () => 'false', warnings: [] };

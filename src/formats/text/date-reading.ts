@@ -14,7 +14,7 @@ import {
   temporalWarnings,
   ZONE,
 } from './iso.ts';
-import { type ColumnContext, type Misfit, matchesSql, type Reading } from './reading.ts';
+import { type ColumnContext, matchesSql, type Reading, type UnreadableText } from './reading.ts';
 import { fitTarget } from './target.ts';
 
 /** A value in ISO spelling, which is empty when it is no date, and the form that it had if that was another. */
@@ -28,7 +28,7 @@ export function looksLikeDate(text: string): boolean {
 }
 
 /** Reads values as dates or times. Without a target, the result is undefined when they are not all such. */
-export function dateReading(values: string[], context: ColumnContext): Reading | Misfit | undefined {
+export function dateReading(values: string[], context: ColumnContext): Reading | UnreadableText | undefined {
   const { name, target, date_order: given } = context;
   if (!target && !values.every(looksLikeDate)) return undefined;
   // With dots or dashes and a short year, 1.2.10 is more often a version or a code than a date.

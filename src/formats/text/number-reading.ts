@@ -11,7 +11,7 @@ import {
   PLAIN_NUMBER,
   SMALL_DECIMAL,
 } from './numbers.ts';
-import { type ColumnContext, type Misfit, matchesSql, type Reading } from './reading.ts';
+import { type ColumnContext, matchesSql, type Reading, type UnreadableText } from './reading.ts';
 import { fitTarget } from './target.ts';
 
 type Separator = '.' | ',';
@@ -63,7 +63,7 @@ export function looksLikeNumber(text: string): boolean {
 }
 
 /** Reads values as numbers. Without a target, the result is undefined when they are not all numbers. */
-export function numberReading(values: string[], context: ColumnContext): Reading | Misfit | undefined {
+export function numberReading(values: string[], context: ColumnContext): Reading | UnreadableText | undefined {
   const { name, target } = context;
   const plain = {
     '.': values.map((text) => plainNumber(text, '.')),

@@ -2,14 +2,14 @@ import type { CisternError } from '../../common/errors.ts';
 import { quoteText } from '../../common/sql.ts';
 import type { ColumnType } from '../../schema/types.ts';
 import type { ImportOptions } from '../options.ts';
-import type { Target } from './target.ts';
+import type { WantedType } from './target.ts';
 
 /** Conventions that differ by country. One column that shows them settles them for the others. */
 export type Locale = Pick<ImportOptions, 'date_order' | 'decimal_separator'>;
 
 export interface ColumnContext extends Locale {
   name: string;
-  target: Target | undefined;
+  target: WantedType | undefined;
   /** It hints at the decimal separator. */
   delimiter: string;
   null_values?: string[] | undefined;
@@ -30,7 +30,7 @@ export interface Reading {
 }
 
 /** A value that the column's target cannot take, by its place among the values given. */
-export interface Misfit {
+export interface UnreadableText {
   misfit: number;
 }
 

@@ -2,7 +2,7 @@ import type { DuckDBListValue, DuckDBValue } from '@duckdb/node-api';
 import type { Session } from '../../relations/session.ts';
 import { AS_TEXT, columnReading } from './column-reading.ts';
 import type { ColumnContext, Locale, Reading } from './reading.ts';
-import type { Target } from './target.ts';
+import type { WantedType } from './target.ts';
 
 export interface TextColumn extends Omit<ColumnContext, 'neighbours'> {
   /** SQL for its text. */
@@ -16,7 +16,7 @@ export interface Survey {
 }
 
 /** Makes the error for a value that its column's target cannot take. */
-export type MisfitReport = (column: number, value: string, target: Target) => Promise<Error>;
+export type MisfitReport = (column: number, value: string, target: WantedType) => Promise<Error>;
 
 const SAMPLE = { rows: 500, cells: 20_000, cellLength: 500 };
 /** Each pass makes a column's reading more general, and few steps lead from nothing to text. */
@@ -45,7 +45,7 @@ export async function surveyColumns(
     const column = columns[index] as TextColumn;
     const values = [...(seen[index] ?? [])];
     const reading = columnReading(values, { ...column, neighbours });
-    if ('misfit' in reading) throw await report(index, values[reading.misfit] ?? '', column.target as Target);
+    if ('misfit' in reading) throw await report(index, values[reading.misfit] ?? '', column.target as WantedType);
     readings[index] = reading;
   }
 

@@ -6,7 +6,7 @@ import { hasSubMicroseconds, holdsTemporal, isTemporal } from './iso.ts';
 import { hasLeadingZero, holdsNumber, isNumber, isNumeric, numberType } from './numbers.ts';
 
 /** The type that a column's values are headed for. */
-export interface Target {
+export interface WantedType {
   type: ColumnType;
   /** The caller demanded it. Otherwise it is the dataset's present type, which may widen. */
   forced: boolean;
@@ -29,8 +29,8 @@ const IS_UUID = wholeText(SPELLED.uuid);
 const IS_BASE64 = wholeText(SPELLED.varbinary);
 
 /** Each column's target, from the caller's `types` or else from the dataset that is being appended to. */
-export function targetsFor(names: string[], { existing = [], types = {} }: ReadHints): (Target | undefined)[] {
-  const targets = new Map<string, Target>();
+export function targetsFor(names: string[], { existing = [], types = {} }: ReadHints): (WantedType | undefined)[] {
+  const targets = new Map<string, WantedType>();
   for (const { name, type } of existing) {
     if (type.kind !== 'unknown') targets.set(name.toLowerCase(), { type, forced: false });
   }
@@ -48,7 +48,7 @@ export function targetsFor(names: string[], { existing = [], types = {} }: ReadH
   return names.map((name) => targets.get(name.toLowerCase()));
 }
 
-export function holds({ type, forced }: Target, text: string): boolean {
+export function holds({ type, forced }: WantedType, text: string): boolean {
   if (isNumeric(type)) return holdsNumber(type, text) && (forced || !hasLeadingZero(text));
   if (isTemporal(type)) return holdsTemporal(type.kind, text) && !(forced && hasSubMicroseconds(text));
   if (type.kind === 'boolean') return IS_BOOLEAN.test(text);
@@ -61,7 +61,7 @@ export function holds({ type, forced }: Target, text: string): boolean {
  * The type in which plainly spelled values reach their target: its own, or a wider one where it may widen.
  * Failing that, the index of a value that does not fit.
  */
-export function fitTarget(texts: readonly string[], target: Target, prefer?: 'double'): ColumnType | number {
+export function fitTarget(texts: readonly string[], target: WantedType, prefer?: 'double'): ColumnType | number {
   const misfit = texts.findIndex((text) => !holds(target, text));
   if (misfit === -1) return target.type;
   if (target.forced) return misfit;
@@ -73,7 +73,7 @@ export function fitTarget(texts: readonly string[], target: Target, prefer?: 'do
 }
 
 /** `place` is such as "Row 3" or "Line 4", and `value` is already quoted. */
-export function misfitError(place: string, column: string, value: string, { type, forced }: Target): CisternError {
+export function misfitError(place: string, column: string, value: string, { type, forced }: WantedType): CisternError {
   return new CisternError(
     'bad_data',
     `${place}, column "${column}": ${shorten(value, 100)} does not fit ${typeName(type)}.`,

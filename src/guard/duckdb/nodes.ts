@@ -1,15 +1,15 @@
 /** An object of the tree that `json_serialize_sql` returns. */
-export type Node = { readonly [key: string]: unknown };
+export type DuckdbNode = { readonly [key: string]: unknown };
 
-export function isNested(value: unknown): value is Node {
+export function isNested(value: unknown): value is DuckdbNode {
   return typeof value === 'object' && value !== null;
 }
 
-export function nodeOf(value: unknown): Node {
+export function nodeOf(value: unknown): DuckdbNode {
   return isNested(value) ? value : {};
 }
 
-export function nodesOf(value: unknown): Node[] {
+export function nodesOf(value: unknown): DuckdbNode[] {
   return Array.isArray(value) ? value.map(nodeOf) : [];
 }
 
@@ -17,6 +17,6 @@ export function textsOf(value: unknown): string[] {
   return Array.isArray(value) ? value.map(String) : [];
 }
 
-export function pathOf(node: Node): string[] {
+export function pathOf(node: DuckdbNode): string[] {
   return textsOf(nodeOf(node.qualified_name).path);
 }

@@ -1,7 +1,7 @@
 /** Finds what a query needs of each table, so that less of it is fetched. When in doubt, it needs everything. */
 import type { Condition, Needs } from '../facts.ts';
 import { foldName } from '../names.ts';
-import { type Node, nodeOf, nodesOf, pathOf, textsOf } from './nodes.ts';
+import { type DuckdbNode, nodeOf, nodesOf, pathOf, textsOf } from './nodes.ts';
 
 const OPERATORS: Record<string, Condition['operator']> = {
   COMPARE_EQUAL: '=',
@@ -18,7 +18,8 @@ const UNNAMED = new Set(['STAR', 'POSITIONAL_REFERENCE', 'PIVOT', 'SHOW_REF']);
 export function readNeeds(statement: unknown): Needs {
   const nodes = [nodeOf(statement)];
   for (const node of nodes) {
-    for (const value of Object.values(node).flat()) if (typeof value === 'object' && value) nodes.push(value as Node);
+    for (const value of Object.values(node).flat())
+      if (typeof value === 'object' && value) nodes.push(value as DuckdbNode);
   }
   const tables = nodes.filter(({ type }) => type === 'BASE_TABLE');
   const paths = nodes
@@ -48,16 +49,16 @@ export function readNeeds(statement: unknown): Needs {
   return { names: readsAll ? undefined : [...new Set([...paths.flat(), ...others.map(foldName)])], conditions };
 }
 
-function fullName(table: Node): string {
+function fullName(table: DuckdbNode): string {
   return foldName(pathOf(table).join('.'));
 }
 
-function visibleName(table: Node): string {
+function visibleName(table: DuckdbNode): string {
   return foldName(String(table.alias ?? pathOf(table).at(-1)));
 }
 
 /** The tables whose rows a WHERE removes just as if they had never been there. */
-function filteredTables(from: Node): Node[] {
+function filteredTables(from: DuckdbNode): DuckdbNode[] {
   if (from.sample !== undefined || from.column_name_alias !== undefined) return [];
   if (from.type === 'BASE_TABLE') return [from];
   if (from.type !== 'JOIN' || from.alias !== undefined || !['REGULAR', 'CROSS'].includes(String(from.ref_type)))
@@ -68,11 +69,11 @@ function filteredTables(from: Node): Node[] {
   return sides.flatMap((side) => filteredTables(nodeOf(side)));
 }
 
-function conjuncts(node: Node): Node[] {
+function conjuncts(node: DuckdbNode): DuckdbNode[] {
   return node.type === 'CONJUNCTION_AND' ? nodesOf(node.children).flatMap(conjuncts) : [node];
 }
 
-function conditionOn(table: Node, node: Node): Condition | undefined {
+function conditionOn(table: DuckdbNode, node: DuckdbNode): Condition | undefined {
   const operator = OPERATORS[String(node.type)];
   const [subject, ...constants] = node.children ? nodesOf(node.children) : [nodeOf(node.left), nodeOf(node.right)];
   const [column, ...qualifiers] = textsOf(subject?.column_names).map(foldName).reverse();
@@ -81,7 +82,7 @@ function conditionOn(table: Node, node: Node): Condition | undefined {
   return operator && column && isOwn && values.length === constants.length ? { column, operator, values } : undefined;
 }
 
-function literalOf(node: Node): Condition['values'][number] | undefined {
+function literalOf(node: DuckdbNode): Condition['values'][number] | undefined {
   const type = nodeOf(node.type_expr).type_name;
   const isTime = node.class === 'CAST' && /^(timestamp(tz)?|timestamp with time zone)$/i.test(String(type));
   const { kind, text = '' } = nodeOf((isTime ? nodeOf(node.child) : node).literal);

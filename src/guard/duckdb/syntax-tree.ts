@@ -1,6 +1,6 @@
 import { blankFacts, type SqlFacts } from '../facts.ts';
 import { foldName } from '../names.ts';
-import { isNested, type Node, nodeOf, nodesOf, pathOf, textsOf } from './nodes.ts';
+import { type DuckdbNode, isNested, nodeOf, nodesOf, pathOf, textsOf } from './nodes.ts';
 import { readNeeds } from './pushdown.ts';
 
 /** The CTEs that a part of the query can see, innermost first. */
@@ -80,7 +80,7 @@ class TreeReader {
     };
   }
 
-  #readClause(node: Node, type: string, scope: Scope | undefined): void {
+  #readClause(node: DuckdbNode, type: string, scope: Scope | undefined): void {
     const facts = this.#facts;
     const command = /^([A-Z]+)_QUERY_NODE$/.exec(type)?.[1];
     if (command) facts.statement = { command };
@@ -99,7 +99,7 @@ class TreeReader {
     }
   }
 
-  #readExpression(node: Node): void {
+  #readExpression(node: DuckdbNode): void {
     if (!EXPRESSION_CLASSES.has(String(node.class))) this.#facts.unknownNodes.push(String(node.class));
     if (node.class === 'FUNCTION' || node.class === 'WINDOW') this.#readCall(node);
     if (node.class === 'COLUMN_REF') this.#readColumn(textsOf(node.column_names));
@@ -107,7 +107,7 @@ class TreeReader {
     if (node.class === 'LAMBDA') this.#mayHaveColumns = true;
   }
 
-  #readCall(node: Node): void {
+  #readCall(node: DuckdbNode): void {
     const facts = this.#facts;
     const name = foldName(String(node.function_name));
     const values = nodesOf(node.arguments).map(({ expression }) => nodeOf(expression));
@@ -139,7 +139,7 @@ class TreeReader {
  * A node's parts, each with the CTEs that it sees. As in DuckDB's binder, a CTE sees only those before it, even under
  * WITH RECURSIVE, and sees itself only in the branch after the last UNION.
  */
-function partsOf(node: Node, outer: Scope | undefined): Visit[] {
+function partsOf(node: DuckdbNode, outer: Scope | undefined): Visit[] {
   const parts: Visit[] = [];
   let scope = outer;
   for (const { key, value } of nodesOf(nodeOf(node.cte_map).map)) {
@@ -166,7 +166,7 @@ function isCte(parts: string[], innermost: Scope | undefined): boolean {
   return folded.length === 0 || (scope.recurring && folded.length === 1 && folded[0] === 'recurring');
 }
 
-function stringOf(expression: Node | undefined): string | undefined {
+function stringOf(expression: DuckdbNode | undefined): string | undefined {
   const literal = nodeOf(expression?.literal);
   return literal.kind === 'STRING' ? String(literal.text ?? '') : undefined;
 }

@@ -16,16 +16,16 @@ export interface Lexeme extends Span {
 }
 
 /** A rule of the grammar, under the name of the alternative that matched. */
-export interface Node {
+export interface TrinoNode {
   kind: string;
-  children: Node[];
+  children: TrinoNode[];
   /** Its first and last lexeme, by index. */
   first: number;
   last: number;
 }
 
-export type Parsed = { lexemes: Lexeme[]; skipped: string[] } & (
-  | { statement: Node }
+export type ParsedSql = { lexemes: Lexeme[]; skipped: string[] } & (
+  | { statement: TrinoNode }
   /** The index of the first lexeme that no statement can go on with; past the last one if the text ends early. */
   | { failedAt: number }
 );
@@ -43,7 +43,7 @@ class WatchedTokens extends CommonTokenStream {
 }
 
 /** Parses exactly one statement. `checkpoint` is called often, and may throw to give up. */
-export function parseStatement(sql: string, checkpoint: () => void): Parsed {
+export function parseStatement(sql: string, checkpoint: () => void): ParsedSql {
   const lexer = new TrinoSqlLexer(CharStreams.fromString(sql));
   lexer.removeErrorListeners();
   const stream = new WatchedTokens(lexer);
@@ -90,8 +90,8 @@ function attempt(stream: WatchedTokens, mode: number): ParserRuleContext | undef
   }
 }
 
-function toNode(root: ParserRuleContext, places: readonly number[]): Node {
-  const leaf = (context: ParserRuleContext): Node => ({
+function toNode(root: ParserRuleContext, places: readonly number[]): TrinoNode {
+  const leaf = (context: ParserRuleContext): TrinoNode => ({
     kind: context.constructor.name.replace(/Context$/, ''),
     children: [],
     first: places[context.start?.tokenIndex ?? 0] ?? 0,
@@ -99,7 +99,7 @@ function toNode(root: ParserRuleContext, places: readonly number[]): Node {
   });
   const top = leaf(root);
   // A stack of our own: a long chain of joins or sums is deeper than the call stack allows.
-  const pending: [ParserRuleContext, Node][] = [[root, top]];
+  const pending: [ParserRuleContext, TrinoNode][] = [[root, top]];
   for (let next = pending.pop(); next; next = pending.pop()) {
     const [context, node] = next;
     for (const child of context.children ?? []) {

@@ -1,7 +1,7 @@
 import { blankFacts, type SqlFacts } from '../facts.ts';
 import { skimReferences, skimStatement } from '../skim.ts';
 import { scanSql, syntaxOf } from '../tokens.ts';
-import { type Lexeme, type Parsed, parseStatement } from './parse.ts';
+import { type Lexeme, type ParsedSql, parseStatement } from './parse.ts';
 import { explainSyntaxError } from './syntax-error.ts';
 import { readSyntaxTree } from './syntax-tree.ts';
 
@@ -26,7 +26,7 @@ export function readTrinoFacts(sql: string, checkpoint: () => void = () => {}): 
   return facts;
 }
 
-function readStatement(sql: string, parsed: Parsed): SqlFacts {
+function readStatement(sql: string, parsed: ParsedSql): SqlFacts {
   const { lexemes } = parsed;
   if (lexemes.every(({ text }) => text === ';')) return { ...blankFacts('trino'), statement: 'empty' };
   const badName = lexemes.findIndex(({ text }) => BAD_NAME.test(text));

@@ -1,7 +1,7 @@
-import { blankFacts, type Layout, type Span, type SqlFacts, type TableSite } from '../facts.ts';
+import { blankFacts, type Span, type SqlFacts, type SqlLayout, type TableSite } from '../facts.ts';
 import { isHiddenName } from './hidden.ts';
 import { KNOWN_NODES } from './known-nodes.ts';
-import type { Lexeme, Node } from './parse.ts';
+import type { Lexeme, TrinoNode } from './parse.ts';
 import { type Frame, newFrame, Relations } from './relations.ts';
 
 /** The CTEs that a part of the query can see, innermost first. */
@@ -15,7 +15,7 @@ interface Scope {
   frame: Frame;
 }
 
-type Visit = [node: Node, scope: Scope];
+type Visit = [node: TrinoNode, scope: Scope];
 
 const SESSION_NODE = /^Current(?:User|Catalog|Schema|Path)$/;
 const VOLATILE_NODE = /^(?:Current(?:Date|Time|Timestamp)|LocalTime|LocalTimestamp|SampleType)$/;
@@ -23,7 +23,7 @@ const VOLATILE_FUNCTION =
   /^(?:now|current_(?:date|time|timestamp)|localtime|localtimestamp|(?:secure_)?rand(?:om)?|uuid|shuffle)$/;
 
 /** Reads the facts of one parsed query. Every node is visited, so no clause can hide a table. */
-export function readSyntaxTree(statement: Node, lexemes: readonly Lexeme[]): SqlFacts {
+export function readSyntaxTree(statement: TrinoNode, lexemes: readonly Lexeme[]): SqlFacts {
   const reader = new TreeReader(lexemes);
   // A stack of our own: a long chain of joins or sums is deeper than the call stack allows.
   const pending: Visit[] = [[statement, { ctes: undefined, frame: newFrame(undefined) }]];
@@ -36,7 +36,7 @@ export function readSyntaxTree(statement: Node, lexemes: readonly Lexeme[]): Sql
 class TreeReader {
   readonly #facts = blankFacts('trino');
   readonly #sites: TableSite[] = [];
-  readonly #names: Layout['names'] = [];
+  readonly #names: SqlLayout['names'] = [];
   readonly #relations = new Relations();
   readonly #lexemes: readonly Lexeme[];
 
@@ -45,7 +45,7 @@ class TreeReader {
   }
 
   /** Notes what one node says, and returns its parts, each with the names that it sees. */
-  visit(node: Node, scope: Scope): Visit[] {
+  visit(node: TrinoNode, scope: Scope): Visit[] {
     const facts = this.#facts;
     const { kind, children } = node;
     const within = (frame: Frame): Visit[] => children.map((child) => [child, { ...scope, frame }]);
@@ -97,10 +97,15 @@ class TreeReader {
     return children.map((child) => [child, scope]);
   }
 
-  finish(statement: Node): SqlFacts {
+  finish(statement: TrinoNode): SqlFacts {
     const facts = this.#facts;
     this.#relations.resolve();
-    const layout: Layout = { end: this.#spanOf(statement).end, brackets: [], tables: this.#sites, names: this.#names };
+    const layout: SqlLayout = {
+      end: this.#spanOf(statement).end,
+      brackets: [],
+      tables: this.#sites,
+      names: this.#names,
+    };
     let body = descend(statement, 'RootQuery', 'QueryStatement', 'QueryNoWith');
     while (body?.children.length === 1) {
       const bracketed = descend(body, 'QueryTermDefault', 'Subquery');
@@ -124,7 +129,7 @@ class TreeReader {
    * A CTE sees those before it. Under WITH RECURSIVE its own name never means a table: Trino takes it for the CTE or
    * rejects the query.
    */
-  #readWith(query: Node, scope: Scope): Visit[] {
+  #readWith(query: TrinoNode, scope: Scope): Visit[] {
     const clause = descend(query, 'With');
     const parts: Visit[] = [];
     let { ctes } = scope;
@@ -139,7 +144,7 @@ class TreeReader {
     return parts;
   }
 
-  #readRelation({ children }: Node, scope: Scope): Visit[] {
+  #readRelation({ children }: TrinoNode, scope: Scope): Visit[] {
     const alias = children.find(isIdentifier);
     this.#declare(scope.frame, alias);
     return children.flatMap((child): Visit[] => {
@@ -153,7 +158,7 @@ class TreeReader {
     });
   }
 
-  #readTable(node: Node, { ctes, frame }: Scope, hasAlias: boolean): void {
+  #readTable(node: TrinoNode, { ctes, frame }: Scope, hasAlias: boolean): void {
     const [reference = node, period] = node.children;
     const parts = this.#partsOf(reference);
     const name = parts.at(-1) ?? '';
@@ -172,7 +177,7 @@ class TreeReader {
     if (!hasAlias) this.#relations.declare(frame, name, site);
   }
 
-  #readCall(node: Node): void {
+  #readCall(node: TrinoNode): void {
     const facts = this.#facts;
     const parts = this.#partsOf(node);
     const name = parts.at(-1) ?? '';
@@ -197,11 +202,11 @@ class TreeReader {
     this.#names.push({ ...this.#spanOf({ first: at, last: at }), name: this.#nameAt(at) });
   }
 
-  #declare(frame: Frame, identifier: Node | undefined): void {
+  #declare(frame: Frame, identifier: TrinoNode | undefined): void {
     if (identifier) this.#relations.declare(frame, this.#nameAt(identifier.first));
   }
 
-  #partsOf(dotted: Node | undefined, read = fold): string[] {
+  #partsOf(dotted: TrinoNode | undefined, read = fold): string[] {
     const lexemes = dotted ? this.#lexemes.slice(dotted.first, dotted.last + 1) : [];
     return lexemes.filter(({ text }) => text !== '.').map(({ text }) => read(text));
   }
@@ -214,16 +219,16 @@ class TreeReader {
     return this.#lexemes[at]?.text ?? '';
   }
 
-  #spanOf({ first, last }: Pick<Node, 'first' | 'last'>): Span {
+  #spanOf({ first, last }: Pick<TrinoNode, 'first' | 'last'>): Span {
     return { start: this.#lexemes[first]?.start ?? 0, end: this.#lexemes[last]?.end ?? 0 };
   }
 }
 
-function descend(from: Node | undefined, ...kinds: string[]): Node | undefined {
+function descend(from: TrinoNode | undefined, ...kinds: string[]): TrinoNode | undefined {
   return kinds.reduce((node, kind) => node?.children.find((child) => child.kind === kind), from);
 }
 
-function isIdentifier({ kind }: Node): boolean {
+function isIdentifier({ kind }: TrinoNode): boolean {
   return kind.endsWith('Identifier');
 }
 

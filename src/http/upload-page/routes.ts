@@ -1,8 +1,8 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { CisternError, codeOf, HTTP_STATUS } from '../../common/errors.ts';
-import { sizesOf } from '../../sources/upload/parts.ts';
 import { checkStatedSize, liveUploadKey, uploadPagePath } from '../../sources/upload/uploads.ts';
 import type { LinkQuery } from '../../store/links.ts';
+import { sizesOf } from '../../store/upload-keys.ts';
 import { ANONYMOUS, type HttpContext } from '../context.ts';
 import { receiveUpload, takeBodiesRaw } from '../files.ts';
 import { dropPage, endedPage, PAGE_HEADERS } from './page.ts';

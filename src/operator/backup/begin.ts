@@ -3,7 +3,7 @@ import { NO_TENANT, readArrival, readArrivals, recordArrival } from '../../regis
 import { readMeta, writeMeta } from '../../registry/meta.ts';
 import type { Db } from '../../registry/tables.ts';
 import { INSTALL_ITEM } from '../migrate/copy.ts';
-import type { Manifest } from './format.ts';
+import type { BackupManifest } from './format.ts';
 import { isEmpty } from './snapshot.ts';
 
 /** Among the arrivals, when the restore began. */
@@ -12,7 +12,7 @@ export const BEGUN_ITEM = 'restore';
 const START_AFRESH = 'a new data folder, or a new store, registry and ClickHouse database.';
 
 /** Marks the install, which tells what an interrupted restore left from data that must not be mixed with a backup. */
-export async function begin(db: Db, manifest: Manifest): Promise<void> {
+export async function begin(db: Db, manifest: BackupManifest): Promise<void> {
   const unfinished = await readMeta(db, 'restoring');
   if (unfinished === manifest.id) return checkNothingErased(db, manifest);
   if (!(await isEmpty(db))) {
@@ -28,7 +28,7 @@ export async function begin(db: Db, manifest: Manifest): Promise<void> {
 }
 
 /** Arrivals keep away what came and was erased. An erasure could not reach the tier rows that had yet to come. */
-async function checkNothingErased(db: Db, { created_at: takenAt }: Manifest): Promise<void> {
+async function checkNothingErased(db: Db, { created_at: takenAt }: BackupManifest): Promise<void> {
   const begunAt = Number((await readArrival(db, NO_TENANT, BEGUN_ITEM)) ?? Date.parse(takenAt));
   const erasures = db.selectFrom('audit').select('id').where('tool', '=', 'forget_memory').where('at', '>=', begunAt);
   if (await erasures.limit(1).executeTakeFirst()) {

@@ -10,7 +10,7 @@ import pMap from 'p-map';
 import { codeOf } from '../../common/errors.ts';
 import { newId } from '../../common/ids.ts';
 import type { Archive } from './archive.ts';
-import { type Blob, damaged, ENTRY, type Entry, type Manifest } from './format.ts';
+import { type BackupManifest, type Blob, damaged, ENTRY, type Entry } from './format.ts';
 
 export const PARALLEL_FILES = 4;
 /** Most of the bytes are Parquet, which is compressed already. */
@@ -39,7 +39,7 @@ export class Blobs {
   }
 
   /** Learns what need not be stored again, and gives the entries of the `previous` backup. */
-  async survey(previous: Manifest | undefined): Promise<Entry[]> {
+  async survey(previous: BackupManifest | undefined): Promise<Entry[]> {
     if (!previous) this.#held = await this.#archive.list(this.#folder);
     const entries = previous && (await this.readIndex(previous).catch(() => undefined));
     // Without its index no file can be told from a cut one, so all are stored again.
@@ -128,7 +128,7 @@ export class Blobs {
     });
   }
 
-  async readIndex({ index }: Manifest): Promise<Entry[]> {
+  async readIndex({ index }: BackupManifest): Promise<Entry[]> {
     const entries: Entry[] = [];
     await this.readLines(index, 1, ([line]) => entries.push(ENTRY.parse(line)));
     return entries;

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { CisternError } from '../../common/errors.ts';
 import { folderLayout } from '../../folder/layout.ts';
 import type { Settings } from '../../settings/settings.ts';
-import type { Progress } from '../migrate/files.ts';
+import type { CopyProgress } from '../migrate/files.ts';
 import { operate } from '../open.ts';
 import { exportAsGuest } from './handover.ts';
 import { type BackupReport, backUp } from './take.ts';
@@ -10,7 +10,7 @@ import { type BackupReport, backUp } from './take.ts';
 /** Takes a backup from outside the server, whether or not one runs. */
 export async function backUpAsGuest(
   settings: Settings,
-  progress: Progress,
+  progress: CopyProgress,
   signal: AbortSignal,
 ): Promise<BackupReport> {
   const { dataDir, registryUrl } = settings;

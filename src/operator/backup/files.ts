@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import pMap from 'p-map';
 import { CisternError } from '../../common/errors.ts';
-import type { Services } from '../../services.ts';
 import { KEYS } from '../../store/keys.ts';
-import type { Progress } from '../migrate/files.ts';
+import type { OperatorContext } from '../context.ts';
+import type { CopyProgress } from '../migrate/files.ts';
 import { absentIfMissing } from './archive.ts';
 import { type Blobs, PARALLEL_FILES } from './blobs.ts';
 import type { Entry, FileEntry } from './format.ts';
-import { readReferenceTables, readSnapshot, type Snapshot } from './snapshot.ts';
+import { type RegistryCopy, readReferenceTables, readSnapshot } from './snapshot.ts';
 
 const ATTEMPTS = 10;
 
@@ -18,13 +18,13 @@ type Wanted = Pick<FileEntry, 'key' | 'size_bytes' | 'modified_at'>;
  * replaced reference table removes files at once. Then it reads the registry again, and keeps what it has stored.
  */
 export async function captureFiles(
-  services: Services,
+  context: OperatorContext,
   blobs: Blobs,
   earlier: Entry[],
-  progress: Progress,
+  progress: CopyProgress,
   signal: AbortSignal,
-): Promise<{ snapshot: Snapshot; files: FileEntry[]; readAt: Date }> {
-  const { registry, store } = services;
+): Promise<{ snapshot: RegistryCopy; files: FileEntry[]; readAt: Date }> {
+  const { registry, store } = context;
   const known = new Map(earlier.flatMap((entry) => (entry.kind === 'file' ? [[entry.key, entry] as const] : [])));
   const capture = async (file: Wanted): Promise<FileEntry | undefined> => {
     const { key, size_bytes: size, modified_at: modified } = file;
@@ -43,7 +43,7 @@ export async function captureFiles(
   let missedBefore = new Set<string>();
   for (let attempt = 0; attempt < ATTEMPTS; attempt += 1) {
     const [readAt, snapshot] = [new Date(), await readSnapshot(registry.db)];
-    const wanted = await wantedFiles(services, snapshot);
+    const wanted = await wantedFiles(context, snapshot);
     progress.start(wanted.reduce((sum, file) => sum + file.size_bytes, 0));
     const [files, missed] = [[] as (FileEntry | undefined)[], new Set<string>()];
     const captureOne = async (file: Wanted, index: number): Promise<void> => {
@@ -66,7 +66,7 @@ export async function captureFiles(
   throw new CisternError('unavailable', message, 'Try again.');
 }
 
-async function wantedFiles({ store }: Services, snapshot: Snapshot): Promise<Wanted[]> {
+async function wantedFiles({ store }: OperatorContext, snapshot: RegistryCopy): Promise<Wanted[]> {
   const sizes = new Map(snapshot.data_files.map((file) => [file.store_key, file.size_bytes]));
   const wanted: Wanted[] = [...sizes].map(([key, size]) => ({ key, size_bytes: size }));
   // Other engines write here, and may use a name twice.

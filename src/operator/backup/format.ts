@@ -1,9 +1,10 @@
 /** What a backup is made of. docs/backup.md describes the same, and a released format never changes. */
+
 import { z } from 'zod';
 import { TIER_MIGRATIONS } from '../../../migrations/clickhouse/index.ts';
+import { TIER_TABLES } from '../../clickhouse/tables.ts';
 import { CisternError } from '../../common/errors.ts';
 import { FORMAT_VERSION } from '../../registry/migrate.ts';
-import { TIER_TABLES } from '../../tiers/writer.ts';
 
 export const FORMATS = { backup: 1, registry: FORMAT_VERSION, tiers: TIER_MIGRATIONS.length };
 
@@ -38,7 +39,7 @@ export const MANIFEST = z.object({
 export type Blob = z.infer<typeof BLOB>;
 export type Entry = z.infer<typeof ENTRY>;
 export type FileEntry = Extract<Entry, { kind: 'file' }>;
-export type Manifest = z.infer<typeof MANIFEST>;
+export type BackupManifest = z.infer<typeof MANIFEST>;
 
 export function damaged(key: string, fault: string, cause?: unknown): CisternError {
   return new CisternError(

@@ -3,12 +3,14 @@
  * through a folder with a random name that the command makes there. So only who can write to the data folder can ask,
  * and no row travels over HTTP.
  */
+
 import { existsSync } from 'node:fs';
 import { mkdir, realpath, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import { Tiers } from '../../clickhouse/clickhouse.ts';
+import { Clickhouse } from '../../clickhouse/clickhouse.ts';
+import { TIER_TABLES } from '../../clickhouse/tables.ts';
 import { exportTable, type TableFile } from '../../clickhouse/transfer.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError, type ErrorBody } from '../../common/errors.ts';
@@ -16,8 +18,7 @@ import { newId } from '../../common/ids.ts';
 import { folderLayout } from '../../folder/layout.ts';
 import { claimFolder, findOwner } from '../../folder/ownership.ts';
 import { HANDOVER_PATH } from '../../http/backups.ts';
-import type { Services } from '../../services.ts';
-import { TIER_TABLES } from '../../tiers/writer.ts';
+import type { OperatorContext } from '../context.ts';
 import type { BackupOptions } from './take.ts';
 
 type ExportTier = BackupOptions['exportTier'];
@@ -32,27 +33,31 @@ function handoverFolder(dataDir: string, id: string): string {
 }
 
 /** The owner's side. */
-export async function handOver({ settings, tiers }: Services, request: unknown, signal: AbortSignal): Promise<void> {
+export async function handOver(
+  { settings, clickhouse }: OperatorContext,
+  request: unknown,
+  signal: AbortSignal,
+): Promise<void> {
   const { data } = REQUEST.safeParse(request);
   if (!data || !existsSync(handoverFolder(settings.dataDir, data.folder))) {
     throw new CisternError('not_found', 'There is no such handover.', 'Only `cistern backup` uses this route.');
   }
   const path = join(handoverFolder(settings.dataDir, data.folder), ROWS_FILE);
-  await exportTable(tiers, { tenant: { id: data.tenant_id }, table: data.table, path }, signal);
+  await exportTable(clickhouse, { tenant: { id: data.tenant_id }, table: data.table, path }, signal);
 }
 
 /** The command's side. With no owner, it holds the folder from the first table until the call ends. */
-export function exportAsGuest(services: Services, call: Call): ExportTier {
-  const { settings } = services;
-  if (settings.clickhouseUrl) return (file, signal) => exportTable(services.tiers, file, signal);
+export function exportAsGuest(context: OperatorContext, call: Call): ExportTier {
+  const { settings } = context;
+  if (settings.clickhouseUrl) return (file, signal) => exportTable(context.clickhouse, file, signal);
   let reached: Promise<ExportTier> | undefined;
   return async (file, signal) => {
-    reached ??= reachEngine(services, call);
+    reached ??= reachEngine(context, call);
     return (await reached)(file, signal);
   };
 }
 
-async function reachEngine({ settings }: Services, call: Call): Promise<ExportTier> {
+async function reachEngine({ settings }: OperatorContext, call: Call): Promise<ExportTier> {
   const dataDir = await realpath(settings.dataDir);
   for (const deadline = Date.now() + OWNER_WAIT_MS; Date.now() < deadline; await sleep(200)) {
     call.signal.throwIfAborted();
@@ -61,9 +66,9 @@ async function reachEngine({ settings }: Services, call: Call): Promise<ExportTi
     const claim = await claimFolder(dataDir);
     if (!claim) continue;
     call.defer(claim.release);
-    const tiers = new Tiers(settings, folderLayout(dataDir).tiers);
-    call.defer(() => tiers.close());
-    if (await tiers.inUse()) return (file, signal) => exportTable(tiers, file, signal);
+    const clickhouse = new Clickhouse(settings, folderLayout(dataDir).tiers);
+    call.defer(() => clickhouse.close());
+    if (await clickhouse.inUse()) return (file, signal) => exportTable(clickhouse, file, signal);
     const message = 'The registry names tier tables, but this data folder has none, so no backup was made.';
     throw new CisternError(
       'not_found',

@@ -4,7 +4,7 @@ import { CisternError } from '../../common/errors.ts';
 import { newId, sha256 } from '../../common/ids.ts';
 import { VERSION } from '../../common/version.ts';
 import type { Archive } from './archive.ts';
-import { damaged, FORMATS, MANIFEST, type Manifest } from './format.ts';
+import { type BackupManifest, damaged, FORMATS, MANIFEST } from './format.ts';
 
 const FOLDER = 'snapshots/';
 
@@ -32,12 +32,17 @@ export async function backupIds(archive: Archive): Promise<string[]> {
     .reverse();
 }
 
-export function writeManifest(archive: Archive, manifest: Manifest, spare: string, signal: AbortSignal): Promise<void> {
+export function writeManifest(
+  archive: Archive,
+  manifest: BackupManifest,
+  spare: string,
+  signal: AbortSignal,
+): Promise<void> {
   const text = JSON.stringify({ sha256: sha256(JSON.stringify(manifest)), manifest }, null, 2);
   return archive.write(manifestKey(manifest.id), spare, (path) => writeFile(path, `${text}\n`), signal);
 }
 
-export async function readManifest(archive: Archive, id: string): Promise<Manifest> {
+export async function readManifest(archive: Archive, id: string): Promise<BackupManifest> {
   const key = manifestKey(id);
   const bytes = await archive.get(key);
   if (!bytes) throw new CisternError('not_found', `The backup ${id} is gone.`, '`cistern backup --list` shows them.');
@@ -55,8 +60,8 @@ export async function readManifest(archive: Archive, id: string): Promise<Manife
 }
 
 /** Newest first. */
-export async function listBackups(archive: Archive): Promise<(Manifest | Unreadable)[]> {
-  const backups: (Manifest | Unreadable)[] = [];
+export async function listBackups(archive: Archive): Promise<(BackupManifest | Unreadable)[]> {
+  const backups: (BackupManifest | Unreadable)[] = [];
   for (const id of await backupIds(archive)) {
     try {
       backups.push(await readManifest(archive, id));
@@ -68,8 +73,8 @@ export async function listBackups(archive: Archive): Promise<(Manifest | Unreada
   return backups;
 }
 
-export function ofInstall(backups: (Manifest | Unreadable)[], installId: string): Manifest[] {
-  return backups.filter((backup): backup is Manifest => 'index' in backup && backup.install_id === installId);
+export function ofInstall(backups: (BackupManifest | Unreadable)[], installId: string): BackupManifest[] {
+  return backups.filter((backup): backup is BackupManifest => 'index' in backup && backup.install_id === installId);
 }
 
 function unseal(text: string): { formats?: Record<string, number> } | undefined {

@@ -7,10 +7,10 @@ import { type CatalogEntry, pointTable } from '../../registry/iceberg-catalog.ts
 import { Registry } from '../../registry/registry.ts';
 import { sqliteBackend } from '../../registry/sqlite/backend.ts';
 import type { Db } from '../../registry/tables.ts';
-import type { Services } from '../../services.ts';
 import type { Settings } from '../../settings/settings.ts';
+import type { OperatorContext } from '../context.ts';
 import { type CopyReport, copyInstall } from '../migrate/copy.ts';
-import type { Install, Progress } from '../migrate/files.ts';
+import type { CopyProgress, Install } from '../migrate/files.ts';
 import { refuseForeignTiers } from '../migrate/foreign-tiers.ts';
 import type { TierFiles } from '../migrate/tiers.ts';
 import { operate } from '../open.ts';
@@ -29,7 +29,7 @@ const BATCH_ROWS = 200;
 export function restoreBackup(
   settings: Settings,
   id: string | undefined,
-  progress: Progress,
+  progress: CopyProgress,
   signal: AbortSignal,
 ): Promise<RestoreReport> {
   return withVerified(settings, id, progress, signal, async (backup) => {
@@ -56,7 +56,12 @@ export function restoreBackup(
   });
 }
 
-async function restore(backup: Verified, target: Services, progress: Progress, call: Call): Promise<RestoreReport> {
+async function restore(
+  backup: Verified,
+  target: OperatorContext,
+  progress: CopyProgress,
+  call: Call,
+): Promise<RestoreReport> {
   const { archive, manifest } = backup;
   const { db } = target.registry;
   await begin(db, manifest);
@@ -76,7 +81,7 @@ async function restore(backup: Verified, target: Services, progress: Progress, c
 }
 
 /** What was erased after a migration stays so, should the folder be migrated again to the restored install. */
-async function keepArrivals(source: Db, { registry }: Services): Promise<void> {
+async function keepArrivals(source: Db, { registry }: OperatorContext): Promise<void> {
   const rows = source.selectFrom('arrivals').leftJoin('tenants', 'tenants.id', 'tenant_id');
   for (const { name, item, mark } of await rows
     .select(['name', 'item', 'mark'])

@@ -3,11 +3,11 @@ import { exportTable } from '../../clickhouse/transfer.ts';
 import { shuttingDown } from '../../common/call.ts';
 import { Closers } from '../../common/closers.ts';
 import type { Backups } from '../../http/context.ts';
-import type { Services } from '../../services.ts';
 import type { Settings } from '../../settings/settings.ts';
 import { repeat } from '../../upkeep/schedule.ts';
+import type { OperatorContext } from '../context.ts';
 import { type Archive, openArchive } from './archive.ts';
-import type { Manifest } from './format.ts';
+import type { BackupManifest } from './format.ts';
 import { handOver } from './handover.ts';
 import { noteBackups } from './known.ts';
 import { listBackups, type Unreadable } from './manifests.ts';
@@ -16,7 +16,7 @@ import { type BackupOptions, type BackupReport, backUp, backUpIfDue } from './ta
 /** The schedule goes by the newest backup's age, so restarts and other replicas do not disturb it. */
 const DUE_CHECK_SECONDS = 300;
 
-export function backupsAt(settings: Settings): Promise<(Manifest | Unreadable)[]> {
+export function backupsAt(settings: Settings): Promise<(BackupManifest | Unreadable)[]> {
   return withArchive(settings, listBackups);
 }
 
@@ -26,9 +26,9 @@ async function withArchive<Result>(settings: Settings, work: (archive: Archive) 
 }
 
 /** A server's backups: those that the operator asks for, and those of the schedule. */
-export function serveBackups(services: Services, closers: Closers): Backups {
-  const { settings, tiers, log } = services;
-  const options: BackupOptions = { exportTier: (file, signal) => exportTable(tiers, file, signal) };
+export function serveBackups(context: OperatorContext, closers: Closers): Backups {
+  const { settings, clickhouse, log } = context;
+  const options: BackupOptions = { exportTier: (file, signal) => exportTable(clickhouse, file, signal) };
   const logged = <Report extends BackupReport | undefined>(report: Report): Report => {
     if (report) log.info({ backup: report.id, new_bytes: report.new_bytes }, 'A backup was taken.');
     for (const warning of report?.warnings ?? []) log.warn(warning);
@@ -37,7 +37,7 @@ export function serveBackups(services: Services, closers: Closers): Backups {
   const hours = settings.backupHours;
   if (hours) {
     repeat(closers, log, Math.min(DUE_CHECK_SECONDS, hours * 3600), (signal) =>
-      asOperator(services, signal, (call) => backUpIfDue(services, options, hours, call)).then(logged),
+      asOperator(context, signal, (call) => backUpIfDue(context, options, hours, call)).then(logged),
     );
   }
 
@@ -45,7 +45,7 @@ export function serveBackups(services: Services, closers: Closers): Backups {
   const closing = new AbortController();
   // Backups may have been taken by an earlier release, or deleted by hand.
   let running: Promise<unknown> | undefined = settings.backupUrl
-    ? withArchive(settings, (archive) => noteBackups(services, archive)).catch((error: unknown) =>
+    ? withArchive(settings, (archive) => noteBackups(context, archive)).catch((error: unknown) =>
         log.warn({ err: error }, 'The backups could not be listed.'),
       )
     : undefined;
@@ -56,10 +56,10 @@ export function serveBackups(services: Services, closers: Closers): Backups {
   return {
     list: () => backupsAt(settings),
     take() {
-      const backup = asOperator(services, closing.signal, (call) => backUp(services, options, call)).then(logged);
+      const backup = asOperator(context, closing.signal, (call) => backUp(context, options, call)).then(logged);
       running = Promise.allSettled([running, backup]).then(() => {});
       return backup;
     },
-    handOver: (request, signal) => handOver(services, request, signal),
+    handOver: (request, signal) => handOver(context, request, signal),
   };
 }

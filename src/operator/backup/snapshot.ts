@@ -1,4 +1,4 @@
-import { canBeShared } from '../../catalog/reference/schemas.ts';
+import { canBeReference } from '../../catalog/reference/schemas.ts';
 import { type CatalogEntry, readOperatorTables } from '../../registry/iceberg-catalog.ts';
 import type { Db, Tables } from '../../registry/tables.ts';
 
@@ -16,22 +16,22 @@ export const SNAPSHOT_TABLES = [
   'arrivals',
 ] as const;
 
-export type Snapshot = { [Name in (typeof SNAPSHOT_TABLES)[number]]: Tables[Name][] } & {
+export type RegistryCopy = { [Name in (typeof SNAPSHOT_TABLES)[number]]: Tables[Name][] } & {
   reference_tables: CatalogEntry[];
 };
 
 /** The registry at one instant. Nothing slow happens in the transaction, because on SQLite all calls wait for it. */
-export function readSnapshot(db: Db): Promise<Snapshot> {
+export function readSnapshot(db: Db): Promise<RegistryCopy> {
   const transaction = db.transaction().setIsolationLevel('repeatable read');
   return transaction.execute(async (tx) => {
     const tables: Record<string, object[]> = {};
     for (const name of SNAPSHOT_TABLES) tables[name] = await tx.selectFrom(name).selectAll().execute();
-    return { ...tables, reference_tables: await readReferenceTables(tx) } as Snapshot;
+    return { ...tables, reference_tables: await readReferenceTables(tx) } as RegistryCopy;
   });
 }
 
 export async function readReferenceTables(db: Db): Promise<CatalogEntry[]> {
-  return (await readOperatorTables(db)).filter(({ namespace }) => canBeShared(namespace));
+  return (await readOperatorTables(db)).filter(({ namespace }) => canBeReference(namespace));
 }
 
 /** Tenants do not count, since any call makes one. */

@@ -1,3 +1,4 @@
+import type { TierTable } from '../../clickhouse/tables.ts';
 import type { TableFile } from '../../clickhouse/transfer.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
@@ -5,71 +6,80 @@ import { newId } from '../../common/ids.ts';
 import { VERSION } from '../../common/version.ts';
 import { isLeaseLive } from '../../registry/leases.ts';
 import { settleMeta, stampMeta } from '../../registry/meta.ts';
-import type { Services } from '../../services.ts';
-import type { TierTable } from '../../tiers/writer.ts';
+import type { OperatorContext } from '../context.ts';
 import { auditRecords } from '../migrate/audit.ts';
-import type { Progress } from '../migrate/files.ts';
+import type { CopyProgress } from '../migrate/files.ts';
 import { type Archive, openArchive } from './archive.ts';
 import { Blobs } from './blobs.ts';
 import { captureFiles } from './files.ts';
-import { type Entry, FORMATS, type Manifest } from './format.ts';
+import { type BackupManifest, type Entry, FORMATS } from './format.ts';
 import { noteBackups } from './known.ts';
 import { listBackups, newBackupId, ofInstall, writeManifest } from './manifests.ts';
 import { prune } from './prune.ts';
 import { isEmpty } from './snapshot.ts';
 import { takeTurn } from './turn.ts';
 
-export type BackupReport = Manifest & { new_objects: number; new_bytes: number; pruned: string[]; warnings: string[] };
+export type BackupReport = BackupManifest & {
+  new_objects: number;
+  new_bytes: number;
+  pruned: string[];
+  warnings: string[];
+};
 
 export interface BackupOptions {
   /** Writes a tier table to a file. Only the data folder's owner can open embedded ClickHouse. */
   exportTier(file: TableFile, signal: AbortSignal): Promise<void>;
-  progress?: Progress;
+  progress?: CopyProgress;
 }
 
-const SILENT: Progress = { start: () => {}, advance: () => {} };
+const SILENT: CopyProgress = { start: () => {}, advance: () => {} };
 
 /** Takes a backup, and prunes. The lease of `call` keeps the sweep from the files. */
-export async function backUp(services: Services, options: BackupOptions, call: Call): Promise<BackupReport> {
-  const archive = await openArchive(services.settings, { add: call.defer });
-  if (await takeTurn(services, call)) return take(services, archive, options, call);
+export async function backUp(context: OperatorContext, options: BackupOptions, call: Call): Promise<BackupReport> {
+  const archive = await openArchive(context.settings, { add: call.defer });
+  if (await takeTurn(context, call)) return take(context, archive, options, call);
   const hint = 'Wait for it. If its process was killed, the next can start within a minute.';
   throw new CisternError('conflict', 'Another backup of this install is running.', hint);
 }
 
 /** The same, unless the install has a backup younger than `hours`, is taking one, or has nothing to keep. */
 export async function backUpIfDue(
-  services: Services,
+  context: OperatorContext,
   options: BackupOptions,
   hours: number,
   call: Call,
 ): Promise<BackupReport | undefined> {
-  const { db } = services.registry;
-  const archive = await openArchive(services.settings, { add: call.defer });
+  const { db } = context.registry;
+  const archive = await openArchive(context.settings, { add: call.defer });
   const isDue = async (): Promise<boolean> => {
-    const [latest] = ofInstall(await listBackups(archive), await installIdOf(services));
+    const [latest] = ofInstall(await listBackups(archive), await installIdOf(context));
     if (latest) return Date.now() - Date.parse(latest.created_at) >= hours * 3_600_000;
     // The empty install that awaits a restore must not supply the newest backup.
     return !(await isEmpty(db));
   };
   // Asked again, because another replica may have finished one in between.
-  const goes = (await isDue()) && (await takeTurn(services, call)) && (await isDue());
-  return goes ? take(services, archive, options, call) : undefined;
+  const goes = (await isDue()) && (await takeTurn(context, call)) && (await isDue());
+  return goes ? take(context, archive, options, call) : undefined;
 }
 
-function installIdOf({ registry }: Services): Promise<string> {
+function installIdOf({ registry }: OperatorContext): Promise<string> {
   return settleMeta(registry.db, 'install_id', newId());
 }
 
-async function take(services: Services, archive: Archive, options: BackupOptions, call: Call): Promise<BackupReport> {
-  const { registry, store, workers, settings } = services;
+async function take(
+  context: OperatorContext,
+  archive: Archive,
+  options: BackupOptions,
+  call: Call,
+): Promise<BackupReport> {
+  const { registry, store, workers, settings } = context;
   const { signal } = call;
-  const installId = await installIdOf(services);
+  const installId = await installIdOf(context);
   const blobs = new Blobs(archive, installId, await workers.stagingFolder(call), signal);
   const [previous] = ofInstall(await listBackups(archive), installId);
   const earlier = await blobs.survey(previous);
 
-  const { snapshot, files, readAt } = await captureFiles(services, blobs, earlier, options.progress ?? SILENT, signal);
+  const { snapshot, files, readAt } = await captureFiles(context, blobs, earlier, options.progress ?? SILENT, signal);
   const entries: Entry[] = [...files];
   for (const [table, rows] of Object.entries({ ...snapshot, audit: auditRecords(registry.db) })) {
     entries.push({ kind: 'rows', table, ...(await blobs.putLines(rows)) });
@@ -84,7 +94,7 @@ async function take(services: Services, archive: Archive, options: BackupOptions
     entries.push({ kind: 'tier', tenant_id: id, table, ...blob });
   }
 
-  const manifest: Manifest = {
+  const manifest: BackupManifest = {
     id: newBackupId(readAt),
     created_at: readAt.toISOString(),
     cistern_version: VERSION,
@@ -106,8 +116,8 @@ async function take(services: Services, archive: Archive, options: BackupOptions
   await blobs.withSpare((spare) => writeManifest(archive, manifest, spare, signal));
   await stampMeta(registry.db, 'backup_at');
   // Before pruning too, which may fail.
-  await noteBackups(services, archive);
+  await noteBackups(context, archive);
   const pruning = await prune(archive, blobs, { installId, newest: manifest.id, keep: settings.backupKeep });
-  if (pruning.pruned.length > 0) await noteBackups(services, archive);
+  if (pruning.pruned.length > 0) await noteBackups(context, archive);
   return { ...manifest, ...blobs.added, ...pruning };
 }

@@ -5,15 +5,15 @@ import pMap from 'p-map';
 import { Closers } from '../../common/closers.ts';
 import { CisternError } from '../../common/errors.ts';
 import type { Settings } from '../../settings/settings.ts';
-import type { Progress } from '../migrate/files.ts';
+import type { CopyProgress } from '../migrate/files.ts';
 import { type Archive, openArchive } from './archive.ts';
 import { Blobs, PARALLEL_FILES } from './blobs.ts';
-import type { Entry, Manifest } from './format.ts';
+import type { BackupManifest, Entry } from './format.ts';
 import { backupIds, readManifest } from './manifests.ts';
 
 export interface Verified {
   archive: Archive;
-  manifest: Manifest;
+  manifest: BackupManifest;
   entries: Entry[];
 }
 
@@ -21,7 +21,7 @@ export interface Verified {
 export async function withVerified<Result>(
   settings: Settings,
   id: string | undefined,
-  progress: Progress,
+  progress: CopyProgress,
   signal: AbortSignal,
   work: (backup: Verified) => Promise<Result>,
 ): Promise<Result> {

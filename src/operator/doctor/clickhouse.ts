@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { TIER_MIGRATIONS } from '../../../migrations/clickhouse/index.ts';
 import { COLD_POLICY } from '../../clickhouse/cold.ts';
 import { ask, hasRoom, loadTables } from '../../clickhouse/condition.ts';
-import { EmbeddedClickhouse } from '../../clickhouse/embedded/driver.ts';
+import { EmbeddedDriver } from '../../clickhouse/embedded/driver.ts';
 import { identifier, literal } from '../../clickhouse/sql.ts';
 import { CisternError, messageOf } from '../../common/errors.ts';
 import { folderLayout } from '../../folder/layout.ts';
@@ -53,10 +53,10 @@ async function tryEmbedded({ settings: { dataDir }, closers }: Examination): Pro
     folder = await scratchFolder(tmpdir(), closers);
   }
   try {
-    const clickhouse = await EmbeddedClickhouse.open(folder);
-    closers.add(() => clickhouse.close());
-    await loadTables(clickhouse);
-    return ok(`Embedded ClickHouse ${await ask(clickhouse, 'SELECT version()')} starts and loads its tables.`);
+    const driver = await EmbeddedDriver.open(folder);
+    closers.add(() => driver.close());
+    await loadTables(driver);
+    return ok(`Embedded ClickHouse ${await ask(driver, 'SELECT version()')} starts and loads its tables.`);
   } catch (error) {
     if (!(error instanceof CisternError)) throw error;
     return { status: 'warning', message: error.message, hint: error.hint };
@@ -68,7 +68,10 @@ async function askOwner(dataDir: string): Promise<Finding> {
   if (!owner)
     return { status: 'warning', message: 'Another process is starting on the data folder.', hint: 'Run this again.' };
   const reply = await fetch(`${owner.url}/ready`, { signal: AbortSignal.timeout(PATIENCE_SECONDS * 1000) });
-  const { checks, causes } = (await reply.json()) as { checks?: { tiers?: boolean }; causes?: { tiers?: string } };
+  const { checks, causes } = (await reply.json()) as {
+    checks?: { tiers?: boolean };
+    causes?: { tiers?: string };
+  };
   if (checks?.tiers) return ok("The running server's embedded ClickHouse has loaded its tables.");
   return failed(
     causes?.tiers ?? 'The running server does not say how its tiers are.',
@@ -78,24 +81,24 @@ async function askOwner(dataDir: string): Promise<Finding> {
 
 /** Creates and migrates nothing. */
 async function tryServer(url: string, { settings, closers }: Examination): Promise<Finding> {
-  const { ServerClickhouse } = await import('../../clickhouse/server/driver.ts');
-  const clickhouse = ServerClickhouse.outside(url, PATIENCE_SECONDS);
-  closers.add(() => clickhouse.close());
-  const name = `ClickHouse ${await ask(clickhouse, 'SELECT version()')} at ${new URL(url).origin}`;
+  const { ServerDriver } = await import('../../clickhouse/server/driver.ts');
+  const driver = ServerDriver.outside(url, PATIENCE_SECONDS);
+  closers.add(() => driver.close());
+  const name = `ClickHouse ${await ask(driver, 'SELECT version()')} at ${new URL(url).origin}`;
   const policy = `SELECT 1 FROM system.storage_policies WHERE policy_name = ${literal(COLD_POLICY)}`;
-  if (settings.coldAfterDays && !(await ask(clickhouse, policy))) {
+  if (settings.coldAfterDays && !(await ask(driver, policy))) {
     return failed(
       `${name} has no storage policy "${COLD_POLICY}".`,
       'Give it deploy/clickhouse/cold.xml, or unset CISTERN_COLD_AFTER_DAYS.',
     );
   }
-  if (!(await hasRoom(clickhouse))) return failed(`The disk of ${name} is full.`, 'Give it more room.');
-  const versions = `${identifier(clickhouse.database)}.schema_versions`;
-  if ((await ask(clickhouse, `EXISTS TABLE ${versions}`)) === '0') {
+  if (!(await hasRoom(driver))) return failed(`The disk of ${name} is full.`, 'Give it more room.');
+  const versions = `${identifier(driver.database)}.schema_versions`;
+  if ((await ask(driver, `EXISTS TABLE ${versions}`)) === '0') {
     return ok(`${name} has no tier tables. Their first use lays them out.`);
   }
-  await loadTables(clickhouse);
-  const found = Number(await ask(clickhouse, `SELECT max(version) FROM ${versions}`));
+  await loadTables(driver);
+  const found = Number(await ask(driver, `SELECT max(version) FROM ${versions}`));
   const message = `${name} has tier tables of schema version ${found}.`;
   if (found <= TIER_MIGRATIONS.length) return ok(message);
   return failed(message, `Upgrade Cistern: this release reads only up to version ${TIER_MIGRATIONS.length}.`);

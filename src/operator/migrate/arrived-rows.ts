@@ -1,9 +1,9 @@
 import { createHmac } from 'node:crypto';
+import type { TierTable } from '../../clickhouse/tables.ts';
 import type { ArrivedRows } from '../../clickhouse/transfer.ts';
 import { newId } from '../../common/ids.ts';
 import { readArrivals, recordArrival } from '../../registry/arrivals.ts';
 import type { Db } from '../../registry/tables.ts';
-import type { TierTable } from '../../tiers/writer.ts';
 import type { ErasedAt } from './erased-users.ts';
 import type { TenantPlan } from './plan.ts';
 

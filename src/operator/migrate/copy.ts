@@ -3,9 +3,9 @@ import { listNames } from '../../common/text.ts';
 import { NO_TENANT, recordArrival } from '../../registry/arrivals.ts';
 import { upgradeLineage } from '../../registry/lineage-upgrade.ts';
 import { type Db, inBatches } from '../../registry/tables.ts';
-import type { Services } from '../../services.ts';
+import type { OperatorContext } from '../context.ts';
 import { copyDataset } from './datasets.ts';
-import type { Copy, Install, Progress } from './files.ts';
+import type { Copy, CopyProgress, Install } from './files.ts';
 import { copyAuditKeys, copyPaperwork } from './paperwork.ts';
 import { DATASET_ITEM, planCopy, type TenantPlan } from './plan.ts';
 import { copyReferences, planReferences } from './reference.ts';
@@ -27,8 +27,8 @@ export interface CopyReport {
 /** Copies every tenant's data. It can be run again: that doubles nothing, and revives nothing that the target erased. */
 export async function copyInstall(
   source: Install & TierFiles,
-  target: Services,
-  progress: Progress,
+  target: OperatorContext,
+  progress: CopyProgress,
   call: Call,
 ): Promise<CopyReport> {
   const { db } = target.registry;

@@ -4,8 +4,8 @@ import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { newId } from '../../common/ids.ts';
 import type { Db } from '../../registry/tables.ts';
-import type { Services } from '../../services.ts';
 import type { Store } from '../../store/store.ts';
+import type { OperatorContext } from '../context.ts';
 
 const PARALLEL_FILES = 4;
 
@@ -16,15 +16,15 @@ export interface Install {
   store: Pick<Store, 'list' | 'uri'> & { copyTo(key: string, path: string): Promise<void> };
 }
 
-export interface Progress {
+export interface CopyProgress {
   start(totalBytes: number): void;
   advance(bytes: number, label: string): void;
 }
 
 export interface Copy {
   source: Install;
-  target: Services;
-  progress: Progress;
+  target: OperatorContext;
+  progress: CopyProgress;
   call: Call;
   staging: string;
 }

@@ -2,18 +2,19 @@
  * A copy keeps its tenants' ids, and those are all that keeps rows apart in ClickHouse. So two installs of one origin
  * must never share a database: each would see the other's rows, and bring back what the other erased.
  */
+
 import { existsSync } from 'node:fs';
-import type { Clickhouse } from '../../clickhouse/driver.ts';
-import { EmbeddedClickhouse } from '../../clickhouse/embedded/driver.ts';
+import type { Driver } from '../../clickhouse/driver.ts';
+import { EmbeddedDriver } from '../../clickhouse/embedded/driver.ts';
 import { explain } from '../../clickhouse/errors.ts';
 import { identifier, literal } from '../../clickhouse/sql.ts';
+import { TIER_TABLES } from '../../clickhouse/tables.ts';
 import { Closers } from '../../common/closers.ts';
 import { CisternError } from '../../common/errors.ts';
 import { newId } from '../../common/ids.ts';
 import { folderLayout } from '../../folder/layout.ts';
 import { readMeta } from '../../registry/meta.ts';
 import type { Settings } from '../../settings/settings.ts';
-import { TIER_TABLES } from '../../tiers/writer.ts';
 import { peekRegistry } from '../doctor/registry.ts';
 
 export interface TierUse {
@@ -60,14 +61,14 @@ export async function refuseForeignTiers(
 
 /** Creates nothing. */
 async function readUse(settings: Settings, closers: Closers): Promise<TierUse | undefined> {
-  const clickhouse = await connect(settings);
-  if (!clickhouse) return undefined;
-  closers.add(() => clickhouse.close());
+  const driver = await connect(settings);
+  if (!driver) return undefined;
+  closers.add(() => driver.close());
   const ask = async (sql: string): Promise<string[]> =>
-    (await clickhouse.run({ id: newId(), sql, settings: {} }, 'TSV')).split('\n').filter(Boolean);
-  const tables = await ask(`SELECT name FROM system.tables WHERE database = ${literal(clickhouse.database)}`);
+    (await driver.run({ id: newId(), sql, settings: {} }, 'TSV')).split('\n').filter(Boolean);
+  const tables = await ask(`SELECT name FROM system.tables WHERE database = ${literal(driver.database)}`);
   if (!tables.includes('schema_versions')) return undefined;
-  const database = identifier(clickhouse.database);
+  const database = identifier(driver.database);
   const [owner] = tables.includes('install') ? await ask(`SELECT id FROM ${database}.install ORDER BY since`) : [];
   const tenants = TIER_TABLES.filter((table) => tables.includes(table)).map((table) =>
     ask(`SELECT DISTINCT tenant FROM ${database}.${table}`),
@@ -75,9 +76,9 @@ async function readUse(settings: Settings, closers: Closers): Promise<TierUse | 
   return { owner, tenants: (await Promise.all(tenants)).flat() };
 }
 
-async function connect({ clickhouseUrl, queryTimeoutSeconds, dataDir }: Settings): Promise<Clickhouse | undefined> {
+async function connect({ clickhouseUrl, queryTimeoutSeconds, dataDir }: Settings): Promise<Driver | undefined> {
   const folder = folderLayout(dataDir).tiers;
-  if (!clickhouseUrl) return existsSync(folder) ? EmbeddedClickhouse.open(folder) : undefined;
-  const { ServerClickhouse } = await import('../../clickhouse/server/driver.ts');
-  return ServerClickhouse.outside(clickhouseUrl, queryTimeoutSeconds);
+  if (!clickhouseUrl) return existsSync(folder) ? EmbeddedDriver.open(folder) : undefined;
+  const { ServerDriver } = await import('../../clickhouse/server/driver.ts');
+  return ServerDriver.outside(clickhouseUrl, queryTimeoutSeconds);
 }

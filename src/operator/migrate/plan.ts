@@ -3,7 +3,7 @@ import { listNames } from '../../common/text.ts';
 import { readArrivals } from '../../registry/arrivals.ts';
 import type { Db, Tables } from '../../registry/tables.ts';
 import { findVersion } from '../../registry/versions.ts';
-import type { Services } from '../../services.ts';
+import type { OperatorContext } from '../context.ts';
 import { findUnrecorded, NOTHING_UNRECORDED, type Unrecorded } from './unrecorded.ts';
 
 type DatasetRow = Tables['datasets'];
@@ -29,8 +29,8 @@ export interface TenantPlan {
 }
 
 /** Says what is left to copy. It refuses, before anything is written, what would overwrite work in the target. */
-export async function planCopy(source: Db, services: Services): Promise<TenantPlan[]> {
-  const target = services.registry.db;
+export async function planCopy(source: Db, context: OperatorContext): Promise<TenantPlan[]> {
+  const target = context.registry.db;
   const plans: TenantPlan[] = [];
   const clashes: string[] = [];
   for (const tenant of await source.selectFrom('tenants').selectAll().orderBy('name').execute()) {
@@ -38,7 +38,7 @@ export async function planCopy(source: Db, services: Services): Promise<TenantPl
     const id = known?.id ?? tenant.id;
     const [offered, held] = [await datasetsOf(source, tenant.id), await datasetsOf(target, id)];
     const unrecorded = known
-      ? await findUnrecorded(source, services, { from: tenant.id, to: id }, offered, held)
+      ? await findUnrecorded(source, context, { from: tenant.id, to: id }, offered, held)
       : NOTHING_UNRECORDED;
     const plan: TenantPlan = {
       source: tenant,

@@ -1,4 +1,4 @@
-import { canBeShared, fullName } from '../../catalog/reference/schemas.ts';
+import { canBeReference, fullName } from '../../catalog/reference/schemas.ts';
 import { sha256 } from '../../common/ids.ts';
 import { rehome } from '../../datasets/reference/rehome.ts';
 import { NO_TENANT, readArrivals, recordArrival } from '../../registry/arrivals.ts';
@@ -21,7 +21,7 @@ export async function planReferences(source: Install, target: Db): Promise<Refer
   const arrived = await readArrivals(target, NO_TENANT, ITEM);
   const present = new Set((await readOperatorTables(target)).map(fullName));
   const [plan, staying] = [{ tables: [], files: [], warnings: [] } as ReferencePlan, [] as CatalogEntry[]];
-  for (const entry of (await readOperatorTables(source.db)).filter(({ namespace }) => canBeShared(namespace))) {
+  for (const entry of (await readOperatorTables(source.db)).filter(({ namespace }) => canBeReference(namespace))) {
     const name = fullName(entry);
     if (arrived.has(itemOf(source, entry))) staying.push(entry);
     else if (present.has(name))

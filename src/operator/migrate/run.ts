@@ -8,16 +8,20 @@ import { newId } from '../../common/ids.ts';
 import { folderLayout } from '../../folder/layout.ts';
 import { claimFolder } from '../../folder/ownership.ts';
 import { settleMeta } from '../../registry/meta.ts';
-import type { Services } from '../../services.ts';
 import type { Settings } from '../../settings/settings.ts';
+import type { OperatorContext } from '../context.ts';
 import { operate } from '../open.ts';
 import { type CopyReport, copyInstall } from './copy.ts';
-import type { Install, Progress } from './files.ts';
+import type { CopyProgress, Install } from './files.ts';
 import { refuseForeignTiers } from './foreign-tiers.ts';
 import type { TierFiles } from './tiers.ts';
 
 /** Copies the install in the data folder to the store and the registry that the settings name. The folder keeps its data. */
-export async function migrateFolder(settings: Settings, progress: Progress, signal: AbortSignal): Promise<CopyReport> {
+export async function migrateFolder(
+  settings: Settings,
+  progress: CopyProgress,
+  signal: AbortSignal,
+): Promise<CopyReport> {
   const { dataDir, storeUrl, registryUrl } = settings;
   if (!storeUrl || !registryUrl) {
     const hint = 'Set CISTERN_STORE_URL and CISTERN_REGISTRY_URL as the new server will have them.';
@@ -38,7 +42,7 @@ export async function migrateFolder(settings: Settings, progress: Progress, sign
     clickhouseUrl: undefined,
     coldAfterDays: undefined,
   };
-  const move = async (source: Services): Promise<CopyReport> => {
+  const move = async (source: OperatorContext): Promise<CopyReport> => {
     const id = await settleMeta(source.registry.db, 'install_id', newId());
     if (settings.clickhouseUrl) await checkTiers(source, id, settings, signal);
     return operate(settings, signal, (target, call) =>
@@ -49,16 +53,21 @@ export async function migrateFolder(settings: Settings, progress: Progress, sign
 }
 
 /** A folder whose server used this ClickHouse has no rows to bring, and its tables simply pass to the target. */
-async function checkTiers(source: Services, sourceId: string, target: Settings, signal: AbortSignal): Promise<void> {
+async function checkTiers(
+  source: OperatorContext,
+  sourceId: string,
+  target: Settings,
+  signal: AbortSignal,
+): Promise<void> {
   const keys = (await source.registry.db.selectFrom('tenants').select('id').execute()).map(tenantKey);
-  const bringsRows = await source.tiers.inUse();
+  const bringsRows = await source.clickhouse.inUse();
   await refuseForeignTiers(target, signal, ({ owner, tenants }, targetId) => {
     if (owner !== undefined && owner !== targetId) return owner !== sourceId;
     return bringsRows && tenants.some((key) => keys.includes(key));
   });
 }
 
-function asInstall({ registry, store }: Services, id: string, call: Call): Install {
+function asInstall({ registry, store }: OperatorContext, id: string, call: Call): Install {
   const copyTo = async (key: string, path: string): Promise<void> => {
     const [original = ''] = await store.localPaths([key], call);
     await copyFile(original, path, constants.COPYFILE_FICLONE);
@@ -66,13 +75,13 @@ function asInstall({ registry, store }: Services, id: string, call: Call): Insta
   return { id, db: registry.db, store: { list: (prefix) => store.list(prefix), uri: (key) => store.uri(key), copyTo } };
 }
 
-function tierFiles({ tiers }: Services, { clickhouseUrl }: Settings, call: Call): TierFiles {
+function tierFiles({ clickhouse }: OperatorContext, { clickhouseUrl }: Settings, call: Call): TierFiles {
   return {
     // Without a server, both are the folder's engine, which only one of them can open.
-    destination: clickhouseUrl ? undefined : tiers,
+    destination: clickhouseUrl ? undefined : clickhouse,
     async writeTier(file, twinId) {
-      if (!(await tiers.inUse()) || (!clickhouseUrl && twinId === file.tenant.id)) return false;
-      await exportTable(tiers, file, call.signal);
+      if (!(await clickhouse.inUse()) || (!clickhouseUrl && twinId === file.tenant.id)) return false;
+      await exportTable(clickhouse, file, call.signal);
       return true;
     },
   };

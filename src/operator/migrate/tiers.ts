@@ -1,11 +1,11 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { SUPERSEDE_SHARED_KEYS } from '../../../migrations/clickhouse/0002-fact-keys.ts';
-import type { Tiers } from '../../clickhouse/clickhouse.ts';
+import type { Clickhouse } from '../../clickhouse/clickhouse.ts';
+import type { TierTable } from '../../clickhouse/tables.ts';
 import { type Imported, importTable, type TableFile } from '../../clickhouse/transfer.ts';
 import { newId } from '../../common/ids.ts';
 import { readTierMarks } from '../../registry/tier-tables.ts';
-import type { TierTable } from '../../tiers/writer.ts';
 import { readArrivedRows } from './arrived-rows.ts';
 import { readErasedUsers } from './erased-users.ts';
 import type { Copy } from './files.ts';
@@ -15,13 +15,13 @@ export interface TierFiles {
   /** Writes one of the source's tables to the file, unless there is nothing to bring to the tenant `twinId`. */
   writeTier(file: TableFile, twinId: string): Promise<boolean>;
   /** Where the rows go, if not to the target's own tiers. */
-  destination?: Tiers;
+  destination?: Clickhouse;
 }
 
 /** Copies each tenant's tier rows, once the target knows every tenant. */
 export async function copyTiers(
   copy: Copy,
-  { writeTier, destination = copy.target.tiers }: TierFiles,
+  { writeTier, destination = copy.target.clickhouse }: TierFiles,
   plans: TenantPlan[],
 ): Promise<Imported> {
   const { source, target, call, staging } = copy;

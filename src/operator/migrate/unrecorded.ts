@@ -6,7 +6,7 @@
 import { readArrival } from '../../registry/arrivals.ts';
 import type { Db, Tables } from '../../registry/tables.ts';
 import { readTierMarks } from '../../registry/tier-tables.ts';
-import type { Services } from '../../services.ts';
+import type { OperatorContext } from '../context.ts';
 
 type DatasetRow = Tables['datasets'];
 
@@ -24,7 +24,7 @@ export const NOTHING_UNRECORDED: Unrecorded = { erasedAt: { datasets: 0, tiers: 
 
 export async function findUnrecorded(
   source: Db,
-  { registry: { db }, audit }: Services,
+  { registry: { db }, audit }: OperatorContext,
   tenant: { from: string; to: string },
   offered: DatasetRow[],
   held: DatasetRow[],

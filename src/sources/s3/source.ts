@@ -5,9 +5,9 @@ import pMap from 'p-map';
 import { type Call, onAbort } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { shorten } from '../../common/text.ts';
-import type { Services } from '../../services.ts';
 import type { Bucket } from '../../store/s3/bucket.ts';
 import { asFolder, parseS3Uri, type S3Location } from '../../store/s3/location.ts';
+import type { SourceContext } from '../context.ts';
 import { checkUploadSize } from '../upload/uploads.ts';
 import { SourcePolicy } from './policy.ts';
 
@@ -19,14 +19,14 @@ const MARKER = /(^|\/)[_.]|_\$folder\$$/;
 /** Such a table's folder also holds rows that were deleted or replaced. */
 const TABLE_LOG = /(^|\/)(_delta_log|\.hoodie)\/|\.metadata\.json$/;
 
-interface Selection {
+interface Listing {
   keys: string[];
   warnings: string[];
 }
 
 /** Copies a Parquet file, or those below a prefix in the order of their keys. They may change, so none is cached. */
 export async function fetchParquet(
-  { settings, workers }: Services,
+  { settings, workers }: SourceContext,
   uri: string,
   call: Call,
 ): Promise<{ paths: string[]; warnings: string[] }> {
@@ -69,7 +69,7 @@ async function openBucket(name: string, endpoint: string | undefined, call: Call
   return new Bucket(client, name);
 }
 
-async function selectFiles(bucket: Bucket, prefix: S3Location, policy: SourcePolicy, call: Call): Promise<Selection> {
+async function selectFiles(bucket: Bucket, prefix: S3Location, policy: SourcePolicy, call: Call): Promise<Listing> {
   const names: string[] = [];
   const skipped: string[] = [];
   for await (const { key } of bucket.list(prefix.key, call.signal)) {

@@ -5,6 +5,7 @@ import { CisternError } from '../../common/errors.ts';
 import type { Settings } from '../../settings/settings.ts';
 import { explainFullDisk } from '../../store/full-disk.ts';
 import type { Download, Store } from '../../store/store.ts';
+import { sizesOf } from '../../store/upload-keys.ts';
 
 /** The most that S3 takes in one PUT. */
 const MAX_PUT_BYTES = 5 * 2 ** 30;
@@ -13,24 +14,9 @@ const LINK_BUDGET_BYTES = 24_000;
 /** What a part's link takes beyond the whole file's, with room for a signature that is escaped differently. */
 const LINK_MARGIN_BYTES = 50;
 
-/** A presigned PUT cannot limit its body, so an upload's key keeps its sizes for when the file is used. */
-export interface UploadSizes {
-  statedBytes?: number;
-  partBytes?: number;
-}
-
-interface Part {
+interface UploadPart {
   key: string;
   sizeBytes: number;
-}
-
-export function uploadName(id: string, { statedBytes, partBytes }: UploadSizes): string {
-  return [id, statedBytes, partBytes].filter((field) => field !== undefined).join('.');
-}
-
-export function sizesOf(key: string): UploadSizes {
-  const [, stated, part] = /\.(\d+)(?:\.(\d+))?$/.exec(key) ?? [];
-  return { statedBytes: stated ? Number(stated) : undefined, partBytes: part ? Number(part) : undefined };
 }
 
 /** Parts grow past the setting when their links would not fit in a reply. */
@@ -46,7 +32,7 @@ export function choosePartBytes({ uploadPartMb, storeUrl }: Settings, sizeBytes:
 }
 
 /** Each part is an object of its own, whose key starts with the upload's. */
-export function partsOf(key: string): Part[] {
+export function partsOf(key: string): UploadPart[] {
   const { statedBytes, partBytes } = sizesOf(key);
   if (!statedBytes || !partBytes) return [];
   return Array.from({ length: Math.ceil(statedBytes / partBytes) }, (_, index) => ({
@@ -81,7 +67,7 @@ export async function joinParts(
   return path;
 }
 
-function checkPartSize({ sizeBytes }: Part, number: number, foundBytes: number | undefined): void {
+function checkPartSize({ sizeBytes }: UploadPart, number: number, foundBytes: number | undefined): void {
   if (foundBytes === sizeBytes) return;
   throw new CisternError(
     'bad_data',

@@ -5,13 +5,11 @@ import { newId } from '../../common/ids.ts';
 import { shorten } from '../../common/text.ts';
 import type { Db } from '../../registry/tables.ts';
 import { addTransfer, findUploadKey, removeTransfer } from '../../registry/transfers.ts';
-import type { Services } from '../../services.ts';
 import type { Settings } from '../../settings/settings.ts';
 import { KEYS } from '../../store/keys.ts';
-import { choosePartBytes, joinParts, partsOf, sizesOf, uploadName } from './parts.ts';
-
-/** How long a handle outlives its link, for an upload that began late and for settling an ambiguous file. */
-export const HANDLE_GRACE_MS = 24 * 3_600_000;
+import { HANDLE_GRACE_MS, sizesOf, uploadName } from '../../store/upload-keys.ts';
+import type { SourceContext } from '../context.ts';
+import { choosePartBytes, joinParts, partsOf } from './parts.ts';
 
 /** Where the page for a person's browser is served. */
 const UPLOAD_PAGE_PATH = '/upload/';
@@ -45,13 +43,17 @@ export function checkUploadSize({ maxUploadMb }: Settings, sizeBytes: number): v
   );
 }
 
-export async function startUpload(services: Services, sizeBytes: number | undefined, call: Call): Promise<UploadReply> {
-  const { settings, registry, links, storage } = services;
+export async function startUpload(
+  context: SourceContext,
+  sizeBytes: number | undefined,
+  call: Call,
+): Promise<UploadReply> {
+  const { settings, registry, links, storage } = context;
   checkUploadSize(settings, sizeBytes ?? 0);
   const id = newId();
   const keyFor = (partBytes?: number): string =>
     KEYS.upload(call.tenant.id, uploadName(id, { statedBytes: sizeBytes, partBytes }));
-  const linkTo = (key: string): Promise<string> => services.store.uploadUrl(key, settings.linkSeconds);
+  const linkTo = (key: string): Promise<string> => context.store.uploadUrl(key, settings.linkSeconds);
   const inParts = sizeBytes !== undefined && sizeBytes > settings.uploadPartMb * 2 ** 20;
   const partBytes = inParts ? choosePartBytes(settings, sizeBytes, (await linkTo(keyFor())).length) : undefined;
   const key = keyFor(partBytes);
@@ -80,15 +82,15 @@ export function uploadPagePath(tenantId: string, handle: string): string {
 }
 
 /** The store key of an upload whose handle has not ended. */
-export async function liveUploadKey({ registry }: Services, tenantId: string, handle: string): Promise<string> {
+export async function liveUploadKey({ registry }: SourceContext, tenantId: string, handle: string): Promise<string> {
   const key = /^\w+$/.test(handle) ? await findUploadKey(registry.db, tenantId, handle) : undefined;
   if (key === undefined) throw noSuchUpload(handle);
   return key;
 }
 
-export async function openUpload(services: Services, handle: string, call: Call): Promise<Upload> {
-  const { settings, store, workers } = services;
-  const findKey = (): Promise<string> => liveUploadKey(services, call.tenant.id, handle);
+export async function openUpload(context: SourceContext, handle: string, call: Call): Promise<Upload> {
+  const { settings, store, workers } = context;
+  const findKey = (): Promise<string> => liveUploadKey(context, call.tenant.id, handle);
   const key = await findKey();
   const target = { path: join(await workers.stagingFolder(call), 'upload'), signal: call.signal };
   const admit = (sizeBytes: number): void => {

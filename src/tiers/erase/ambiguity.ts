@@ -1,23 +1,23 @@
-import type { Tiers } from '../../clickhouse/clickhouse.ts';
+import type { Clickhouse } from '../../clickhouse/clickhouse.ts';
 import { tenantKey } from '../../clickhouse/sql.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { hashedEquals } from './delete.ts';
-import { KINDS, type Kind, type Selection, targetsOf } from './selection.ts';
+import { type ErasureRequest, erasedRowsOf, KINDS, type Kind } from './request.ts';
 
 /** Callers choose their own ids, so one can name several things. An erasure cannot be undone, and never guesses. */
-export async function checkUnambiguous(tiers: Tiers, selection: Selection, call: Call): Promise<void> {
-  const { id, kind, user_id: userId, session_id: sessionId } = selection;
+export async function checkUnambiguous(clickhouse: Clickhouse, request: ErasureRequest, call: Call): Promise<void> {
+  const { id, kind, user_id: userId, session_id: sessionId } = request;
   if (id === undefined && (sessionId === undefined || userId !== undefined)) return;
   const kinds: Kind[] = id === undefined ? ['record'] : kind ? [kind] : [...KINDS];
   const searches = kinds.flatMap((one) =>
-    targetsOf({ ...selection, kind: one }, hashedEquals).map(({ table, where }) => {
+    erasedRowsOf({ ...request, kind: one }, hashedEquals).map(({ table, where }) => {
       const owner = one === 'record' ? 'user_id AS owner, session_id AS chat' : "'' AS owner, '' AS chat";
       return `SELECT DISTINCT '${one}' AS sort, ${owner} FROM ${table} WHERE tenant = ${tenantKey(call.tenant)} AND ${where}`;
     }),
   );
   if (searches.length === 0) return;
-  const { rows } = await tiers.select<{ sort: Kind; users: number; sessions: number }>(
+  const { rows } = await clickhouse.select<{ sort: Kind; users: number; sessions: number }>(
     `SELECT sort, uniqExact(owner) AS users, uniqExact(chat) AS sessions FROM (${searches.join(' UNION ALL ')}) GROUP BY sort ORDER BY sort`,
     call,
   );

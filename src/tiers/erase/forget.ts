@@ -1,25 +1,26 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Tiers } from '../../clickhouse/clickhouse.ts';
+import type { Clickhouse } from '../../clickhouse/clickhouse.ts';
 import { literal, tenantKey } from '../../clickhouse/sql.ts';
 import type { Call } from '../../common/call.ts';
+import type { ErasureContext } from '../../datasets/context.ts';
 import { findRemains, type Remains } from '../../datasets/erasure/remains.ts';
 import { eraseTraces, type Finish, type Traces } from '../../datasets/erasure/traces.ts';
 import { forgetCopiesIn } from '../../registry/copies.ts';
 import { blankTierReply, changeReplies } from '../../registry/replies.ts';
 import { readTierMarks } from '../../registry/tier-tables.ts';
 import type { Topic } from '../../registry/turns.ts';
-import type { Services } from '../../services.ts';
+import type { TierContext } from '../context.ts';
 import { type Envelope, envelope } from '../envelope.ts';
 import { CONVERSATION } from '../scope.ts';
 import { eraseStrayVectors } from '../warm/embedding/tables.ts';
 import { checkUnambiguous } from './ambiguity.ts';
 import { deleteRows, hashedEquals } from './delete.ts';
-import { checkSelection, ERASABLE, type Selection, targetsOf } from './selection.ts';
+import { checkErasure, ERASABLE, type ErasureRequest, erasedRowsOf } from './request.ts';
 
 const DISK_POLL_MS = 100;
 const DISK_WAIT_MS = 15_000;
 
-export type ForgetReply = Envelope &
+export type ForgetMemoryReply = Envelope &
   Pick<Remains, 'tier_copies' | 'backups'> & { erased: Record<string, number>; derived_datasets: string[] };
 
 interface Deleted {
@@ -29,39 +30,43 @@ interface Deleted {
   bytesRead: number;
 }
 
-export async function forgetMemory(services: Services, selection: Selection, call: Call): Promise<ForgetReply> {
+export async function forgetMemory(
+  context: TierContext & ErasureContext,
+  request: ErasureRequest,
+  call: Call,
+): Promise<ForgetMemoryReply> {
   const startedAt = performance.now();
-  const { settings, tiers, registry } = services;
+  const { settings, clickhouse, registry } = context;
   const tenantId = call.tenant.id;
-  checkSelection(selection);
-  const inUse = await tiers.inUse();
+  checkErasure(request);
+  const inUse = await clickhouse.inUse();
   const deleted = inUse
-    ? await inTurns(services, topicsOf(selection), call, () => deleteSelected(tiers, selection, call))
+    ? await inTurns(context, topicsOf(request), call, () => deleteSelected(clickhouse, request, call))
     : { rows: [], rowsRead: 0, bytesRead: 0 };
-  const vectors = inUse ? await eraseStrayVectors(tiers, `tenant = ${tenantKey(call.tenant)}`) : [];
+  const vectors = inUse ? await eraseStrayVectors(clickhouse, `tenant = ${tenantKey(call.tenant)}`) : [];
   const rewritten = [...deleted.rows, ...vectors.map((table) => ({ table }))];
 
   // Also where nothing matched: a copy may hold events that have expired since, or an earlier call stopped here.
-  const traces = tracesOf(selection, tenantId);
+  const traces = tracesOf(request, tenantId);
   let finish: Finish | undefined;
   const reply = await registry.commit(uncancellable(call), async (tx) => {
-    if (traces.named && selection.domain) await forgetCopiesIn(tx, tenantId, traces.sources, selection.domain);
+    if (traces.named && request.domain) await forgetCopiesIn(tx, tenantId, traces.sources, request.domain);
     const marks = await readTierMarks(tx, tenantId);
     const since = Math.min(Date.now(), ...marks.map((mark) => mark.created_at));
     const remains = await findRemains(settings, tx, { sources: traces.sources, since }, call);
-    finish = await eraseTraces(services, tx, traces, call);
-    return keptReply(selection, deleted, remains, startedAt);
+    finish = await eraseTraces(context, tx, traces, call);
+    return keptReply(request, deleted, remains, startedAt);
   });
   const warnings = (await finish?.()) ?? [];
   // Last, because a query that the erasure has ended may have held a part.
-  if (rewritten.length > 0 && !(await oldPartsLeave(tiers, rewritten, call).catch(() => false))) {
+  if (rewritten.length > 0 && !(await oldPartsLeave(clickhouse, rewritten, call).catch(() => false))) {
     warnings.push('No query finds them now, but ClickHouse has yet to remove their old files.');
   }
-  return { ...reply, domain: selection.domain ?? CONVERSATION, insights: [...reply.insights, ...warnings] };
+  return { ...reply, domain: request.domain ?? CONVERSATION, insights: [...reply.insights, ...warnings] };
 }
 
 /** The writes that copy stored rows, or store one in two tables, and so must not straddle an erasure of them. */
-function topicsOf({ user_id: userId, session_id: sessionId, domain = CONVERSATION }: Selection): Topic[] {
+function topicsOf({ user_id: userId, session_id: sessionId, domain = CONVERSATION }: ErasureRequest): Topic[] {
   if (domain !== CONVERSATION) return [['cases']];
   return [
     ['facts', userId],
@@ -70,12 +75,12 @@ function topicsOf({ user_id: userId, session_id: sessionId, domain = CONVERSATIO
 }
 
 function inTurns<Result>(
-  services: Services,
+  context: TierContext & ErasureContext,
   [first, ...rest]: Topic[],
   call: Call,
   work: () => Promise<Result>,
 ): Promise<Result> {
-  return first ? services.tierTurns.take(call, first, () => inTurns(services, rest, call, work)) : work();
+  return first ? context.tierTurns.take(call, first, () => inTurns(context, rest, call, work)) : work();
 }
 
 /** ClickHouse finishes a deletion without its caller, so a cancel would only leave the exports and replies behind. */
@@ -83,27 +88,27 @@ function uncancellable(call: Call): Call {
   return { ...call, signal: new AbortController().signal };
 }
 
-async function deleteSelected(tiers: Tiers, selection: Selection, cancellable: Call): Promise<Deleted> {
-  await checkUnambiguous(tiers, selection, cancellable);
+async function deleteSelected(clickhouse: Clickhouse, request: ErasureRequest, cancellable: Call): Promise<Deleted> {
+  await checkUnambiguous(clickhouse, request, cancellable);
   cancellable.signal.throwIfAborted();
   const call = uncancellable(cancellable);
   const deleted: Deleted = { rows: [], rowsRead: 0, bytesRead: 0 };
-  for (const { table, where, replaces } of targetsOf(selection, hashedEquals)) {
+  for (const { table, where, replaces } of erasedRowsOf(request, hashedEquals)) {
     const own = `tenant = ${tenantKey(call.tenant)} AND ${where}`;
     const sql = `SELECT count() AS found FROM ${table}${replaces ? ' FINAL' : ''} WHERE ${own}`;
-    const { rows, rowsRead, bytesRead } = await tiers.select<{ found: number }>(sql, call);
+    const { rows, rowsRead, bytesRead } = await clickhouse.select<{ found: number }>(sql, call);
     deleted.rowsRead += rowsRead;
     deleted.bytesRead += bytesRead;
     if (!rows[0]?.found) continue;
-    await deleteRows(tiers, table, own, call);
+    await deleteRows(clickhouse, table, own, call);
     deleted.rows.push({ table, erased: rows[0].found });
   }
   return deleted;
 }
 
-function tracesOf(selection: Selection, tenantId: string): Traces {
-  const { domain, ...narrowing } = selection;
-  const names = targetsOf(selection, hashedEquals).map(({ name }) => name);
+function tracesOf(request: ErasureRequest, tenantId: string): Traces {
+  const { domain, ...narrowing } = request;
+  const names = erasedRowsOf(request, hashedEquals).map(({ name }) => name);
   const isWhole = domain !== undefined && Object.values(narrowing).every((value) => value === undefined);
   return {
     sources: names,
@@ -114,13 +119,18 @@ function tracesOf(selection: Selection, tenantId: string): Traces {
 }
 
 /** It is kept for a retry, so it holds nothing of what was selected. */
-function keptReply(selection: Selection, { rows, ...read }: Deleted, remains: Remains, startedAt: number): ForgetReply {
+function keptReply(
+  request: ErasureRequest,
+  { rows, ...read }: Deleted,
+  remains: Remains,
+  startedAt: number,
+): ForgetMemoryReply {
   const erased = Object.fromEntries(
     ERASABLE.map(({ table }) => [table, rows.find((row) => row.table === table)?.erased ?? 0]),
   );
   const total = rows.reduce((sum, row) => sum + row.erased, 0);
   const counts = rows.map((row) => `${row.erased} from ${row.table}`).join(', ');
-  const statements = targetsOf(selection, (column) => `${column} = ?`)
+  const statements = erasedRowsOf(request, (column) => `${column} = ?`)
     .filter(({ table }) => erased[table])
     .map(({ table, where }) => `ALTER TABLE ${table} DELETE WHERE tenant = ? AND ${where}`);
   const { insights, ...reply } = envelope({
@@ -140,13 +150,13 @@ function keptReply(selection: Selection, { rows, ...read }: Deleted, remains: Re
 }
 
 /** Waits for ClickHouse to remove the parts that the deletions replaced. False if a long query still holds one. */
-async function oldPartsLeave(tiers: Tiers, tables: { table: string }[], call: Call): Promise<boolean> {
+async function oldPartsLeave(clickhouse: Clickhouse, tables: { table: string }[], call: Call): Promise<boolean> {
   // Naming `_state` also lists the parts that are being removed.
   const sql = `SELECT concat(table, '/', name) AS part, _state FROM system.parts
     WHERE database = currentDatabase() AND NOT active
       AND table IN (${tables.map(({ table }) => literal(table)).join(', ')})`;
   const oldParts = async (): Promise<string[]> =>
-    (await tiers.select<{ part: string }>(sql, call)).rows.map(({ part }) => part);
+    (await clickhouse.select<{ part: string }>(sql, call)).rows.map(({ part }) => part);
   const replaced = new Set(await oldParts());
   for (const deadline = Date.now() + DISK_WAIT_MS; Date.now() < deadline; await sleep(DISK_POLL_MS)) {
     if (!(await oldParts()).some((part) => replaced.has(part))) return true;

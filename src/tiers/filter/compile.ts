@@ -7,7 +7,7 @@ import { parseTime } from '../time.ts';
 import { Bindings, hasReferences } from './bindings.ts';
 import { among, isMeasure, ORDERINGS, order } from './compare.ts';
 import { type Columns, Names } from './names.ts';
-import type { Leaf, Name, Node, Parsed } from './parse.ts';
+import type { FilterNode, Leaf, Name, ParsedFilter } from './parse.ts';
 import { QUOTE_TEXT, refuse } from './refuse.ts';
 import { type StoredNames, suggest } from './stored-names.ts';
 import { asText, constant, interval, NOW, NULL, Readings, TODAY, type Value } from './values.ts';
@@ -38,13 +38,18 @@ export class Compiler {
   readonly names: Names;
   /** Whether the filter says anything about the time of a row. */
   usesTime = false;
-  readonly #parsed: Parsed;
+  readonly #parsed: ParsedFilter;
   readonly #seenAsText: ReadonlySet<string>;
   readonly #bindings = new Bindings();
   readonly #read = new Readings(this.#bindings);
 
   /** `seenAsText` are the doubts of an earlier pass that turned out to be values. */
-  constructor(parsed: Parsed, columns: Columns, stored: StoredNames, seenAsText: ReadonlySet<string> = new Set()) {
+  constructor(
+    parsed: ParsedFilter,
+    columns: Columns,
+    stored: StoredNames,
+    seenAsText: ReadonlySet<string> = new Set(),
+  ) {
     this.#parsed = parsed;
     this.#seenAsText = seenAsText;
     this.names = new Names(parsed.names, columns, stored, this.#bindings, this.#read);
@@ -68,9 +73,9 @@ export class Compiler {
   }
 
   /** The parser ranks AND and OR alike, so its tree is only read in order, as lists of ANDs between the ORs. */
-  #alternatives(root: Node): Condition[][] {
+  #alternatives(root: FilterNode): Condition[][] {
     const alternatives: Condition[][] = [[]];
-    const visit = (node: Node | undefined): void => {
+    const visit = (node: FilterNode | undefined): void => {
       const junction = node?.type === 'binary_expr' ? node.operator?.toUpperCase() : undefined;
       if (junction !== 'AND' && junction !== 'OR') {
         alternatives.at(-1)?.push(this.#condition(node));
@@ -110,7 +115,7 @@ export class Compiler {
     });
   }
 
-  #condition(node: Node | undefined): Condition {
+  #condition(node: FilterNode | undefined): Condition {
     if (!node) return refuse('is incomplete');
     const leaf = this.#leaf(node);
     if (leaf?.kind === 'group') return this.#group(leaf.node);
@@ -132,13 +137,13 @@ export class Compiler {
     return `${this.#read.truth(value)} = 1`;
   }
 
-  #group(node: Node | undefined): Condition {
+  #group(node: FilterNode | undefined): Condition {
     const alternatives = this.#alternatives(node ?? refuse('is incomplete'));
     const [only, second] = alternatives.flat();
     return only && !second ? only : this.#any(alternatives);
   }
 
-  #predicate(left: Node | undefined, operator: string, right: Node | undefined): Condition {
+  #predicate(left: FilterNode | undefined, operator: string, right: FilterNode | undefined): Condition {
     const isReversed = this.#name(right) !== undefined && operator !== 'IS';
     const value = isReversed ? this.#textIfUnknown(left) : this.#value(left);
     if (operator === '=') return this.#equality(value, [right]);
@@ -161,13 +166,13 @@ export class Compiler {
     return refuse(`cannot use ${operator} in this way`);
   }
 
-  #equality(value: Value, nodes: (Node | undefined)[]): Condition {
+  #equality(value: Value, nodes: (FilterNode | undefined)[]): Condition {
     const items = nodes.map((node) => this.#comparedWith(value, node));
     for (const item of items) this.#noteTime(value, item);
     return { value, items, negated: false };
   }
 
-  #order(left: Value, operator: string, node: Node | undefined): string {
+  #order(left: Value, operator: string, node: FilterNode | undefined): string {
     const right = this.#textIfUnknown(node);
     this.#noteTime(left, right);
     for (const [{ name }, { type, constant: text }] of [
@@ -199,7 +204,7 @@ export class Compiler {
   }
 
   /** People write `service = api` and `level = "ERROR"`, also where the rows have an attribute `error`. */
-  #comparedWith(other: Value, node: Node | undefined): Value {
+  #comparedWith(other: Value, node: FilterNode | undefined): Value {
     const name = this.#name(node);
     if (!name || other.constant !== undefined || /^attributes\./i.test(name.value)) return this.#value(node);
     const isKnown = this.names.value(name.value) !== undefined;
@@ -213,12 +218,12 @@ export class Compiler {
     return this.#value(node);
   }
 
-  #textIfUnknown(node: Node | undefined): Value {
+  #textIfUnknown(node: FilterNode | undefined): Value {
     const name = this.#name(node);
     return name?.quoted && isLikelyText(name.value, this.names) ? this.#text(name) : this.#value(node);
   }
 
-  #textIfQuoted(node: Node | undefined): Value {
+  #textIfQuoted(node: FilterNode | undefined): Value {
     const name = this.#name(node);
     return name && (name.quoted || !this.names.value(name.value)) ? this.#text(name) : this.#value(node);
   }
@@ -228,7 +233,7 @@ export class Compiler {
     return constant('text', value);
   }
 
-  #value(node: Node | undefined): Value {
+  #value(node: FilterNode | undefined): Value {
     if (node?.type === 'null') return NULL;
     if (node?.type === 'bool') return constant('truth', node.value ? 'true' : 'false');
     const leaf = this.#leaf(node);
@@ -264,16 +269,16 @@ export class Compiler {
     return value ?? NULL;
   }
 
-  #leaf(node: Node | undefined): Leaf | undefined {
+  #leaf(node: FilterNode | undefined): Leaf | undefined {
     return node?.type === 'column_ref' ? this.#parsed.leaves.get(node.column?.expr?.value) : undefined;
   }
 
-  #name(node: Node | undefined): Name | undefined {
+  #name(node: FilterNode | undefined): Name | undefined {
     const leaf = this.#leaf(node);
     return leaf?.kind === 'name' ? leaf : undefined;
   }
 
-  #call(node: Node): Value {
+  #call(node: FilterNode): Value {
     const written = node.name?.name?.[0]?.value;
     const leaf = this.#parsed.leaves.get(written);
     const name = leaf && leaf.kind !== 'group' ? leaf.value : String(written);
@@ -299,6 +304,6 @@ function not(condition: Condition): Condition {
   return typeof condition === 'string' ? `NOT (${condition})` : { ...condition, negated: !condition.negated };
 }
 
-function listed(node: Node | undefined): Node[] {
+function listed(node: FilterNode | undefined): FilterNode[] {
   return node?.type === 'expr_list' && Array.isArray(node.value) ? node.value : [];
 }

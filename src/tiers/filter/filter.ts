@@ -4,9 +4,9 @@ import type { QuerySettings } from '../../clickhouse/driver.ts';
 import { listNames, shorten } from '../../common/text.ts';
 import { Compiler } from './compile.ts';
 import { type Columns, columnNamed } from './names.ts';
-import type { Parsed } from './parse.ts';
+import type { ParsedFilter } from './parse.ts';
 import { refuse } from './refuse.ts';
-import { type Rows, StoredNames, suggest } from './stored-names.ts';
+import { type RowScope, StoredNames, suggest } from './stored-names.ts';
 
 /** ClickHouse holds every expression's values for a whole block of rows at once. */
 const BLOCK_CELLS = 2 ** 20;
@@ -27,7 +27,7 @@ export interface Filter {
 
 export const NO_FILTER: Filter = { sql: 'true', settings: {}, usesTime: false, notes: [] };
 
-export async function readFilter(parsed: Parsed | undefined, columns: Columns, rows: Rows): Promise<Filter> {
+export async function readFilter(parsed: ParsedFilter | undefined, columns: Columns, rows: RowScope): Promise<Filter> {
   if (!parsed) return NO_FILTER;
   const attributes = parsed.names.filter((name) => !columnNamed(name, columns));
   const stored = await StoredNames.find(rows, attributes);

@@ -14,23 +14,25 @@ export interface Name {
 }
 
 export type Leaf =
-  Name | { kind: 'group'; node: Node } | { kind: 'text' | 'number' | 'time' | 'interval' | 'function'; value: string };
+  | Name
+  | { kind: 'group'; node: FilterNode }
+  | { kind: 'text' | 'number' | 'time' | 'interval' | 'function'; value: string };
 
 /** The parts of the parser's tree that are read. */
-export interface Node {
+export interface FilterNode {
   type: string;
   operator?: string;
-  left?: Node;
-  right?: Node;
-  expr?: Node;
-  column?: { expr?: Node };
-  name?: { name?: Node[] };
-  args?: Node;
+  left?: FilterNode;
+  right?: FilterNode;
+  expr?: FilterNode;
+  column?: { expr?: FilterNode };
+  name?: { name?: FilterNode[] };
+  args?: FilterNode;
   value?: unknown;
 }
 
-export interface Parsed {
-  root: Node;
+export interface ParsedFilter {
+  root: FilterNode;
   /** By placeholder. */
   leaves: Map<unknown, Leaf>;
   names: string[];
@@ -42,16 +44,16 @@ const MOST_TOKENS = 2500;
 const MOST_DEPTH = 20;
 
 /** Nothing for a blank filter. */
-export async function parseFilter(text = ''): Promise<Parsed | undefined> {
+export async function parseFilter(text = ''): Promise<ParsedFilter | undefined> {
   if (text.trim() === '') return undefined;
   const { tokens, blockComments } = scanSql(text);
   if (tokens.length > MOST_TOKENS) refuse(`has more than ${MOST_TOKENS} names, values and operators`, 'Shorten it.');
   if (blockComments.length > 0) refuse('has a comment');
   checkNesting(tokens);
   const parser = new (await import('node-sql-parser/build/postgresql.js')).default.Parser();
-  const parse = (shape: string): Node => {
+  const parse = (shape: string): FilterNode => {
     try {
-      return (parser.astify(`SELECT 1 WHERE ${shape.replaceAll('==', '=')}`) as { where: unknown }).where as Node;
+      return (parser.astify(`SELECT 1 WHERE ${shape.replaceAll('==', '=')}`) as { where: unknown }).where as FilterNode;
     } catch {
       return refuse(`is not a condition that can be read: ${shorten(text, 200)}`, `${QUOTE_TEXT} ${LANGUAGE}`);
     }

@@ -10,7 +10,7 @@ const MOST_NAMES = 3000;
 /** So that `name` can be answered with `resource.attributes.service.name`. */
 const SUGGESTED_LEVELS = 4;
 
-export interface Rows {
+export interface RowScope {
   /** A FROM and a WHERE. */
   source: string;
   select<Row>(sql: string, settings?: QuerySettings): Promise<Row[]>;
@@ -36,7 +36,7 @@ export class StoredNames {
   }
 
   /** A few rows usually have every name. All are read only to be sure that none has one. */
-  static async find(rows: Rows, names: string[]): Promise<StoredNames> {
+  static async find(rows: RowScope, names: string[]): Promise<StoredNames> {
     if (names.length === 0) return new StoredNames([]);
     const read = async (levels: number, limit: string): Promise<StoredNames> => {
       const bindings = new Bindings();

@@ -2,8 +2,8 @@
 
 import { literal } from '../../clickhouse/sql.ts';
 import type { Call } from '../../common/call.ts';
-import type { Services } from '../../services.ts';
 import { withAttributes } from '../attributes.ts';
+import type { TierContext } from '../context.ts';
 import { type Envelope, envelope, type TierRow } from '../envelope.ts';
 import { tally } from '../hot/insights.ts';
 import { inDomain } from '../scope.ts';
@@ -43,7 +43,7 @@ const INDEX_HINTS = {
 const list = (ids: Iterable<string>): string => Array.from(ids, literal).join(', ');
 
 export async function findRelated(
-  { tiers }: Services,
+  { clickhouse }: TierContext,
   given: Walk,
   call: Call,
 ): Promise<Envelope & { more_beyond: boolean }> {
@@ -52,7 +52,7 @@ export async function findRelated(
   const scope = inDomain(call, walk.domain);
   const read = { rowsRead: 0, bytesRead: 0 };
   const select: Select = async <Row>(sql: string) => {
-    const { rows, rowsRead, bytesRead } = await tiers.select<Row>(sql, call);
+    const { rows, rowsRead, bytesRead } = await clickhouse.select<Row>(sql, call);
     read.rowsRead += rowsRead;
     read.bytesRead += bytesRead;
     return rows;

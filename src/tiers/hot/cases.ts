@@ -7,8 +7,8 @@ import { CisternError } from '../../common/errors.ts';
 import { newId } from '../../common/ids.ts';
 import { jsonBytes, takeWithin } from '../../common/json.ts';
 import { shorten } from '../../common/text.ts';
-import type { Services } from '../../services.ts';
 import { withAttributes } from '../attributes.ts';
+import type { TierContext } from '../context.ts';
 import { type Envelope, envelope, type TierRow } from '../envelope.ts';
 import { deleteRows, hashedEquals } from '../erase/delete.ts';
 import { writeOnce } from '../once.ts';
@@ -37,17 +37,17 @@ interface Header {
 
 export type CaseReply = Envelope & { case_id?: string; case?: Header };
 
-export async function createCase(services: Services, given: NewCase, call: Call): Promise<CaseReply> {
+export async function createCase(context: TierContext, given: NewCase, call: Call): Promise<CaseReply> {
   const startedAt = performance.now();
   const { domain } = given;
   checkNotReserved(domain);
   const id = given.case_id ?? `case-${(writeKey(call) || newId()).slice(0, 12)}`;
-  return writeOnce(services, call, async () => {
-    const matching = await matchingEvents(services, given, call);
-    const sql = await services.tierTurns.take(call, ['cases', JSON.stringify([domain, id])], () =>
-      pin(services, given, id, matching, call),
+  return writeOnce(context, call, async () => {
+    const matching = await matchingEvents(context, given, call);
+    const sql = await context.tierTurns.take(call, ['cases', JSON.stringify([domain, id])], () =>
+      pin(context, given, id, matching, call),
     );
-    const reply = await readCase(services, domain, id, call, { operation: 'create_case', startedAt, sql });
+    const reply = await readCase(context, domain, id, call, { operation: 'create_case', startedAt, sql });
     const chosen = [`It has the events that match ${matching.during}.`, ...matching.filter.notes];
     reply.insights.splice(1, 0, ...chosen.map((insight) => shorten(insight, MOST_NOTE_CHARACTERS)));
     return reply;
@@ -55,8 +55,8 @@ export async function createCase(services: Services, given: NewCase, call: Call)
 }
 
 /** The case's own row is written last, so a case is either whole or absent. */
-async function pin(services: Services, given: NewCase, id: string, matching: Matching, call: Call): Promise<string> {
-  const { settings, storage, tiers, tierWriter } = services;
+async function pin(context: TierContext, given: NewCase, id: string, matching: Matching, call: Call): Promise<string> {
+  const { settings, storage, clickhouse, tierWriter } = context;
   const { domain, title, note = '', filter = '' } = given;
   const [tenant, key] = [tenantKey(call.tenant), writeKey(call)];
   const [now, expiresAt] = [Date.now(), Math.round(Date.now() + settings.caseDays * DAY_MS)];
@@ -66,7 +66,7 @@ async function pin(services: Services, given: NewCase, id: string, matching: Mat
     FROM events WHERE ${matching.where}`;
 
   const lookUp = `SELECT event_id, write_key FROM cases WHERE ${inCase(call, domain, id)} ORDER BY event_id LIMIT 1`;
-  const [earlier] = (await tiers.select<{ event_id: string; write_key: string }>(lookUp, call)).rows;
+  const [earlier] = (await clickhouse.select<{ event_id: string; write_key: string }>(lookUp, call)).rows;
   if (earlier?.event_id === '') {
     if (key && earlier.write_key === key) return sql;
     const hint = 'Choose another case_id, or read this one with get_record and kind "case".';
@@ -79,12 +79,12 @@ async function pin(services: Services, given: NewCase, id: string, matching: Mat
   }
   if (earlier) {
     const leftOver = `tenant = ${tenant} AND ${hashedEquals('domain', domain)} AND ${hashedEquals('case_id', id)}`;
-    await deleteRows(tiers, 'cases', leftOver, call);
+    await deleteRows(clickhouse, 'cases', leftOver, call);
   }
-  const bytes = storage.limited ? await bytesToPin(services, { domain, case_id: id, title }, matching, call) : 0;
-  await storage.addTierRows(call, bytes, () => tiers.command(sql, call, matching.filter.settings));
-  if ((await tiers.select(lookUp, call)).rows.length === 0) {
-    const hint = [...matching.filter.notes, await explainNoMatch(services, domain, matching.during, call)].join(' ');
+  const bytes = storage.limited ? await bytesToPin(context, { domain, case_id: id, title }, matching, call) : 0;
+  await storage.addTierRows(call, bytes, () => clickhouse.command(sql, call, matching.filter.settings));
+  if ((await clickhouse.select(lookUp, call)).rows.length === 0) {
+    const hint = [...matching.filter.notes, await explainNoMatch(context, domain, matching.during, call)].join(' ');
     throw new CisternError('not_found', 'No event matches, so no case was made.', hint);
   }
   const [ts, expires_at] = [now, expiresAt].map((ms) => new Date(ms).toISOString());
@@ -95,18 +95,18 @@ async function pin(services: Services, given: NewCase, id: string, matching: Mat
 
 /** Each copy of an event also holds the columns in `shared`. */
 async function bytesToPin(
-  { tiers }: Services,
+  { clickhouse }: TierContext,
   shared: object,
   { where, filter }: Matching,
   call: Call,
 ): Promise<number> {
   const sql = `SELECT sum(length(id) + length(message) + length(attributes) + ${tierRowBytes(shared)}) AS bytes
     FROM events WHERE ${where}`;
-  return (await tiers.select<{ bytes: number }>(sql, call, filter.settings)).rows[0]?.bytes ?? 0;
+  return (await clickhouse.select<{ bytes: number }>(sql, call, filter.settings)).rows[0]?.bytes ?? 0;
 }
 
 export async function readCase(
-  { tiers }: Services,
+  { clickhouse }: TierContext,
   domain: string,
   id: string,
   call: Call,
@@ -119,8 +119,8 @@ export async function readCase(
   const sql = `SELECT event_id AS id, ts, message, attributes FROM cases WHERE ${where} AND event_id != ''
     ORDER BY ts DESC, id DESC LIMIT ${MOST_EVENTS}`;
   const [own, events] = await Promise.all([
-    tiers.select<Header & { pinned: number }>(ownSql, call),
-    tiers.select<TierRow>(sql, call),
+    clickhouse.select<Header & { pinned: number }>(ownSql, call),
+    clickhouse.select<TierRow>(sql, call),
   ]);
   const outcome = { ...events, ...asked, sql: asked.sql ?? sql, tier: 'HOT', domain };
   const indexHint = 'primary key (tenant, domain, case_id, ts)';

@@ -1,7 +1,7 @@
 import type { QuerySettings } from '../../clickhouse/driver.ts';
 import type { Call } from '../../common/call.ts';
-import type { Services } from '../../services.ts';
 import { withAttributes } from '../attributes.ts';
+import type { TierContext } from '../context.ts';
 import { type Envelope, envelope, type TierRow } from '../envelope.ts';
 import { type Filter, readFilter } from '../filter/filter.ts';
 import { parseFilter } from '../filter/parse.ts';
@@ -29,11 +29,12 @@ export interface Matching {
 }
 
 /** A filter on `ts` takes the place of the default window. A window that the caller gave holds as well. */
-export async function matchingEvents({ tiers }: Services, search: EventSearch, call: Call): Promise<Matching> {
+export async function matchingEvents({ clickhouse }: TierContext, search: EventSearch, call: Call): Promise<Matching> {
   const stored = `${inDomain(call, search.domain)} AND ${UNEXPIRED}`;
   const filter = await readFilter(await parseFilter(search.filter), COLUMNS, {
     source: `FROM events WHERE ${stored}`,
-    select: async <Row>(sql: string, settings?: QuerySettings) => (await tiers.select<Row>(sql, call, settings)).rows,
+    select: async <Row>(sql: string, settings?: QuerySettings) =>
+      (await clickhouse.select<Row>(sql, call, settings)).rows,
   });
   const minutes = search.window_minutes ?? (filter.usesTime ? undefined : DEFAULT_WINDOW_MINUTES);
   if (minutes === undefined) return { where: `${stored} AND ${filter.sql}`, filter, during: "at the filter's times" };
@@ -48,20 +49,20 @@ export async function matchingEvents({ tiers }: Services, search: EventSearch, c
 }
 
 export async function searchEvents(
-  services: Services,
+  context: TierContext,
   search: EventSearch & { limit: number },
   call: Call,
 ): Promise<Envelope> {
   const startedAt = performance.now();
   const limit = Math.min(search.limit, MOST_EVENTS);
-  const { where, filter, during } = await matchingEvents(services, search, call);
+  const { where, filter, during } = await matchingEvents(context, search, call);
   const sql = `SELECT id, ts, message, attributes FROM events WHERE ${where} ORDER BY ts DESC, id DESC LIMIT ${limit + 1}`;
-  const found = await services.tiers.select<TierRow>(sql, call, filter.settings);
+  const found = await context.clickhouse.select<TierRow>(sql, call, filter.settings);
   const rows = found.rows.slice(0, limit).map(withAttributes);
   const truncated = found.rows.length > limit;
   const summary =
     rows.length === 0
-      ? await explainNoMatch(services, search.domain, during, call)
+      ? await explainNoMatch(context, search.domain, during, call)
       : `${truncated ? 'More than ' : ''}${rows.length} event(s) match ${during}.`;
   return envelope({
     ...found,
@@ -78,10 +79,15 @@ export async function searchEvents(
 }
 
 /** Tells an empty domain from a short window and from a filter that names the wrong attribute. */
-export async function explainNoMatch({ tiers }: Services, domain: string, during: string, call: Call): Promise<string> {
+export async function explainNoMatch(
+  { clickhouse }: TierContext,
+  domain: string,
+  during: string,
+  call: Call,
+): Promise<string> {
   const sql = `SELECT ts, JSONExtractKeys(attributes) AS names FROM events
     WHERE ${inDomain(call, domain)} AND ${UNEXPIRED} ORDER BY ts DESC LIMIT 1`;
-  const [newest] = (await tiers.select<{ ts: string; names: string[] }>(sql, call)).rows;
+  const [newest] = (await clickhouse.select<{ ts: string; names: string[] }>(sql, call)).rows;
   if (!newest) return 'This domain has no events. load_tier adds them.';
   const names = ['id', 'ts', 'message', ...newest.names].join(', ');
   return `No event matches ${during}. The domain's newest is from ${newest.ts}, and has ${names}.`;

@@ -1,10 +1,10 @@
 /** Rows that were read from a tier table, whose columns for Cistern's own use are no attributes. */
 
-import { TIER_TABLES } from '../../catalog/tier-tables.ts';
+import { TIER_VIEWS } from '../../catalog/tier-tables.ts';
 import { literal, tenantKey } from '../../clickhouse/sql.ts';
 import type { Call } from '../../common/call.ts';
 import { isObject } from '../../common/is-object.ts';
-import type { Services } from '../../services.ts';
+import type { LoadContext } from '../context.ts';
 
 type Row = Record<string, unknown>;
 
@@ -14,7 +14,7 @@ const UNUSED: Row = { user_id: '', session_id: '', fact_key: '', importance: 0.5
 const OF_A_CASE = ['case_id', 'title', 'note', 'created_at'];
 const MOST_DOMAIN_CHARACTERS = 128;
 
-const TABLES = Object.entries(TIER_TABLES)
+const TABLES = Object.entries(TIER_VIEWS)
   .map(([name, { columns }]) => ({ table: name.replace(/^\w+\./, ''), columns: columns.map(({ name }) => name) }))
   .filter(({ columns }) => columns.includes('attributes'));
 
@@ -22,7 +22,7 @@ const TABLES = Object.entries(TIER_TABLES)
  * Gives a function that takes those columns out of a batch. Any row may have a `domain` of its own, so a copy is one
  * that has every column of a table and names a domain there. The answers are kept, so that each reading is the same.
  */
-export function copyCleaner({ tiers }: Services, call: Call): (batch: unknown[]) => Promise<unknown[]> {
+export function copyCleaner({ clickhouse }: LoadContext, call: Call): (batch: unknown[]) => Promise<unknown[]> {
   const known = new Map(TABLES.map(({ table }) => [table, new Map<unknown, boolean>()]));
   return async (batch) => {
     const origins = batch.map(tableLike);
@@ -32,7 +32,7 @@ export function copyCleaner({ tiers }: Services, call: Call): (batch: unknown[])
       if (unasked.length === 0) continue;
       const sql = `SELECT DISTINCT domain FROM ${table}
         WHERE tenant = ${tenantKey(call.tenant)} AND domain IN (${unasked.map(literal).join(', ')})`;
-      const found = new Set((await tiers.select<Row>(sql, call)).rows.map(({ domain }) => domain));
+      const found = new Set((await clickhouse.select<Row>(sql, call)).rows.map(({ domain }) => domain));
       for (const domain of unasked) domains.set(domain, found.has(domain));
     }
     return batch.flatMap((row, at) => {

@@ -1,23 +1,28 @@
 import { literal, tenantKey } from '../../clickhouse/sql.ts';
 import type { Call } from '../../common/call.ts';
 import { newId } from '../../common/ids.ts';
-import type { Services } from '../../services.ts';
+import type { TierContext } from '../context.ts';
 import { deleteRows } from '../erase/delete.ts';
 import { DEFAULT_WINDOW_MINUTES } from '../hot/events.ts';
 import { writeKey } from '../scope.ts';
 import { shapeRow } from './shapes.ts';
-import type { Source, Stored } from './source.ts';
+import type { LoadInput, Stored } from './source.ts';
 
 const MINUTE_MS = 60_000;
 
-export async function storeEvents(services: Services, domain: string, source: Source, call: Call): Promise<Stored> {
-  const { settings, tiers, tierWriter } = services;
+export async function storeEvents(
+  context: TierContext,
+  domain: string,
+  source: LoadInput,
+  call: Call,
+): Promise<Stored> {
+  const { settings, clickhouse, tierWriter } = context;
   const key = writeKey(call);
   if (key) {
     // A query's rows may come in another order, so a try that was cut short is undone, not continued.
     const where = `tenant = ${tenantKey(call.tenant)} AND write_key = ${literal(key)}`;
-    const earlier = await tiers.select(`SELECT 1 FROM events WHERE ${where} LIMIT 1`, call);
-    if (earlier.rows.length > 0) await deleteRows(tiers, 'events', where, call);
+    const earlier = await clickhouse.select(`SELECT 1 FROM events WHERE ${where} LIMIT 1`, call);
+    if (earlier.rows.length > 0) await deleteRows(clickhouse, 'events', where, call);
   }
   const inMinutes = (minutes: number): string => new Date(Date.now() + minutes * MINUTE_MS).toISOString();
   const retention = settings.hotHours * 60;

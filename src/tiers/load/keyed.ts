@@ -1,15 +1,16 @@
 /** Loads rows that replace those with the same key. */
+
 import type { Call } from '../../common/call.ts';
-import type { Services } from '../../services.ts';
+import type { TierContext } from '../context.ts';
 import { type KeyedTable, keyOf, prepareToReplace } from '../versions.ts';
 import { storeRecords } from '../warm/store.ts';
 import { type Shaped, shapeRow } from './shapes.ts';
-import type { Source, Stored } from './source.ts';
+import type { LoadInput, Stored } from './source.ts';
 
 export async function storeKeyed(
-  services: Services,
+  context: TierContext,
   { domain, into }: { domain: string; into: KeyedTable },
-  source: Source,
+  source: LoadInput,
   call: Call,
 ): Promise<Stored> {
   const now = new Date().toISOString();
@@ -19,7 +20,7 @@ export async function storeKeyed(
     given += batch.length;
     const latest = new Map(batch.map((row) => shapeRow(into, row)).map((row) => [keyOf(into, row), row]));
     const keys = [...latest.keys()];
-    const { version, replaced } = await prepareToReplace(services, { table: into, domain, keys }, call);
+    const { version, replaced } = await prepareToReplace(context, { table: into, domain, keys }, call);
     count += latest.size;
     for (const [old, rows] of replaced) {
       if (ownVersions.has(old)) count -= rows;
@@ -30,13 +31,13 @@ export async function storeKeyed(
     if (into === 'records') {
       const records = rows as unknown as Shaped<'records'>[];
       await storeRecords(
-        services,
+        context,
         domain,
         records.map((record) => ({ ...record, ts: record.ts || now })),
         call,
       );
     } else {
-      await services.tierWriter.write(into, rows, call);
+      await context.tierWriter.write(into, rows, call);
     }
   }
   const key = into === 'edges' ? 'src, dst and relation' : 'id';

@@ -1,36 +1,36 @@
 import { tierRowBytes } from '../../clickhouse/usage.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
-import type { Services } from '../../services.ts';
+import type { LoadContext } from '../context.ts';
 import { type Envelope, envelope } from '../envelope.ts';
 import { writeOnce } from '../once.ts';
 import { checkNotReserved } from '../scope.ts';
 import { storeEvents } from './events.ts';
 import { storeKeyed } from './keyed.ts';
-import { BadRow, describeShape, shapeRow, type Target } from './shapes.ts';
-import { openSource, type Source } from './source.ts';
+import { BadRow, describeShape, type LoadDestination, shapeRow } from './shapes.ts';
+import { type LoadInput, openSource } from './source.ts';
 
-const TIERS: Record<Target, string> = { events: 'HOT', records: 'WARM', entities: 'GRAPH', edges: 'GRAPH' };
+const TIERS: Record<LoadDestination, string> = { events: 'HOT', records: 'WARM', entities: 'GRAPH', edges: 'GRAPH' };
 const MOST_NAMED_ROWS = 5;
 
 interface Load {
   domain: string;
-  into: Target;
+  into: LoadDestination;
   rows?: unknown[];
   sql?: string;
 }
 
-export async function loadTier(services: Services, load: Load, call: Call): Promise<Envelope> {
+export async function loadTier(context: LoadContext, load: Load, call: Call): Promise<Envelope> {
   const startedAt = performance.now();
   const { domain, into } = load;
   checkNotReserved(domain);
-  return writeOnce(services, call, async () => {
-    const source = await openSource(services, load, call);
-    await services.storage.expect(call, await checkRows(load, source));
+  return writeOnce(context, call, async () => {
+    const source = await openSource(context, load, call);
+    await context.storage.expect(call, await checkRows(load, source));
     const { count, notes } =
       into === 'events'
-        ? await storeEvents(services, domain, source, call)
-        : await storeKeyed(services, { domain, into }, source, call);
+        ? await storeEvents(context, domain, source, call)
+        : await storeKeyed(context, { domain, into }, source, call);
     return envelope({
       tier: TIERS[into],
       domain,
@@ -46,7 +46,7 @@ export async function loadTier(services: Services, load: Load, call: Call): Prom
 }
 
 /** Reads every row before any is written. Returns the room that they take. */
-async function checkRows({ domain, into }: Load, source: Source): Promise<number> {
+async function checkRows({ domain, into }: Load, source: LoadInput): Promise<number> {
   const named: string[] = [];
   let [count, bad, bytes] = [0, 0, 0];
   for await (const batch of source.batches()) {

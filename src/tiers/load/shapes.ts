@@ -8,19 +8,22 @@ import { parseTime, TIME_FORMS } from '../time.ts';
 import { attributesJson } from './attributes.ts';
 
 /** A `key` is a `name` that must be there, as a `body` is a `text`. */
-type Field = 'key' | 'name' | 'body' | 'text' | 'time';
+type RowField = 'key' | 'name' | 'body' | 'text' | 'time';
 
 export const SHAPES = {
   events: { id: 'name', ts: 'time', message: 'text' },
   records: { id: 'key', kind: 'name', title: 'text', body: 'body', ts: 'time' },
   entities: { id: 'key', kind: 'name' },
   edges: { src: 'key', dst: 'key', relation: 'name' },
-} as const satisfies Record<string, Record<string, Field>>;
+} as const satisfies Record<string, Record<string, RowField>>;
 
-export type Target = keyof typeof SHAPES;
+export type LoadDestination = keyof typeof SHAPES;
 
 /** A field that was left out is ''. */
-export type Shaped<Into extends Target = Target> = Record<keyof (typeof SHAPES)[Into] | 'attributes', string>;
+export type Shaped<Into extends LoadDestination = LoadDestination> = Record<
+  keyof (typeof SHAPES)[Into] | 'attributes',
+  string
+>;
 
 /** Its message ends a sentence that starts with the row's number. */
 export class BadRow extends Error {}
@@ -28,11 +31,11 @@ export class BadRow extends Error {}
 const MOST_NAME_CHARACTERS = 512;
 const MOST_ROW_CHARACTERS = 1_000_000;
 
-export function shapeRow<Into extends Target>(into: Into, row: unknown): Shaped<Into> {
+export function shapeRow<Into extends LoadDestination>(into: Into, row: unknown): Shaped<Into> {
   if (!isObject(row) || isExactNumber(row)) throw new BadRow('is not an object');
   const others = new Map(Object.entries(row));
   const shaped: Record<string, string> = {};
-  for (const [name, field] of Object.entries<Field>(SHAPES[into])) shaped[name] = takeField(name, field, others);
+  for (const [name, field] of Object.entries<RowField>(SHAPES[into])) shaped[name] = takeField(name, field, others);
   shaped.attributes = attributesJson(lifted(Object.fromEntries(others)));
   if (Object.values(shaped).reduce((sum, text) => sum + text.length, 0) > MOST_ROW_CHARACTERS) {
     throw new BadRow(`is longer than ${MOST_ROW_CHARACTERS} characters`);
@@ -40,12 +43,12 @@ export function shapeRow<Into extends Target>(into: Into, row: unknown): Shaped<
   return shaped as Shaped<Into>;
 }
 
-export function describeShape(into: Target): string {
+export function describeShape(into: LoadDestination): string {
   const names = Object.entries(SHAPES[into]).map(([name, field]) => (isNeeded(field) ? name : `${name}?`));
   return `A row of ${into} is {${names.join(', ')}}, and its other keys become attributes.`;
 }
 
-function isNeeded(field: Field): boolean {
+function isNeeded(field: RowField): boolean {
   return field === 'key' || field === 'body';
 }
 
@@ -53,7 +56,7 @@ function isNeeded(field: Field): boolean {
  * Reads a field from the first of its keys that has a value, and takes that key out of `row`. Its other keys stay as
  * attributes, and so does one that is only likely to be the field.
  */
-function takeField(name: string, field: Field, row: Map<string, unknown>): string {
+function takeField(name: string, field: RowField, row: Map<string, unknown>): string {
   const own = row.get(name) ?? '';
   row.delete(name);
   if (own !== '') return readField(name, field, own);
@@ -82,13 +85,13 @@ function timeOf(value: unknown): string | undefined {
     : parseTime(value);
 }
 
-function fits(field: Field, value: unknown): boolean {
+function fits(field: RowField, value: unknown): boolean {
   if (field === 'time') return timeOf(value) !== undefined;
   const text = textOf(value);
   return text !== undefined && (field === 'body' || field === 'text' || text.length <= MOST_NAME_CHARACTERS);
 }
 
-function readField(name: string, field: Field, value: unknown): string {
+function readField(name: string, field: RowField, value: unknown): string {
   const bad = (expected: string): never => {
     throw new BadRow(`has ${name} ${shorten(withPlainNumbers(JSON.stringify(value)), 60)}, which is not ${expected}`);
   };

@@ -3,13 +3,13 @@ import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { parseExactJson } from '../../common/json.ts';
 import { selectRows } from '../../datasets/read/select.ts';
-import type { Services } from '../../services.ts';
+import type { LoadContext } from '../context.ts';
 import { traceLoad } from '../erase/trace.ts';
 import { copyCleaner } from './copies.ts';
 
 const BATCH_BYTES = 2 ** 21;
 
-export interface Source {
+export interface LoadInput {
   /** Can be read more than once. */
   batches(): AsyncIterable<unknown[]>;
   warnings: string[];
@@ -21,27 +21,27 @@ export interface Stored {
 }
 
 export async function openSource(
-  services: Services,
+  context: LoadContext,
   { rows, sql, ...target }: { domain: string; into: string; rows?: unknown[]; sql?: string },
   call: Call,
-): Promise<Source> {
+): Promise<LoadInput> {
   if ((rows === undefined) === (sql === undefined)) {
     const hint = 'Pass rows as a list of objects, or sql for the result of a query over datasets.';
     throw new CisternError('invalid_argument', 'Exactly one of rows and sql is needed.', hint);
   }
-  const clean = copyCleaner(services, call);
+  const clean = copyCleaner(context, call);
   async function* cleaned(batches: AsyncIterable<unknown[]> | unknown[][]): AsyncIterable<unknown[]> {
     for await (const batch of batches) yield clean(batch);
   }
   if (rows) return { batches: () => cleaned([rows]), warnings: [] };
-  const selected = await selectRows(services, { sql }, call);
-  const directory = await services.workers.stagingFolder(call);
-  const file = await services.workers.run(
+  const selected = await selectRows(context, { sql }, call);
+  const directory = await context.workers.stagingFolder(call);
+  const file = await context.workers.run(
     'writeExport',
     { rows: selected.rows, directory, target: { format: 'ndjson', escapeFormulas: false } },
     selected.call,
   );
-  await traceLoad(services, selected, target, call);
+  await traceLoad(context, selected, target, call);
   return {
     batches: () => cleaned(readBatches(file.path, call.signal)),
     warnings: [...file.warnings, ...selected.warnings],

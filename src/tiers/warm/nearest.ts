@@ -1,4 +1,3 @@
-import { embedderOf } from './embedding/embedder.ts';
 import type { RecordKey, Slice } from './slice.ts';
 
 /** The most that ClickHouse takes from the index. */
@@ -15,8 +14,8 @@ export interface Nearest {
 
 /** The `count` records of a slice of `total` that are nearest to the query in meaning. */
 export async function nearestTo(slice: Slice, query: string, count: number, total: number): Promise<Nearest> {
-  const { services, call } = slice;
-  const embedder = embedderOf(services);
+  const { context, call } = slice;
+  const { embedder } = context;
   const byKeyword = (reason: string): Nearest => ({
     rows: [],
     insight: `Ranked by keyword (BM25 with stemming), not by meaning: ${reason}.`,
@@ -35,8 +34,8 @@ export async function nearestTo(slice: Slice, query: string, count: number, tota
          GROUP BY user_id, id, session_id ORDER BY min(distance), id LIMIT ${count}`,
         { vector_search_filter_strategy: strategy },
       );
-    const fused = `Ranked by keyword (BM25) and by meaning (${services.settings.embeddingModel}), fused.`;
-    if (total > services.settings.exactSearchRows) {
+    const fused = `Ranked by keyword (BM25) and by meaning (${context.settings.embeddingModel}), fused.`;
+    if (total > context.settings.exactSearchRows) {
       const rows = await search(`${distances} ORDER BY distance LIMIT ${INDEX_ROWS}`, 'postfilter');
       // The index knows no filter, so it may offer too few rows of this slice.
       if (rows.length === count) return { rows, method: 'HNSW', insight: fused };

@@ -1,7 +1,7 @@
 import { literal } from '../../clickhouse/sql.ts';
 import type { Call } from '../../common/call.ts';
-import type { Services } from '../../services.ts';
 import { withAttributes } from '../attributes.ts';
+import type { TierContext } from '../context.ts';
 import { type Envelope, envelope } from '../envelope.ts';
 import { readFilter } from '../filter/filter.ts';
 import { parseFilter } from '../filter/parse.ts';
@@ -25,15 +25,15 @@ export interface SearchRequest {
   since_days?: number;
 }
 
-export async function semanticSearch(services: Services, request: SearchRequest, call: Call): Promise<Envelope> {
+export async function semanticSearch(context: TierContext, request: SearchRequest, call: Call): Promise<Envelope> {
   const startedAt = performance.now();
   const { domain, query, k, kind, since_days: days } = request;
   const parsed = await parseFilter(request.filter);
   // Users' memories answer only a search that asks for them by user.
   const memories = domain === CONVERSATION && Boolean(parsed?.names.some((name) => name.toLowerCase() === 'user_id'));
   const user = memories ? undefined : '';
-  const filter = await readFilter(parsed, memories ? MEMORY_COLUMNS : COLUMNS, new Slice(services, call, domain, user));
-  const slice = new Slice(services, call, domain, user, [
+  const filter = await readFilter(parsed, memories ? MEMORY_COLUMNS : COLUMNS, new Slice(context, call, domain, user));
+  const slice = new Slice(context, call, domain, user, [
     ...(memories ? ['superseded_at IS NULL'] : []),
     ...(kind === undefined ? [] : [`kind = ${literal(kind)}`]),
     ...(days === undefined ? [] : [`toUnixTimestamp64Milli(ts) >= ${Math.round(Date.now() - days * 86_400_000)}`]),

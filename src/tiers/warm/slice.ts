@@ -1,7 +1,7 @@
 import type { QuerySettings } from '../../clickhouse/driver.ts';
 import { literal, tenantKey } from '../../clickhouse/sql.ts';
 import type { Call } from '../../common/call.ts';
-import type { Services } from '../../services.ts';
+import type { TierContext } from '../context.ts';
 import type { Filter } from '../filter/filter.ts';
 
 /** What tells one record of a domain from another. */
@@ -24,7 +24,7 @@ export function among(keys: RecordKey[]): string {
 export class Slice {
   rowsRead = 0;
   bytesRead = 0;
-  readonly services: Services;
+  readonly context: TierContext;
   readonly call: Call;
   /** Holds for tables of vectors too. */
   readonly scope: string;
@@ -33,8 +33,8 @@ export class Slice {
   /** What the conditions need of every statement. */
   settings: QuerySettings = {};
 
-  constructor(services: Services, call: Call, domain: string, user: string | undefined, conditions: string[] = []) {
-    this.services = services;
+  constructor(context: TierContext, call: Call, domain: string, user: string | undefined, conditions: string[] = []) {
+    this.context = context;
     this.call = call;
     const ofUser = user === undefined ? '' : ` AND user_id = ${literal(user)}`;
     this.scope = `tenant = ${tenantKey(call.tenant)} AND domain = ${literal(domain)}${ofUser}`;
@@ -48,7 +48,7 @@ export class Slice {
   }
 
   async select<Row>(sql: string, settings?: QuerySettings): Promise<Row[]> {
-    const { rows, rowsRead, bytesRead } = await this.services.tiers.select<Row>(sql, this.call, {
+    const { rows, rowsRead, bytesRead } = await this.context.clickhouse.select<Row>(sql, this.call, {
       ...this.settings,
       ...settings,
     });

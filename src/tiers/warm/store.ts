@@ -1,7 +1,7 @@
 import { tenantKey } from '../../clickhouse/sql.ts';
 import type { Call } from '../../common/call.ts';
 import { sha256 } from '../../common/ids.ts';
-import type { Services } from '../../services.ts';
+import type { TierContext } from '../context.ts';
 import { clockVersion, keyOf, prepareToReplace } from '../versions.ts';
 import { embedNow } from './embedding/index-rows.ts';
 import { termsOf } from './text/words.ts';
@@ -29,39 +29,39 @@ export interface NewRecord {
 
 /** Stores records, each in place of any with its id. They are found by keyword even if embedding them fails. */
 export async function storeRecords(
-  services: Services,
+  context: TierContext,
   domain: string,
   records: NewRecord[],
   call: Call,
 ): Promise<void> {
-  await embedRecords(services, await writeRecords(services, domain, records, call), call);
+  await embedRecords(context, await writeRecords(context, domain, records, call), call);
 }
 
 export type WrittenRecord = NewRecord & { domain: string; user_id: string; digest: string };
 
 export async function writeRecords(
-  services: Services,
+  context: TierContext,
   domain: string,
   records: NewRecord[],
   call: Call,
 ): Promise<WrittenRecord[]> {
   // A message is written once, so it replaces nothing.
   const keys = records.filter(({ session_id, version }) => !session_id && !version).map((row) => keyOf('records', row));
-  const replacing = keys.length > 0 && (await prepareToReplace(services, { table: 'records', domain, keys }, call));
+  const replacing = keys.length > 0 && (await prepareToReplace(context, { table: 'records', domain, keys }, call));
   const version = replacing ? replacing.version : clockVersion();
   const rows = records.map(({ tags = [], ...record }) => {
     const text = `${record.title}\n${record.body}`;
     const derived = { terms: [...termsOf(text), ...tags], digest: sha256(text).slice(0, 16) };
     return { user_id: '', importance: 0.5, version, ...record, domain, ...derived };
   });
-  await services.tierWriter.write('records', rows, call);
+  await context.tierWriter.write('records', rows, call);
   return rows;
 }
 
-export function embedRecords(services: Services, records: WrittenRecord[], call: Call): Promise<void> {
+export function embedRecords(context: TierContext, records: WrittenRecord[], call: Call): Promise<void> {
   const tenant = tenantKey(call.tenant);
   return embedNow(
-    services,
+    context,
     records.map((record) => ({ ...record, tenant })),
     call.signal,
   );

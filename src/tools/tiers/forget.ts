@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { forgetMemory } from '../../tiers/erase/forget.ts';
-import { KINDS } from '../../tiers/erase/selection.ts';
+import { KINDS } from '../../tiers/erase/request.ts';
 import { defineTool, type Tool } from '../tool.ts';
 import { domain, id } from './fields.ts';
 

@@ -1,7 +1,8 @@
 /** A kept result is a spool as Parquet: one line of JSON a row, so that a value reads the same on every page. */
+
 import { quoteText } from '../../common/sql.ts';
-import type { Page, Spool, Window } from '../../engines/engine.ts';
 import { buildPage } from '../../formats/preview/build.ts';
+import type { Page, Spool, Window } from '../../formats/preview/page.ts';
 import { pathList, scanParquet } from '../../relations/scan.ts';
 import type { Session } from '../../relations/session.ts';
 

@@ -1,9 +1,9 @@
 import { type DuckDBDataChunk, type DuckDBType, DuckDBTypeId } from '@duckdb/node-api';
 import type { Json } from '../../common/json.ts';
-import type { FirstPage, Page, Spooling, Window } from '../../engines/engine.ts';
 import { buildPage, LONGEST_NEEDED, type ResultColumn } from '../../formats/preview/build.ts';
 import { previewTypeName, valueJson } from '../../formats/preview/duckdb-values.ts';
 import { readFirstPage, rowsToRead } from '../../formats/preview/first-page.ts';
+import type { FirstPage, Page, Spooling, Window } from '../../formats/preview/page.ts';
 import type { Relation } from '../../relations/relation.ts';
 import { scanNumbered, tableRelation } from '../../relations/scan.ts';
 import { chunksOf, type Session } from '../../relations/session.ts';

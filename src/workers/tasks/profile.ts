@@ -2,7 +2,6 @@ import type { DuckDBValue } from '@duckdb/node-api';
 import type { Json } from '../../common/json.ts';
 import { quoteName } from '../../common/sql.ts';
 import { shorten } from '../../common/text.ts';
-import type { ColumnProfile } from '../../engines/engine.ts';
 import { valueJson } from '../../formats/preview/duckdb-values.ts';
 import { scanTable } from '../../relations/scan.ts';
 import type { Session } from '../../relations/session.ts';
@@ -48,3 +47,13 @@ export async function profileColumns(
 function brief(value: Json): Json {
   return typeof value === 'string' ? shorten(value, LONGEST_VALUE) : value;
 }
+
+/** Nested columns have no bounds and no common values. */
+export type ColumnProfile = {
+  name: string;
+  nulls: number;
+  distinct: number;
+  min: Json;
+  max: Json;
+  common: { value: Json; count: number }[];
+};

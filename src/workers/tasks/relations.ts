@@ -4,7 +4,7 @@ import { messageOf } from '../../common/errors.ts';
 import type { Relation, Workspace } from '../../relations/relation.ts';
 import { tableRelation } from '../../relations/scan.ts';
 import { storableRelation } from '../../relations/storable.ts';
-import type { QueryRows, Rows } from '../rows.ts';
+import type { QueryRows, RowSource } from '../rows.ts';
 import { openQuery } from './query.ts';
 import { resultRelation } from './result.ts';
 
@@ -13,7 +13,7 @@ const OVERFLOW = /Conversion Error|out of range/i;
 type Use<Result> = (workspace: Workspace, relation: Relation) => Promise<Result>;
 
 /** Opens any kind of rows as a typed relation, for `use` to write. */
-export async function withRelation<Result>(workspace: Workspace, rows: Rows, use: Use<Result>): Promise<Result> {
+export async function withRelation<Result>(workspace: Workspace, rows: RowSource, use: Use<Result>): Promise<Result> {
   switch (rows.kind) {
     case 'query':
       return withQuery(workspace, rows, use);

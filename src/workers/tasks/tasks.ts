@@ -1,6 +1,6 @@
-import type { ColumnProfile, FirstPage, Page, Spool, Spooling, Window } from '../../engines/engine.ts';
 import type * as ArrowParts from '../../formats/arrow/parts.ts';
 import type { Part, WrittenPart } from '../../formats/arrow/parts.ts';
+import type { FirstPage, Page, Spool, Spooling, Window } from '../../formats/preview/page.ts';
 import { type ExportedFile, type ExportTarget, writeExport } from '../../formats/write.ts';
 import { readDuckdbFacts } from '../../guard/duckdb/read-facts.ts';
 import type { SqlFacts } from '../../guard/facts.ts';
@@ -8,15 +8,16 @@ import type { Session } from '../../relations/session.ts';
 import { type UpsertedTable, upsertTable } from '../../relations/upsert.ts';
 import { writeTable } from '../../relations/write.ts';
 import type { LocalTable, StagedTable } from '../../schema/table.ts';
-import type { QueryRows, Rows } from '../rows.ts';
+import type { QueryRows, RowSource } from '../rows.ts';
 import { explainQuery } from './explain.ts';
 import { type KeptFile, keepRows, keptPage } from './kept-rows.ts';
 import { firstPage, pageInFixedOrder, tablePage } from './preview.ts';
+import type { ColumnProfile } from './profile.ts';
 import { profileColumns } from './profile.ts';
 import { withRelation } from './relations.ts';
 
 interface Staging {
-  rows: Rows;
+  rows: RowSource;
   directory: string;
 }
 

@@ -1,6 +1,6 @@
 import type { Envelope, TierRow } from '../../../tiers/envelope.ts';
 import { print } from '../../output/print.ts';
-import { formatPreview, type Preview } from '../../output/result.ts';
+import { formatPreview, type PrintedResult } from '../../output/result.ts';
 import { countOf, formatTable } from '../../output/table.ts';
 import type { Agent } from '../agent.ts';
 import { chapter, detail } from '../narrate.ts';
@@ -68,7 +68,7 @@ join ${dataset.name} d on d.${subject} = json_extract_string(e.attributes, '$.${
 where e.message = ${quoted(symptom)}
 group by 1, 2`;
   const startedAt = performance.now();
-  const preview = await agent.call<Preview>('query_memory', { sql });
+  const preview = await agent.call<PrintedResult>('query_memory', { sql });
   detail(`HOT and a dataset, ${countOf(preview.rows.length, 'row')}, ${Math.round(performance.now() - startedAt)} ms`);
   detail(`${sql}\n\n${formatPreview(preview)}`);
   return preview.rows;

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Manifest } from '../../../operator/backup/format.ts';
+import type { BackupManifest } from '../../../operator/backup/format.ts';
 import type { Unreadable } from '../../../operator/backup/manifests.ts';
 import type { BackupReport } from '../../../operator/backup/take.ts';
 import { ApiError, type RequestOptions, requestJson } from '../../api/request.ts';
@@ -10,9 +10,9 @@ import { formatBytes, formatCount } from '../../format.ts';
 import { useAction } from '../../hooks/use-action.ts';
 import { useLoad } from '../../hooks/use-load.ts';
 
-type Backup = Manifest | Unreadable;
+type Backup = BackupManifest | Unreadable;
 
-const COLUMNS: Column<Manifest>[] = [
+const COLUMNS: Column<BackupManifest>[] = [
   { title: 'Taken', cell: ({ created_at }) => <Time value={created_at} /> },
   { title: 'Id', cell: ({ id }) => <code class="value">{id}</code> },
   { title: 'Tenants', numeric: true, cell: ({ tenants }) => formatCount(tenants) },

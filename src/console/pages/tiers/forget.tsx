@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { ForgetReply } from '../../../tiers/erase/forget.ts';
+import type { ForgetMemoryReply } from '../../../tiers/erase/forget.ts';
 import { Dialog } from '../../components/dialog.tsx';
 import { Note, Warnings } from '../../components/states.tsx';
 
@@ -33,7 +33,7 @@ export function ConfirmForget(props: { erasure: Erasure; onConfirm(): void; onCl
 }
 
 /** The first insight counts the rows of each table, and the others say where copies remain. */
-export function Erased({ reply }: { reply: ForgetReply }): JSX.Element {
+export function Erased({ reply }: { reply: ForgetMemoryReply }): JSX.Element {
   const [counts, ...caveats] = reply.insights;
   return (
     <>

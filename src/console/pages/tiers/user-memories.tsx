@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { ForgetReply } from '../../../tiers/erase/forget.ts';
+import type { ForgetMemoryReply } from '../../../tiers/erase/forget.ts';
 import { callTool } from '../../api/tools.ts';
 import { Badge, Time } from '../../components/layout.tsx';
 import { Empty, ErrorNote, Loaded, Loading } from '../../components/states.tsx';
@@ -33,7 +33,7 @@ export function UserMemories({ user, query }: { user: string; query: string }): 
     [args],
   );
   const [asked, setAsked] = useState<Erasure>();
-  const forgetting = useAction<ForgetReply>();
+  const forgetting = useAction<ForgetMemoryReply>();
   const forget = async ({ selection }: Erasure): Promise<void> => {
     setAsked(undefined);
     await forgetting.run((options) => callTool('forget_memory', selection, options));

@@ -5,7 +5,7 @@ import { sha256 } from '../../../common/ids.ts';
 import { findDatasetsById } from '../../../registry/datasets.ts';
 import { noteSource } from '../../../registry/erasures.ts';
 import { findResult, type KeptResult } from '../../../registry/results.ts';
-import type { Services } from '../../../services.ts';
+import type { ReadContext } from '../../context.ts';
 
 export function resultEnded(why = 'it expired, or what it read was forgotten or erased'): CisternError {
   const hint = 'Run the query again without result_id, from offset 0. Its rows may differ from the pages so far.';
@@ -13,7 +13,7 @@ export function resultEnded(why = 'it expired, or what it read was forgotten or 
 }
 
 /** The result that an id names, if this caller may still read all that went into it. */
-export async function openResult({ registry }: Services, id: string, sql: string, call: Call): Promise<KeptResult> {
+export async function openResult({ registry }: ReadContext, id: string, sql: string, call: Call): Promise<KeptResult> {
   const result = await findResult(registry.db, call.tenant.id, id);
   if (!result) throw resultEnded();
   if (result.sqlHash !== sha256(sql)) {

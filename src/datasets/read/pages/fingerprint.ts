@@ -3,7 +3,7 @@ import { identifier } from '../../../clickhouse/sql.ts';
 import type { Call } from '../../../common/call.ts';
 import { sha256 } from '../../../common/ids.ts';
 import type { LiveTable } from '../../../engines/engine.ts';
-import type { Services } from '../../../services.ts';
+import type { ReadContext } from '../../context.ts';
 
 /** The rows may differ from run to run with no sign of it: by the clock, by chance, or in another's database. */
 export function isUnforeseeable({ query: { facts, tables } }: Binding): boolean {
@@ -11,12 +11,12 @@ export function isUnforeseeable({ query: { facts, tables } }: Binding): boolean 
 }
 
 /** The same on every replica for the same SQL over the same data. */
-export async function fingerprintOf(services: Services, binding: Binding, call: Call): Promise<string> {
+export async function fingerprintOf(context: ReadContext, binding: Binding, call: Call): Promise<string> {
   const { sql, facts, tables } = binding.query;
   const data = await Promise.all(
     tables.map(({ state }, index) => {
       const { id, version } = binding.parents[index] ?? {};
-      if ('database' in state) return digestOf(services, state, call);
+      if ('database' in state) return digestOf(context, state, call);
       return id ? `${id}@${version}` : state.metadataUri;
     }),
   );
@@ -26,9 +26,13 @@ export async function fingerprintOf(services: Services, binding: Binding, call: 
 }
 
 /** A tier table has no versions, so its rows are hashed. */
-async function digestOf({ tiers }: Services, { name, table, tenantKey }: LiveTable, call: Call): Promise<string> {
+async function digestOf(
+  { clickhouse }: ReadContext,
+  { name, table, tenantKey }: LiveTable,
+  call: Call,
+): Promise<string> {
   if (tenantKey === undefined) return name;
-  const { rows } = await tiers.select<{ digest: string }>(
+  const { rows } = await clickhouse.select<{ digest: string }>(
     `SELECT toString(sum(cityHash64(toString(tuple(*))))) AS digest FROM ${identifier(table)} WHERE tenant = ${tenantKey}`,
     call,
   );

@@ -2,13 +2,14 @@
  * Neither engine gives rows in the same order twice, so the rows behind a page are kept, and later pages are cut from
  * them. Most results are never paged, so at first only as many are kept as could not be had again.
  */
+
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Binding } from '../../../catalog/bind.ts';
 import type { Call } from '../../../common/call.ts';
 import { CisternError } from '../../../common/errors.ts';
 import { newId, sha256 } from '../../../common/ids.ts';
-import type { FirstPage, Spool, Spooling } from '../../../engines/engine.ts';
+import type { FirstPage, Spool, Spooling } from '../../../formats/preview/page.ts';
 import {
   findLatestResult,
   findResult,
@@ -19,9 +20,9 @@ import {
   trimResults,
 } from '../../../registry/results.ts';
 import type { Db } from '../../../registry/tables.ts';
-import type { Services } from '../../../services.ts';
 import { KEYS } from '../../../store/keys.ts';
 import type { KeptFile } from '../../../workers/tasks/kept-rows.ts';
+import type { ReadContext } from '../../context.ts';
 import { resultEnded } from './ended.ts';
 import { isUnforeseeable } from './fingerprint.ts';
 import { givesSameRows } from './repeatable.ts';
@@ -40,43 +41,43 @@ const ROWS_AHEAD = 20_000;
 type Depth = Pick<Spooling, 'leastRows' | 'enoughRows' | 'enoughBytes'>;
 
 /** A later run can be made to read the same data, and will then give the same rows. */
-export function canRunAgain({ settings }: Services, { query, parents }: Binding): boolean {
+export function canRunAgain({ settings }: ReadContext, { query, parents }: Binding): boolean {
   return settings.retentionDays > 0 && parents.every(({ id }) => id !== null) && givesSameRows(query);
 }
 
 /** The first page, and a spool for `keepResult` if there are more. */
-export function runFirst(services: Services, binding: Binding, limit: number, call: Call): Promise<FirstPage> {
-  return run(services, binding, limit, canRunAgain(services, binding) ? FEW : MANY, call);
+export function runFirst(context: ReadContext, binding: Binding, limit: number, call: Call): Promise<FirstPage> {
+  return run(context, binding, limit, canRunAgain(context, binding) ? FEW : MANY, call);
 }
 
 async function run(
-  services: Services,
+  context: ReadContext,
   { query }: Binding,
   limit: number,
   depth: Depth,
   call: Call,
 ): Promise<FirstPage> {
-  const folder = services.workers.stagingPath(call);
+  const folder = context.workers.stagingPath(call);
   let page: FirstPage | undefined;
   call.defer(() => (page?.more === false ? undefined : rm(folder, { recursive: true, force: true })));
   const spooling = { ...depth, path: join(folder, 'rows'), mostBytes: DEEPEST.bytes };
-  page = await services.engine.firstPage(query, limit, spooling, call);
+  page = await context.engine.firstPage(query, limit, spooling, call);
   return page;
 }
 
 /** Where the same query over the same data is kept already, that one stands, and `isOwn` is false. */
 export async function keepResult(
-  services: Services,
+  context: ReadContext,
   binding: Binding,
   { fingerprint, spool }: { fingerprint: string; spool: Spool | undefined },
   call: Call,
 ): Promise<{ result: KeptResult; isOwn: boolean }> {
   const rival = async (db: Db): Promise<KeptResult | undefined> =>
     isUnforeseeable(binding) ? undefined : findLatestResult(db, call.tenant.id, fingerprint);
-  const earlier = await rival(services.registry.db);
+  const earlier = await rival(context.registry.db);
   if (earlier) return { result: earlier, isOwn: false };
   if (!spool) throw noRoom();
-  const file = await services.workers.run('keepRows', { spool }, call);
+  const file = await context.workers.run('keepRows', { spool }, call);
   const facts = {
     id: newResultId(fingerprint),
     fingerprint,
@@ -85,19 +86,19 @@ export async function keepResult(
     whole: spool.whole,
     createdAt: Date.now(),
   };
-  const result = await publish(services, facts, file, rival, call);
+  const result = await publish(context, facts, file, rival, call);
   return { result, isOwn: result.id === facts.id };
 }
 
 /** Runs the query again, for rows up to `needed`. Those that were kept stay in their places. */
 export async function deepen(
-  services: Services,
+  context: ReadContext,
   binding: Binding,
   result: KeptResult,
   needed: number,
   call: Call,
 ): Promise<KeptResult> {
-  const { workers, store } = services;
+  const { workers, store } = context;
   if (needed > DEEPEST.rows) throw tooDeep(DEEPEST.rows);
   const [earlier] = await store.localPaths([result.storeKey], call);
   const further = {
@@ -106,7 +107,7 @@ export async function deepen(
     enoughBytes: Math.max(8 * MIB, 16 * result.sizeBytes),
   };
   for (const depth of [further, ALL]) {
-    const { spool, more } = await run(services, binding, 0, depth, call);
+    const { spool, more } = await run(context, binding, 0, depth, call);
     if (!spool && more) throw noRoom();
     if (!spool) break;
     if (!spool.whole && spool.rows < needed) throw tooDeep(spool.rows);
@@ -118,7 +119,7 @@ export async function deepen(
         if (!latest) throw resultEnded();
         return latest.storeKey === result.storeKey ? undefined : latest;
       };
-      const deeper = await publish(services, { ...result, whole: spool.whole }, file, rival, call);
+      const deeper = await publish(context, { ...result, whole: spool.whole }, file, rival, call);
       await store.remove([result.storeKey]);
       return deeper;
     }
@@ -133,7 +134,7 @@ export async function deepen(
 
 /** Stores a file as a result's rows, unless a `rival` came first. Gives the one that stands. */
 async function publish(
-  { registry, store }: Services,
+  { registry, store }: ReadContext,
   facts: Omit<KeptResult, 'storeKey' | 'expiresAt' | 'rows' | 'sizeBytes'>,
   { path, rows, sizeBytes }: KeptFile,
   rival: (tx: Db) => Promise<KeptResult | undefined>,
@@ -155,7 +156,7 @@ async function publish(
 }
 
 /** A result lasts from its last use. A registry that cannot be written must not fail a read. */
-export async function markUsed({ registry, log }: Services, { id, expiresAt }: KeptResult): Promise<void> {
+export async function markUsed({ registry, log }: ReadContext, { id, expiresAt }: KeptResult): Promise<void> {
   const later = Date.now() + LIFETIME_MS;
   if (later - expiresAt < PROLONG_AFTER_MS) return;
   await prolongResult(registry.db, id, later).catch((err: unknown) => log.warn({ err }, 'A result was not prolonged.'));

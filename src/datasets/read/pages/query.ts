@@ -1,10 +1,11 @@
 import { type Binding, bindQuery, withQueryTimeout } from '../../../catalog/bind.ts';
 import type { Call } from '../../../common/call.ts';
 import { CisternError } from '../../../common/errors.ts';
-import type { Page, Preview, Window } from '../../../engines/engine.ts';
 import { buildPage } from '../../../formats/preview/build.ts';
+import type { Page, Preview, Window } from '../../../formats/preview/page.ts';
 import { findLatestResult, findResult, type KeptResult } from '../../../registry/results.ts';
-import type { Services } from '../../../services.ts';
+import type { ReadContext } from '../../context.ts';
+import { staleWarnings } from '../../history/stale.ts';
 import { openResult, resultEnded } from './ended.ts';
 import { fingerprintOf, isUnforeseeable } from './fingerprint.ts';
 import { canRunAgain, deepen, keepResult, markUsed, runFirst } from './keep.ts';
@@ -22,30 +23,31 @@ type KeptPage = Page & { resultId?: string };
 const NO_NEXT_PAGE = 'The server cannot keep the result now, so it has no next page. Filter or aggregate in SQL.';
 
 export async function query(
-  services: Services,
+  context: ReadContext,
   request: QueryRequest,
   untimed: Call,
 ): Promise<Preview & { cached: boolean }> {
-  const call = withQueryTimeout(services, untimed);
+  const call = withQueryTimeout(context, untimed);
   const window = capped(request);
   if (request.result_id && !request.explain) {
-    const result = await openResult(services, request.result_id, request.sql, call);
-    const page = await pageOf(services, result, window, () => bindAgain(services, request.sql, result, call), call);
+    const result = await openResult(context, request.result_id, request.sql, call);
+    const page = await pageOf(context, result, window, () => bindAgain(context, request.sql, result, call), call);
     return replyOf(present(page, request), [], false);
   }
-  const binding = await bindQuery(services, request.sql, call);
+  const binding = await bindQuery(context, context.engine, request.sql, call);
+  const stale = await staleWarnings(context, binding.followed, call);
   if (request.explain) {
-    const lines = (await services.engine.explain(binding.query, call)).slice(window.offset).map((line) => [line]);
+    const lines = (await context.engine.explain(binding.query, call)).slice(window.offset).map((line) => [line]);
     const page = buildPage([{ name: 'plan', type: 'varchar' }], lines, window.limit);
-    return replyOf(advised(page, request), binding.warnings, false);
+    return replyOf(advised(page, request), stale, false);
   }
   const key = cacheKey(binding, request, call);
-  const cached = key ? await readCached(services, key, call) : undefined;
-  if (cached) return replyOf(cached, binding.warnings, true);
-  const page = await (window.offset === 0 ? firstPage : laterPage)(services, binding, window, call);
+  const cached = key ? await readCached(context, key, call) : undefined;
+  if (cached) return replyOf(cached, stale, true);
+  const page = await (window.offset === 0 ? firstPage : laterPage)(context, binding, window, call);
   const preview = present(page, request);
-  if (key && (page.resultId || !page.more)) services.caches.results?.set(key, preview);
-  return replyOf(preview, binding.warnings, false);
+  if (key && (page.resultId || !page.more)) context.caches.results?.set(key, preview);
+  return replyOf(preview, stale, false);
 }
 
 function present(page: KeptPage, asked: Window): Preview {
@@ -70,55 +72,55 @@ function cacheKey({ query: { facts }, parents }: Binding, request: QueryRequest,
 }
 
 /** A page is good only while its result lasts, since the next one may have another order. */
-async function readCached(services: Services, key: string, call: Call): Promise<Preview | undefined> {
-  const preview = services.caches.results?.get(key);
+async function readCached(context: ReadContext, key: string, call: Call): Promise<Preview | undefined> {
+  const preview = context.caches.results?.get(key);
   if (!preview?.result_id) return preview;
-  const result = await findResult(services.registry.db, call.tenant.id, preview.result_id);
-  if (result) await markUsed(services, result);
+  const result = await findResult(context.registry.db, call.tenant.id, preview.result_id);
+  if (result) await markUsed(context, result);
   return result && preview;
 }
 
-async function firstPage(services: Services, binding: Binding, window: Window, call: Call): Promise<KeptPage> {
+async function firstPage(context: ReadContext, binding: Binding, window: Window, call: Call): Promise<KeptPage> {
   const readsLive = binding.query.tables.some(({ state }) => 'database' in state) && !isUnforeseeable(binding);
   // A live table's fingerprint must be older than the rows that are kept under it, and one page needs none.
   const page = await (readsLive
-    ? services.engine.firstPage(binding.query, window.limit, undefined, call)
-    : runFirst(services, binding, window.limit, call));
+    ? context.engine.firstPage(binding.query, window.limit, undefined, call)
+    : runFirst(context, binding, window.limit, call));
   if (!page.more) return page;
   try {
-    if (readsLive) return await laterPage(services, binding, window, call);
-    const fingerprint = await fingerprintOf(services, binding, call);
-    const { result, isOwn } = await keepResult(services, binding, { fingerprint, spool: page.spool }, call);
-    return isOwn ? { ...page, resultId: result.id } : await pageOf(services, result, window, async () => binding, call);
+    if (readsLive) return await laterPage(context, binding, window, call);
+    const fingerprint = await fingerprintOf(context, binding, call);
+    const { result, isOwn } = await keepResult(context, binding, { fingerprint, spool: page.spool }, call);
+    return isOwn ? { ...page, resultId: result.id } : await pageOf(context, result, window, async () => binding, call);
   } catch (cause) {
-    const error = services.registry.explain(cause);
+    const error = context.registry.explain(cause);
     if (call.signal.aborted || !(error instanceof CisternError) || error.code !== 'unavailable') throw error;
-    services.log.warn({ err: error.cause ?? error }, 'A result could not be kept.');
+    context.log.warn({ err: error.cause ?? error }, 'A result could not be kept.');
     return page;
   }
 }
 
-async function laterPage(services: Services, binding: Binding, window: Window, call: Call): Promise<KeptPage> {
-  const fingerprint = await fingerprintOf(services, binding, call);
-  let result = await findLatestResult(services.registry.db, call.tenant.id, fingerprint);
+async function laterPage(context: ReadContext, binding: Binding, window: Window, call: Call): Promise<KeptPage> {
+  const fingerprint = await fingerprintOf(context, binding, call);
+  let result = await findLatestResult(context.registry.db, call.tenant.id, fingerprint);
   if (!result) {
-    const { spool, ...page } = await runFirst(services, binding, 0, call);
+    const { spool, ...page } = await runFirst(context, binding, 0, call);
     if (!page.more) return page;
-    ({ result } = await keepResult(services, binding, { fingerprint, spool }, call));
+    ({ result } = await keepResult(context, binding, { fingerprint, spool }, call));
   }
-  return pageOf(services, result, window, async () => binding, call);
+  return pageOf(context, result, window, async () => binding, call);
 }
 
 async function pageOf(
-  services: Services,
+  context: ReadContext,
   result: KeptResult,
   window: Window,
   bind: () => Promise<Binding>,
   call: Call,
 ): Promise<KeptPage> {
-  const { engine, registry, store, workers } = services;
+  const { engine, registry, store, workers } = context;
   const needed = window.offset + window.limit + 1;
-  await markUsed(services, result);
+  await markUsed(context, result);
   let deeper: KeptResult | undefined;
   try {
     if (result.whole || result.rows >= needed) {
@@ -126,9 +128,9 @@ async function pageOf(
       return { ...(await workers.run('keptPage', { path, window }, call)), resultId: result.id };
     }
     const binding = await bind();
-    const page = canRunAgain(services, binding) && (await engine.pageInFixedOrder?.(binding.query, window, call));
+    const page = canRunAgain(context, binding) && (await engine.pageInFixedOrder?.(binding.query, window, call));
     if (page) return { ...page, resultId: result.id };
-    deeper = await deepen(services, binding, result, needed, call);
+    deeper = await deepen(context, binding, result, needed, call);
   } catch (error) {
     call.signal.throwIfAborted();
     // Another call may have replaced the file with a longer one, or ended the result.
@@ -136,17 +138,17 @@ async function pageOf(
     deeper = await findResult(registry.db, call.tenant.id, result.id);
     if (!deeper || deeper.storeKey === result.storeKey) throw resultEnded();
   }
-  return pageOf(services, deeper, window, bind, call);
+  return pageOf(context, deeper, window, bind, call);
 }
 
 /** Binds the SQL to the very data that its result was made from. */
-async function bindAgain(services: Services, sql: string, result: KeptResult, call: Call): Promise<Binding> {
+async function bindAgain(context: ReadContext, sql: string, result: KeptResult, call: Call): Promise<Binding> {
   const gone = (): CisternError =>
     resultEnded(`the data has changed, and only its first ${result.rows} rows were kept`);
   const recorded = result.parents.map((parent) => ({ ...parent, pinned: true }));
-  const binding = await bindQuery(services, sql, call, { recorded }).catch((error: unknown) =>
+  const binding = await bindQuery(context, context.engine, sql, call, { recorded }).catch((error: unknown) =>
     Promise.reject(error instanceof CisternError && error.code === 'not_found' ? gone() : error),
   );
-  if ((await fingerprintOf(services, binding, call)) !== result.fingerprint) throw gone();
+  if ((await fingerprintOf(context, binding, call)) !== result.fingerprint) throw gone();
   return binding;
 }

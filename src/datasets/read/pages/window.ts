@@ -1,4 +1,4 @@
-import type { Page, Preview, Window } from '../../../engines/engine.ts';
+import type { Page, Preview, Window } from '../../../formats/preview/page.ts';
 
 const MAX_PREVIEW_ROWS = 1000;
 

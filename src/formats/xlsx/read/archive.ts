@@ -30,7 +30,7 @@ export function expandsPast(limit: number): CisternError {
 }
 
 /** The zip file of XML parts that a workbook is. */
-export class Archive {
+export class WorkbookZip {
   private readonly entries = new Map<string, Entry>();
   private readonly zip: ZipFile;
   /** The bytes that this file may expand to. */
@@ -42,13 +42,13 @@ export class Archive {
     this.limit = limit;
   }
 
-  static async open(path: string): Promise<Archive> {
+  static async open(path: string): Promise<WorkbookZip> {
     const limit = expansionLimit((await stat(path)).size);
     let zip: ZipFile | undefined;
     try {
       zip = await openPromise(path, { autoClose: false });
       if (zip.entryCount > MAX_ZIP_ENTRIES) throw tooLarge(`The zip file has more than ${MAX_ZIP_ENTRIES} parts.`);
-      const archive = new Archive(zip, limit);
+      const archive = new WorkbookZip(zip, limit);
       for await (const entry of zip.eachEntry()) archive.entries.set(entry.fileName.toLowerCase(), entry);
       return archive;
     } catch (error) {

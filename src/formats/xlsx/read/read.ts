@@ -3,7 +3,7 @@ import { didYouMean, listNames, shorten } from '../../../common/text.ts';
 import type { Relation, Workspace } from '../../../relations/relation.ts';
 import { readUtf8Csv } from '../../csv/read.ts';
 import type { ReadHints } from '../../text/hints.ts';
-import { Archive } from './archive.ts';
+import { WorkbookZip } from './archive.ts';
 import { type Grid, gridAsCsv, rowAtLine, spoolRows } from './grid.ts';
 import { SheetReader } from './sheet.ts';
 import { readWorkbook, type Sheet, type Workbook } from './workbook.ts';
@@ -18,7 +18,7 @@ interface FilledSheet {
 
 /** Reads one sheet by way of CSV, so that titles, headers and typed-in values are treated alike in both. */
 export async function readXlsx(workspace: Workspace, path: string, hints: ReadHints): Promise<Relation> {
-  const archive = await Archive.open(path);
+  const archive = await WorkbookZip.open(path);
   try {
     return await readSheet(workspace, await readWorkbook(archive), hints);
   } finally {

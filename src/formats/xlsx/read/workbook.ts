@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { unsupported } from '../../text/detect.ts';
-import type { Archive } from './archive.ts';
+import type { WorkbookZip } from './archive.ts';
 import { type NumberStyle, numberStyle } from './numbers.ts';
 import { StringReader, unescapeText } from './strings.ts';
 
@@ -13,7 +13,7 @@ export interface Sheet {
 
 /** What the sheets of a workbook share. */
 export interface Workbook {
-  archive: Archive;
+  archive: WorkbookZip;
   sheets: Sheet[];
   strings: string[];
   styles: NumberStyle[];
@@ -26,7 +26,7 @@ interface Link {
   part: string;
 }
 
-export async function readWorkbook(archive: Archive): Promise<Workbook> {
+export async function readWorkbook(archive: WorkbookZip): Promise<Workbook> {
   const main = (await linksOf(archive, '')).find(({ type }) => type === 'officeDocument')?.part ?? 'xl/workbook.xml';
   if (main.endsWith('.bin') || archive.has('xl/workbook.bin')) throw unsupported('a binary workbook (.xlsb)');
   if (archive.has('content.xml')) throw unsupported('an OpenDocument file (.ods)');
@@ -58,7 +58,7 @@ export function isSet(flag: string | undefined): boolean {
   return flag === '1' || flag === 'true';
 }
 
-async function linksOf(archive: Archive, owner: string): Promise<Link[]> {
+async function linksOf(archive: WorkbookZip, owner: string): Promise<Link[]> {
   const folder = posix.dirname(owner);
   const list = posix.join(folder, '_rels', `${posix.basename(owner)}.rels`);
   const links: Link[] = [];
@@ -72,7 +72,7 @@ async function linksOf(archive: Archive, owner: string): Promise<Link[]> {
   return links;
 }
 
-async function sharedStrings(archive: Archive, part: string | undefined): Promise<string[]> {
+async function sharedStrings(archive: WorkbookZip, part: string | undefined): Promise<string[]> {
   const strings: string[] = [];
   if (!part) return strings;
   const reader = new StringReader();
@@ -88,7 +88,7 @@ async function sharedStrings(archive: Archive, part: string | undefined): Promis
   return strings;
 }
 
-async function cellStyles(archive: Archive, part: string | undefined): Promise<NumberStyle[]> {
+async function cellStyles(archive: WorkbookZip, part: string | undefined): Promise<NumberStyle[]> {
   const styles: NumberStyle[] = [];
   if (!part) return styles;
   const codes = new Map<number, string>();

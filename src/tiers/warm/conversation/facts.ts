@@ -2,14 +2,14 @@ import { foldedKey } from '../../../../migrations/clickhouse/0002-fact-keys.ts';
 import { literal } from '../../../clickhouse/sql.ts';
 import type { Call } from '../../../common/call.ts';
 import { newId } from '../../../common/ids.ts';
-import type { Services } from '../../../services.ts';
+import type { TierContext } from '../../context.ts';
 import { type Envelope, envelope } from '../../envelope.ts';
 import { CONVERSATION } from '../../scope.ts';
 import { Slice } from '../slice.ts';
 import { embedRecords, type NewRecord, writeRecords } from '../store.ts';
 import { dateTags } from '../text/tags.ts';
 import { termsOf } from '../text/words.ts';
-import { type Metadata, metadataText } from './shared.ts';
+import { type MemoryMetadata, metadataText } from './metadata.ts';
 
 export interface NewFact {
   user_id: string;
@@ -17,17 +17,17 @@ export interface NewFact {
   key?: string;
   kind?: string;
   importance?: number;
-  metadata?: Metadata;
+  metadata?: MemoryMetadata;
 }
 
 type Fact = NewRecord & { fact_key: string };
 
 /** A fact is a record with a user and no session. */
-export async function addMemory(services: Services, given: NewFact, call: Call): Promise<Envelope> {
+export async function addMemory(context: TierContext, given: NewFact, call: Call): Promise<Envelope> {
   const startedAt = performance.now();
   const { user_id, content, key = '' } = given;
-  const slice = new Slice(services, call, CONVERSATION, user_id, ["session_id = ''"]);
-  const { records, fact, repeated, outdated } = await services.tierTurns.take(call, ['facts', user_id], async () => {
+  const slice = new Slice(context, call, CONVERSATION, user_id, ["session_id = ''"]);
+  const { records, fact, repeated, outdated } = await context.tierTurns.take(call, ['facts', user_id], async () => {
     const hasKey = `fact_key != '' AND ${foldedKey('fact_key')} = ${foldedKey(literal(key))}`;
     const found = await slice.select<Fact & { has_key: number }>(
       `SELECT id, user_id, kind, title, body, ts, attributes, fact_key, importance, superseded_at, ${hasKey} AS has_key
@@ -57,9 +57,9 @@ export async function addMemory(services: Services, given: NewFact, call: Call):
       .map((old) => ({ ...old, superseded_at: now }));
     // One insert, so that a key never has two facts or none.
     const rows = [fact, ...outdated].map((row) => ({ ...row, tags: [...termsOf(row.fact_key), ...dateTags(row.ts)] }));
-    return { records: await writeRecords(services, CONVERSATION, rows, call), fact, repeated: Boolean(same), outdated };
+    return { records: await writeRecords(context, CONVERSATION, rows, call), fact, repeated: Boolean(same), outdated };
   });
-  if (!repeated) await embedRecords(services, records.slice(0, 1), call);
+  if (!repeated) await embedRecords(context, records.slice(0, 1), call);
 
   const supersedes = outdated.map(({ id }) => id);
   const reply = envelope({
@@ -78,7 +78,7 @@ export async function addMemory(services: Services, given: NewFact, call: Call):
       ...(supersedes.length > 0 ? ['It supersedes the last under its key, which include_superseded still shows.'] : []),
     ],
   });
-  return services.registry.commit(call, async () => reply);
+  return context.registry.commit(call, async () => reply);
 }
 
 /** Case, spacing and a final stop make no new fact. Other marks can: "C" and "C++", "5" and "-5". */

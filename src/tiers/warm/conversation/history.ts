@@ -1,13 +1,13 @@
 import { literal } from '../../../clickhouse/sql.ts';
 import type { Call } from '../../../common/call.ts';
-import type { Services } from '../../../services.ts';
+import type { TierContext } from '../../context.ts';
 import { type Envelope, envelope, type TierRow } from '../../envelope.ts';
 import { CONVERSATION } from '../../scope.ts';
 import { unmatchedInsight } from '../fuse.ts';
 import { indexHint } from '../nearest.ts';
 import { Slice } from '../slice.ts';
+import { metadataOf } from './metadata.ts';
 import { recall } from './recall.ts';
-import { metadataOf } from './shared.ts';
 
 const COLUMNS = 'body, role, kind, ts, fact_key, importance, superseded_at, attributes';
 
@@ -19,10 +19,14 @@ export interface HistoryRequest {
   include_superseded: boolean;
 }
 
-export async function conversationHistory(services: Services, request: HistoryRequest, call: Call): Promise<Envelope> {
+export async function conversationHistory(
+  context: TierContext,
+  request: HistoryRequest,
+  call: Call,
+): Promise<Envelope> {
   const startedAt = performance.now();
   const { user_id, query, k, session_id } = request;
-  const slice = new Slice(services, call, CONVERSATION, user_id, [
+  const slice = new Slice(context, call, CONVERSATION, user_id, [
     ...(request.include_superseded ? [] : ['superseded_at IS NULL']),
     ...(session_id === undefined ? [] : [`session_id = ${literal(session_id)}`]),
   ]);

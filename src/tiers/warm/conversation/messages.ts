@@ -3,13 +3,13 @@ import { tierRowBytes } from '../../../clickhouse/usage.ts';
 import type { Call } from '../../../common/call.ts';
 import { CisternError } from '../../../common/errors.ts';
 import { newId, sha256 } from '../../../common/ids.ts';
-import type { Services } from '../../../services.ts';
+import type { TierContext } from '../../context.ts';
 import { type Envelope, envelope } from '../../envelope.ts';
 import { CONVERSATION } from '../../scope.ts';
 import { Slice } from '../slice.ts';
 import { embedRecords, type NewRecord, writeRecords } from '../store.ts';
 import { dateTags, turnTags } from '../text/tags.ts';
-import { type Metadata, metadataOf, metadataText } from './shared.ts';
+import { type MemoryMetadata, metadataOf, metadataText } from './metadata.ts';
 
 const SHOWN_IDS = 20;
 
@@ -19,7 +19,7 @@ interface Message {
   id?: string;
   ts?: string;
   kind?: string;
-  metadata?: Metadata;
+  metadata?: MemoryMetadata;
 }
 
 interface Session {
@@ -27,11 +27,11 @@ interface Session {
   user_id: string;
 }
 
-type Turn = Session & Required<Omit<Message, 'metadata'>> & { metadata?: Metadata; seq: number };
+type Turn = Session & Required<Omit<Message, 'metadata'>> & { metadata?: MemoryMetadata; seq: number };
 
 /** Each message goes to HOT as the current chat, and to WARM, where it outlasts that. */
 export async function addMessages(
-  services: Services,
+  context: TierContext,
   { session_id, user_id, messages }: Session & { messages: Message[] },
   call: Call,
 ): Promise<Envelope> {
@@ -43,12 +43,12 @@ export async function addMessages(
     return { ...message, id: id.toWellFormed(), ts, kind, session_id, user_id };
   });
   const ofSession = `session_id = ${literal(session_id)}`;
-  const slice = new Slice(services, call, CONVERSATION, user_id, [ofSession]);
+  const slice = new Slice(context, call, CONVERSATION, user_id, [ofSession]);
   const named = `user_id = ${literal(user_id)} AND id IN (${given.map(({ id }) => literal(id)).join(', ')})`;
   const standing = (hot: number, source: string): string =>
     `SELECT ${hot} AS hot, max(seq) AS last, groupArrayIf((id, seq), ${named}) AS known ${source}`;
 
-  const { records, added } = await services.tierTurns.take(call, ['session', session_id], async () => {
+  const { records, added } = await context.tierTurns.take(call, ['session', session_id], async () => {
     const found = await slice.select<{ last: number; ids: string[]; seqs: number[] }>(
       `SELECT last, known.1 AS ids, known.2 AS seqs FROM (${standing(0, slice.source)} UNION ALL
        ${standing(1, `FROM messages WHERE tenant = ${tenantKey(call.tenant)} AND ${ofSession}`)}) ORDER BY hot`,
@@ -62,17 +62,17 @@ export async function addMessages(
     }
     // Each tier gets what it lacks, so a retry mends a write that reached only one.
     const lacking = (tier?: Map<string, unknown>): Turn[] => [...turns.values()].filter(({ id }) => !tier?.has(id));
-    const expires_at = new Date(Date.now() + services.settings.hotHours * 3_600_000).toISOString();
+    const expires_at = new Date(Date.now() + context.settings.hotHours * 3_600_000).toISOString();
     const warm = lacking(inWarm).map(recordOf);
     const hot = lacking(inHot).map((turn) => ({ ...turn, metadata: metadataText(turn.metadata), expires_at }));
     // Asked for both at once, so that the limit does not let the first write in and refuse the second.
     const bytes = [...warm, ...hot].reduce((sum, row) => sum + tierRowBytes({ ...row, domain: CONVERSATION }), 0);
-    if (bytes > 0) await services.storage.expect(call, bytes);
-    const written = await writeRecords(services, CONVERSATION, warm, call);
-    await services.tierWriter.write('messages', hot, call);
+    if (bytes > 0) await context.storage.expect(call, bytes);
+    const written = await writeRecords(context, CONVERSATION, warm, call);
+    await context.tierWriter.write('messages', hot, call);
     return { records: written, added: hot.length > written.length ? hot : written };
   });
-  await embedRecords(services, records, call);
+  await embedRecords(context, records, call);
 
   const repeated = given.length - added.length;
   const reply = envelope({
@@ -93,7 +93,7 @@ export async function addMessages(
       ...(repeated > 0 ? [`Left as they were, because the session already has their ids: ${repeated}.`] : []),
     ],
   });
-  return services.registry.commit(call, async () => reply);
+  return context.registry.commit(call, async () => reply);
 }
 
 function recordOf({ content, role, metadata, ...turn }: Turn): NewRecord {
@@ -102,17 +102,17 @@ function recordOf({ content, role, metadata, ...turn }: Turn): NewRecord {
 }
 
 export async function listSessionMessages(
-  services: Services,
+  context: TierContext,
   { session_id, user_id, limit }: { session_id: string; user_id?: string; limit: number },
   call: Call,
 ): Promise<Envelope> {
   const startedAt = performance.now();
-  const user = user_id ?? (await soleUserOf(services, session_id, call));
+  const user = user_id ?? (await soleUserOf(context, session_id, call));
   const sql = `SELECT id, user_id, role, content, kind, ts, seq, metadata FROM messages
     WHERE tenant = ${tenantKey(call.tenant)} AND session_id = ${literal(session_id)} AND expires_at > now64(6)
     AND user_id = ${literal(user)}
     ORDER BY seq DESC, ts DESC LIMIT 1 BY user_id, id LIMIT ${limit + 1}`;
-  const { rows, ...read } = await services.tiers.select<{ metadata: string }>(sql, call);
+  const { rows, ...read } = await context.clickhouse.select<{ metadata: string }>(sql, call);
   const reply = envelope({
     tier: 'HOT',
     domain: CONVERSATION,
@@ -126,7 +126,7 @@ export async function listSessionMessages(
     insights: [
       ...(rows.length > limit ? ['There are earlier turns. Raise limit, or use get_conversation_history.'] : []),
       ...(rows.length === 0
-        ? [`No turns in the last ${services.settings.hotHours} hours. get_conversation_history finds older ones.`]
+        ? [`No turns in the last ${context.settings.hotHours} hours. get_conversation_history finds older ones.`]
         : []),
     ],
   });
@@ -135,9 +135,9 @@ export async function listSessionMessages(
 }
 
 /** WARM is asked too: once one user's turns have left HOT, the other's must not be taken for them. */
-async function soleUserOf({ tiers }: Services, sessionId: string, call: Call): Promise<string> {
+async function soleUserOf({ clickhouse }: TierContext, sessionId: string, call: Call): Promise<string> {
   const ofSession = `tenant = ${tenantKey(call.tenant)} AND session_id = ${literal(sessionId)}`;
-  const { rows } = await tiers.select<{ user_id: string }>(
+  const { rows } = await clickhouse.select<{ user_id: string }>(
     `SELECT DISTINCT user_id FROM (
        SELECT user_id FROM messages WHERE ${ofSession} AND expires_at > now64(6)
        UNION ALL SELECT user_id FROM records WHERE ${ofSession} AND domain = ${literal(CONVERSATION)}

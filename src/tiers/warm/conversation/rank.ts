@@ -34,7 +34,7 @@ export interface Candidate extends Scored {
   tells_time: number;
 }
 
-export interface Question {
+export interface RecallQuery {
   terms: QueryTerm[];
   statistics: Statistics;
   /** The rarity of each date that it names. */
@@ -43,7 +43,7 @@ export interface Question {
 }
 
 /** BM25 over each turn with its neighbours' words at a discount, and over its whole session. */
-export function scoreInContext(candidates: Candidate[], question: Question): Candidate[] {
+export function scoreInContext(candidates: Candidate[], question: RecallQuery): Candidate[] {
   const { terms, statistics, dateWeights, asksWhen } = question;
   const weights = terms.map(({ weight }, at) => weight * idf(statistics.total, statistics.holders[at] ?? 0));
   const turns = new Map(candidates.map((row) => [`${row.seq} ${row.session_id}`, row]));

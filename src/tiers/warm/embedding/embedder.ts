@@ -1,7 +1,7 @@
 import { sha256 } from '../../../common/ids.ts';
 import { cut } from '../../../common/text.ts';
 import { requestEmbeddings } from '../../../models/embedding.ts';
-import type { Services } from '../../../services.ts';
+import type { TierContext } from '../../context.ts';
 import { createVectorTable } from './tables.ts';
 
 /** Within the context of the common models. Keyword search still covers the rest of a text. */
@@ -14,24 +14,15 @@ export interface Embedded {
   table: string;
 }
 
-const embedders = new WeakMap<Services, Embedder>();
-
-/** Nothing when no model is set. */
-export function embedderOf(services: Services): Embedder | undefined {
-  if (!services.settings.embeddingModel) return undefined;
-  if (!embedders.has(services)) embedders.set(services, new Embedder(services));
-  return embedders.get(services);
-}
-
 export class Embedder {
   /** Whether some rows may have no vector. */
   behind = true;
-  readonly #services: Services;
+  readonly #context: Pick<TierContext, 'settings' | 'log' | 'clickhouse'>;
   #table?: string;
   #pausedUntil = 0;
 
-  constructor(services: Services) {
-    this.#services = services;
+  constructor(context: Pick<TierContext, 'settings' | 'log' | 'clickhouse'>) {
+    this.#context = context;
   }
 
   /** After a timeout, calls do without the endpoint for a while rather than each wait for it. */
@@ -40,7 +31,7 @@ export class Embedder {
   }
 
   async embed(texts: string[], signal: AbortSignal): Promise<Embedded> {
-    const { settings, tiers } = this.#services;
+    const { settings, clickhouse } = this.#context;
     const input = texts.map((text) => cut(text, MOST_CHARACTERS).toWellFormed().trim() || '-');
     const vectors = await requestEmbeddings(settings, input, signal).catch((error: Error) => {
       if (error.name === 'TimeoutError') this.#pausedUntil = Date.now() + PAUSE_MS;
@@ -50,7 +41,7 @@ export class Embedder {
     const dimensions = vectors[0]?.length ?? 0;
     const table = `vectors_${sha256(settings.embeddingModel ?? '').slice(0, 12)}_${dimensions}`;
     if (table !== this.#table) {
-      await createVectorTable(tiers, table, dimensions);
+      await createVectorTable(clickhouse, table, dimensions);
       this.#table = table;
       this.behind = true;
     }
@@ -61,6 +52,6 @@ export class Embedder {
     this.behind = true;
     // A replica with another model may have dropped it.
     this.#table = undefined;
-    this.#services.log.warn({ err: error }, 'Embedding failed. Rows are found by keyword until it works again.');
+    this.#context.log.warn({ err: error }, 'Embedding failed. Rows are found by keyword until it works again.');
   }
 }

@@ -1,7 +1,7 @@
 import { literal } from '../../../clickhouse/sql.ts';
 import { TextsRefused } from '../../../models/embedding.ts';
-import type { Services } from '../../../services.ts';
-import { type Embedder, embedderOf } from './embedder.ts';
+import type { TierContext } from '../../context.ts';
+import type { Embedder } from './embedder.ts';
 import { eraseStrayVectors, VECTOR_KEY, vectorTables } from './tables.ts';
 
 const BATCH_ROWS = 64;
@@ -20,8 +20,8 @@ interface Embeddable {
 }
 
 /** Embeds rows that were just stored. It never fails: what it leaves, `embedBacklog` finds. */
-export async function embedNow(services: Services, rows: Embeddable[], signal: AbortSignal): Promise<void> {
-  const embedder = embedderOf(services);
+export async function embedNow(context: TierContext, rows: Embeddable[], signal: AbortSignal): Promise<void> {
+  const { embedder } = context;
   if (!embedder) return;
   const deadline = Date.now() + WRITE_BUDGET_MS;
   for (const batch of batches(rows)) {
@@ -30,7 +30,7 @@ export async function embedNow(services: Services, rows: Embeddable[], signal: A
       return;
     }
     try {
-      await embedBatch(services, embedder, batch, signal);
+      await embedBatch(context, embedder, batch, signal);
     } catch (error) {
       return embedder.failed(error);
     }
@@ -38,17 +38,17 @@ export async function embedNow(services: Services, rows: Embeddable[], signal: A
 }
 
 /** Embeds every row that has no vector of the present model, and then drops the vectors of other models. */
-export async function embedBacklog(services: Services, signal: AbortSignal): Promise<void> {
-  const { tiers } = services;
-  const embedder = embedderOf(services);
-  if (!embedder?.behind || !(await tiers.inUse())) return;
+export async function embedBacklog(context: TierContext, signal: AbortSignal): Promise<void> {
+  const { clickhouse } = context;
+  const { embedder } = context;
+  if (!embedder?.behind || !(await clickhouse.inUse())) return;
   try {
     // Only a reply tells the vectors' length, and so their table.
     const { table } = await embedder.embed(['Cistern'], signal);
     embedder.behind = false;
     // The cursor passes over rows that the endpoint refuses.
     for (let after = '1'; ; ) {
-      const { rows } = await tiers.select<Omit<Embeddable, 'tenant'> & { owner: string }>(
+      const { rows } = await clickhouse.select<Omit<Embeddable, 'tenant'> & { owner: string }>(
         `SELECT toString(tenant) AS owner, domain, user_id, id, digest, leftUTF8(title, 6000) AS title,
            leftUTF8(body, 6000) AS body
          FROM records FINAL WHERE ${after} AND (${VECTOR_KEY}) NOT IN (SELECT ${VECTOR_KEY} FROM ${table})
@@ -58,12 +58,12 @@ export async function embedBacklog(services: Services, signal: AbortSignal): Pro
       const page = rows.map((row) => ({ ...row, tenant: row.owner }));
       const last = page.at(-1);
       if (!last) break;
-      for (const batch of batches(page)) await embedAccepted(services, embedder, batch, signal);
+      for (const batch of batches(page)) await embedAccepted(context, embedder, batch, signal);
       after = `(${VECTOR_KEY}) > ${keyOf(last)}`;
     }
-    await eraseStrayVectors(tiers, '1', [table]);
-    for (const other of await vectorTables(tiers)) {
-      if (other !== table) await tiers.command(`DROP TABLE IF EXISTS ${other} SYNC`, signal);
+    await eraseStrayVectors(clickhouse, '1', [table]);
+    for (const other of await vectorTables(clickhouse)) {
+      if (other !== table) await clickhouse.command(`DROP TABLE IF EXISTS ${other} SYNC`, signal);
     }
   } catch (error) {
     if (!signal.aborted) embedder.failed(error);
@@ -72,36 +72,36 @@ export async function embedBacklog(services: Services, signal: AbortSignal): Pro
 
 /** Halves a refused batch, so that one bad text holds back no other. */
 async function embedAccepted(
-  services: Services,
+  context: TierContext,
   embedder: Embedder,
   rows: Embeddable[],
   signal: AbortSignal,
 ): Promise<void> {
   try {
-    await embedBatch(services, embedder, rows, signal);
+    await embedBatch(context, embedder, rows, signal);
   } catch (error) {
     if (!(error instanceof TextsRefused)) throw error;
-    if (rows.length === 1) return services.log.warn({ err: error }, 'A row was refused, and is found by keyword only.');
-    for (const half of batches(rows, Math.ceil(rows.length / 2))) await embedAccepted(services, embedder, half, signal);
+    if (rows.length === 1) return context.log.warn({ err: error }, 'A row was refused, and is found by keyword only.');
+    for (const half of batches(rows, Math.ceil(rows.length / 2))) await embedAccepted(context, embedder, half, signal);
   }
 }
 
 async function embedBatch(
-  { tiers }: Services,
+  { clickhouse }: TierContext,
   embedder: Embedder,
   rows: Embeddable[],
   signal: AbortSignal,
 ): Promise<void> {
   const texts = rows.map(({ title, body }) => `${title}\n${body}`);
   const { vectors, table } = await embedder.embed(texts, signal);
-  await tiers.insert(
+  await clickhouse.insert(
     table,
     rows.map(({ tenant, domain, user_id, id, digest }, at) => {
       return { tenant, domain, user_id, id, digest, embedding: vectors[at] };
     }),
   );
   // A row may have been erased while the endpoint was at work.
-  await eraseStrayVectors(tiers, `(${VECTOR_KEY}) IN (${rows.map(keyOf).join(', ')})`, [table]);
+  await eraseStrayVectors(clickhouse, `(${VECTOR_KEY}) IN (${rows.map(keyOf).join(', ')})`, [table]);
 }
 
 function keyOf({ tenant, domain, user_id, id, digest }: Embeddable): string {

@@ -2,12 +2,12 @@
  * Vectors have a table for each model, because an HNSW index takes one length and no gaps. A vector counts only while
  * a record has its key, which includes a digest of the text, so a late one cannot bring back or change a record.
  */
-import type { Tiers } from '../../../clickhouse/clickhouse.ts';
+import type { Clickhouse } from '../../../clickhouse/clickhouse.ts';
 
 export const VECTOR_KEY = 'tenant, domain, user_id, id, digest';
 
-export function createVectorTable(tiers: Tiers, table: string, dimensions: number): Promise<void> {
-  return tiers.command(
+export function createVectorTable(clickhouse: Clickhouse, table: string, dimensions: number): Promise<void> {
+  return clickhouse.command(
     `CREATE TABLE IF NOT EXISTS ${table} (
        tenant Int64, domain String, user_id String, id String, digest String, embedding Array(Float32) CODEC(NONE),
        INDEX hnsw embedding TYPE vector_similarity('hnsw', 'cosineDistance', ${dimensions})
@@ -17,8 +17,8 @@ export function createVectorTable(tiers: Tiers, table: string, dimensions: numbe
   );
 }
 
-export async function vectorTables(tiers: Tiers): Promise<string[]> {
-  const { rows } = await tiers.select<{ name: string }>(
+export async function vectorTables(clickhouse: Clickhouse): Promise<string[]> {
+  const { rows } = await clickhouse.select<{ name: string }>(
     "SELECT name FROM system.tables WHERE database = currentDatabase() AND match(name, '^vectors_[0-9a-f]{12}_[0-9]+$')",
   );
   return rows.map(({ name }) => name);
@@ -28,16 +28,16 @@ export async function vectorTables(tiers: Tiers): Promise<string[]> {
  * Erases the vectors whose records are gone, of any model unless `tables` are named, and returns the tables that had
  * some. `scope` is a condition on the columns of the key.
  */
-export async function eraseStrayVectors(tiers: Tiers, scope: string, tables?: string[]): Promise<string[]> {
+export async function eraseStrayVectors(clickhouse: Clickhouse, scope: string, tables?: string[]): Promise<string[]> {
   const changed: string[] = [];
-  for (const table of tables ?? (await vectorTables(tiers))) {
-    const { rows } = await tiers.select<{ owner: string }>(
+  for (const table of tables ?? (await vectorTables(clickhouse))) {
+    const { rows } = await clickhouse.select<{ owner: string }>(
       `SELECT DISTINCT toString(tenant) AS owner FROM ${table} WHERE ${strayIn(scope)}`,
     );
     if (rows.length === 0) continue;
     // By tenant, because ClickHouse keeps the text of a deletion and `scope` may name a user.
     const sql = `ALTER TABLE ${table} DELETE WHERE ${strayIn(`tenant IN (${rows.map(({ owner }) => owner).join(', ')})`)}`;
-    await tiers.command(sql, undefined, { mutations_sync: 2, allow_nondeterministic_mutations: 1 });
+    await clickhouse.command(sql, undefined, { mutations_sync: 2, allow_nondeterministic_mutations: 1 });
     changed.push(table);
   }
   return changed;

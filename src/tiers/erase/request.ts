@@ -1,14 +1,14 @@
 /** Which rows of which tables the arguments of forget_memory mean. */
+import type { TierTable } from '../../clickhouse/tables.ts';
 import { CisternError } from '../../common/errors.ts';
 import { CONVERSATION } from '../scope.ts';
-import type { TierTable } from '../writer.ts';
 
 export const KINDS = ['event', 'case', 'record', 'entity'] as const;
 const SELECTORS = ['user_id', 'session_id', 'domain', 'id', 'src', 'dst', 'relation'] as const;
 
 export type Kind = (typeof KINDS)[number];
 type Selector = (typeof SELECTORS)[number];
-export type Selection = Partial<Record<Selector, string>> & { kind?: Kind };
+export type ErasureRequest = Partial<Record<Selector, string>> & { kind?: Kind };
 
 interface Erasable {
   table: TierTable;
@@ -43,9 +43,9 @@ export const ERASABLE: Erasable[] = [
   },
 ];
 
-export type Target = Pick<Erasable, 'table' | 'name' | 'replaces'> & { where: string };
+export type ErasedRows = Pick<Erasable, 'table' | 'name' | 'replaces'> & { where: string };
 
-export function checkSelection({ user_id, session_id, domain, id, kind, src, dst, relation }: Selection): void {
+export function checkErasure({ user_id, session_id, domain, id, kind, src, dst, relation }: ErasureRequest): void {
   const refuse = (message: string, hint: string): never => {
     throw new CisternError('invalid_argument', message, hint);
   };
@@ -63,16 +63,16 @@ export function checkSelection({ user_id, session_id, domain, id, kind, src, dst
 }
 
 /** `equals` writes the test of one column. */
-export function targetsOf(selection: Selection, equals: (column: string, value: string) => string): Target[] {
+export function erasedRowsOf(request: ErasureRequest, equals: (column: string, value: string) => string): ErasedRows[] {
   const given = SELECTORS.flatMap((selector) => {
-    const value = selection[selector];
+    const value = request[selector];
     return value === undefined ? [] : { selector, value };
   });
   return ERASABLE.flatMap(({ selectors, ids, ...target }) => {
     const tests: string[] = [];
     for (const { selector, value } of given) {
       if (target.table === 'messages' && selector === 'domain' && value === CONVERSATION) continue;
-      const idColumns = (selection.kind ? ids[selection.kind] : Object.values(ids).flat()) ?? [];
+      const idColumns = (request.kind ? ids[request.kind] : Object.values(ids).flat()) ?? [];
       const columns = selector === 'id' ? idColumns : selectors.filter((column) => column === selector);
       if (columns.length === 0) return [];
       tests.push(`(${columns.map((column) => equals(column, value)).join(' OR ')})`);

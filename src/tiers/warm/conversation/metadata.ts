@@ -1,12 +1,12 @@
 import { withPlainNumbers } from '../../../common/json.ts';
 import { withAttributes } from '../../envelope.ts';
 
-export type Metadata = Record<string, unknown>;
+export type MemoryMetadata = Record<string, unknown>;
 
-export function metadataText(metadata: Metadata = {}): string {
+export function metadataText(metadata: MemoryMetadata = {}): string {
   return withPlainNumbers(JSON.stringify(metadata));
 }
 
-export function metadataOf(text: string): Metadata {
+export function metadataOf(text: string): MemoryMetadata {
   return withAttributes({ attributes: text || '{}' });
 }

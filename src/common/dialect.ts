@@ -1,0 +1,3 @@
+export type Dialect = 'duckdb' | 'trino';
+
+export const DIALECT_NAMES: Record<Dialect, string> = { duckdb: 'DuckDB', trino: 'Trino' };

@@ -1,0 +1,26 @@
+import type { Logger } from 'pino';
+import type { CatalogContext, CommitContext, LeaseContext } from '../catalog/context.ts';
+import type { Engine } from '../engines/engine.ts';
+import type { Audit } from '../oversight/audit.ts';
+import type { SourceContext } from '../sources/context.ts';
+import type { Workers } from '../workers/workers.ts';
+import type { Erasures } from './erasure/erasures.ts';
+
+/** What writing files takes, where no caller's SQL runs. */
+export interface FilesContext extends CatalogContext {
+  workers: Workers;
+  log: Logger;
+}
+
+export interface ReadContext extends FilesContext {
+  engine: Engine;
+  /** In every install, so that what was derived on DuckDB is always refreshed on it. */
+  duckdb: Engine;
+}
+
+export interface WriteContext extends ReadContext, CommitContext, SourceContext {}
+
+export interface ErasureContext extends CommitContext, LeaseContext {
+  erasures: Erasures;
+  audit: Audit;
+}

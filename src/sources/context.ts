@@ -1,0 +1,15 @@
+import type { StorageLimit } from '../catalog/limits/storage-limit.ts';
+import type { Registry } from '../registry/registry.ts';
+import type { Settings } from '../settings/settings.ts';
+import type { Links } from '../store/links.ts';
+import type { Store } from '../store/store.ts';
+import type { Workers } from '../workers/workers.ts';
+
+export interface SourceContext {
+  settings: Settings;
+  registry: Registry;
+  store: Store;
+  links: Links;
+  workers: Workers;
+  storage: StorageLimit;
+}
