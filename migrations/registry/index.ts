@@ -1,9 +1,11 @@
 import { createCatalog } from './0001-catalog.ts';
 import { addTrustTables } from './0002-trust.ts';
+import { addSnapshots } from './0003-snapshots.ts';
 import type { MigrationSchema } from './schema.ts';
 
 /** The format version is the number of migrations. A released one never changes. */
 export const REGISTRY_MIGRATIONS: Record<string, (schema: MigrationSchema) => Promise<void>> = {
   '0001-catalog': createCatalog,
   '0002-trust': addTrustTables,
+  '0003-snapshots': addSnapshots,
 };

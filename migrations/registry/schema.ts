@@ -1,4 +1,4 @@
-import type { ColumnDefinitionBuilderCallback, CreateTableBuilder, Expression } from 'kysely';
+import type { ColumnDefinitionBuilderCallback, CreateTableBuilder, Expression, Kysely } from 'kysely';
 
 /** What a migration may do. Each step can be repeated, since not every database rolls back a change of schema. */
 export interface MigrationSchema {
@@ -10,6 +10,9 @@ export interface MigrationSchema {
     type: 'integer' | 'bigint' | Expression<unknown>,
     define?: ColumnDefinitionBuilderCallback,
   ): Promise<void>;
+  renameColumn(table: string, from: string, to: string): Promise<void>;
+  /** For a migration that also changes rows. It gives the tables' shapes as they are at that format. */
+  rows<Tables>(): Kysely<Tables>;
   /** Text that compares byte by byte. Only text with a `length` can be part of a key. */
   text(length?: number): Expression<unknown>;
 }

@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { jsonBytes } from '../common/json.ts';
+import type { StoredTable } from '../engines/engine.ts';
 import type { Preview } from '../formats/preview/page.ts';
 import type { SqlFacts } from '../guard/facts.ts';
 import type { ForeignSchema, ForeignTable } from '../iceberg/read.ts';
@@ -14,7 +15,13 @@ export class Caches {
   });
 
   /** By metadata key. */
-  readonly fileKeys = new LRUCache<string, string[]>({ maxSize: 100_000, sizeCalculation: (keys) => keys.length + 5 });
+  readonly files = new LRUCache<string, StoredTable['files']>({
+    maxSize: 100_000,
+    sizeCalculation: (files) => files.length + 5,
+  });
+
+  /** Refreshes that failed on the data, by the versions that they read. */
+  readonly failedRefreshes = new LRUCache<string, true>({ max: 5000 });
 
   /** Previews, by tenant, SQL and the versions read. They age out so that the rows of expired datasets leave too. */
   readonly results?: LRUCache<string, Preview>;

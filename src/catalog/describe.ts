@@ -6,7 +6,10 @@ import type { Dataset } from '../registry/datasets.ts';
 import { identOf } from '../registry/iceberg-catalog.ts';
 import { type KnownParent, readChildren, readParents } from '../registry/lineage.ts';
 import type { Db } from '../registry/tables.ts';
+import { referenceOf } from '../registry/versions.ts';
 import { type Column, typeName } from '../schema/types.ts';
+import type { CommitOutcome } from './commit.ts';
+import { describeSchemaChange } from './schema-change.ts';
 
 /** A reply stays within 32 KB; the rest is room for the list of versions. */
 export const DESCRIPTION_BYTES = 27_000;
@@ -61,8 +64,8 @@ export async function describeDataset(
     label: name,
     table_ident: `${namespace}.${table}`,
     version: head.version,
-    source: head.source,
-    source_ref: head.sourceRef,
+    source: head.origin.kind,
+    source_ref: referenceOf(head.origin),
     schema: [],
     row_count: head.rowCount,
     size_bytes: head.sizeBytes,
@@ -79,6 +82,21 @@ export async function describeDataset(
   reply.schema = takeWithin(schema, DESCRIPTION_BYTES - jsonBytes(reply));
   if (reply.schema.length < schema.length) warnings.push(moreColumns(0, reply.schema.length, schema.length));
   return reply;
+}
+
+/** The reply to a write. */
+export async function describeChange(
+  tx: Db,
+  { change, before, after }: CommitOutcome,
+  call: Call,
+): Promise<DatasetReply> {
+  const { update, warnings = [] } = change;
+  if (!before || update?.kind !== 'version' || update.keepsRows) return describeDataset(tx, after, call, warnings);
+  const dependents = await dependentsOf(tx, [after], [], call);
+  return describeDataset(tx, after, call, [
+    ...describeSchemaChange(before.head.columns, after.head.columns, dependents),
+    ...warnings,
+  ]);
 }
 
 export function describeColumns({ columnDescriptions }: Dataset, columns: Column[]): ColumnReply[] {
@@ -113,7 +131,7 @@ async function describeLineage(
   warnings: string[],
   call: Call,
 ): Promise<DatasetReply['lineage']> {
-  const { sql, dialect } = dataset.head;
+  const { sql = null, dialect = null } = dataset.head.query ?? {};
   const parents = sql === null ? [] : await readParents(db, dataset.head);
   const names = fewOf('parents', parents, warnings, call);
   if (sql !== null && sql.length > MOST_SQL_CHARACTERS)
@@ -135,7 +153,7 @@ async function describeLineage(
 function maySeeSql({ head }: Dataset, parents: KnownParent[], { caller }: Call): boolean {
   if (!isNarrowed(caller)) return true;
   const readsPast = parents.some(({ id, pinned }) => id !== null && pinned);
-  return head.reproducible && !readsPast && parents.every(({ name }) => mayUse(caller, name));
+  return head.query?.reproducible === true && !readsPast && parents.every(({ name }) => mayUse(caller, name));
 }
 
 export function fewOf(kind: string, relatives: { name: string }[], warnings: string[], call: Call): string[] {

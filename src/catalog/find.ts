@@ -1,25 +1,15 @@
-import { checkAllowed, hasScope, isNarrowed, mayUse } from '../common/access.ts';
+import { hasScope, isNarrowed, mayUse } from '../common/access.ts';
 import type { Call, Caller } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import { didYouMean } from '../common/text.ts';
-import type { TableState } from '../engines/engine.ts';
-import { type Dataset, findDataset, findForgotten, liveNames } from '../registry/datasets.ts';
+import { type Dataset, findForgotten, liveNames } from '../registry/datasets.ts';
 import { noteSource } from '../registry/erasures.ts';
-import { readFileKeys } from '../registry/files.ts';
 import type { Db } from '../registry/tables.ts';
 import { findVersion, type Version, wroteAllAfter } from '../registry/versions.ts';
 import type { CatalogContext } from './context.ts';
 import { restorableUntil, retentionCutoff } from './retention.ts';
 
 const MOST_NAMES_TO_SUGGEST_FROM = 20_000;
-
-export async function getDataset(context: CatalogContext, name: string, call: Call): Promise<Dataset> {
-  checkAllowed(call.caller, name);
-  const dataset = await findDataset(context.registry.db, call.tenant.id, name);
-  if (!dataset) throw await noSuchDataset(context, name, call);
-  noteSource(call, dataset.id);
-  return dataset;
-}
 
 /** The last forgotten dataset of this name, if the caller can bring it back. A narrowed one can undo only its own forget. */
 export async function findRestorable(
@@ -76,14 +66,4 @@ export async function getVersion(
 async function mayGoBack(db: Db, caller: Caller, version: Version | undefined): Promise<boolean> {
   if (!isNarrowed(caller)) return true;
   return version !== undefined && hasScope(caller, 'write') && wroteAllAfter(db, version, caller.subject);
-}
-
-export async function stateOf({ registry, store, caches }: CatalogContext, version: Version): Promise<TableState> {
-  const { columns, metadataKey, fileCount } = version;
-  const fileKeys = caches.fileKeys.get(metadataKey) ?? (await readFileKeys(registry.db, version));
-  if (fileKeys.length === 0 && fileCount > 0) {
-    throw new CisternError('conflict', 'A dataset was removed while this call was reading it.', 'Call again.');
-  }
-  caches.fileKeys.set(metadataKey, fileKeys);
-  return { columns, fileKeys, metadataUri: store.uri(metadataKey) };
 }

@@ -1,16 +1,19 @@
-import { withInherited } from '../registry/ancestry.ts';
-import type { VersionKey } from '../registry/files.ts';
+import { withAdded, withInherited } from '../registry/ancestry.ts';
 import { isFollowed, type Parent, readFollowers, readParents } from '../registry/lineage.ts';
 import { markStale, movedOn, releaseGone } from '../registry/staleness.ts';
 import type { Db } from '../registry/tables.ts';
-import { findVersion, type Operation } from '../registry/versions.ts';
+import type { Version, VersionKey } from '../registry/versions.ts';
+import { findVersion } from '../registry/versions.ts';
+import type { NewVersion } from './change.ts';
 
 /** Marks what a new version of a dataset makes stale, and gives the lineage to record for it. */
 export async function updateLineage(
   tx: Db,
   id: string,
-  { operation, parents: read }: { operation: Operation; parents: Parent[] },
+  { operation, parents: own, keepsRows }: NewVersion,
+  previous: Version | undefined,
 ): Promise<{ parents: Parent[]; stale: boolean }> {
+  const read = keepsRows ? withAdded(previous?.query ? await readParents(tx, previous) : [], own) : own;
   const followers = operation === 'create' ? new Set<string>() : await readFollowers(tx, id);
   const loops = (parent: Parent): boolean => parent.id === id || followers.has(parent.id ?? '');
   // An append keeps the lineage that the dataset had, so there is nothing to inherit through it.

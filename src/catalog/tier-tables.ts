@@ -71,5 +71,12 @@ export async function tierTable({ clickhouse }: CatalogContext, name: string, ca
   }
   noteSource(call, name);
   const table = name.replace(/^\w+\./, 'tier_');
-  return { name, database: await clickhouse.database(), table, columns, tenantKey: tenantKey(call.tenant) };
+  return {
+    kind: 'live',
+    name,
+    database: await clickhouse.database(),
+    table,
+    columns,
+    tenantKey: tenantKey(call.tenant),
+  };
 }

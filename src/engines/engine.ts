@@ -3,16 +3,18 @@ import type { Dialect } from '../common/dialect.ts';
 import type { FirstPage, Page, Spooling, Window } from '../formats/preview/page.ts';
 import type { SqlFacts } from '../guard/facts.ts';
 import type { TableRequest } from '../guard/policy.ts';
+import type { Field, Schema } from '../schema/fields.ts';
 import type { DataFile } from '../schema/table.ts';
 import type { Column } from '../schema/types.ts';
 import type { RowSource } from '../workers/rows.ts';
 
-/** One immutable state of a table, as an engine needs it. */
-export interface TableState {
-  columns: Column[];
-  fileKeys: string[];
-  /** Of the top-level columns, where another engine numbered them. */
-  fieldIds?: number[];
+/** One immutable state of an Iceberg table, as an engine needs it. */
+export interface StoredTable {
+  kind: 'stored';
+  columns: Field[];
+  files: Pick<DataFile, 'key' | 'rowCount'>[];
+  /** It is a reference table, which another engine may have written. */
+  foreign?: boolean;
   metadataUri: string;
 }
 
@@ -23,6 +25,7 @@ export interface LiveColumn extends Column {
 
 /** A table in ClickHouse, which is read as it is at that moment. */
 export interface LiveTable {
+  kind: 'live';
   /** As SQL names it. */
   name: string;
   database: string;
@@ -36,7 +39,7 @@ export interface LiveTable {
 export interface BoundQuery {
   sql: string;
   facts: SqlFacts;
-  tables: { request: TableRequest; state: TableState | LiveTable }[];
+  tables: { request: TableRequest; table: StoredTable | LiveTable }[];
 }
 
 /** A table as the caller's SQL names it. */
@@ -45,14 +48,20 @@ export function writtenName({ schema, name, version }: TableRequest): string {
 }
 
 /** A query's result that an engine wrote to the store itself. It is removed when the call ends, unless it is kept. */
-export interface StoredResult {
+export interface StoredResult extends Schema {
   kind: 'stored';
-  columns: Column[];
   warnings: string[];
   /** Set when they can be the files of a dataset as they are. */
   files?: DataFile[];
   keep(): void;
   fetch(): Promise<RowSource>;
+}
+
+export interface ResultDestination {
+  /** The store prefix to write below. */
+  folder: string;
+  /** The schema that the result's own follows from. */
+  previous: Schema;
 }
 
 /** Runs callers' SQL. Each implementation also confines a query to its bound tables, should the guard ever fail. */
@@ -65,10 +74,12 @@ export interface Engine {
   pageInFixedOrder?(query: BoundQuery, window: Window, call: Call): Promise<Page | undefined>;
   /** The plan, as lines. The query is not run. */
   explain(query: BoundQuery, call: Call): Promise<string[]>;
+  /** The columns that its result would be stored with, if each table had its `otherColumns`. The query is not run. */
+  columnsOf(query: BoundQuery, otherColumns: (Column[] | undefined)[], call: Call): Promise<Column[]>;
   /** The whole result in order, in a form that a worker can write as a table or a file, until the call ends. */
   rows(query: BoundQuery, call: Call): Promise<RowSource>;
-  /** Writes the whole result below a store prefix, so that it need not pass through this machine. */
-  store?(query: BoundQuery, folder: string, call: Call): Promise<StoredResult>;
+  /** Writes the whole result to the store, so that it need not pass through this machine. */
+  store?(query: BoundQuery, destination: ResultDestination, call: Call): Promise<StoredResult>;
   describe(): Promise<{ version: string; nodes: number }>;
   /** Rejects when the engine cannot be used. */
   check(): Promise<void>;

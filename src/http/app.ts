@@ -3,7 +3,7 @@ import { CisternError, HTTP_STATUS, messageOf, Throttled, toCisternError } from 
 import { newId } from '../common/ids.ts';
 import { parseExactJson } from '../common/json.ts';
 import { checkLocalRequest } from '../identity/local.ts';
-import { inlineTooLarge, MAX_INLINE_BYTES } from '../sources/open.ts';
+import { inlineTooLarge, MAX_INLINE_BYTES } from '../sources/inline/source.ts';
 import { addBackupRoutes } from './backups.ts';
 import { addChatRoutes } from './chat.ts';
 import { addConsoleRoutes } from './console.ts';

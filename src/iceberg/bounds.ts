@@ -123,3 +123,40 @@ function truncate(units: number[], side: Side, most: number, next: (unit: number
   if (last === -1) return undefined;
   return prefix.slice(0, last + 1).map((unit, index) => (index === last ? next(unit) : unit));
 }
+
+/** A file from before its column was promoted has 4-byte bounds, which not every reader decodes as the wider type. */
+export function boundAs(type: ColumnType, base64: string): Buffer {
+  const bound = Buffer.from(base64, 'base64');
+  if (bound.length !== 4 || (type.kind !== 'bigint' && type.kind !== 'double')) return bound;
+  const widened = Buffer.alloc(8);
+  if (type.kind === 'bigint') widened.writeBigInt64LE(BigInt(bound.readInt32LE()));
+  else widened.writeDoubleLE(bound.readFloatLE());
+  return widened;
+}
+
+/** Whether one bound is less than another, as SQL compares the values. */
+export function isBelow(type: ColumnType, first: string, second: string): boolean {
+  const [a, b] = [boundAs(type, first), boundAs(type, second)];
+  switch (type.kind) {
+    case 'integer':
+    case 'date':
+      return a.readInt32LE() < b.readInt32LE();
+    case 'bigint':
+    case 'time':
+    case 'timestamp':
+    case 'timestamptz':
+      return a.readBigInt64LE() < b.readBigInt64LE();
+    case 'real':
+      return a.readFloatLE() < b.readFloatLE();
+    case 'double':
+      return a.readDoubleLE() < b.readDoubleLE();
+    case 'decimal':
+      return signed(a) < signed(b);
+    default:
+      return a.compare(b) < 0;
+  }
+}
+
+function signed(bytes: Buffer): bigint {
+  return BigInt.asIntN(8 * bytes.length, BigInt(`0x${bytes.toString('hex')}`));
+}

@@ -1,12 +1,17 @@
+import type { Totals } from '../schema/table.ts';
+import { totalsOf } from '../schema/table.ts';
 import { avroWriter, optional, record, required } from './avro.ts';
-import { DATA_CONTENT, type ManifestFile, UNPARTITIONED_SPEC_ID } from './manifest.ts';
+import type { ManifestEntry } from './manifest.ts';
+import { DATA_CONTENT, UNPARTITIONED_SPEC_ID } from './manifest.ts';
+import type { Snapshot } from './snapshot.ts';
+import { snapshotId } from './snapshot.ts';
 
 export interface ManifestList {
-  version: number;
-  parentVersion: number | undefined;
+  snapshot: Snapshot;
+  parent: Snapshot | undefined;
   manifestUri: string;
   manifestBytes: number;
-  files: ManifestFile[];
+  entries: ManifestEntry[];
 }
 
 const PARTITION_SUMMARY = record('r508', [
@@ -37,12 +42,14 @@ const write = avroWriter(
 
 /** Names the one manifest of a snapshot. */
 export function renderManifestList(list: ManifestList): Buffer {
-  const { version, files } = list;
-  const added = files.filter((file) => file.firstVersion === version);
+  const { snapshot, parent, entries } = list;
+  const totals = (wanted: ManifestEntry['status']): Totals =>
+    totalsOf(entries.flatMap(({ status, file }) => (status === wanted ? file : [])));
+  const [added, existing, deleted] = [totals('added'), totals('existing'), totals('deleted')];
   const header = {
-    'snapshot-id': String(version),
-    'parent-snapshot-id': String(list.parentVersion ?? null),
-    'sequence-number': String(version),
+    'snapshot-id': String(snapshotId(snapshot)),
+    'parent-snapshot-id': String(parent ? snapshotId(parent) : null),
+    'sequence-number': String(snapshot.sequence),
     'format-version': '2',
   };
   const manifest = {
@@ -50,20 +57,18 @@ export function renderManifestList(list: ManifestList): Buffer {
     manifest_length: list.manifestBytes,
     partition_spec_id: UNPARTITIONED_SPEC_ID,
     content: DATA_CONTENT,
-    sequence_number: version,
-    min_sequence_number: files.reduce((least, file) => Math.min(least, file.firstVersion), version),
-    added_snapshot_id: version,
-    added_files_count: added.length,
-    existing_files_count: files.length - added.length,
-    deleted_files_count: 0,
-    added_rows_count: countRows(added),
-    existing_rows_count: countRows(files) - countRows(added),
-    deleted_rows_count: 0,
+    sequence_number: snapshot.sequence,
+    min_sequence_number: entries
+      .filter(({ status }) => status !== 'deleted')
+      .reduce((least, { file }) => Math.min(least, file.addedBy.sequence), snapshot.sequence),
+    added_snapshot_id: snapshotId(snapshot),
+    added_files_count: added.fileCount,
+    existing_files_count: existing.fileCount,
+    deleted_files_count: deleted.fileCount,
+    added_rows_count: added.rowCount,
+    existing_rows_count: existing.rowCount,
+    deleted_rows_count: deleted.rowCount,
     partitions: [],
   };
   return write(header, [manifest]);
-}
-
-function countRows(files: ManifestFile[]): number {
-  return files.reduce((rows, file) => rows + file.rowCount, 0);
 }

@@ -1,15 +1,16 @@
-import { type Field, numberColumns } from '../schema/field-ids.ts';
+import type { Field } from '../schema/fields.ts';
 import type { DataFile } from '../schema/table.ts';
-import type { Column, ColumnType } from '../schema/types.ts';
 import { avroWriter, mapByFieldId, optional, record, required } from './avro.ts';
+import { boundAs } from './bounds.ts';
 import { icebergSchema } from './schema.ts';
+import type { Snapshot, SnapshotFile } from './snapshot.ts';
+import { snapshotId } from './snapshot.ts';
 
-export type ManifestFile = DataFile & { firstVersion: number };
-
-export interface Manifest {
-  version: number;
-  columns: Column[];
-  files: ManifestFile[];
+export interface ManifestEntry {
+  status: keyof typeof STATUS;
+  /** The snapshot that added the file, or for a deleted one, that removed it. */
+  snapshotId: number;
+  file: SnapshotFile;
 }
 
 type ByFieldId<Value> = { key: number; value: Value }[];
@@ -22,7 +23,7 @@ interface Metrics {
   upper_bounds: ByFieldId<Buffer>;
 }
 
-const STATUS = { existing: 0, added: 1 } as const;
+const STATUS = { existing: 0, added: 1, deleted: 2 } as const;
 /** As opposed to files of deletes. */
 export const DATA_CONTENT = 0;
 export const UNPARTITIONED_SPEC_ID = 0;
@@ -53,9 +54,24 @@ const write = avroWriter(
   ]),
 );
 
+export function entriesOf(snapshot: Snapshot, files: SnapshotFile[], removed: SnapshotFile[]): ManifestEntry[] {
+  const id = snapshotId(snapshot);
+  // The first snapshot of a table adds even the files that it took over from another.
+  const addsAll = snapshot.added.fileCount === files.length;
+  const held = files.map((file): ManifestEntry => {
+    const addedBy = addsAll ? { id, sequence: snapshot.sequence } : file.addedBy;
+    const status = addedBy.sequence === snapshot.sequence ? 'added' : 'existing';
+    return { status, snapshotId: addedBy.id, file: { ...file, addedBy } };
+  });
+  // Bounds are values, and those of deleted rows must not outlast the versions that held them.
+  const gone = removed.map(
+    (file): ManifestEntry => ({ status: 'deleted', snapshotId: id, file: { ...file, stats: {} } }),
+  );
+  return [...held, ...gone];
+}
+
 /** Lists every data file of one snapshot. */
-export function renderManifest({ version, columns, files }: Manifest, uri: (key: string) => string): Buffer {
-  const numbered = numberColumns(columns);
+export function renderManifest(columns: Field[], entries: ManifestEntry[], uri: (key: string) => string): Buffer {
   const schema = icebergSchema(columns);
   const header = {
     schema: JSON.stringify(schema),
@@ -65,11 +81,11 @@ export function renderManifest({ version, columns, files }: Manifest, uri: (key:
     'format-version': '2',
     content: 'data',
   };
-  const entries = files.map((file) => ({
-    status: file.firstVersion === version ? STATUS.added : STATUS.existing,
-    snapshot_id: file.firstVersion,
-    sequence_number: file.firstVersion,
-    file_sequence_number: file.firstVersion,
+  const records = entries.map(({ status, snapshotId: id, file }) => ({
+    status: STATUS[status],
+    snapshot_id: id,
+    sequence_number: file.addedBy.sequence,
+    file_sequence_number: file.addedBy.sequence,
     data_file: {
       content: DATA_CONTENT,
       file_path: uri(file.key),
@@ -77,10 +93,10 @@ export function renderManifest({ version, columns, files }: Manifest, uri: (key:
       partition: {},
       record_count: file.rowCount,
       file_size_in_bytes: file.sizeBytes,
-      ...metricsOf(file, numbered),
+      ...metricsOf(file, columns),
     },
   }));
-  return write(header, entries);
+  return write(header, records);
 }
 
 function metricsOf(file: DataFile, columns: Field[]): Metrics {
@@ -101,14 +117,4 @@ function metricsOf(file: DataFile, columns: Field[]): Metrics {
     if (stats.upper !== undefined) metrics.upper_bounds.push({ key, value: boundAs(type, stats.upper) });
   }
   return metrics;
-}
-
-/** A file from before its column was promoted has 4-byte bounds, which not every reader decodes as the wider type. */
-function boundAs(type: ColumnType, base64: string): Buffer {
-  const bound = Buffer.from(base64, 'base64');
-  if (bound.length !== 4 || (type.kind !== 'bigint' && type.kind !== 'double')) return bound;
-  const widened = Buffer.alloc(8);
-  if (type.kind === 'bigint') widened.writeBigInt64LE(BigInt(bound.readInt32LE()));
-  else widened.writeDoubleLE(bound.readFloatLE());
-  return widened;
 }

@@ -1,27 +1,18 @@
 import { createHash } from 'node:crypto';
-import type { Column } from '../schema/types.ts';
+import type { Schema } from '../schema/fields.ts';
 import { companionKeys } from './keys.ts';
 import { UNPARTITIONED_SPEC_ID } from './manifest.ts';
-import { icebergSchema, lastColumnId } from './schema.ts';
+import { icebergSchema } from './schema.ts';
+import type { Snapshot } from './snapshot.ts';
+import { snapshotId } from './snapshot.ts';
 
-/** One version of a dataset. Its number is also its snapshot id and its sequence number. */
-export interface Snapshot {
-  version: number;
-  /** In milliseconds. */
-  createdAt: number;
-  columns: Column[];
-  rowCount: number;
-  sizeBytes: number;
-  fileCount: number;
-}
-
-export type WrittenSnapshot = Snapshot & { metadataKey: string };
+export type ListedSnapshot = Snapshot & Schema & { metadataKey: string };
 
 export interface TableMetadata {
   identity: string;
   prefix: string;
-  earlier: WrittenSnapshot[];
-  current: WrittenSnapshot;
+  earlier: ListedSnapshot[];
+  current: ListedSnapshot;
 }
 
 /** Partition field ids start at 1000, so this says that there has been none. */
@@ -33,22 +24,23 @@ export function renderMetadata(metadata: TableMetadata, uri: (key: string) => st
   const { current } = metadata;
   const history = inTimeOrder([...metadata.earlier, current]);
   const schemas = history.map(({ columns }) => icebergSchema(columns));
+  const ids = history.map(snapshotId);
   const snapshots = history.map((snapshot, index) => ({
-    'snapshot-id': snapshot.version,
-    'parent-snapshot-id': history[index - 1]?.version,
-    'sequence-number': snapshot.version,
+    'snapshot-id': ids[index],
+    'parent-snapshot-id': ids[index - 1],
+    'sequence-number': snapshot.sequence,
     'timestamp-ms': snapshot.createdAt,
     'manifest-list': uri(companionKeys(snapshot.metadataKey).manifestList),
     'schema-id': schemas[index]?.['schema-id'],
-    summary: summaryOf(snapshot, history[index - 1]),
+    summary: summaryOf(snapshot),
   }));
   const json = {
     'format-version': 2,
     'table-uuid': tableUuid(metadata.identity),
     location: uri(metadata.prefix).replace(/\/$/, ''),
-    'last-sequence-number': current.version,
+    'last-sequence-number': current.sequence,
     'last-updated-ms': history.at(-1)?.createdAt,
-    'last-column-id': lastColumnId(current.columns),
+    'last-column-id': current.lastFieldId,
     'current-schema-id': snapshots.at(-1)?.['schema-id'],
     schemas: [...new Map(schemas.map((schema) => [schema['schema-id'], schema])).values()],
     'default-spec-id': UNPARTITIONED_SPEC_ID,
@@ -57,10 +49,10 @@ export function renderMetadata(metadata: TableMetadata, uri: (key: string) => st
     'default-sort-order-id': UNSORTED_ORDER_ID,
     'sort-orders': [{ 'order-id': UNSORTED_ORDER_ID, fields: [] }],
     properties: { 'write.format.default': 'parquet' },
-    'current-snapshot-id': current.version,
-    refs: { main: { 'snapshot-id': current.version, type: 'branch' } },
+    'current-snapshot-id': snapshotId(current),
+    refs: { main: { 'snapshot-id': snapshotId(current), type: 'branch' } },
     snapshots,
-    'snapshot-log': history.map(({ version, createdAt }) => ({ 'snapshot-id': version, 'timestamp-ms': createdAt })),
+    'snapshot-log': history.map(({ createdAt }, index) => ({ 'snapshot-id': ids[index], 'timestamp-ms': createdAt })),
     'metadata-log': history
       .slice(0, -1)
       .map(({ metadataKey, createdAt }) => ({ 'metadata-file': uri(metadataKey), 'timestamp-ms': createdAt })),
@@ -69,7 +61,7 @@ export function renderMetadata(metadata: TableMetadata, uri: (key: string) => st
 }
 
 /** A clock can be set back, and Iceberg's Java library refuses a table whose logs run backwards. */
-function inTimeOrder(snapshots: WrittenSnapshot[]): WrittenSnapshot[] {
+function inTimeOrder(snapshots: ListedSnapshot[]): ListedSnapshot[] {
   let latest = 0;
   return snapshots.map((snapshot) => {
     latest = Math.max(latest, snapshot.createdAt);
@@ -77,16 +69,22 @@ function inTimeOrder(snapshots: WrittenSnapshot[]): WrittenSnapshot[] {
   });
 }
 
-function summaryOf({ rowCount, sizeBytes, fileCount }: Snapshot, parent?: Snapshot): Record<string, string> {
+function summaryOf({ operation, added, removed, total }: Snapshot): Record<string, string> {
   return {
-    // A write that drops rows starts a new table, so only compaction drops files within one.
-    operation:
-      parent && fileCount <= parent.fileCount && rowCount + fileCount !== parent.rowCount + parent.fileCount
-        ? 'overwrite'
-        : 'append',
-    'total-records': String(rowCount),
-    'total-files-size': String(sizeBytes),
-    'total-data-files': String(fileCount),
+    operation,
+    ...(added.fileCount > 0 && {
+      'added-data-files': String(added.fileCount),
+      'added-records': String(added.rowCount),
+      'added-files-size': String(added.sizeBytes),
+    }),
+    ...(removed.fileCount > 0 && {
+      'deleted-data-files': String(removed.fileCount),
+      'deleted-records': String(removed.rowCount),
+      'removed-files-size': String(removed.sizeBytes),
+    }),
+    'total-records': String(total.rowCount),
+    'total-files-size': String(total.sizeBytes),
+    'total-data-files': String(total.fileCount),
     'total-delete-files': '0',
     'total-position-deletes': '0',
     'total-equality-deletes': '0',

@@ -1,6 +1,9 @@
 /** Reads tables that another engine may have written. */
+
 import { gunzipSync } from 'node:zlib';
 import { parseExactJson, withPlainNumbers } from '../common/json.ts';
+import type { Field, Schema } from '../schema/fields.ts';
+import { withIds } from '../schema/fields.ts';
 import type { ColumnStats, FileFacts } from '../schema/table.ts';
 import { type Column, type ColumnType, childrenOf, PRIMITIVES, type PrimitiveKind } from '../schema/types.ts';
 import { type FieldName, givenName } from './names.ts';
@@ -8,10 +11,7 @@ import { readAvro } from './read-avro.ts';
 
 export type GetObject = (uri: string) => Promise<Buffer>;
 
-export interface ForeignSchema {
-  columns: Column[];
-  /** Of the top-level columns. */
-  fieldIds: number[];
+export interface ForeignSchema extends Schema {
   /** Why its files alone do not give its rows. */
   unreadable?: string;
 }
@@ -28,12 +28,13 @@ interface IcebergField extends FieldName {
 type IcebergType =
   | string
   | { type: 'struct'; fields: IcebergField[] }
-  | { type: 'list'; element: IcebergType }
-  | { type: 'map'; key: IcebergType; value: IcebergType };
+  | { type: 'list'; 'element-id': number; element: IcebergType }
+  | { type: 'map'; 'key-id': number; key: IcebergType; 'value-id': number; value: IcebergType };
 
 interface Metadata {
   'format-version': number;
   'current-schema-id': number;
+  'last-column-id': number;
   'current-snapshot-id'?: unknown;
   'last-sequence-number'?: unknown;
   schemas: { 'schema-id': number; fields: IcebergField[] }[];
@@ -61,13 +62,13 @@ interface Entry {
 const DELETED = 2;
 
 export async function readSchema(metadataUri: string, get: GetObject): Promise<ForeignSchema> {
-  return schemaOf(await readMetadata(metadataUri, get));
+  return currentSchema(await readMetadata(metadataUri, get));
 }
 
 /** The current snapshot. */
 export async function readTable(metadataUri: string, get: GetObject): Promise<ForeignTable> {
   const metadata = await readMetadata(metadataUri, get);
-  const schema = schemaOf(metadata);
+  const schema = currentSchema(metadata);
   const currentId = JSON.stringify(metadata['current-snapshot-id']);
   const snapshot = metadata.snapshots?.find((candidate) => JSON.stringify(candidate['snapshot-id']) === currentId);
   const manifests = snapshot ? await readAvro<{ manifest_path: string }>(await get(snapshot['manifest-list'])) : [];
@@ -79,7 +80,7 @@ export async function readTable(metadataUri: string, get: GetObject): Promise<Fo
     uri: file.file_path,
     rowCount: file.record_count,
     sizeBytes: file.file_size_in_bytes,
-    stats: statsOf(file, schema.fieldIds),
+    stats: statsOf(file, schema.columns),
   }));
   if (live.some((file) => file.content)) return { ...schema, files, unreadable: 'it has delete files' };
   const other = live.find((file) => file.file_format.toUpperCase() !== 'PARQUET');
@@ -105,9 +106,19 @@ async function readMetadata(uri: string, get: GetObject): Promise<Metadata> {
   return parseExactJson(String(/\.gz(\.metadata\.json)?$/.test(uri) ? gunzipSync(bytes) : bytes)) as Metadata;
 }
 
-function schemaOf(metadata: Metadata): ForeignSchema {
+function currentSchema(metadata: Metadata): ForeignSchema {
   const fields = metadata.schemas.find((schema) => schema['schema-id'] === metadata['current-schema-id'])?.fields ?? [];
-  return { columns: toColumns(fields), fieldIds: fields.map(({ id }) => id), unreadable: obstacle(metadata, fields) };
+  const ids = fields.flatMap(({ id, type }) => [id, ...idsWithin(type)]).values();
+  const columns = withIds(toColumns(fields), () => ids.next().value ?? 0);
+  return { columns, lastFieldId: metadata['last-column-id'], unreadable: obstacle(metadata, fields) };
+}
+
+/** Depth first. */
+function idsWithin(type: IcebergType): number[] {
+  if (typeof type === 'string') return [];
+  if (type.type === 'struct') return type.fields.flatMap(({ id, type: inner }) => [id, ...idsWithin(inner)]);
+  if (type.type === 'list') return [type['element-id'], ...idsWithin(type.element)];
+  return [type['key-id'], ...idsWithin(type.key), type['value-id'], ...idsWithin(type.value)];
 }
 
 function obstacle(metadata: Metadata, fields: IcebergField[]): string | undefined {
@@ -149,12 +160,12 @@ function toType(type: IcebergType): ColumnType {
   return { kind: kinds.find((kind) => PRIMITIVES[kind].iceberg === type) ?? 'unknown' };
 }
 
-function statsOf(file: Entry['data_file'], fieldIds: number[]): Record<number, ColumnStats> {
+function statsOf(file: Entry['data_file'], columns: Field[]): Record<number, ColumnStats> {
   const byId = <Value>(pairs: ById<Value>): Map<number, Value> => new Map(pairs?.map(({ key, value }) => [key, value]));
   const [nulls, nans] = [byId(file.null_value_counts), byId(file.nan_value_counts)];
   const [lower, upper] = [byId(file.lower_bounds), byId(file.upper_bounds)];
   const stats: Record<number, ColumnStats> = {};
-  for (const id of fieldIds) {
+  for (const { id } of columns) {
     const count = nulls.get(id);
     if (count === undefined) continue;
     stats[id] = {

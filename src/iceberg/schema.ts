@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { type Field, numberColumns } from '../schema/field-ids.ts';
-import { type Column, PRIMITIVES } from '../schema/types.ts';
+import type { Field } from '../schema/fields.ts';
+import { PRIMITIVES } from '../schema/types.ts';
 import { fieldName } from './names.ts';
 
 /** The JSON form of the Iceberg specification, appendix C. */
@@ -14,20 +14,11 @@ export interface IcebergSchema {
  * A schema's id is a hash of its fields. Equal schemas thus share one, and a manifest's id still names the right
  * schema once older snapshots have left the metadata.
  */
-export function icebergSchema(columns: readonly Column[]): IcebergSchema {
-  const fields = fieldsOf(numberColumns(columns), true);
+export function icebergSchema(columns: Field[]): IcebergSchema {
+  const fields = fieldsOf(columns, true);
   // 30 bits, which leaves room for a writer that takes the highest id plus one.
   const id = createHash('sha256').update(JSON.stringify(fields)).digest().readUInt32BE() >>> 2;
   return { type: 'struct', 'schema-id': id, fields };
-}
-
-export function lastColumnId(columns: readonly Column[]): number {
-  return lastId(numberColumns(columns)) ?? 0;
-}
-
-function lastId(columns: Field[]): number | undefined {
-  const last = columns.at(-1);
-  return last && (lastId(last.children) ?? last.id);
 }
 
 function fieldsOf(columns: Field[], isTop: boolean): object[] {

@@ -1,9 +1,10 @@
+import type { Schema } from '../schema/fields.ts';
+import type { DataFile } from '../schema/table.ts';
 import { companionKeys, newMetadataKey } from './keys.ts';
-import { type ManifestFile, renderManifest } from './manifest.ts';
+import { entriesOf, renderManifest } from './manifest.ts';
 import { renderManifestList } from './manifest-list.ts';
-import { renderMetadata, type Snapshot, type WrittenSnapshot } from './metadata.ts';
-
-export type { Snapshot } from './metadata.ts';
+import { type ListedSnapshot, renderMetadata } from './metadata.ts';
+import { type Snapshot, type SnapshotFile, summarize } from './snapshot.ts';
 
 export interface IcebergTable {
   /** Any text that stays the same for the life of the table. The table's UUID is derived from it. */
@@ -11,10 +12,12 @@ export interface IcebergTable {
   /** The store key of the table's location, ending in `/`. */
   prefix: string;
   /** The previous snapshots that outside readers can travel to, oldest first. */
-  earlier: WrittenSnapshot[];
-  current: Snapshot;
+  earlier: ListedSnapshot[];
+  current: Snapshot & Schema;
   /** All the files of the current snapshot, in order. */
-  files: ManifestFile[];
+  files: SnapshotFile[];
+  /** Those of the snapshot before, which the current one no longer holds. */
+  removed: SnapshotFile[];
 }
 
 export interface RenderedTable {
@@ -24,18 +27,18 @@ export interface RenderedTable {
 
 /** Makes the Iceberg v2 metadata of a table's newest snapshot, under keys that no other call uses. */
 export function renderTable(table: IcebergTable, uri: (key: string) => string): RenderedTable {
-  const { earlier, current, files } = table;
-  const { version, columns } = current;
-  const metadataKey = newMetadataKey(table.prefix, version);
+  const { earlier, current } = table;
+  const metadataKey = newMetadataKey(table.prefix, current.sequence);
   const keys = companionKeys(metadataKey);
 
-  const manifest = renderManifest({ version, columns, files }, uri);
+  const entries = entriesOf(current, table.files, table.removed);
+  const manifest = renderManifest(current.columns, entries, uri);
   const manifestList = renderManifestList({
-    version,
-    parentVersion: earlier.at(-1)?.version,
+    snapshot: current,
+    parent: earlier.at(-1),
     manifestUri: uri(keys.manifest),
     manifestBytes: manifest.length,
-    files,
+    entries,
   });
   const metadata = renderMetadata({ ...table, current: { ...current, metadataKey } }, uri);
   return {
@@ -45,6 +48,19 @@ export function renderTable(table: IcebergTable, uri: (key: string) => string): 
       { key: keys.manifestList, bytes: manifestList },
       { key: metadataKey, bytes: metadata },
     ],
+  };
+}
+
+/** A table that is written once, and so has one snapshot. */
+export function wholeTable(prefix: string, schema: Schema, files: DataFile[], createdAt: number): IcebergTable {
+  const summary = summarize({ added: files, removed: [], total: files });
+  return {
+    identity: prefix,
+    prefix,
+    earlier: [],
+    current: { ...schema, ...summary, sequence: 1, version: 1, createdAt },
+    files: files.map((file) => ({ ...file, addedBy: { id: 1, sequence: 1 } })),
+    removed: [],
   };
 }
 

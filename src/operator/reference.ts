@@ -1,7 +1,6 @@
 import { constants, copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import pMap from 'p-map';
-import { totalsOf } from '../catalog/metadata.ts';
 import { tableOfReference } from '../catalog/reference/read.ts';
 import { canBeReference, fullName, isPlainName, isReferenceSchema } from '../catalog/reference/schemas.ts';
 import type { Call } from '../common/call.ts';
@@ -9,6 +8,7 @@ import { CisternError, messageOf } from '../common/errors.ts';
 import { findReference, publishReference, stageReference } from '../datasets/reference/write.ts';
 import type { ReadHints } from '../formats/read.ts';
 import { readOperatorTables, type TableIdent } from '../registry/iceberg-catalog.ts';
+import { totalsOf } from '../schema/table.ts';
 import type { OperatorContext } from './context.ts';
 
 export interface LoadRequest {

@@ -1,5 +1,5 @@
-import type { VersionKey } from './files.ts';
 import { isFollowed, type Parent } from './lineage.ts';
+import type { VersionKey } from './versions.ts';
 
 /** How a new version's lineage follows from that of the versions which its rows pass through. */
 export interface Ancestry {

@@ -175,16 +175,17 @@ export async function saveDataset(tx: Db, dataset: Dataset): Promise<void> {
 
 /** Its children keep their lineage, which then names a parent that no longer exists. */
 export async function deleteDataset(tx: Db, id: string): Promise<void> {
-  await deleteVersions(tx, id, 2 ** 31 - 1);
+  await deleteHistory(tx, id, { version: 2 ** 31 - 1, sequence: 2 ** 31 - 1 });
   await tx.deleteFrom('datasets').where('id', '=', id).execute();
 }
 
-/** Removes the versions up to `last`, and counts them. */
-export async function deleteVersions(tx: Db, id: string, last: number): Promise<number> {
-  await keepCopiesOfLineage(tx, id, last);
-  await tx.deleteFrom('lineage').where('child_id', '=', id).where('child_version', '<=', last).execute();
-  await tx.deleteFrom('data_files').where('dataset_id', '=', id).where('last_version', '<=', last).execute();
-  await tx.deleteFrom('profiles').where('dataset_id', '=', id).where('version', '<=', last).execute();
-  const versions = tx.deleteFrom('versions').where('dataset_id', '=', id).where('version', '<=', last);
+/** Removes the versions and the snapshots up to `last`, and counts the versions. */
+export async function deleteHistory(tx: Db, id: string, last: Pick<Version, 'version' | 'sequence'>): Promise<number> {
+  await keepCopiesOfLineage(tx, id, last.version);
+  await tx.deleteFrom('lineage').where('child_id', '=', id).where('child_version', '<=', last.version).execute();
+  await tx.deleteFrom('data_files').where('dataset_id', '=', id).where('last_sequence', '<=', last.sequence).execute();
+  await tx.deleteFrom('snapshots').where('dataset_id', '=', id).where('sequence', '<=', last.sequence).execute();
+  await tx.deleteFrom('profiles').where('dataset_id', '=', id).where('version', '<=', last.version).execute();
+  const versions = tx.deleteFrom('versions').where('dataset_id', '=', id).where('version', '<=', last.version);
   return Number((await versions.executeTakeFirst()).numDeletedRows);
 }

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { sql } from 'kysely';
 import { withAdded, withInherited } from './ancestry.ts';
-import type { VersionKey } from './files.ts';
 import { addParents, isFollowed, type Parent, readFollowers, readParents } from './lineage.ts';
 import { judgeAgain, readLive, releaseGone } from './staleness.ts';
 import type { Db } from './tables.ts';
+import type { VersionKey } from './versions.ts';
 import { findVersion, type Version } from './versions.ts';
 
 /** A version as format 1 recorded it, and its lineage as it would be recorded now. */
@@ -16,7 +16,7 @@ interface Mended {
 
 /**
  * Format 1 cut the lineage of a dataset that read itself, and had a root follow what was appended to it. Its rows have
- * no role, and a backup can bring them back at any time. They are mended here from the versions that are kept.
+ * no role. They are mended here from the versions that are kept.
  */
 export async function upgradeLineage(db: Db): Promise<void> {
   const tenants = await db
@@ -80,7 +80,7 @@ function findAffected(tx: Db, tenantId: string): Promise<VersionKey[]> {
 async function mend(tx: Db, version: Version, recorded: Parent[], history: Mended[]): Promise<Parent[]> {
   const id = version.datasetId;
   const followers = await readFollowers(tx, id);
-  const parents = await (version.reproducible
+  const parents = await (version.query?.reproducible
     ? mendQuery(tx, version, recorded, followers)
     : mendChange(tx, version, recorded, history));
   // While its lineage was cut, a source may have been derived from the dataset in turn.
@@ -115,8 +115,8 @@ async function mendChange(tx: Db, version: Version, recorded: Parent[], history:
   const unknown = recorded.map((parent): Parent => ({ ...parent, role: 'added' }));
   if (version.operation === 'restore') {
     const isRestored = (earlier: Mended): boolean =>
-      earlier.version.sql === version.sql &&
-      !earlier.version.reproducible &&
+      earlier.version.query?.sql === version.query?.sql &&
+      !earlier.version.query?.reproducible &&
       isDeepStrictEqual(earlier.recorded.map(source), recorded.map(source));
     return history.findLast(isRestored)?.parents ?? unknown;
   }

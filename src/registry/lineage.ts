@@ -1,5 +1,5 @@
-import type { VersionKey } from './files.ts';
 import { type Db, flag, inBatches } from './tables.ts';
+import type { VersionKey } from './versions.ts';
 
 /** A table that a version's rows came from. */
 export interface Parent {

@@ -6,6 +6,7 @@ export type MetaName =
   | 'erasure_serial'
   | 'format_version'
   | 'install_id'
+  | 'outdated_metadata'
   | 'restoring'
   | 'signing_key'
   | 'store_root'

@@ -1,4 +1,4 @@
-import { Migrator, sql } from 'kysely';
+import { type Kysely, Migrator, sql } from 'kysely';
 import { REGISTRY_MIGRATIONS } from '../../migrations/registry/index.ts';
 import type { MigrationSchema } from '../../migrations/registry/schema.ts';
 import { CisternError } from '../common/errors.ts';
@@ -13,16 +13,17 @@ export const FORMAT_VERSION = Object.keys(REGISTRY_MIGRATIONS).length;
 
 /** Brings the registry to this release's format. A newer format is refused before anything is touched. */
 export async function migrate(db: Db, backend: RegistryBackend): Promise<void> {
-  await migrateSchema(db, backend);
-  // At every start, since a restored backup can bring rows of format 1 back.
+  await migrateSchema(db, backend, FORMAT_VERSION);
+  // At every start, since the last one may have been cut off here.
   await upgradeLineage(db);
   await upgradeSearchText(db);
 }
 
-async function migrateSchema(db: Db, backend: RegistryBackend): Promise<void> {
+/** With an earlier `format`, it lays out the tables that a backup of that format fills. */
+export async function migrateSchema(db: Db, backend: RegistryBackend, format: number): Promise<void> {
   // An empty database has no such table. Any other failure shows again in the first migration.
   const found = Number((await readMeta(db, 'format_version').catch(() => undefined)) ?? 0);
-  if (found === FORMAT_VERSION) return;
+  if (found === format) return;
   if (!(found < FORMAT_VERSION)) {
     throw new CisternError(
       'unavailable',
@@ -34,17 +35,22 @@ async function migrateSchema(db: Db, backend: RegistryBackend): Promise<void> {
     name,
     {
       up: async (tx: Db): Promise<void> => {
-        await up(schemaOf(tx, backend));
+        await up(migrationSchema(tx, backend));
         await writeMeta(tx, 'format_version', String(index + 1));
       },
     },
   ]);
-  const provider = { getMigrations: async () => Object.fromEntries(migrations) };
+  const provider = { getMigrations: async () => Object.fromEntries(migrations.slice(0, format)) };
   const { error } = await new Migrator({ db, provider }).migrateToLatest();
   if (error) throw error;
 }
 
-function schemaOf(db: Db, backend: RegistryBackend): MigrationSchema {
+function migrationSchema(db: Db, backend: RegistryBackend): MigrationSchema {
+  // Only PostgreSQL has IF NOT EXISTS for a column.
+  const hasColumn = async (table: string, name: string): Promise<boolean> => {
+    const nulls = sql`select * from (select 1 as one) as one_row left join ${sql.table(table)} on 1 = 0`;
+    return Object.hasOwn((await nulls.execute(db)).rows[0] ?? {}, name);
+  };
   return {
     createTable: (name, define) => define(db.schema.createTable(name).ifNotExists()).execute(),
     createIndex: async (table, columns) => {
@@ -57,12 +63,12 @@ function schemaOf(db: Db, backend: RegistryBackend): MigrationSchema {
         .catch((error: unknown) => backend.isDuplicate(error) || Promise.reject(error));
     },
     addColumn: async (table, name, type, define) => {
-      // Only PostgreSQL has IF NOT EXISTS for a column.
-      const { rows } =
-        await sql`select * from (select 1 as one) as one_row left join ${sql.table(table)} on 1 = 0`.execute(db);
-      if (!Object.hasOwn(rows[0] ?? {}, name))
-        await db.schema.alterTable(table).addColumn(name, type, define).execute();
+      if (!(await hasColumn(table, name))) await db.schema.alterTable(table).addColumn(name, type, define).execute();
     },
+    renameColumn: async (table, from, to) => {
+      if (await hasColumn(table, from)) await db.schema.alterTable(table).renameColumn(from, to).execute();
+    },
+    rows: <Shapes>() => db as unknown as Kysely<Shapes>,
     text: (length) => sql.raw(backend.textType(length)),
   };
 }

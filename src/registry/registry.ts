@@ -7,7 +7,7 @@ import { fullDisk, isFullDisk } from '../store/full-disk.ts';
 import type { RegistryBackend } from './backend.ts';
 import { checkNotErased } from './erasures.ts';
 import { checkLease } from './leases.ts';
-import { migrate } from './migrate.ts';
+import { migrate, migrateSchema } from './migrate.ts';
 import { saveReceipt } from './receipts.ts';
 import type { Db, Tables } from './tables.ts';
 
@@ -24,9 +24,17 @@ export class Registry {
     this.db = new Kysely<Tables>({ dialect: backend.dialect });
   }
 
-  static async open(backend: RegistryBackend): Promise<Registry> {
+  /** `contents` fill an empty database with rows of some format, which are then migrated like any others. */
+  static async open(
+    backend: RegistryBackend,
+    contents?: { format: number; load(tx: Db): Promise<void> },
+  ): Promise<Registry> {
     const registry = new Registry(backend);
     try {
+      if (contents) {
+        await migrateSchema(registry.db, backend, contents.format);
+        await registry.db.transaction().execute(contents.load);
+      }
       await migrate(registry.db, backend);
       return registry;
     } catch (error) {

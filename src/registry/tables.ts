@@ -115,6 +115,11 @@ export interface Tables {
     dialect: string | null;
     reproducible: Flag;
     column_types: string;
+    /** Depth first, as a JSON list. */
+    field_ids: string;
+    last_field_id: number;
+    /** Its latest snapshot, which the counts and `metadata_key` are those of. */
+    sequence: number;
     row_count: number;
     size_bytes: number;
     file_count: number;
@@ -123,11 +128,24 @@ export interface Tables {
     created_at: number;
     superseded_at: number | null;
   };
-  /** A row puts a file in a range of versions, so an append adds one row however many files there are. */
+  snapshots: {
+    dataset_id: string;
+    sequence: number;
+    version: number;
+    operation: string;
+    /** The files, rows and bytes that it added, removed and holds, as JSON. */
+    counts: string;
+    metadata_key: string;
+    created_at: number;
+  };
+  /** A row puts a file in a range of snapshots, so an append adds one row however many files there are. */
   data_files: {
     dataset_id: string;
-    first_version: number;
-    last_version: number;
+    first_sequence: number;
+    last_sequence: number;
+    /** A file that must move to make room for others gets a new row, and keeps these two. */
+    added_snapshot: number;
+    added_sequence: number;
     ordinal: number;
     store_key: string;
     row_count: number;

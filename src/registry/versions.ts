@@ -1,56 +1,83 @@
 import type { Dialect } from '../common/dialect.ts';
-import type { Column } from '../schema/types.ts';
+import type { Schema } from '../schema/fields.ts';
+import { idsOf, withIds, withoutIds } from '../schema/fields.ts';
+import type { Totals } from '../schema/table.ts';
 import { type Db, flag, type Tables } from './tables.ts';
 
 export type Operation = 'create' | 'replace' | 'append' | 'upsert' | 'delete' | 'restore' | 'refresh';
 
-export type SourceKind = 'inline' | 'upload_handle' | 's3_parquet' | 'stream' | 'derived' | 'tier';
+/** Where the rows of a version's own write came from. */
+export type Origin =
+  | { kind: 'inline' | 'stream' | 'derived' }
+  | { kind: 'upload_handle'; handle: string }
+  | { kind: 's3_parquet'; uri: string };
 
-/** Where a version's rows came from. */
-export interface Origin {
-  source: SourceKind;
-  sourceRef: string | null;
-  sql: string | null;
-  dialect: Dialect | null;
-  /** `sql` alone gives all of its rows. */
+/** The last SQL that gave a dataset rows. */
+export interface ProducingQuery {
+  /** Empty once it is erased. */
+  sql: string;
+  dialect: Dialect;
+  /** It alone gives all of the version's rows. */
   reproducible: boolean;
 }
 
-export interface Version extends Origin {
+export interface VersionKey {
   datasetId: string;
   version: number;
+}
+
+export interface Version extends VersionKey, Schema, Totals {
   operation: Operation;
+  origin: Origin;
+  query?: ProducingQuery;
   subject: string;
   /** The subject was a narrowed caller. */
   narrowed?: boolean;
-  columns: Column[];
-  rowCount: number;
-  sizeBytes: number;
-  fileCount: number;
-  /** The version that began the Iceberg table of which this one is a snapshot. */
+  /** The version that began the Iceberg table. Field ids mean the same only within one table. */
   tableStart: number;
+  /** Of its latest snapshot. */
+  sequence: number;
   metadataKey: string;
   createdAt: number;
   supersededAt?: number;
 }
 
+/** What replies call `source_ref`. */
+export function referenceOf(origin: Origin): string | null {
+  if (origin.kind === 'upload_handle') return origin.handle;
+  return origin.kind === 's3_parquet' ? origin.uri : null;
+}
+
+function toOrigin({ source, source_ref: reference }: Tables['versions']): Origin {
+  const kind = source as Origin['kind'];
+  if (kind === 'upload_handle') return { kind, handle: reference ?? '' };
+  return kind === 's3_parquet' ? { kind, uri: reference ?? '' } : { kind };
+}
+
+export function toSchema(row: Pick<Tables['versions'], 'column_types' | 'field_ids' | 'last_field_id'>): Schema {
+  const ids = (JSON.parse(row.field_ids) as number[]).values();
+  return {
+    columns: withIds(JSON.parse(row.column_types), () => ids.next().value ?? 0),
+    lastFieldId: row.last_field_id,
+  };
+}
+
 export function toVersion(row: Tables['versions']): Version {
+  const { producing_sql: sql } = row;
   return {
     datasetId: row.dataset_id,
     version: row.version,
     operation: row.operation as Operation,
+    origin: toOrigin(row),
+    query: sql === null ? undefined : { sql, dialect: row.dialect as Dialect, reproducible: row.reproducible === 1 },
     subject: row.subject,
     narrowed: row.narrowed === 1,
-    source: row.source as SourceKind,
-    sourceRef: row.source_ref,
-    sql: row.producing_sql,
-    dialect: row.dialect as Dialect | null,
-    reproducible: row.reproducible === 1,
-    columns: JSON.parse(row.column_types),
+    ...toSchema(row),
     rowCount: row.row_count,
     sizeBytes: row.size_bytes,
     fileCount: row.file_count,
     tableStart: row.table_start,
+    sequence: row.sequence,
     metadataKey: row.metadata_key,
     createdAt: row.created_at,
     supersededAt: row.superseded_at ?? undefined,
@@ -58,22 +85,14 @@ export function toVersion(row: Tables['versions']): Version {
 }
 
 export async function findVersion(db: Db, datasetId: string, version: number): Promise<Version | undefined> {
-  return (await readVersions(db, datasetId, version, version))[0];
-}
-
-/** The kept versions in a range, oldest first. */
-export async function readVersions(db: Db, datasetId: string, first: number, last: number): Promise<Version[]> {
   // PostgreSQL refuses to compare an integer column with a larger number.
-  if (last > 2 ** 31 - 1) return [];
-  const rows = await db
+  if (version > 2 ** 31 - 1) return undefined;
+  const row = await db
     .selectFrom('versions')
     .selectAll()
-    .where('dataset_id', '=', datasetId)
-    .where('version', '>=', first)
-    .where('version', '<=', last)
-    .orderBy('version')
-    .execute();
-  return rows.map(toVersion);
+    .where((eb) => eb.and({ dataset_id: datasetId, version }))
+    .executeTakeFirst();
+  return row && toVersion(row);
 }
 
 export type HistoryRow = Pick<
@@ -120,12 +139,14 @@ export async function addVersion(tx: Db, version: Version): Promise<void> {
       operation: version.operation,
       subject: version.subject,
       narrowed: flag(version.narrowed ?? false),
-      source: version.source,
-      source_ref: version.sourceRef,
-      producing_sql: version.sql,
-      dialect: version.dialect,
-      reproducible: flag(version.reproducible),
-      column_types: JSON.stringify(version.columns),
+      source: version.origin.kind,
+      source_ref: referenceOf(version.origin),
+      producing_sql: version.query?.sql ?? null,
+      dialect: version.query?.dialect ?? null,
+      reproducible: flag(version.query?.reproducible ?? false),
+      column_types: JSON.stringify(withoutIds(version.columns)),
+      field_ids: JSON.stringify(idsOf(version.columns)),
+      last_field_id: version.lastFieldId,
       ...storageOf(version),
       table_start: version.tableStart,
       created_at: version.createdAt,
@@ -133,7 +154,7 @@ export async function addVersion(tx: Db, version: Version): Promise<void> {
     .execute();
 }
 
-/** Records that the same rows now lie in other files, or under other metadata. */
+/** Records that the same rows now lie in other files. */
 export async function updateStorage(tx: Db, version: Version): Promise<void> {
   await tx
     .updateTable('versions')
@@ -153,9 +174,9 @@ export async function eraseSql(tx: Db, { datasetId, version }: Version): Promise
 
 function storageOf(
   version: Version,
-): Pick<Tables['versions'], 'row_count' | 'size_bytes' | 'file_count' | 'metadata_key'> {
-  const { rowCount, sizeBytes, fileCount, metadataKey } = version;
-  return { row_count: rowCount, size_bytes: sizeBytes, file_count: fileCount, metadata_key: metadataKey };
+): Pick<Tables['versions'], 'row_count' | 'size_bytes' | 'file_count' | 'sequence' | 'metadata_key'> {
+  const { rowCount, sizeBytes, fileCount, sequence, metadataKey } = version;
+  return { row_count: rowCount, size_bytes: sizeBytes, file_count: fileCount, sequence, metadata_key: metadataKey };
 }
 
 /** By column index. Columns are profiled as they are asked for. */

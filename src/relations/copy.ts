@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { DuckDBMapValue, type DuckDBValue } from '@duckdb/node-api';
 import { quoteName, quoteText } from '../common/sql.ts';
 import { columnStats } from '../iceberg/bounds.ts';
-import { type Field, numberColumns } from '../schema/field-ids.ts';
-import type { ColumnStats, StagedFile } from '../schema/table.ts';
+import type { Field } from '../schema/fields.ts';
+import { newSchema } from '../schema/fields.ts';
+import type { ColumnStats, LocalTable, StagedFile } from '../schema/table.ts';
 import type { Relation, Workspace } from './relation.ts';
 import { tableRelation } from './scan.ts';
 
@@ -13,6 +14,8 @@ import { tableRelation } from './scan.ts';
 const PAGE_BYTES = 2 ** 16;
 /** DuckDB sizes its buffers for a whole row group, which is a third of the time that a small file takes. */
 const SMALL_ROWS = 2048;
+/** Before compression. A file can be cut only between row groups, so wide rows must not make one huge. */
+const ROW_GROUP_MB = 32;
 
 /** Rows of a file, whose damage may show only once they are read. */
 export interface FileRelation extends Relation {
@@ -25,27 +28,35 @@ export function selectRelation({ from, columns }: Relation): string {
   return `SELECT ${columns.map(({ name, sql }) => `${sql} AS ${quoteName(name)}`).join(', ')} FROM ${from}`;
 }
 
-/** Writes the rows in order, with Iceberg's field ids: one file, or none when there are no rows. */
-export async function copyToParquet(workspace: Workspace, relation: FileRelation): Promise<StagedFile[]> {
+/** Writes the rows in order as one file, or as none when there are no rows. `columns` give the relation's their ids. */
+export async function copyToParquet(
+  workspace: Workspace,
+  relation: FileRelation,
+  columns: Field[],
+): Promise<StagedFile | undefined> {
   const path = join(workspace.directory, `${randomUUID()}.parquet`);
-  const columns = numberColumns(relation.columns);
   const isSmall = relation.mostRows !== undefined && relation.mostRows <= SMALL_ROWS;
   const options = `FORMAT parquet, FIELD_IDS {${fieldIds(columns).join(', ')}}, RETURN_STATS,
-    DATA_PAGE_SIZE_LIMIT ${PAGE_BYTES}${isSmall ? `, ROW_GROUP_SIZE ${SMALL_ROWS}` : ''}`;
+    DATA_PAGE_SIZE_LIMIT ${PAGE_BYTES}, ROW_GROUP_SIZE_BYTES '${ROW_GROUP_MB}MB'${isSmall ? `, ROW_GROUP_SIZE ${SMALL_ROWS}` : ''}`;
   const [[, rowCount, sizeBytes, , reported] = []] = await workspace.session
     .rows(`COPY (${selectRelation(relation)}) TO ${quoteText(path)} (${options})`)
     .catch((error: unknown) => Promise.reject(relation.explainError?.(error) ?? error));
   if (Number(rowCount) === 0) {
     await rm(path, { force: true });
-    return [];
+    return undefined;
   }
-  return [{ path, rowCount: Number(rowCount), sizeBytes: Number(sizeBytes), stats: fileStats(columns, reported) }];
+  return { path, rowCount: Number(rowCount), sizeBytes: Number(sizeBytes), stats: fileStats(columns, reported) };
 }
 
 /** Evaluates a relation once, into rows that read the same every time. */
+export async function stageTable(workspace: Workspace, relation: Relation): Promise<LocalTable> {
+  const { columns } = newSchema(relation.columns);
+  const file = await copyToParquet(workspace, relation, columns);
+  return { columns, paths: file ? [file.path] : [] };
+}
+
 export async function stageRelation(workspace: Workspace, relation: Relation): Promise<Relation> {
-  const files = await copyToParquet(workspace, relation);
-  return tableRelation({ columns: relation.columns, paths: files.map(({ path }) => path) }, relation.warnings);
+  return tableRelation(await stageTable(workspace, relation), relation.warnings);
 }
 
 function fieldIds(columns: Field[]): string[] {

@@ -1,5 +1,4 @@
 import { quoteName } from '../common/sql.ts';
-import { numberColumns } from '../schema/field-ids.ts';
 import type { LocalTable } from '../schema/table.ts';
 import { childrenOf, duckdbType } from '../schema/types.ts';
 import { pathList, scanParquet, scanTable } from './scan.ts';
@@ -10,13 +9,13 @@ import type { Session } from './session.ts';
  * read by name wherever the files' names say the same as their ids.
  */
 export async function plannableScan(session: Session, table: LocalTable): Promise<string> {
-  const { columns, paths, fieldIds, byPosition } = table;
+  const { columns, paths, foreign, byPosition } = table;
   // Another engine may have renamed the fields within a column.
-  const foreignNested = fieldIds && columns.some(({ type }) => childrenOf(type).length > 0);
+  const foreignNested = foreign && columns.some(({ type }) => childrenOf(type).length > 0);
   if (paths.length === 0 || byPosition || foreignNested) return scanTable(table);
   const names = await namesById(session, paths);
-  const selected = numberColumns(columns).map(({ id, name, type }, index) => {
-    const stored = names.get(fieldIds?.[index] ?? id);
+  const selected = columns.map(({ id, name, type }) => {
+    const stored = names.get(id);
     return stored && `CAST(${quoteName(stored)} AS ${duckdbType(type)}) AS ${quoteName(name)}`;
   });
   if (!selected.every(Boolean)) return scanTable(table);

@@ -1,11 +1,10 @@
 import { quoteName, quoteText } from '../common/sql.ts';
-import { numberColumns } from '../schema/field-ids.ts';
 import type { LocalTable } from '../schema/table.ts';
 import { duckdbType } from '../schema/types.ts';
 import type { Relation } from './relation.ts';
 
 /** A FROM item, without an alias, that reads a version's files in order. Columns are found by field id. */
-export function scanTable({ columns, paths, fieldIds, byPosition }: LocalTable): string {
+export function scanTable({ columns, paths, byPosition }: LocalTable): string {
   if (byPosition) {
     const cast = columns.map(
       ({ name, type }, index) => `CAST(#${index + 1} AS ${duckdbType(type)}) AS ${quoteName(name)}`,
@@ -16,16 +15,19 @@ export function scanTable({ columns, paths, fieldIds, byPosition }: LocalTable):
     const nulls = columns.map(({ name, type }) => `CAST(NULL AS ${duckdbType(type)}) AS ${quoteName(name)}`);
     return `(SELECT ${nulls.join(', ')} WHERE false)`;
   }
-  const fields = numberColumns(columns).map(
-    ({ id, name, type }, index) =>
-      `${fieldIds?.[index] ?? id}: {name: ${quoteText(name)}, type: ${quoteText(duckdbType(type))}, default_value: NULL}`,
+  const fields = columns.map(
+    ({ id, name, type }) =>
+      `${id}: {name: ${quoteText(name)}, type: ${quoteText(duckdbType(type))}, default_value: NULL}`,
   );
   return scanParquet(paths, `schema = MAP {${fields.join(', ')}}`);
 }
 
 /** The same with columns `c0`, `c1` and so on, and with each row's `file` and its `position` there, both from 0. */
 export function scanNumbered(table: LocalTable): string {
-  const scan = scanTable({ ...table, columns: table.columns.map(({ type }, index) => ({ name: `c${index}`, type })) });
+  const scan = scanTable({
+    ...table,
+    columns: table.columns.map((column, index) => ({ ...column, name: `c${index}` })),
+  });
   const [file, position] = table.paths.length > 0 ? ['file_index', 'file_row_number'] : [0, 0];
   return `(SELECT *, ${file} AS file, ${position} AS position FROM ${scan})`;
 }

@@ -1,91 +1,111 @@
 import { CisternError } from '../common/errors.ts';
 import { didYouMean, listNames, shorten } from '../common/text.ts';
+import type { Field } from '../schema/fields.ts';
 import { nameKey } from '../schema/names.ts';
-import type { LocalTable, StagedFile, StagedTable } from '../schema/table.ts';
+import type { LocalTable, StagedFile } from '../schema/table.ts';
+import { totalsOf } from '../schema/table.ts';
 import type { Column } from '../schema/types.ts';
-import { copyToParquet } from './copy.ts';
-import type { Relation, RelationColumn, Workspace } from './relation.ts';
+import type { BaseTable, StagedAppend } from './append.ts';
+import { stageAppend } from './append.ts';
+import { stageTable } from './copy.ts';
+import type { Relation, Workspace } from './relation.ts';
+import type { StagedRewrite } from './rewrite.ts';
+import { besideMatches, rewriteFiles, stageMatches } from './rewrite.ts';
 import { scanNumbered } from './scan.ts';
-import { stageAppend, writeTable } from './write.ts';
+import type { FileLayout } from './write.ts';
+import { writeFiles } from './write.ts';
 
-/** A number stands for that file of the base, which the upsert left alone. */
-export type UpsertedTable = Omit<StagedTable, 'files'> & { files: (StagedFile | number)[] };
+/** The rows of an upsert, written as if they were to be appended. Their keys are whole and distinct. */
+export interface StagedUpsert extends StagedAppend {
+  /** The indexes of the key's columns. */
+  key: number[];
+  /** For each column, its index among those that the rows came with, or -1. */
+  offered: number[];
+  /** For each row, the offered columns that it sets to null. Only records can leave one out instead. */
+  statedNulls?: LocalTable;
+}
 
-/** Updates the rows that match by key, where they are, and adds the others. Only files with a match are written again. */
-export async function upsertTable(
+export interface Upserted {
+  rewrites: StagedRewrite[];
+  added: StagedFile[];
+  updatedRows: number;
+}
+
+export async function stageUpsert(
   workspace: Workspace,
   relation: Relation,
+  base: BaseTable,
   key: string[],
-  base?: LocalTable,
-): Promise<UpsertedTable> {
+): Promise<StagedUpsert> {
   indexesOf(key, relation.columns, 'The new rows have');
-  if (!base) {
-    const table = await writeTable(workspace, relation);
-    await checkKeys(workspace, scanOf(table.columns, table.files), indexesOf(key, table.columns), key);
-    return table;
-  }
-  indexesOf(key, base.columns, 'The dataset has');
-  const { columns, added, rewritten, warnings } = await stageAppend(workspace, relation, base);
-  const [incoming, keys] = [scanOf(columns, added), indexesOf(key, columns)];
-  await checkKeys(workspace, incoming, keys, key);
-
-  const paths = rewritten?.map(({ path }) => path) ?? base.paths;
-  const files: UpsertedTable['files'] = rewritten ?? paths.map((_, index) => index);
-  const stored = scanNumbered({ columns, paths });
-  const matches = keys.map((index) => `old.c${index} = new.c${index}`).join(' AND ');
+  if (base.columns.length > 0) indexesOf(key, base.columns, 'The dataset has');
+  const staged = await stageAppend(workspace, relation, base);
+  const indexes = indexesOf(key, staged.columns);
+  await checkKeys(workspace, scanInOrder(staged.columns, staged.added), indexes, key);
   const offered = new Map(relation.columns.map(({ name }, index) => [nameKey(name), index]));
-  const write = (from: string, sqlOf: (index: number, name: string) => string): Promise<StagedFile[]> =>
-    copyToParquet(workspace, {
-      from,
-      columns: columns.map((column, index) => ({ ...column, sql: sqlOf(index, nameKey(column.name)) })),
-      warnings: [],
-    });
+  const { from, statedNulls: sql } = relation;
+  const type = { kind: 'array', element: { kind: 'integer' } } as const;
+  return {
+    ...staged,
+    key: indexes,
+    offered: staged.columns.map(({ name }) => offered.get(nameKey(name)) ?? -1),
+    statedNulls: sql
+      ? await stageTable(workspace, { from, columns: [{ name: 'nulls', type, sql }], warnings: [] })
+      : undefined,
+  };
+}
 
-  const touched = await workspace.session.rows(
-    `SELECT file, count(*) FROM ${stored} AS old SEMI JOIN ${incoming} AS new ON ${matches} GROUP BY file`,
+/** Updates the rows of `table` that match by key, where they are, and adds the others. */
+export async function upsertRows(
+  workspace: Workspace,
+  table: LocalTable & FileLayout,
+  staged: StagedUpsert,
+): Promise<Upserted> {
+  const { columns, key, offered, statedNulls } = staged;
+  const incoming = scanInOrder(columns, staged.added);
+  const selecting = (from: string, sqlOf: (index: number) => string): Relation => ({
+    from,
+    columns: columns.map((column, index) => ({ ...column, sql: sqlOf(index) })),
+    warnings: [],
+  });
+
+  const stated = statedNulls ? `JOIN ${scanNumbered(statedNulls)} AS stated ON stated.position = new.ordinal` : '';
+  const sameKey = key.map((index) => `old.c${index} = new.c${index}`).join(' AND ');
+  const matches = await stageMatches(
+    workspace,
+    `${scanNumbered(table)} AS old JOIN ${incoming} AS new ON ${sameKey} ${stated}`,
+    [
+      ...columns.map(({ type }, index) => ({ name: `c${index}`, type, sql: `new.c${index}` })),
+      { name: 'ordinal', type: { kind: 'bigint' }, sql: 'new.ordinal' },
+      ...(statedNulls?.columns.map((column) => ({ ...column, sql: 'stated.c0' })) ?? []),
+    ],
   );
-  const updates = touched.length === 0 ? incoming : await withStatedNulls(workspace, relation, incoming);
-  const updatedSql = (at: number, name: string): string => {
-    if (!offered.has(name)) return `old.c${at}`;
-    const isGiven = relation.statedNulls
-      ? `new.c${at} IS NOT NULL OR list_contains(new.nulls, ${offered.get(name)})`
+  if (matches.rowCount === 0) return { rewrites: [], added: staged.added, updatedRows: 0 };
+
+  const updatedSql = (at: number): string => {
+    if (offered[at] === -1) return `old.c${at}`;
+    const isGiven = statedNulls
+      ? `new.c${at} IS NOT NULL OR list_contains(new.nulls, ${offered[at]})`
       : 'new.position IS NOT NULL';
     return `CASE WHEN ${isGiven} THEN new.c${at} ELSE old.c${at} END`;
   };
-  for (const index of touched.map(([file]) => Number(file))) {
-    const file = scanNumbered({ columns, paths: paths.slice(index, index + 1) });
-    const [updated] = await write(
-      `${file} AS old LEFT JOIN ${updates} AS new ON ${matches} ORDER BY old.position`,
-      updatedSql,
-    );
-    files[index] = updated as StagedFile;
-  }
-  const unmatched = `${incoming} AS new ANTI JOIN ${stored} AS old ON ${matches} ORDER BY new.position`;
-  const inserted = touched.length === 0 ? added : await write(unmatched, (at) => `new.c${at}`);
-
-  const updatedRows = touched.reduce((sum, [, count]) => sum + Number(count), 0);
-  const absent = base.columns.map(({ name }) => name).filter((name) => !offered.has(nameKey(name)));
-  const kept = updatedRows > 0 && absent.length > 0 ? ` Updated rows keep their ${listNames(absent)}.` : '';
-  const summary = `${updatedRows} row(s) were updated and ${inserted[0]?.rowCount ?? 0} added.${kept}`;
-  return { columns, files: [...files, ...inserted], extendsBase: false, warnings: [...warnings, summary] };
+  const rewrites = await rewriteFiles(workspace, table, matches.runs, table, (file, indexes) =>
+    selecting(besideMatches(file, indexes, matches), updatedSql),
+  );
+  const unmatched = `${incoming} AS new ANTI JOIN ${matches.from} AS matched USING (ordinal) ORDER BY ordinal`;
+  const added = await writeFiles(
+    workspace,
+    selecting(unmatched, (at) => `new.c${at}`),
+    table,
+  );
+  return { rewrites, added, updatedRows: matches.rowCount };
 }
 
-/** The incoming rows with a further column, `nulls`, where their relation tells a null from an absent key. */
-async function withStatedNulls(
-  workspace: Workspace,
-  { from, statedNulls }: Relation,
-  incoming: string,
-): Promise<string> {
-  if (!statedNulls) return incoming;
-  const columns: RelationColumn[] = [
-    { name: 'nulls', type: { kind: 'array', element: { kind: 'integer' } }, sql: statedNulls },
-  ];
-  const stated = scanOf(columns, await copyToParquet(workspace, { from, columns, warnings: [] }));
-  return `(SELECT given.*, stated.c0 AS nulls FROM ${incoming} AS given JOIN ${stated} AS stated USING (position))`;
-}
-
-function scanOf(columns: Column[], files: StagedFile[]): string {
-  return scanNumbered({ columns, paths: files.map(({ path }) => path) });
+/** With each row's `ordinal` among all the files, from 0. */
+function scanInOrder(columns: Field[], files: StagedFile[]): string {
+  const starts = files.map((_, index) => totalsOf(files.slice(0, index)).rowCount);
+  const scan = scanNumbered({ columns, paths: files.map(({ path }) => path) });
+  return `(SELECT *, ([${starts.join(', ')}]::BIGINT[])[file::BIGINT + 1] + position AS ordinal FROM ${scan})`;
 }
 
 function indexesOf(key: string[], columns: Column[], owner = 'The rows have'): number[] {
@@ -101,7 +121,7 @@ function indexesOf(key: string[], columns: Column[], owner = 'The rows have'): n
 async function checkKeys({ session }: Workspace, scan: string, indexes: number[], key: string[]): Promise<void> {
   const parts = indexes.map((index) => `c${index}`);
   const [fault] = await session.rows(
-    `SELECT ${parts.map((part) => `${part} IS NULL`).join(' OR ')} AS missing, min(position) + 1, max(position) + 1,
+    `SELECT ${parts.map((part) => `${part} IS NULL`).join(' OR ')} AS missing, min(ordinal) + 1, max(ordinal) + 1,
        concat_ws(', ', ${parts.map((part) => `${part}::VARCHAR`).join(', ')})
      FROM ${scan} GROUP BY ${parts.join(', ')} HAVING missing OR count(*) > 1 ORDER BY 2 LIMIT 1`,
   );

@@ -1,4 +1,4 @@
-import type { Column } from './types.ts';
+import type { Field, Schema } from './fields.ts';
 
 /** What one file holds of one flat top-level column. Bounds are in Iceberg's single-value binary form, as base64. */
 export interface ColumnStats {
@@ -25,22 +25,32 @@ export interface StagedFile extends FileFacts {
   path: string;
 }
 
-/** A version's rows as Parquet files on this machine, in order. They are read by field id. */
+/** A table's rows as Parquet files on this machine, in order. They are read by field id. */
 export interface LocalTable {
-  columns: Column[];
+  columns: Field[];
   paths: string[];
-  /** Of the top-level columns, where another engine numbered them. */
-  fieldIds?: number[];
+  /** Another engine may have written the files. */
+  foreign?: boolean;
   /** The files have no field ids, and just these columns. */
   byPosition?: boolean;
 }
 
-/** Rows that are ready to be published as a version. */
-export interface StagedTable {
-  /** All the columns of the version to come. */
-  columns: Column[];
+/** Rows that are ready to be published as a version, with all the columns of that version. */
+export interface StagedTable extends Schema {
   files: StagedFile[];
-  /** True when `files` add to those of the table appended to; false when they are the whole version. */
-  extendsBase: boolean;
   warnings: string[];
+}
+
+export interface Totals {
+  rowCount: number;
+  sizeBytes: number;
+  fileCount: number;
+}
+
+export function totalsOf(files: readonly Pick<FileFacts, 'rowCount' | 'sizeBytes'>[]): Totals {
+  return {
+    rowCount: files.reduce((sum, file) => sum + file.rowCount, 0),
+    sizeBytes: files.reduce((sum, file) => sum + file.sizeBytes, 0),
+    fileCount: files.length,
+  };
 }

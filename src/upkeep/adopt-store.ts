@@ -1,14 +1,22 @@
-import { writeMetadata } from '../catalog/metadata.ts';
-import { asOperator } from '../catalog/perform.ts';
+import pMap from 'p-map';
+import { listedFrom, writeHistory } from '../catalog/metadata.ts';
+import { asOperator, forTenant } from '../catalog/perform.ts';
+import type { Call } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
 import { rehome } from '../datasets/reference/rehome.ts';
-import { readFiles } from '../registry/files.ts';
+import { findDatasetsById } from '../registry/datasets.ts';
+import { unmarkGarbage } from '../registry/garbage.ts';
 import { identOf, pointTable, readOperatorTables } from '../registry/iceberg-catalog.ts';
-import { settleMeta, writeMeta } from '../registry/meta.ts';
-import { readVersions, updateStorage } from '../registry/versions.ts';
+import { readMeta, settleMeta, writeMeta } from '../registry/meta.ts';
+import { readRecord } from '../registry/records.ts';
+import { moveSnapshot } from '../registry/snapshots.ts';
+import type { Tables } from '../registry/tables.ts';
+import { toVersion } from '../registry/versions.ts';
 import { KEYS } from '../store/keys.ts';
 import type { UpkeepContext } from './context.ts';
+
+const PARALLEL_DATASETS = 4;
 
 /** Checks that the registry and the store belong together, and follows a store that has moved. */
 export async function adoptStore(context: UpkeepContext): Promise<void> {
@@ -28,29 +36,49 @@ export async function adoptStore(context: UpkeepContext): Promise<void> {
     );
   }
   const earlierRoot = await settleMeta(registry.db, 'store_root', root);
-  if (earlierRoot === root) return;
+  const hasMoved = earlierRoot !== root;
+  if (hasMoved || (await readMeta(registry.db, 'outdated_metadata'))) {
+    await rewriteMetadata(context, hasMoved);
+    await registry.db.deleteFrom('meta').where('name', '=', 'outdated_metadata').execute();
+  }
+  if (!hasMoved) return;
   const tables = await readOperatorTables(registry.db);
   const never = new AbortController().signal;
-  await asOperator(context, never, () => rewriteMetadata(context));
   for (const fault of await asOperator(context, never, (call) => rehome(context, tables, earlierRoot, call))) {
     context.log.warn(fault);
   }
   await writeMeta(registry.db, 'store_root', root);
 }
 
-/** Iceberg metadata holds absolute paths. It follows from the registry alone, so it is simply written again. */
-async function rewriteMetadata(context: UpkeepContext): Promise<void> {
+/**
+ * Iceberg metadata holds absolute paths, so all of it is written again when the store has moved. After a migration, only
+ * the history that outside readers see is.
+ */
+async function rewriteMetadata(context: UpkeepContext, hasMoved: boolean): Promise<void> {
   const { registry, store } = context;
-  const datasets = await registry.db
+  const datasets = registry.db
     .selectFrom('datasets')
-    .select(['id', 'tenant_id', 'live_name', 'version'])
-    .execute();
-  for (const { id, tenant_id: tenantId, live_name: name, version: latest } of datasets) {
-    for (const version of await readVersions(registry.db, id, 1, latest)) {
-      const rewritten = await writeMetadata(context, tenantId, version, await readFiles(registry.db, version));
-      await updateStorage(registry.db, rewritten);
-      if (name === null || version.version < latest) continue;
-      await pointTable(registry.db, identOf(tenantId, name), store.uri(rewritten.metadataKey));
-    }
+    .selectAll()
+    .$if(!hasMoved, (all) => all.where('version', '>', 1));
+  const rewrite = async (row: Tables['datasets'], call: Call): Promise<void> => {
+    const record = await readRecord(registry.db, row);
+    const head = record.versions.map(toVersion).at(-1);
+    if (!head) return;
+    const written = await writeHistory(store, row.tenant_id, record, hasMoved ? 0 : listedFrom(head).firstVersion);
+    await registry.write(call, async (tx) => {
+      const [now] = await findDatasetsById(tx, row.tenant_id, [row.id]);
+      // A replica that started at the same time has done it, and may be serving.
+      if (now?.head.metadataKey !== head.metadataKey) return;
+      for (const snapshot of written) await moveSnapshot(tx, row.id, snapshot);
+      await unmarkGarbage(tx, KEYS.table(row.tenant_id, row.id));
+      const { metadataKey } = written.at(-1) ?? head;
+      if (now.forgottenAt === null) await pointTable(tx, identOf(row.tenant_id, now.name), store.uri(metadataKey));
+    });
+  };
+  for (const tenant of await registry.db.selectFrom('tenants').select(['id', 'name']).execute()) {
+    const rows = await datasets.where('tenant_id', '=', tenant.id).execute();
+    await forTenant(context, tenant, new AbortController().signal, (call) =>
+      pMap(rows, (row) => rewrite(row, call), { concurrency: PARALLEL_DATASETS }),
+    );
   }
 }

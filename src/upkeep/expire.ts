@@ -1,7 +1,10 @@
-import { freeName } from '../catalog/publish.ts';
+import type { Change, WriteTarget } from '../catalog/change.ts';
+import { commitUpkeep } from '../catalog/commit.ts';
+import { listedFrom } from '../catalog/metadata.ts';
+import { freeName } from '../catalog/names.ts';
 import { retentionCutoff } from '../catalog/retention.ts';
 import type { Call } from '../common/call.ts';
-import { deleteDataset, deleteVersions } from '../registry/datasets.ts';
+import { deleteDataset, deleteHistory } from '../registry/datasets.ts';
 import { unmarkGarbage } from '../registry/garbage.ts';
 import type { Db } from '../registry/tables.ts';
 import { KEYS } from '../store/keys.ts';
@@ -32,21 +35,35 @@ export async function expireDatasets({ settings, registry }: UpkeepContext, call
   });
 }
 
-export async function expireVersions({ settings, registry }: UpkeepContext, call: Call): Promise<number> {
-  const expired = await registry.db
-    .selectFrom('versions')
-    .innerJoin('datasets', 'datasets.id', 'versions.dataset_id')
-    .select((eb) => ['id', eb.fn.max('versions.version').as('last')])
+/** Removes each snapshot that the next one has followed for longer than retention, and each version with its last snapshot. */
+export async function expireVersions(context: UpkeepContext, call: Call): Promise<number> {
+  const { settings, registry, disk } = context;
+  const oldestKept = await registry.db
+    .selectFrom('snapshots')
+    .innerJoin('datasets', 'datasets.id', 'snapshots.dataset_id')
+    .select((eb) => [
+      'id',
+      'live_name as name',
+      eb.fn.max('sequence').as('sequence'),
+      eb.fn.max('snapshots.version').as('version'),
+    ])
     .where('tenant_id', '=', call.tenant.id)
-    .where('superseded_at', '<=', retentionCutoff(settings))
-    .groupBy('id')
+    .where('snapshots.created_at', '<=', retentionCutoff(settings))
+    .groupBy(['id', 'live_name'])
+    .having((eb) => eb.fn.countAll(), '>', 1)
     .execute();
   let count = 0;
-  for (const { id, last } of expired) {
+  for (const { id, name, version, sequence } of oldestKept) {
     count += await registry.write(call, async (tx) => {
       await unmarkGarbage(tx, KEYS.table(call.tenant.id, id));
-      return deleteVersions(tx, id, last);
+      return deleteHistory(tx, id, { version: version - 1, sequence: sequence - 1 });
     });
+    // Outside readers must not be offered a snapshot whose files are about to go. Freeing room comes first, though.
+    const relist = async ({ current }: WriteTarget): Promise<Change | undefined> =>
+      current?.id === id && listedFrom(current.head).firstVersion <= version
+        ? { requires: [], update: { kind: 'relisting', alone: false } }
+        : undefined;
+    if (name !== null && !disk.full) await commitUpkeep(context, name, relist, call);
   }
   return count;
 }

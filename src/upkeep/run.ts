@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { forTenant } from '../catalog/perform.ts';
 import type { Call } from '../common/call.ts';
-import { type Compaction, compact } from '../datasets/write/compact.ts';
+import type { CompactionLimits } from '../datasets/write/compact.ts';
+import { compact } from '../datasets/write/compact.ts';
 import { nextGeneration } from '../registry/garbage.ts';
 import { oldestGeneration } from '../registry/leases.ts';
 import { stampMeta } from '../registry/meta.ts';
@@ -11,7 +12,7 @@ import { expireDatasets, expireRecords, expireVersions } from './expire.ts';
 import { markUnnamed, removeMarked } from './sweep.ts';
 import { endExcessUploads, expireTransfers } from './transfers.ts';
 
-const COMPACTION: Compaction = { leastFiles: 4, mostBytes: 256 * 2 ** 20 };
+const COMPACTION: CompactionLimits = { leastFiles: 4 };
 
 export interface UpkeepReport {
   expired_datasets: number;

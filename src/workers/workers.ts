@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import type { Call } from '../common/call.ts';
 import { newId } from '../common/ids.ts';
 import type { LocalTable } from '../schema/table.ts';
-import type { Column } from '../schema/types.ts';
 import { KEYS } from '../store/keys.ts';
 import type { Store } from '../store/store.ts';
 import type { WorkerPool } from './pool.ts';
@@ -44,10 +43,11 @@ export class Workers {
   }
 
   async localTable(
-    { columns, fileKeys, fieldIds }: { columns: Column[]; fileKeys: string[]; fieldIds?: number[] },
+    { columns, files, foreign }: Omit<LocalTable, 'paths'> & { files: { key: string }[] },
     call: Call,
   ): Promise<LocalTable> {
-    return { columns, fieldIds, paths: await this.#store.localPaths(fileKeys, call) };
+    const keys = files.map(({ key }) => key);
+    return { columns, foreign, paths: await this.#store.localPaths(keys, call) };
   }
 
   check(): Promise<void> {

@@ -132,7 +132,11 @@ describe('rows from a staging table', () => {
 test.each([
   ['forgotten', (agent) => agent.forget('raw'), /"raw", which was forgotten.*restore_dataset/],
   ['purged', (agent) => agent.forget('raw', true), /"raw", which was forgotten. Derive "clean" again/],
-  ['without a column', (agent) => agent.remember('raw', [{ y: 1 }], { mode: 'replace' }), /"raw" no longer has/],
+  [
+    'without a column',
+    (agent) => agent.remember('raw', [{ y: 1 }], { mode: 'replace' }),
+    /no longer fits the columns of "raw"/,
+  ],
 ])('no reply advises a refresh from a source that is %s', async (_, change, remedy) => {
   const agent = await withChain();
   await change(agent);

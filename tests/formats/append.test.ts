@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
+import { stageAppend } from '../../src/relations/append.ts';
 import { applyTypes } from '../../src/relations/conform.ts';
 import { exactCast } from '../../src/relations/exact-cast.ts';
-import { writeTable } from '../../src/relations/write.ts';
 import { useTables } from './typed-support.ts';
 
 const { workspace, relationOf, store } = useTables();
@@ -132,7 +132,7 @@ describe('an append', () => {
       await relationOf('SELECT 2 AS x, [{a: 2}] AS y'),
     ];
     const statements = vi.spyOn(workspace.session, 'rows');
-    await writeTable(workspace, relation, base);
+    await stageAppend(workspace, relation, { ...base, sizeBytes: 0 });
     expect(statements.mock.calls).toEqual([[expect.stringMatching(/^COPY/)]]);
     statements.mockRestore();
   });

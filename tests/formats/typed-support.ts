@@ -1,5 +1,6 @@
 import { afterAll, beforeAll } from 'vitest';
 import { quoteText } from '../../src/common/sql.ts';
+import { stageAppend } from '../../src/relations/append.ts';
 import { scanTable } from '../../src/relations/scan.ts';
 import { storableRelation } from '../../src/relations/storable.ts';
 import { writeTable } from '../../src/relations/write.ts';
@@ -24,9 +25,15 @@ export function useTables() {
     return storableRelation(workspace, from, columns, options);
   }
 
+  async function append(relation, base) {
+    const { added, rewritten, ...staged } = await stageAppend(workspace, relation, { ...base, sizeBytes: 0 });
+    return { ...staged, files: [...(rewritten ?? []), ...added], extendsBase: !rewritten };
+  }
+
   /** Writes a relation or a query, and reads the whole version back as text. */
   async function store(source, base?) {
-    const staged = await writeTable(workspace, typeof source === 'string' ? await relationOf(source) : source, base);
+    const relation = typeof source === 'string' ? await relationOf(source) : source;
+    const staged = await (base ? append(relation, base) : writeTable(workspace, relation));
     const paths = [...(staged.extendsBase ? base.paths : []), ...staged.files.map((file) => file.path)];
     const scan = scanTable({ columns: staged.columns, paths });
     return {

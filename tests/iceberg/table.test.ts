@@ -1,6 +1,7 @@
 import avro from 'avsc';
 import { expect, test } from 'vitest';
 import { metadataObjectKeys, renderTable } from '../../src/iceberg/table.ts';
+import { newSchema } from '../../src/schema/fields.ts';
 import { PRIMITIVES } from '../../src/schema/types.ts';
 
 const PREFIX = 'tenants/t/tables/d/';
@@ -8,19 +9,22 @@ const uri = (key) => `s3://bucket/${key}`;
 const column = (name, kind, parts = {}) => ({ name, type: { kind, ...parts } });
 const ID = [column('id', 'integer')];
 
+const totals = (files) => ({ rowCount: files * 10, sizeBytes: files * 100, fileCount: files });
+
 function snapshot(version, columns = ID, createdAt = version * 1000) {
-  return { version, createdAt, columns, rowCount: version * 10, sizeBytes: version * 100, fileCount: version };
+  const counts = { added: totals(1), removed: totals(0), total: totals(version) };
+  return { sequence: version, version, operation: 'append', createdAt, ...newSchema(columns), ...counts };
 }
 
-function file(firstVersion, stats = {}) {
-  return { key: `${PREFIX}data/${firstVersion}.parquet`, rowCount: 10, sizeBytes: 100, stats, firstVersion };
+function file(version, stats = {}) {
+  const addedBy = { id: version, sequence: version };
+  return { key: `${PREFIX}data/${version}.parquet`, rowCount: 10, sizeBytes: 100, stats, addedBy };
 }
+
+const EMPTY = { identity: 'd', prefix: PREFIX, earlier: [], files: [], removed: [] };
 
 function written(...snapshots) {
-  return snapshots.map((current) => {
-    const { metadataKey } = renderTable({ identity: 'd', prefix: PREFIX, earlier: [], current, files: [] }, uri);
-    return { ...current, metadataKey };
-  });
+  return snapshots.map((current) => ({ ...current, metadataKey: renderTable({ ...EMPTY, current }, uri).metadataKey }));
 }
 
 async function decode(bytes) {
@@ -36,7 +40,7 @@ async function decode(bytes) {
 
 /** Follows the locations from the metadata file down, as a reader does. */
 async function render(table) {
-  const rendered = renderTable({ identity: 'd', prefix: PREFIX, earlier: [], files: [], ...table }, uri);
+  const rendered = renderTable({ ...EMPTY, ...table }, uri);
   const read = (location) => rendered.objects.find(({ key }) => uri(key) === location).bytes;
   const metadata = JSON.parse(read(uri(rendered.metadataKey)));
   const list = await decode(read(metadata.snapshots.at(-1)['manifest-list']));
@@ -152,6 +156,29 @@ test('the manifest tells added files from existing ones, and its list counts the
       existing_rows_count: 20,
     },
   ]);
+});
+
+test('a compaction is a replace with an id of its own, and marks the files that it removed, without their bounds', async () => {
+  const id = 2 ** 40 + 3;
+  const counts = { added: totals(1), removed: totals(2), total: totals(2) };
+  const current = { ...snapshot(2), ...counts, sequence: 3, operation: 'replace' };
+  const merged = { ...file(3), addedBy: { id, sequence: 3 } };
+  const removed = [file(1, { 1: { nulls: 0, lower: 'AQAAAA==', upper: 'AQAAAA==' } }), file(2)];
+  const table = { earlier: written(snapshot(1), snapshot(2)), current, files: [file(0), merged], removed };
+  const { metadata, list, manifest } = await render(table);
+  expect(metadata.snapshots.at(-1)).toMatchObject({
+    'snapshot-id': id,
+    'parent-snapshot-id': 2,
+    'sequence-number': 3,
+    summary: { operation: 'replace', 'added-records': '10', 'deleted-records': '20', 'deleted-data-files': '2' },
+  });
+  expect(manifest.records).toMatchObject([
+    { status: 0 },
+    { status: 1, snapshot_id: id, sequence_number: 3 },
+    { status: 2, snapshot_id: id, sequence_number: 1, data_file: { lower_bounds: [], upper_bounds: [] } },
+    { status: 2, snapshot_id: id, sequence_number: 2 },
+  ]);
+  expect(list.records).toMatchObject([{ added_snapshot_id: id, deleted_files_count: 2, deleted_rows_count: 20 }]);
 });
 
 test('a snapshot without files has an empty manifest', async () => {

@@ -131,12 +131,12 @@ test('appends that Iceberg cannot promote, and one after them', async () => {
   });
 });
 
-test('a replace leaves nothing of the old table', async () => {
+test('a replace has none of the old columns or rows', async () => {
   const agent = await server.agent();
   await agent.remember('plan', [{ id: 1, step: 'old' }]);
   const dataset = await agent.remember('plan', [{ step: 2, id: 'new' }], { mode: 'replace' });
   const table = await expectBothRead(agent, dataset, { columns: ['step', 'id'], rows: [[2, 'new']] });
-  expect(table.snapshots).toEqual([2]);
+  expect(table.snapshots).toEqual([1, 2]);
 });
 
 test('an empty dataset has its columns, and takes an append', async () => {

@@ -22,7 +22,7 @@ export function referenceDatabases({ settings }: CatalogContext): string[] {
   return settings.clickhouseUrl ? settings.clickhouseShared.filter(canBeReference) : [];
 }
 
-/** The tables of the ClickHouse databases that the operator shares. */
+/** The tables of the ClickHouse databases that the operator offers as reference data. */
 export async function liveReferenceTables(
   context: CatalogContext,
   databases = referenceDatabases(context),
@@ -37,7 +37,7 @@ export async function liveReferenceTables(
   const tables = new Map<string, LiveTable>();
   for (const { database, table, name: column, type } of rows.filter((row) => isPlainName(row.table))) {
     const name = `${database}.${table}`;
-    const known = tables.get(name) ?? { name, database, table, columns: [] };
+    const known = tables.get(name) ?? { kind: 'live', name, database, table, columns: [] };
     tables.set(name, known);
     known.columns.push({ name: column, ...typeOf(type) });
   }

@@ -2,7 +2,7 @@ import type { Dialect } from '../../common/dialect.ts';
 import { DIALECT_NAMES } from '../../common/dialect.ts';
 import { CisternError } from '../../common/errors.ts';
 import { didYouMean } from '../../common/text.ts';
-import type { TableState } from '../../engines/engine.ts';
+import type { StoredTable } from '../../engines/engine.ts';
 import type { TableRequest } from '../../guard/policy.ts';
 import { type ForeignSchema, type ForeignTable, type GetObject, readSchema, readTable } from '../../iceberg/read.ts';
 import type { CatalogEntry } from '../../registry/iceberg-catalog.ts';
@@ -11,34 +11,38 @@ import type { Store } from '../../store/store.ts';
 import type { CatalogContext } from '../context.ts';
 import { fullName } from './schemas.ts';
 
-const DISCOVER_HINT = 'discover_reference_data lists the shared tables.';
+export const DISCOVER_HINT = 'discover_reference_data lists the reference tables.';
 
 /** Gives the store key of a location in a table's metadata. */
 export type Locate = (uri: string) => string | undefined;
 
-/** The state of a shared table, as the engine of `dialect` needs it. */
-export async function referenceState(
-  context: CatalogContext,
-  shared: CatalogEntry[],
+export function findReferenceTable(
+  references: CatalogEntry[],
   { schema, name, version }: TableRequest,
-  dialect: Dialect,
-): Promise<TableState> {
-  const entry = shared.find(({ namespace, table }) => namespace === schema && table === name);
-  const [written, prefix] = [`${schema}.${name}`, `${DIALECT_NAMES[dialect]} SQL error:`];
+  dialect: Dialect | undefined,
+): CatalogEntry {
+  const entry = references.find(({ namespace, table }) => namespace === schema && table === name);
+  const [written, prefix] = [`${schema}.${name}`, dialect ? `${DIALECT_NAMES[dialect]} SQL error:` : 'In the catalog,'];
   if (!entry) {
-    const hint = didYouMean(written, shared.map(fullName)) + DISCOVER_HINT;
+    const hint = didYouMean(written, references.map(fullName)) + DISCOVER_HINT;
     throw new CisternError('not_found', `${prefix} there is no reference table "${written}".`, hint);
   }
-  if (version !== undefined) {
-    throw new CisternError('sql_error', `${prefix} a reference table has no versions.`, `Write ${written} alone.`);
-  }
-  const metadataUri = entry.location;
+  if (version === undefined) return entry;
+  throw new CisternError('sql_error', `${prefix} a reference table has no versions.`, `Write ${written} alone.`);
+}
+
+export async function openReference(
+  context: CatalogContext,
+  entry: CatalogEntry,
+  dialect: Dialect,
+): Promise<StoredTable> {
+  const table = { kind: 'stored', foreign: true, metadataUri: entry.location } as const;
   // Trino follows the metadata itself, and applies delete files.
-  if (dialect === 'trino') return { ...(await schemaOfReference(context, entry)), fileKeys: [], metadataUri };
-  const { columns, fieldIds, files, unreadable } = await tableOfReference(context, entry);
+  if (dialect === 'trino') return { ...table, columns: (await schemaOfReference(context, entry)).columns, files: [] };
+  const { columns, files, unreadable } = await tableOfReference(context, entry);
   if (unreadable) throw cannotRead(entry, `DuckDB would misread it, since ${unreadable}`);
-  const fileKeys = files.map(({ uri }) => referenceKey(entry, context.store.keyOf(uri)));
-  return { columns, fieldIds, fileKeys, metadataUri };
+  const keyed = files.map(({ uri, rowCount }) => ({ key: referenceKey(entry, context.store.keyOf(uri)), rowCount }));
+  return { ...table, columns, files: keyed };
 }
 
 export async function schemaOfReference(

@@ -1,6 +1,6 @@
 import { inTurn } from '../../catalog/commit.ts';
 import { noSuchDataset } from '../../catalog/find.ts';
-import { freeName, withdraw } from '../../catalog/publish.ts';
+import { freeName, withdraw } from '../../catalog/names.ts';
 import type { Call } from '../../common/call.ts';
 import { isoTime } from '../../common/text.ts';
 import { type Dataset, deleteDataset, findDataset, findForgotten } from '../../registry/datasets.ts';

@@ -4,6 +4,7 @@ import type { Call } from '../../common/call.ts';
 import type { Erased } from '../../oversight/audit-erase.ts';
 import { addErasure } from '../../registry/erasures.ts';
 import { clearFinishedJobs } from '../../registry/jobs.ts';
+import { tablesWith } from '../../registry/table-roles.ts';
 import type { Db } from '../../registry/tables.ts';
 import { type Reach, removeTransfersOf } from '../../registry/transfers.ts';
 import { isTransferKey } from '../../store/keys.ts';
@@ -11,7 +12,7 @@ import type { ErasureContext } from '../context.ts';
 
 /** The tables that hold callers' text or values. */
 const REPLY_TABLES = ['copies', 'erasures', 'jobs', 'receipts', 'transfers'];
-const CATALOG_TABLES = ['data_files', 'datasets', 'iceberg_tables', 'lineage', 'profiles', 'versions'];
+const CATALOG_TABLES = [...tablesWith('dataset'), 'iceberg_tables', 'profiles'];
 
 export interface Traces extends Reach {
   /** Erases the kept replies that tell of it. */

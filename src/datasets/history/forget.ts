@@ -1,7 +1,7 @@
 import { inTurn } from '../../catalog/commit.ts';
 import { dependentsOf } from '../../catalog/describe.ts';
 import { noSuchDataset } from '../../catalog/find.ts';
-import { withdraw } from '../../catalog/publish.ts';
+import { withdraw } from '../../catalog/names.ts';
 import { restorableUntil } from '../../catalog/retention.ts';
 import { isNarrowed } from '../../common/access.ts';
 import type { Call } from '../../common/call.ts';

@@ -52,11 +52,11 @@ export async function checkRebuildable(
   call: Call,
 ): Promise<void> {
   const { name, head, stale } = dataset;
-  if (!head.reproducible && isRoot(parents)) {
+  if (!head.query?.reproducible && isRoot(parents)) {
     const hint = 'It never goes stale. To change its rows, write to it with remember_dataset or derive_dataset.';
     throw new CisternError('conflict', `"${name}" was not derived from anything that a query could read again.`, hint);
   }
-  if (!head.reproducible) {
+  if (!head.query?.reproducible) {
     const message = `"${name}" was changed after it was derived, and a rebuild would lose that.`;
     throw new CisternError('conflict', message, deriveAgain(dataset));
   }
@@ -75,8 +75,8 @@ export async function checkRebuildable(
 
 /** The engine whose SQL the dataset was derived in. */
 export function engineFor({ duckdb, engine }: ReadContext, { name, head }: Dataset): Engine {
-  if (head.dialect === 'duckdb') return duckdb;
-  if (head.dialect === engine.dialect) return engine;
+  if (head.query?.dialect === 'duckdb') return duckdb;
+  if (head.query?.dialect === engine.dialect) return engine;
   const hint = 'Derive it again in DuckDB SQL, with mode "replace".';
   throw new CisternError('unavailable', `The SQL of "${name}" is for Trino, which this server does not use.`, hint);
 }
@@ -123,6 +123,6 @@ async function checkReference(context: ReadContext, dataset: Dataset, table: str
   throw new CisternError(
     'not_found',
     message,
-    `discover_reference_data lists the shared tables. ${deriveAgain(dataset)}`,
+    `discover_reference_data lists the reference tables. ${deriveAgain(dataset)}`,
   );
 }

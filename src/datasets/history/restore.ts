@@ -1,14 +1,14 @@
-import { type Draft, writeVersion } from '../../catalog/commit.ts';
+import type { Change, WriteTarget } from '../../catalog/change.ts';
+import { commit } from '../../catalog/commit.ts';
 import type { DatasetReply } from '../../catalog/describe.ts';
+import { describeChange } from '../../catalog/describe.ts';
 import { findRestorable, getVersion, noSuchDataset } from '../../catalog/find.ts';
-import { type Change, Overtaken, type WriteTarget } from '../../catalog/publish.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { isoTime } from '../../common/text.ts';
 import { type Dataset, findDataset } from '../../registry/datasets.ts';
 import { readFiles } from '../../registry/files.ts';
 import { readParents } from '../../registry/lineage.ts';
-import { findVersion } from '../../registry/versions.ts';
 import type { WriteContext } from '../context.ts';
 
 /** Makes an earlier version the latest again. The new version names the same files. */
@@ -23,8 +23,9 @@ export function restore(
     const found = (await findDataset(registry.db, call.tenant.id, name)) ?? (await findRestorable(context, name, call));
     return found ?? Promise.reject(await noSuchDataset(context, name, call));
   };
-  const draft: Draft = async ({ current }: WriteTarget) => current && restoration(context, current, number, call);
-  return writeVersion(context, name, call, async () => draft, find);
+  const stage = async ({ current }: WriteTarget): Promise<Change> =>
+    restoration(context, current ?? (await find()), number, call);
+  return commit(context, { name, find, stage, describe: describeChange }, call);
 }
 
 async function restoration(
@@ -42,20 +43,25 @@ async function restoration(
   }
   const version = await getVersion(context, dataset, number, call);
   const [files, parents] = await Promise.all([readFiles(db, version), readParents(db, version)]);
-  const { source, sourceRef, sql, dialect, reproducible } = version;
   const undone = forgottenAt === null ? `${head.operation} of ${isoTime(head.createdAt)}` : 'forget';
+  const startsTable = version.tableStart !== head.tableStart;
   return {
-    operation: 'restore',
-    origin: { source, sourceRef, sql, dialect, reproducible },
-    parents,
-    columns: version.columns,
-    files: () => files.map(({ firstVersion: _, ordinal: __, ...file }) => file),
-    continuesTable: false,
-    labels: () => ({}),
-    warnings: asked === undefined ? [`The ${undone} is undone: these are the rows of version ${number}.`] : [],
-    alsoCommit: async (tx) => {
-      // Upkeep may have expired or compacted it since its files were read.
-      if ((await findVersion(tx, dataset.id, number))?.metadataKey !== version.metadataKey) throw new Overtaken();
+    requires: [
+      { kind: 'version', version: head.version },
+      { kind: 'kept', version: number, sequence: version.sequence },
+    ],
+    update: {
+      kind: 'version',
+      operation: 'restore',
+      origin: version.origin,
+      query: version.query,
+      parents,
+      keepsRows: false,
+      // The ids of columns that came since stay used.
+      schema: { columns: version.columns, lastFieldId: (startsTable ? version : head).lastFieldId },
+      files,
+      startsTable,
     },
+    warnings: asked === undefined ? [`The ${undone} is undone: these are the rows of version ${number}.`] : [],
   };
 }

@@ -4,6 +4,7 @@ import { TIER_VIEWS, tierTable } from '../../catalog/tier-tables.ts';
 import { mayUse } from '../../common/access.ts';
 import type { Call } from '../../common/call.ts';
 import { isoTime } from '../../common/text.ts';
+import type { LiveTable } from '../../engines/engine.ts';
 import { readChildrenByName } from '../../registry/lineage.ts';
 import { readTierMarks } from '../../registry/tier-tables.ts';
 import { typeName } from '../../schema/types.ts';
@@ -21,14 +22,19 @@ export async function describeTierTables(
     const matches = (tags.length === 0 || tags.includes(tier)) && words.every((word) => searchable.includes(word));
     return matches && mayUse(call.caller, name) && marks.some((mark) => mark.name === table) ? name : [];
   });
-  const described = await Promise.all(names.map((name) => describeTierTable(context, name, call)));
+  const described = await Promise.all(
+    names.map(async (name) => describeTierTable(context, await tierTable(context, name, call), call)),
+  );
   return described.filter((table) => table.row_count > 0);
 }
 
 /** In the shape of a dataset. A tier table has no versions, so its version is 0. */
-export async function describeTierTable(context: CatalogContext, name: string, call: Call): Promise<DatasetReply> {
+export async function describeTierTable(
+  context: CatalogContext,
+  { name, table, columns, tenantKey }: LiveTable,
+  call: Call,
+): Promise<DatasetReply> {
   const { registry, clickhouse } = context;
-  const { table, columns, tenantKey } = await tierTable(context, name, call);
   const [counted, marks, children] = await Promise.all([
     clickhouse.select<{ count: number }>(`SELECT count() AS count FROM ${table} WHERE tenant = ${tenantKey}`, call),
     readTierMarks(registry.db, call.tenant.id),

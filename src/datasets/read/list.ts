@@ -1,7 +1,6 @@
 import { type DatasetReply, describeDataset } from '../../catalog/describe.ts';
-import { getDataset } from '../../catalog/find.ts';
+import { resolveName } from '../../catalog/resolve.ts';
 import { retentionCutoff } from '../../catalog/retention.ts';
-import { isTierName } from '../../catalog/tier-tables.ts';
 import { isNarrowed } from '../../common/access.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
@@ -91,10 +90,11 @@ export async function inspect(
   name: string,
   call: Call,
 ): Promise<DatasetReply & { versions: VersionReply[]; cannot_refresh: string | null }> {
-  if (isTierName(name))
-    return { ...(await describeTierTable(context, name, call)), versions: [], cannot_refresh: null };
+  const resolved = await resolveName(context, name, undefined, call);
+  if (resolved.kind === 'live')
+    return { ...(await describeTierTable(context, resolved.table, call)), versions: [], cannot_refresh: null };
   const { db } = context.registry;
-  const dataset = await getDataset(context, name, call);
+  const { dataset } = resolved;
   const [reply, history, obstacle] = await Promise.all([
     describeDataset(db, dataset, call),
     readHistory(db, dataset.id, retentionCutoff(context.settings), isNarrowed(call.caller) ? 1 : MOST_VERSIONS + 1),

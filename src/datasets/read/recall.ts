@@ -1,14 +1,14 @@
 import { withQueryTimeout } from '../../catalog/bind.ts';
 import { type ColumnReply, DESCRIPTION_BYTES, describeColumns, moreColumns } from '../../catalog/describe.ts';
-import { getDataset, getVersion, stateOf } from '../../catalog/find.ts';
-import { isTierName, tierTable } from '../../catalog/tier-tables.ts';
+import { openVersion } from '../../catalog/open.ts';
+import { resolveName } from '../../catalog/resolve.ts';
 import type { Call } from '../../common/call.ts';
 import { takeWithin } from '../../common/json.ts';
 import { fetchSlice } from '../../engines/duckdb/slice.ts';
-import type { Preview, Window } from '../../formats/preview/page.ts';
+import type { LiveTable } from '../../engines/engine.ts';
+import type { Page, Preview, Window } from '../../formats/preview/page.ts';
 import type { Dataset } from '../../registry/datasets.ts';
 import { readProfile, saveProfile, type Version } from '../../registry/versions.ts';
-import type { TableRows } from '../../workers/rows.ts';
 import type { ColumnProfile } from '../../workers/tasks/profile.ts';
 import type { ReadContext } from '../context.ts';
 import { staleWarnings } from '../history/stale.ts';
@@ -30,48 +30,49 @@ export async function recall(
   request: RecallRequest,
   call: Call,
 ): Promise<Preview | SchemaReply | StatsReply> {
-  if (isTierName(request.name)) return recallTier(context, request, call);
-  const dataset = await getDataset(context, request.name, call);
-  const version = await getVersion(context, dataset, request.version, call);
-  if (request.mode === 'schema') return schemaOf(dataset, version, request.offset);
-  const preview = async (): Promise<Preview> => {
-    const { table } = await rowsOf(context, version, call);
-    const page = await context.workers.run('tablePage', { table, window: capped(request) }, call);
-    return advised(page, request, `version ${version.version}`);
-  };
+  const resolved = await resolveName(context, request.name, request.version, call);
+  if (resolved.kind === 'live') return recallLive(context, resolved.table, request, call);
+  const { dataset, version } = resolved;
+  if (request.mode === 'schema') return describeSchema(dataset, version, request.offset);
+  const preview = async (): Promise<Preview> =>
+    advised(await pageOf(context, version, capped(request), call), request, `version ${version.version}`);
   const reply = await (request.mode === 'stats' ? statsOf(context, dataset, version, request.offset, call) : preview());
   const stale = await staleWarnings(context, version === dataset.head ? [dataset] : [], call);
   return { ...reply, warnings: [...reply.warnings, ...stale] };
 }
 
-async function recallTier(
+async function recallLive(
   context: ReadContext,
+  live: LiveTable,
   request: RecallRequest,
   call: Call,
 ): Promise<Preview | SchemaReply | StatsReply> {
-  const { name, mode, version } = request;
-  const { schema, row_count } = await describeTierTable(context, version ? `${name}@${version}` : name, call);
-  if (mode === 'preview') return query(context, { ...request, sql: `SELECT * FROM ${name}` }, call);
+  if (request.mode === 'preview') return query(context, { ...request, sql: `SELECT * FROM ${live.name}` }, call);
+  const { schema, row_count } = await describeTierTable(context, live, call);
   const reply = { schema, truncated: false, warnings: [] };
-  if (mode === 'schema') return reply;
+  if (request.mode === 'schema') return reply;
   const { workers, clickhouse } = context;
-  const table = await fetchSlice(
-    clickhouse,
-    await tierTable(context, name, call),
-    undefined,
-    await workers.stagingFolder(call),
-    call,
-  );
+  const table = await fetchSlice(clickhouse, live, undefined, await workers.stagingFolder(call), call);
   const profile = await workers.run('profile', { table, indexes: [...schema.keys()] }, withQueryTimeout(context, call));
   return { row_count, ...reply, profile: Object.values(profile) };
 }
 
-/** A whole version, straight from its files: no engine is asked. */
-export async function rowsOf(context: ReadContext, version: Version, call: Call): Promise<TableRows> {
-  return { kind: 'table', table: await context.workers.localTable(await stateOf(context, version), call) };
+/** Straight from the files that hold it: no engine is asked. */
+async function pageOf(context: ReadContext, version: Version, { limit, offset }: Window, call: Call): Promise<Page> {
+  const { columns, files } = await openVersion(context, version);
+  let [start, skipped] = [0, 0];
+  const needed = files.filter(({ rowCount }) => {
+    const [first, end] = [start, start + rowCount];
+    start = end;
+    if (end <= offset) skipped = end;
+    // One row more than the limit shows whether any were left out.
+    return end > offset && first <= offset + limit;
+  });
+  const table = await context.workers.localTable({ columns, files: needed }, call);
+  return context.workers.run('tablePage', { table, window: { limit, offset: offset - skipped } }, call);
 }
 
-function schemaOf(dataset: Dataset, { columns }: Version, offset: number): SchemaReply {
+function describeSchema(dataset: Dataset, { columns }: Version, offset: number): SchemaReply {
   const schema = takeWithin(describeColumns(dataset, columns.slice(offset)), DESCRIPTION_BYTES);
   const truncated = offset + schema.length < columns.length;
   return { schema, truncated, warnings: truncated ? [moreColumns(offset, schema.length, columns.length)] : [] };
@@ -92,7 +93,7 @@ async function statsOf(
   const known = await readProfile<ColumnProfile>(registry.db, version);
   const missing = schema.map((_, index) => offset + index).filter((index) => !known[index]);
   if (missing.length > 0) {
-    const { table } = await rowsOf(context, version, call);
+    const table = await workers.localTable(await openVersion(context, version), call);
     Object.assign(known, await workers.run('profile', { table, indexes: missing }, withQueryTimeout(context, call)));
     await registry.write(call, (tx) => saveProfile(tx, version, known));
   }

@@ -4,9 +4,9 @@ import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { readTable } from '../../iceberg/read.ts';
 import type { CatalogEntry } from '../../registry/iceberg-catalog.ts';
-import { childrenOf } from '../../schema/types.ts';
+import { schemaOf } from '../../schema/fields.ts';
 import type { FilesContext } from '../context.ts';
-import { publishReference, stageReference } from './write.ts';
+import { publishReference } from './write.ts';
 
 /**
  * Publishes the current rows of tables whose files came to this store from `earlierRoot`, which their metadata still
@@ -33,18 +33,12 @@ export async function rehome(
 
 async function rehomeTable(context: FilesContext, entry: CatalogEntry, locate: Locate, call: Call): Promise<void> {
   const table = await readTable(entry.location, reader(context.store, entry, locate));
-  const { columns, fieldIds, unreadable } = table;
+  const { unreadable } = table;
   if (unreadable) {
     const message = `The reference table "${fullName(entry)}" was not moved, since ${unreadable}.`;
     throw new CisternError('bad_data', message, 'Load it again.');
   }
   const files = table.files.map(({ uri, ...facts }) => ({ ...facts, key: referenceKey(entry, locate(uri)) }));
-  // New metadata numbers the fields afresh, so the files can stay only where that changes nothing.
-  if (columns.every(({ type }, index) => childrenOf(type).length === 0 && fieldIds[index] === index + 1)) {
-    const prefix = referenceKey(entry, locate(entry.location)).replace(/(metadata\/)?[^/]*$/, '');
-    return publishReference(context, entry, { prefix, columns, files }, call);
-  }
-  const state = { columns, fieldIds, fileKeys: files.map(({ key }) => key), metadataUri: entry.location };
-  const rows = { kind: 'table' as const, table: await context.workers.localTable(state, call) };
-  return publishReference(context, entry, await stageReference(context, entry, rows, call), call);
+  const prefix = referenceKey(entry, locate(entry.location)).replace(/(metadata\/)?[^/]*$/, '');
+  return publishReference(context, entry, { ...schemaOf(table), prefix, files }, call);
 }

@@ -1,10 +1,11 @@
 /** What operators do to reference tables. Each is a plain Iceberg table, of which the registry holds only the name. */
 
-import { putTable, totalsOf } from '../../catalog/metadata.ts';
+import { putTable } from '../../catalog/metadata.ts';
 import { fullName } from '../../catalog/reference/schemas.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { newId } from '../../common/ids.ts';
+import { wholeTable } from '../../iceberg/table.ts';
 import {
   type CatalogEntry,
   dropTable,
@@ -13,17 +14,17 @@ import {
   type TableIdent,
 } from '../../registry/iceberg-catalog.ts';
 import type { Db } from '../../registry/tables.ts';
+import type { Schema } from '../../schema/fields.ts';
+import { schemaOf } from '../../schema/fields.ts';
 import type { DataFile } from '../../schema/table.ts';
-import type { Column } from '../../schema/types.ts';
 import { KEYS } from '../../store/keys.ts';
 import { removePrefix } from '../../store/store.ts';
 import type { RowSource } from '../../workers/rows.ts';
 import type { FilesContext } from '../context.ts';
 
-export interface ReferenceContent {
+export interface ReferenceContent extends Schema {
   /** The key of the table's own folder. */
   prefix: string;
-  columns: Column[];
   files: DataFile[];
 }
 
@@ -48,24 +49,19 @@ export async function stageReference(
     await store.putFile(key, path, call.signal);
     files.push({ ...facts, key });
   }
-  return { prefix, columns: staged.columns, files, warnings: staged.warnings };
+  return { prefix, ...schemaOf(staged), files, warnings: staged.warnings };
 }
 
 /** Makes `content` the table of that name, in one step. */
 export async function publishReference(
   context: FilesContext,
   ident: TableIdent,
-  { prefix, columns, files }: ReferenceContent,
+  content: ReferenceContent,
   call: Call,
 ): Promise<void> {
   const { registry, store } = context;
-  const metadataKey = await putTable(store, {
-    identity: prefix,
-    prefix,
-    earlier: [],
-    current: { version: 1, createdAt: Date.now(), columns, ...totalsOf(files) },
-    files: files.map((file) => ({ ...file, firstVersion: 1 })),
-  });
+  const { prefix, files } = content;
+  const metadataKey = await putTable(store, wholeTable(prefix, schemaOf(content), files, Date.now()));
   const replaced = await registry.write(call, async (tx) => {
     const earlier = await findReference(tx, ident);
     await pointTable(tx, ident, store.uri(metadataKey));

@@ -2,15 +2,15 @@ import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { DatasetReply } from '../../catalog/describe.ts';
+import { alreadyExists } from '../../catalog/names.ts';
 import { checkAllowed } from '../../common/access.ts';
 import type { Call } from '../../common/call.ts';
 import { findDataset } from '../../registry/datasets.ts';
-import { removeTransfer } from '../../registry/transfers.ts';
 import { checkUploadSize } from '../../sources/upload/uploads.ts';
 import { explainFullDisk } from '../../store/full-disk.ts';
 import type { ErasureContext, WriteContext } from '../context.ts';
 import { rerunIfErased } from '../erasure/rerun.ts';
-import { alreadyExists, checkKey, storeRows, type WriteRequest } from '../write/store-rows.ts';
+import { checkKey, storeRows, type WriteRequest } from '../write/store-rows.ts';
 import { type IssuedTicket, issueTicket, spentTicket, type Ticket } from './tickets.ts';
 
 const HOW =
@@ -51,11 +51,9 @@ export async function ingest(
   return rerunIfErased(context, call, (attempt) =>
     storeRows(context, request, attempt, async (_, existing) => ({
       rows: { kind: 'source', source: { format: 'arrow', paths: [path] }, hints: { existing } },
-      origin: { source: 'stream', sourceRef: null, sql: null, dialect: null, reproducible: false },
+      origin: { kind: 'stream' },
       parents: [],
-      alsoCommit: async (tx) => {
-        if (!(await removeTransfer(tx, id))) throw spentTicket();
-      },
+      spends: { transferId: id, refusal: spentTicket() },
     })),
   );
 }

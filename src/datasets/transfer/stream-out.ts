@@ -1,6 +1,6 @@
 import { open, rm } from 'node:fs/promises';
 import { bindQuery, withQueryTimeout } from '../../catalog/bind.ts';
-import { getDataset } from '../../catalog/find.ts';
+import { resolveName } from '../../catalog/resolve.ts';
 import type { Call } from '../../common/call.ts';
 import type { IpcMessage } from '../../formats/arrow/framing.ts';
 import type { Part, WrittenPart } from '../../formats/arrow/parts.ts';
@@ -21,7 +21,7 @@ export async function offerStream(
 ): Promise<IssuedTicket & { ticket_b64: string; how: string }> {
   const selection = checkSelection(given);
   // A wrong name is better told now than to the program that reads.
-  if ('name' in selection) await getDataset(context, selection.name, call);
+  if ('name' in selection) await resolveName(context, selection.name, undefined, call);
   else await bindQuery(context, context.engine, selection.sql, withQueryTimeout(context, call));
   const { issued, base64 } = await issueTicket(context, 'GET', selection, call);
   return { ...issued, ticket_b64: base64, how: HOW };

@@ -1,8 +1,11 @@
 import { type BindOptions, bindQuery, withQueryTimeout } from '../../catalog/bind.ts';
+import type { WriteTarget } from '../../catalog/change.ts';
 import type { DatasetReply } from '../../catalog/describe.ts';
-import type { WriteTarget } from '../../catalog/publish.ts';
+import { followedIn } from '../../catalog/resolve.ts';
 import type { Call } from '../../common/call.ts';
 import type { Engine } from '../../engines/engine.ts';
+import { NO_COLUMNS } from '../../schema/evolve.ts';
+import { schemaOf } from '../../schema/fields.ts';
 import { KEYS } from '../../store/keys.ts';
 import type { WriteContext } from '../context.ts';
 import { staleNotice, staleWarnings } from '../history/stale.ts';
@@ -27,12 +30,18 @@ export async function queryRows(
   options: BindOptions & { engine?: Engine } = {},
 ): Promise<Incoming> {
   const { engine = context.engine } = options;
-  const { query, parents, followed } = await bindQuery(context, engine, sql, call, options);
+  const { query, parents, resolved } = await bindQuery(context, engine, sql, call, options);
+  const followed = followedIn(resolved);
   // Writing over a dataset changes lineage, after which advice on a refresh may no longer hold.
   const warnings = target.current ? staleNotice(followed) : await staleWarnings(context, followed, call);
+  const destination = {
+    folder: KEYS.table(call.tenant.id, target.id),
+    previous: schemaOf(target.current?.head ?? NO_COLUMNS),
+  };
   return {
-    rows: await (engine.store?.(query, KEYS.table(call.tenant.id, target.id), call) ?? engine.rows(query, call)),
-    origin: { source: 'derived', sourceRef: null, sql, dialect: engine.dialect, reproducible: true },
+    rows: await (engine.store?.(query, destination, call) ?? engine.rows(query, call)),
+    origin: { kind: 'derived' },
+    query: { sql, dialect: engine.dialect, reproducible: true },
     parents,
     warnings,
   };

@@ -3,7 +3,10 @@ import type { Call } from '../../common/call.ts';
 import { toCisternError } from '../../common/errors.ts';
 import type { ImportOptions } from '../../formats/options.ts';
 import { parseType } from '../../schema/parse-type.ts';
-import { type OpenSource, openSource, type SourceArgument } from '../../sources/open.ts';
+import type { SourceArgument } from '../../sources/argument.ts';
+import { sourceOf } from '../../sources/kinds.ts';
+import type { Source, SourceContents } from '../../sources/source.ts';
+import { readWhole } from '../../sources/source.ts';
 import type { WriteContext } from '../context.ts';
 import { storeRows, type WriteRequest } from './store-rows.ts';
 
@@ -16,26 +19,27 @@ export interface RememberRequest extends WriteRequest {
 export async function remember(context: WriteContext, request: RememberRequest, call: Call): Promise<DatasetReply> {
   const { options, types: spelled } = request;
   const types = spelled && Object.fromEntries(Object.entries(spelled).map(([name, type]) => [name, parseType(type)]));
-  let opened: OpenSource | undefined;
+  let opened: (SourceContents & { source: Source }) | undefined;
+  const open = async (): Promise<NonNullable<typeof opened>> => {
+    const source = await sourceOf(context, request.source, call);
+    return { source, ...(await readWhole(source)) };
+  };
   const reply = await storeRows(context, request, call, async (_, existing) => {
-    opened ??= await openSource(context, request.source, call);
-    const { data, source, sourceRef, upload, warnings } = opened;
+    opened ??= await open();
+    const { source, data, warnings } = opened;
+    const hints = { existing, types, options, updates: request.mode === 'upsert' };
     return {
-      rows: {
-        kind: 'source',
-        source: data,
-        hints: { existing, types, options, updates: request.mode === 'upsert' },
-      },
-      origin: { source, sourceRef, sql: null, dialect: null, reproducible: false },
+      rows: { kind: 'source', source: data, hints },
+      origin: source.origin,
       parents: [],
       warnings,
-      alsoCommit: upload?.spend,
+      spends: source.once?.spends,
     };
   }).catch(async (error: unknown) => {
     // A call that spent the handle meanwhile took the file away, and that is the cause of whatever this one met.
-    if (toCisternError(error).code !== 'outcome_unknown') await opened?.upload?.checkUnspent();
+    if (toCisternError(error).code !== 'outcome_unknown') await opened?.source.once?.checkUnspent();
     throw error;
   });
-  call.defer(() => opened?.upload?.removeFile());
+  call.defer(() => opened?.source.once?.discard());
   return reply;
 }

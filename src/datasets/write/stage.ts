@@ -1,83 +1,110 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { FileEdits, WriteTarget } from '../../catalog/change.ts';
+import { openVersion } from '../../catalog/open.ts';
 import type { Call } from '../../common/call.ts';
-import { newId } from '../../common/ids.ts';
 import type { StoredResult } from '../../engines/engine.ts';
 import { noteWritten } from '../../registry/erasures.ts';
-import { readFiles } from '../../registry/files.ts';
 import type { Version } from '../../registry/versions.ts';
-import type { DataFile, StagedFile, StagedTable } from '../../schema/table.ts';
-import { KEYS } from '../../store/keys.ts';
+import type { BaseTable, StagedAppend } from '../../relations/append.ts';
+import { NO_COLUMNS } from '../../schema/evolve.ts';
+import type { Schema } from '../../schema/fields.ts';
+import { schemaOf } from '../../schema/fields.ts';
+import type { DataFile } from '../../schema/table.ts';
 import type { RowSource } from '../../workers/rows.ts';
 import type { FilesContext } from '../context.ts';
+import { Shipment } from './shipment.ts';
+
+/** Staging: a worker writes Parquet files, which are then put in the store. Nothing names them until a commit. */
 
 export type WritableRows = RowSource | StoredResult;
 
-export interface RowsToWrite {
-  rows: WritableRows;
-  /** The version that they are added to. */
-  base?: Version;
-  key?: string[];
+/** What a change needs to know of its rows. */
+export interface StagedRows {
+  schema: Schema;
+  files: DataFile[] | FileEdits;
+  /** It was worked out from the rows of the latest version, and not only from its columns. */
+  readsRows: boolean;
+  warnings: string[];
+  storing?: Promise<unknown>;
 }
 
-export interface WrittenRows extends Omit<StagedTable, 'files'> {
-  files: DataFile[];
-  /** Resolves once the files are in the store. */
-  stored?: Promise<unknown>;
-}
-
-/** Puts rows in the store as files of a dataset. */
-export async function writeRows(
+/** Rows that take the place of all of a dataset's. */
+export async function stageWhole(
   context: FilesContext,
-  datasetId: string,
-  rows: RowsToWrite,
+  { id, current }: WriteTarget,
+  rows: WritableRows,
   call: Call,
-): Promise<WrittenRows> {
-  const written = await startWritingRows(context, datasetId, rows, call);
-  await written.stored;
-  return written;
-}
-
-/** Returns as soon as the files are known, so that their metadata can go to the store beside them. */
-export async function startWritingRows(
-  context: FilesContext,
-  datasetId: string,
-  { rows, base, key }: RowsToWrite,
-  call: Call,
-): Promise<WrittenRows> {
-  if (rows.kind === 'stored' && rows.files && !key && (!base || isDeepStrictEqual(rows.columns, base.columns))) {
-    rows.keep();
-    noteWritten(
-      call,
-      datasetId,
-      rows.files.map((file) => file.key),
-    );
-    return { columns: rows.columns, warnings: rows.warnings, files: rows.files, extendsBase: base !== undefined };
+): Promise<StagedRows & { files: DataFile[] }> {
+  if (rows.kind === 'stored' && rows.files) {
+    return { schema: schemaOf(rows), files: adoptFiles(id, rows, call), readsRows: false, warnings: rows.warnings };
   }
-  const { registry, store, workers } = context;
-  const held = base ? await readFiles(registry.db, base) : [];
-  const [readable, directory, paths] = await Promise.all([
+  const input = { ...(await workerInput(context, rows, call)), previous: current && schemaOf(current.head) };
+  const staged = await context.workers.run('writeTable', input, call);
+  const shipment = new Shipment(context.store, id, call);
+  const files = shipment.add(staged.files);
+  return { schema: schemaOf(staged), files, readsRows: false, warnings: staged.warnings, storing: shipment.send() };
+}
+
+export async function stageAppended(
+  context: FilesContext,
+  head: Version,
+  rows: WritableRows,
+  call: Call,
+): Promise<StagedRows> {
+  if (rows.kind === 'stored' && rows.files && isDeepStrictEqual(rows.columns, head.columns)) {
+    const files = { rewrites: [], added: adoptFiles(head.datasetId, rows, call) };
+    return { schema: schemaOf(head), files, readsRows: false, warnings: rows.warnings };
+  }
+  const input = await workerInput(context, rows, call);
+  const staged = await onBase(context, head, call, (base) =>
+    context.workers.run('stageAppend', { ...input, base }, call),
+  );
+  const shipment = new Shipment(context.store, head.datasetId, call);
+  const [rewritten, added] = [staged.rewritten && shipment.add(staged.rewritten), shipment.add(staged.added)];
+  return {
+    schema: schemaOf(staged),
+    files: rewritten ? [...rewritten, ...added] : { rewrites: [], added },
+    readsRows: rewritten !== undefined,
+    warnings: staged.warnings,
+    storing: shipment.send(),
+  };
+}
+
+/** A bucket's files are fetched only when a column must widen, which is rare, and needs its stored values. */
+export async function onBase<Staged extends StagedAppend>(
+  context: FilesContext,
+  head: Version | undefined,
+  call: Call,
+  stage: (base: BaseTable) => Promise<Staged>,
+): Promise<Staged> {
+  const base = { ...schemaOf(head ?? NO_COLUMNS), sizeBytes: head?.sizeBytes ?? 0, paths: [] };
+  if (!head) return stage(base);
+  if (context.settings.storeUrl) {
+    const staged = await stage(base);
+    if (isDeepStrictEqual(staged.columns.slice(0, base.columns.length), base.columns)) return staged;
+  }
+  const { paths } = await context.workers.localTable(await openVersion(context, head), call);
+  return stage({ ...base, paths });
+}
+
+export async function workerInput(
+  { workers }: FilesContext,
+  rows: WritableRows,
+  call: Call,
+): Promise<{ rows: RowSource; directory: string }> {
+  const [readable, directory] = await Promise.all([
     rows.kind === 'stored' ? rows.fetch() : rows,
     workers.stagingFolder(call),
-    store.localPaths(
-      held.map((file) => file.key),
-      call,
-    ),
   ]);
-  const input = { rows: readable, directory, base: base && { columns: base.columns, paths } };
-  const staged = await (key
-    ? workers.run('upsertTable', { ...input, key }, call)
-    : workers.run('writeTable', input, call));
-  const puts: Promise<void>[] = [];
-  const startPut = ({ path, ...facts }: StagedFile): DataFile => {
-    const fileKey = `${KEYS.table(call.tenant.id, datasetId)}data/${newId()}.parquet`;
-    noteWritten(call, datasetId, [fileKey]);
-    puts.push(store.putFile(fileKey, path, call.signal));
-    return { ...facts, key: fileKey };
-  };
-  const files = staged.files.map((file) => (typeof file === 'number' ? (held[file] as DataFile) : startPut(file)));
-  const stored = Promise.all(puts);
-  // A draft may be given up, but its puts must still end before the staging folder goes.
-  const ended = Promise.allSettled([stored, ...puts]);
-  call.defer(() => ended);
-  return { ...staged, files, stored };
+  return { rows: readable, directory };
+}
+
+function adoptFiles(datasetId: string, { keep, files = [] }: StoredResult, call: Call): DataFile[] {
+  keep();
+  noteWritten(
+    call,
+    datasetId,
+    files.map(({ key }) => key),
+  );
+  return files;
 }

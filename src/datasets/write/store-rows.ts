@@ -1,17 +1,19 @@
-import { isDeepStrictEqual } from 'node:util';
-import { type Draft, writeVersion } from '../../catalog/commit.ts';
+import type { Change, NewVersion, WriteTarget } from '../../catalog/change.ts';
+import type { StagedChange } from '../../catalog/commit.ts';
+import { commit } from '../../catalog/commit.ts';
 import type { DatasetReply } from '../../catalog/describe.ts';
-import type { Change, Labels, WriteTarget } from '../../catalog/publish.ts';
+import { describeChange } from '../../catalog/describe.ts';
+import { alreadyExists } from '../../catalog/names.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
-import { withAdded } from '../../registry/ancestry.ts';
-import type { Dataset } from '../../registry/datasets.ts';
-import { type Parent, readParents } from '../../registry/lineage.ts';
-import type { Operation, Origin, Version } from '../../registry/versions.ts';
+import type { Operation } from '../../registry/versions.ts';
+import { schemaOf, withoutIds } from '../../schema/fields.ts';
 import type { Column } from '../../schema/types.ts';
 import type { WriteContext } from '../context.ts';
 import { compactAfterAppend } from './compact.ts';
-import { startWritingRows, type WritableRows } from './stage.ts';
+import type { StagedRows } from './stage.ts';
+import { stageAppended, stageWhole, type WritableRows } from './stage.ts';
+import { stageUpserted } from './upsert.ts';
 
 export interface WriteRequest {
   name: string;
@@ -25,13 +27,10 @@ export interface WriteRequest {
 }
 
 /** Rows to store, and where they come from. */
-export interface Incoming extends Pick<Change, 'alsoCommit'> {
+export interface Incoming
+  extends Pick<NewVersion, 'origin' | 'query' | 'parents'>,
+    Partial<Pick<Change, 'requires' | 'spends' | 'warnings'>> {
   rows: WritableRows;
-  origin: Origin;
-  parents: Parent[];
-  warnings?: string[];
-  /** The rows are made again if another version has taken the place of this one. */
-  replacesOnly?: Version;
 }
 
 /** Stores rows as a dataset's next version. `open` is told the columns that they are to join, if any. */
@@ -42,11 +41,13 @@ export async function storeRows(
   open: (target: WriteTarget, existing?: Column[]) => Promise<Incoming>,
 ): Promise<DatasetReply> {
   checkKey(request);
-  const reply = await writeVersion(context, request.name, call, async (target) => {
+  const stage = async (target: WriteTarget): Promise<StagedChange> => {
     if (request.mode === 'create' && target.current) throw alreadyExists(request.name);
     const base = addsRows(request) ? target.current?.head : undefined;
-    return draftRows(context, target, request, await open(target, base?.columns), base, call);
-  });
+    const incoming = await open(target, base && withoutIds(base.columns));
+    return changeOf(target, request, incoming, await stageRows(context, target, request, incoming.rows, call));
+  };
+  const reply = await commit(context, { name: request.name, stage, describe: describeChange }, call);
   if (addsRows(request)) await compactAfterAppend(context, request.name, call);
   return reply;
 }
@@ -61,64 +62,47 @@ function addsRows({ mode }: WriteRequest): boolean {
   return mode === 'append' || mode === 'upsert';
 }
 
-async function draftRows(
+function stageRows(
   context: WriteContext,
-  drafted: WriteTarget,
-  request: WriteRequest,
-  { rows, origin, parents, alsoCommit, replacesOnly, warnings = [] }: Incoming,
-  base: Version | undefined,
+  target: WriteTarget,
+  { mode, key }: WriteRequest,
+  rows: WritableRows,
   call: Call,
-): Promise<Draft> {
-  const written = await startWritingRows(context, drafted.id, { rows, base, key: request.key }, call);
-  const readsItself = parents.some((parent) => parent.id === drafted.id && !parent.pinned);
-  const dependsOnRows = base !== undefined && (!written.extendsBase || request.key !== undefined);
-
-  return async ({ current }) => {
-    const [now, then] = [current?.head, drafted.current?.head];
-    if ((readsItself || replacesOnly) && now?.version !== then?.version) return undefined;
-    // Compaction keeps the version, but changes its files.
-    if (dependsOnRows && now?.metadataKey !== then?.metadataKey) return undefined;
-    if (base && !isDeepStrictEqual(now?.columns, base.columns)) return undefined;
-    const change: Change = {
-      operation: request.operation ?? (current ? request.mode : 'create'),
-      origin,
-      // What begins with an append gathers rows, and rebuilding it from its source would lose them.
-      parents: addsRows(request) && !current ? withAdded([], parents) : parents,
-      columns: written.columns,
-      files: (held) => (written.extendsBase ? [...held, ...written.files] : written.files),
-      stored: written.stored,
-      continuesTable: written.extendsBase,
-      labels: (labels) => relabel(labels, request),
-      warnings: [...warnings, ...written.warnings],
-      alsoCommit,
-    };
-    if (!current && request.mode !== 'create')
-      change.warnings.push(`"${request.name}" did not exist, so it was created.`);
-    return base && current ? onTopOf(context, current, change) : change;
-  };
+): Promise<StagedRows> {
+  if (key) return stageUpserted(context, target, rows, key, call);
+  if (mode === 'append' && target.current) return stageAppended(context, target.current.head, rows, call);
+  return stageWhole(context, target, rows, call);
 }
 
-/** The earlier rows stay, and so does their lineage. No one query gives the whole any more. */
-export async function onTopOf({ registry }: WriteContext, { head }: Dataset, change: Change): Promise<Change> {
-  const earlier = head.sql === null ? [] : await readParents(registry.db, head);
-  const { sql, dialect } = change.origin.sql === null ? head : change.origin;
+function changeOf(
+  { id, current }: WriteTarget,
+  request: WriteRequest,
+  incoming: Incoming,
+  staged: StagedRows,
+): StagedChange {
+  const { origin, query, parents, spends, warnings = [] } = incoming;
+  const { name, mode, tags, description } = request;
+  const requires = [...(incoming.requires ?? [])];
+  if (current) requires.push({ kind: 'schema', schema: schemaOf(current.head) });
+  const readsItself = parents.some((parent) => parent.id === id && !parent.pinned);
+  if (current && (readsItself || staged.readsRows)) requires.push({ kind: 'version', version: current.head.version });
+  const created = !current && mode !== 'create' ? [`"${name}" did not exist, so it was created.`] : [];
   return {
-    ...change,
-    origin: { ...change.origin, sql, dialect, reproducible: false },
-    parents: withAdded(earlier, change.parents),
+    requires,
+    update: {
+      kind: 'version',
+      operation: request.operation ?? (current ? mode : 'create'),
+      origin,
+      query,
+      parents,
+      // Also for what begins with an append: it gathers rows, and rebuilding it from its source would lose them.
+      keepsRows: addsRows(request),
+      schema: staged.schema,
+      files: staged.files,
+    },
+    labels: { description, ...(addsRows(request) ? { moreTags: tags } : { tags }) },
+    spends,
+    warnings: [...warnings, ...staged.warnings, ...created],
+    storing: staged.storing,
   };
-}
-
-function relabel(current: Labels, request: WriteRequest): Partial<Labels> {
-  const { tags, description } = request;
-  const kept = addsRows(request) || tags === undefined ? current.tags : [];
-  return { tags: [...new Set([...kept, ...(tags ?? [])])], description: description ?? current.description };
-}
-
-export function alreadyExists(name: string): CisternError {
-  return new CisternError(
-    'already_exists',
-    `A dataset named "${name}" exists already.`,
-    'Choose another name, or pass mode "replace" or "append".',
-  );
 }

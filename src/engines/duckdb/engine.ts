@@ -3,6 +3,8 @@ import type { Clickhouse } from '../../clickhouse/clickhouse.ts';
 import type { Call } from '../../common/call.ts';
 import type { FirstPage, Page, Spooling, Window } from '../../formats/preview/page.ts';
 import type { SqlFacts } from '../../guard/facts.ts';
+import { newSchema } from '../../schema/fields.ts';
+import type { Column } from '../../schema/types.ts';
 import type { QueryRows } from '../../workers/rows.ts';
 import type { Workers } from '../../workers/workers.ts';
 import type { BoundQuery, Engine } from '../engine.ts';
@@ -34,14 +36,23 @@ export class DuckdbEngine implements Engine {
     return this.#workers.run('explain', { rows: await this.rows(query, call) }, call);
   }
 
+  async columnsOf(query: BoundQuery, otherColumns: (Column[] | undefined)[], call: Call): Promise<Column[]> {
+    const tables = query.tables.map(({ request, table }, index) => {
+      const { columns } = newSchema(otherColumns[index] ?? table.columns);
+      return { request, table: { kind: 'stored' as const, columns, files: [], metadataUri: '' } };
+    });
+    const [rows, directory] = [await this.rows({ ...query, tables }, call), await this.#workers.stagingFolder(call)];
+    return this.#workers.run('columnsOf', { rows, directory }, call);
+  }
+
   async rows({ sql, facts, tables }: BoundQuery, call: Call): Promise<QueryRows> {
     const views = await Promise.all(
-      tables.map(async ({ request: { schema, name, version }, state }) => ({
+      tables.map(async ({ request: { schema, name, version }, table }) => ({
         schema,
         name: version === undefined ? name : `${name}@${version}`,
-        table: await ('database' in state
-          ? fetchSlice(this.#clickhouse, state, facts.needs, await this.#workers.stagingFolder(call), call)
-          : this.#workers.localTable(state, call)),
+        table: await (table.kind === 'live'
+          ? fetchSlice(this.#clickhouse, table, facts.needs, await this.#workers.stagingFolder(call), call)
+          : this.#workers.localTable(table, call)),
       })),
     );
     return { kind: 'query', sql, views };

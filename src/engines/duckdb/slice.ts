@@ -5,6 +5,7 @@ import type { Call } from '../../common/call.ts';
 import { newId } from '../../common/ids.ts';
 import { nearest } from '../../common/text.ts';
 import type { Condition, Needs } from '../../guard/facts.ts';
+import { newSchema } from '../../schema/fields.ts';
 import type { LocalTable } from '../../schema/table.ts';
 import type { LiveColumn, LiveTable } from '../engine.ts';
 
@@ -22,7 +23,7 @@ export async function fetchSlice(
   const { columns, sql } = sliceOf(table, needs);
   const path = join(directory, `${newId()}.parquet`);
   await clickhouse.toFile(sql, 'Parquet', path, call, PARQUET);
-  return { columns: columns.map(({ name, type }) => ({ name, type })), paths: [path], byPosition: true };
+  return { columns: newSchema(columns).columns, paths: [path], byPosition: true };
 }
 
 export function sliceOf(table: LiveTable, needs: Needs | undefined): { columns: LiveColumn[]; sql: string } {

@@ -2,9 +2,11 @@ import type { Call } from '../../common/call.ts';
 import { newId } from '../../common/ids.ts';
 import { readTable } from '../../iceberg/read.ts';
 import { CATALOG_NAME, pointTable, readOperatorTables } from '../../registry/iceberg-catalog.ts';
+import { evolveTo } from '../../schema/evolve.ts';
+import { newSchema } from '../../schema/fields.ts';
 import { childrenOf } from '../../schema/types.ts';
 import { removePrefix } from '../../store/store.ts';
-import type { StoredResult } from '../engine.ts';
+import type { ResultDestination, StoredResult } from '../engine.ts';
 import { storableResult, withMadeUpNames } from './conversions.ts';
 import { canBeInfinite, fromFarSql } from './infinity.ts';
 import { type Lake, putPassingTable } from './lake.ts';
@@ -12,12 +14,13 @@ import { rewriteTable } from './rewrite.ts';
 import type { SlotQuery } from './slot-query.ts';
 import type { Slot } from './slots.ts';
 
-export interface Creation {
+/** Trino's own limit is 1 GB, and an edit writes a whole file again. */
+const FILE_SIZE = '64MB';
+
+export interface Creation extends ResultDestination {
   query: SlotQuery;
   slot: Slot;
   ordered: boolean;
-  /** The store prefix to write below. */
-  folder: string;
 }
 
 /**
@@ -28,8 +31,10 @@ export interface Creation {
  */
 export async function createTable({ db, store, workers }: Lake, creation: Creation, call: Call): Promise<StoredResult> {
   const { query, slot, ordered } = creation;
-  const described = await query.finish({ before: 'SELECT * FROM (', after: ') LIMIT 0' });
-  const { columns, expressions, warnings } = storableResult(described);
+  const { columns, expressions, warnings } = await describeResult(query);
+  const schema = evolveTo(creation.previous, columns);
+  // DuckDB finds nested fields by name, and these files have made-up ones.
+  const isFlat = columns.every(({ type }) => childrenOf(type).length === 0);
 
   const prefix = `${creation.folder}${newId()}/`;
   let kept = false;
@@ -38,10 +43,19 @@ export async function createTable({ db, store, workers }: Lake, creation: Creati
   const selected = ordered ? [...expressions, 'row_number() OVER ()'] : expressions;
   const types = [...columns.map(({ type }) => type), ...(ordered ? [{ kind: 'bigint' } as const] : [])];
   const madeUp = types.map((type, index) => ({ name: `c${index}`, type: withMadeUpNames(type) }));
-  const location = await putPassingTable(store, prefix, madeUp);
+  const withOwnIds = schema.columns.map((field, index) => ({ ...field, name: `c${index}` }));
+  const location = await putPassingTable(
+    store,
+    prefix,
+    isFlat && !ordered ? { ...schema, columns: withOwnIds } : newSchema(madeUp),
+  );
   await pointTable(db, { namespace: slot.schema, table: slot.output }, location);
   const insert = query.select(selected, columns.length, `INSERT INTO ${CATALOG_NAME}.${slot.schema}.${slot.output} `);
-  const session = { ...insert.session, [`${CATALOG_NAME}.collect_extended_statistics_on_write`]: 'false' };
+  const session = {
+    ...insert.session,
+    [`${CATALOG_NAME}.collect_extended_statistics_on_write`]: 'false',
+    [`${CATALOG_NAME}.target_max_file_size`]: FILE_SIZE,
+  };
   await query.finish({ ...insert, session, writes: true });
 
   const entry = (await readOperatorTables(db, [slot.schema])).find(({ table: name }) => name === slot.output);
@@ -58,19 +72,26 @@ export async function createTable({ db, store, workers }: Lake, creation: Creati
   const hasFarDays = query.inputs.farIsInfinite && canBeInfinite(columns);
   return {
     kind: 'stored',
-    columns,
+    ...schema,
     warnings,
-    // DuckDB finds nested fields by name, and these files have made-up ones.
-    files: ordered || hasFarDays || columns.some(({ type }) => childrenOf(type).length > 0) ? undefined : files,
+    files: isFlat && !ordered && !hasFarDays ? files : undefined,
     keep: () => {
       kept = true;
     },
     fetch: async () => {
-      const state = { ...written, fileKeys: files.map(({ key }) => key), metadataUri: entry.location };
-      const table = await workers.localTable(state, call);
+      const table = await workers.localTable({ columns: written.columns, files, foreign: true }, call);
       if (!hasFarDays) return { kind: 'result', table, columns, warnings };
-      const paths = (await rewriteTable(workers, table, { value: fromFarSql }, call)).files.map(({ path }) => path);
-      return { kind: 'result', table: { ...table, paths }, columns, warnings };
+      const mended = await rewriteTable(workers, table, { value: fromFarSql }, call);
+      return {
+        kind: 'result',
+        table: { columns: mended.columns, paths: mended.files.map(({ path }) => path) },
+        columns,
+        warnings,
+      };
     },
   };
+}
+
+export async function describeResult(query: SlotQuery): Promise<ReturnType<typeof storableResult>> {
+  return storableResult(await query.finish({ before: 'SELECT * FROM (', after: ') LIMIT 0' }));
 }

@@ -5,16 +5,18 @@ import type { SqlFacts } from '../../guard/facts.ts';
 import { scanSql } from '../../guard/tokens.ts';
 import { isHiddenName } from '../../guard/trino/hidden.ts';
 import { addSlots } from '../../registry/query-slots.ts';
+import { NO_COLUMNS } from '../../schema/evolve.ts';
+import type { Column } from '../../schema/types.ts';
 import { KEYS } from '../../store/keys.ts';
 import type { RowSource } from '../../workers/rows.ts';
-import type { BoundQuery, Engine, StoredResult, TableState } from '../engine.ts';
+import type { BoundQuery, Engine, ResultDestination, StoredResult, StoredTable } from '../engine.ts';
 import { AbandonedQueries } from './abandoned.ts';
 import { TrinoClient, type TrinoSettings } from './client.ts';
-import { createTable } from './create-table.ts';
+import { createTable, describeResult } from './create-table.ts';
 import { isRegistryFault, isTimeOverflow } from './errors.ts';
 import { InfiniteColumns } from './find-infinite.ts';
 import { canBeInfinite } from './infinity.ts';
-import { prepareInputs } from './inputs.ts';
+import { emptyTable, prepareInputs } from './inputs.ts';
 import type { Lake } from './lake.ts';
 import { TrinoParser } from './parser/parser.ts';
 import { firstPage } from './preview.ts';
@@ -69,13 +71,22 @@ export class TrinoEngine implements Engine {
     });
   }
 
-  async rows(query: BoundQuery, call: Call): Promise<RowSource> {
-    return (await this.store(query, KEYS.results(call.tenant.id), call)).fetch();
+  async columnsOf(query: BoundQuery, otherColumns: (Column[] | undefined)[], call: Call): Promise<Column[]> {
+    const tables: BoundQuery['tables'] = [];
+    for (const [index, { request, table }] of query.tables.entries()) {
+      const columns = otherColumns[index];
+      tables.push({ request, table: columns ? await emptyTable(this.#lake, columns, call) : table });
+    }
+    return this.#inSlot({ ...query, tables }, call, async (bound) => (await describeResult(bound)).columns);
   }
 
-  store(query: BoundQuery, folder: string, call: Call): Promise<StoredResult> {
+  async rows(query: BoundQuery, call: Call): Promise<RowSource> {
+    return (await this.store(query, { folder: KEYS.results(call.tenant.id), previous: NO_COLUMNS }, call)).fetch();
+  }
+
+  store(query: BoundQuery, destination: ResultDestination, call: Call): Promise<StoredResult> {
     return this.#inSlot(query, call, (bound, slot) =>
-      createTable(this.#lake, { query: bound, slot, ordered: query.facts.ordered, folder }, call),
+      createTable(this.#lake, { query: bound, slot, ordered: query.facts.ordered, ...destination }, call),
     );
   }
 
@@ -106,17 +117,17 @@ export class TrinoEngine implements Engine {
     call: Call,
     work: (bound: SlotQuery, slot: Slot) => Promise<Result>,
   ): Promise<Result> {
-    const run = async (infinite: TableState[]): Promise<Result> => {
+    const run = async (infinite: StoredTable[]): Promise<Result> => {
       const inputs = await prepareInputs(this.#lake, query, infinite, call);
       return this.#slots.use(inputs.locations, call, (slot) =>
         work(new SlotQuery(this.#client, query, inputs, slot, call), slot),
       );
     };
-    const timed = query.tables.flatMap(({ state }) =>
-      'database' in state || !canBeInfinite(state.columns) ? [] : state,
+    const timed = query.tables.flatMap(({ table }) =>
+      table.kind === 'stored' && canBeInfinite(table.columns) ? table : [],
     );
     const names = new Set(scanSql(query.sql).tokens.map(({ value }) => value.toLowerCase()));
-    const found = await Promise.all(timed.map((state) => this.#infinite.among(names, state, call)));
+    const found = await Promise.all(timed.map((table) => this.#infinite.among(names, table, call)));
     try {
       return await run(timed.filter((_, index) => found[index]));
     } catch (error) {

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Call } from '../../common/call.ts';
 import type { ColumnStats } from '../../schema/table.ts';
-import type { TableState } from '../engine.ts';
+import type { StoredTable } from '../engine.ts';
 import { INFINITE_KINDS, isLastBound } from './infinity.ts';
 import { type Lake, readInput } from './lake.ts';
 
@@ -16,24 +16,24 @@ export class InfiniteColumns {
   }
 
   /** Whether one of `names`, which are in lower case, is such a column of the table. */
-  async among(names: Set<string>, state: TableState, call: Call): Promise<boolean> {
-    const isNamed = (index: number): boolean => names.has(state.columns[index]?.name.toLowerCase() ?? '');
-    const times = state.columns.flatMap(({ type }, index) => (INFINITE_KINDS.includes(type.kind) ? index : []));
+  async among(names: Set<string>, table: StoredTable, call: Call): Promise<boolean> {
+    const isNamed = (index: number): boolean => names.has(table.columns[index]?.name.toLowerCase() ?? '');
+    const times = table.columns.flatMap(({ type }, index) => (INFINITE_KINDS.includes(type.kind) ? index : []));
     if (!times.some(isNamed)) return false;
-    const infinite = this.#known.get(state.metadataUri) ?? (await this.#find(state, times, call));
-    this.#known.set(state.metadataUri, infinite);
+    const infinite = this.#known.get(table.metadataUri) ?? (await this.#find(table, times, call));
+    this.#known.set(table.metadataUri, infinite);
     return infinite.some(isNamed);
   }
 
-  async #find(state: TableState, indexes: number[], call: Call): Promise<number[]> {
+  async #find(table: StoredTable, indexes: number[], call: Call): Promise<number[]> {
     const { workers } = this.#lake;
-    const { files, fieldIds, unreadable } = await readInput(this.#lake, state, call);
+    const { files, unreadable } = await readInput(this.#lake, table, call);
     const doubtful = files.filter(({ stats, rowCount }) =>
-      indexes.some((index) => mayBeInfinite(stats[fieldIds[index] ?? 0], rowCount)),
+      indexes.some((index) => mayBeInfinite(stats[table.columns[index]?.id ?? 0], rowCount)),
     );
     if (unreadable || doubtful.length === 0) return [];
-    const table = await workers.localTable({ ...state, fieldIds, fileKeys: doubtful.map(({ key }) => key) }, call);
-    const profiles = await workers.run('profile', { table, indexes }, call);
+    const local = await workers.localTable({ ...table, files: doubtful }, call);
+    const profiles = await workers.run('profile', { table: local, indexes }, call);
     return indexes.filter((index) => /Infinity/.test(`${profiles[index]?.min} ${profiles[index]?.max}`));
   }
 }

@@ -5,9 +5,11 @@ import { judge } from '../../guard/policy.ts';
 import { isHiddenName } from '../../guard/trino/hidden.ts';
 import { newMetadataKey } from '../../iceberg/keys.ts';
 import { withOtherNames } from '../../iceberg/read.ts';
+import { newSchema, schemaOf } from '../../schema/fields.ts';
+import type { Column } from '../../schema/types.ts';
 import { KEYS } from '../../store/keys.ts';
 import { removePrefix } from '../../store/store.ts';
-import type { BoundQuery, TableState } from '../engine.ts';
+import type { BoundQuery, StoredTable } from '../engine.ts';
 import { toFarSql } from './infinity.ts';
 import { type Lake, putPassingTable, reader, readInput } from './lake.ts';
 import { type Rewrite, rewriteTable } from './rewrite.ts';
@@ -29,45 +31,51 @@ export interface Inputs {
 export async function prepareInputs(
   lake: Lake,
   query: BoundQuery,
-  infinite: TableState[],
+  infinite: StoredTable[],
   call: Call,
 ): Promise<Inputs> {
-  const states = query.tables.map(({ state }) => ('database' in state ? undefined : state));
+  const tables = query.tables.map(({ table }) => (table.kind === 'live' ? undefined : table));
   const mentioned = new Set(query.facts.layout?.names.map(({ name }) => name));
   const standIns = new StandIns(
-    states.map((state) => state?.columns ?? []),
+    tables.map((table) => table?.columns ?? []),
     mentioned,
   );
   // A name with a stand-in never reaches Trino. The guard refuses any other that could be a hidden column.
   const specialColumns = [...mentioned].filter((name) => isHiddenName(name) && !standIns.of(name));
   judge({ ...query.facts, tables: [], specialColumns }, []);
 
-  const locate = (state: TableState): Promise<string> | string => {
-    if (infinite.includes(state)) return copyTable(lake, state, { name: standIns.of, value: toFarSql }, call);
-    if (confuseReader(state.columns)) return copyTable(lake, state, { name: standIns.of }, call);
-    return standIns.touch(state.columns) ? renameTable(lake, state, standIns, call) : state.metadataUri;
+  const locate = (table: StoredTable): Promise<string> | string => {
+    if (infinite.includes(table)) return copyTable(lake, table, { name: standIns.of, value: toFarSql }, call);
+    if (confuseReader(table.columns)) return copyTable(lake, table, { name: standIns.of }, call);
+    return standIns.touch(table.columns) ? renameTable(lake, table, standIns, call) : table.metadataUri;
   };
   const locations: Inputs['locations'] = [];
-  for (const state of states) locations.push(state && (await locate(state)));
+  for (const table of tables) locations.push(table && (await locate(table)));
   return { locations, standIns, farIsInfinite: infinite.length > 0 };
 }
 
+/** A table without rows, which lasts until the call ends. */
+export async function emptyTable(lake: Lake, columns: Column[], call: Call): Promise<StoredTable> {
+  const schema = newSchema(columns);
+  const metadataUri = await putPassingTable(lake.store, passingFolder(lake, call), schema);
+  return { kind: 'stored', columns: schema.columns, files: [], metadataUri };
+}
+
 /** Files are read by field id, so they need no change. */
-async function renameTable(lake: Lake, { metadataUri }: TableState, standIns: StandIns, call: Call): Promise<string> {
+async function renameTable(lake: Lake, { metadataUri }: StoredTable, standIns: StandIns, call: Call): Promise<string> {
   const key = newMetadataKey(passingFolder(lake, call), 1);
   await lake.store.put(key, await withOtherNames(metadataUri, reader(lake, call), standIns.of));
   return lake.store.uri(key);
 }
 
-async function copyTable(lake: Lake, state: TableState, rewrite: Rewrite, call: Call): Promise<string> {
+async function copyTable(lake: Lake, table: StoredTable, rewrite: Rewrite, call: Call): Promise<string> {
   const { store, workers } = lake;
-  const { files, fieldIds, unreadable } = await readInput(lake, state, call);
+  const { files, unreadable } = await readInput(lake, table, call);
   if (unreadable) {
     const message = `Trino cannot read a name or a time in a reference table, nor can it be copied: ${unreadable}.`;
     throw new CisternError('bad_data', message, 'Ask the operator to write the table again.');
   }
-  const fileKeys = files.map(({ key }) => key);
-  const local = await workers.localTable({ ...state, fileKeys, fieldIds }, call);
+  const local = await workers.localTable({ ...table, files }, call);
   const copy = await rewriteTable(workers, local, rewrite, call);
   const prefix = passingFolder(lake, call);
   const stored = [];
@@ -76,7 +84,7 @@ async function copyTable(lake: Lake, state: TableState, rewrite: Rewrite, call: 
     await store.putFile(key, path, call.signal);
     stored.push({ ...facts, key });
   }
-  return putPassingTable(store, prefix, copy.columns, stored);
+  return putPassingTable(store, prefix, schemaOf(copy), stored);
 }
 
 function passingFolder({ store }: Lake, call: Call): string {

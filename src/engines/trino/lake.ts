@@ -1,14 +1,14 @@
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
-import { type ForeignSchema, type GetObject, readTable } from '../../iceberg/read.ts';
-import { renderTable } from '../../iceberg/table.ts';
+import { type GetObject, readTable } from '../../iceberg/read.ts';
+import { renderTable, wholeTable } from '../../iceberg/table.ts';
 import type { Db } from '../../registry/tables.ts';
+import type { Schema } from '../../schema/fields.ts';
 import type { DataFile } from '../../schema/table.ts';
-import type { Column } from '../../schema/types.ts';
 import { KEYS } from '../../store/keys.ts';
 import type { Store } from '../../store/store.ts';
 import type { Workers } from '../../workers/workers.ts';
-import type { TableState } from '../engine.ts';
+import type { StoredTable } from '../engine.ts';
 
 /** What Cistern and Trino share, and the workers that can read it. */
 export interface Lake {
@@ -21,15 +21,11 @@ export interface Lake {
 export async function putPassingTable(
   store: Store,
   prefix: string,
-  columns: Column[],
+  schema: Schema,
   files: DataFile[] = [],
 ): Promise<string> {
-  const total = (key: 'rowCount' | 'sizeBytes'): number => files.reduce((sum, file) => sum + file[key], 0);
-  const totals = { rowCount: total('rowCount'), sizeBytes: total('sizeBytes'), fileCount: files.length };
   // Iceberg refuses a commit that seems older than the table, as it would if Trino's clock were behind.
-  const current = { version: 1, createdAt: 1, columns, ...totals };
-  const placed = files.map((file) => ({ ...file, firstVersion: 1 }));
-  const table = { identity: prefix, prefix, earlier: [], current, files: placed };
+  const table = wholeTable(prefix, schema, files, 1);
   const { metadataKey, objects } = renderTable(table, (key) => store.uri(key));
   await Promise.all(objects.map(({ key, bytes }) => store.put(key, bytes)));
   return store.uri(metadataKey);
@@ -38,12 +34,13 @@ export async function putPassingTable(
 /** A query's table as its metadata has it, since a reference table comes without its files. */
 export async function readInput(
   lake: Lake,
-  { metadataUri }: TableState,
+  { metadataUri, foreign }: StoredTable,
   call: Call,
-): Promise<ForeignSchema & { files: DataFile[] }> {
-  const { files, ...schema } = await readTable(metadataUri, reader(lake, call));
-  if (schema.unreadable) return { ...schema, files: [] };
-  return { ...schema, files: files.map(({ uri, ...facts }) => ({ ...facts, key: ownKey(lake, uri, call) })) };
+): Promise<{ files: DataFile[]; unreadable?: string }> {
+  const { files, unreadable } = await readTable(metadataUri, reader(lake, call));
+  // A dataset's files always match its nested columns, whatever its earlier schemas were.
+  if (foreign && unreadable) return { unreadable, files: [] };
+  return { files: files.map(({ uri, ...facts }) => ({ ...facts, key: ownKey(lake, uri, call) })) };
 }
 
 export function reader(lake: Lake, call: Call): GetObject {

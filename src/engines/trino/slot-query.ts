@@ -97,20 +97,20 @@ export class SlotQuery {
 
   readonly #boundName = (wanted: TableRequest): string[] | Subquery => {
     const index = this.#query.tables.findIndex(({ request }) => writtenName(request) === writtenName(wanted));
-    const [name = 'unbound', state] = [this.#slot.inputs[index], this.#query.tables[index]?.state];
-    return state && 'database' in state ? { sql: liveSubquery(state), name } : [CATALOG_NAME, this.#slot.schema, name];
+    const [name = 'unbound', table] = [this.#slot.inputs[index], this.#query.tables[index]?.table];
+    return table?.kind === 'live' ? { sql: liveSubquery(table), name } : [CATALOG_NAME, this.#slot.schema, name];
   };
 
   #storedNames(): string[] {
-    return this.#query.tables.flatMap(({ state }) => state.columns.map(({ name }) => name));
+    return this.#query.tables.flatMap(({ table }) => table.columns.map(({ name }) => name));
   }
 
   unbind(message: string): string {
     return this.inputs.standIns
       .undo(message)
       .replace(/(?:"?cistern"?[.:])?(?:"?q\d+"?\.)?"?in_[\da-f]{24}_(\d+)"?(?:\$data@\S*\d+\]?)?/g, (bound, index) => {
-        const table = this.#query.tables[Number(index)];
-        return table ? writtenName(table.request) : bound;
+        const request = this.#query.tables[Number(index)]?.request;
+        return request ? writtenName(request) : bound;
       });
   }
 }

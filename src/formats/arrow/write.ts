@@ -2,7 +2,7 @@ import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { Message } from 'apache-arrow';
 import { FileBlock, Footer } from 'apache-arrow/ipc/metadata/file';
-import { copyToParquet } from '../../relations/copy.ts';
+import { stageTable } from '../../relations/copy.ts';
 import type { Relation, Workspace } from '../../relations/relation.ts';
 import { END_MESSAGE, frameHeader, type IpcMessage } from './framing.ts';
 import { convertPart, planParts } from './parts.ts';
@@ -11,8 +11,7 @@ const MAGIC = Buffer.from('ARROW1\0\0');
 
 /** Writes Arrow's IPC file format, also known as Feather, and gives the number of rows. */
 export async function writeArrowFile(workspace: Workspace, relation: Relation, path: string): Promise<number> {
-  const staged = await copyToParquet(workspace, relation);
-  const parts = await planParts(workspace, { columns: relation.columns, paths: staged.map((file) => file.path) });
+  const parts = await planParts(workspace, await stageTable(workspace, relation));
 
   async function* chunks(): AsyncGenerator<Uint8Array> {
     const blocks: FileBlock[] = [];
@@ -40,5 +39,5 @@ export async function writeArrowFile(workspace: Workspace, relation: Relation, p
   }
 
   await pipeline(chunks, createWriteStream(path));
-  return staged.reduce((sum, file) => sum + file.rowCount, 0);
+  return parts.reduce((rows, { start, end }) => rows + end - start, 0);
 }

@@ -1,12 +1,14 @@
 import { CisternError, messageOf } from '../../common/errors.ts';
+import type { BaseTable } from '../../relations/append.ts';
+import { stageAppend } from '../../relations/append.ts';
 import type { FileRelation } from '../../relations/copy.ts';
 import { checkColumnCount } from '../../relations/limits.ts';
 import { type Note, toWarnings } from '../../relations/notes.ts';
 import type { Relation, Workspace } from '../../relations/relation.ts';
 import { pathList, scanParquet, tableRelation } from '../../relations/scan.ts';
 import { type ForeignColumn, storableRelation } from '../../relations/storable.ts';
-import { writeTable } from '../../relations/write.ts';
-import type { LocalTable } from '../../schema/table.ts';
+import { NO_COLUMNS } from '../../schema/evolve.ts';
+import { schemaOf } from '../../schema/fields.ts';
 import { MAX_DECIMAL_PRECISION } from '../../schema/types.ts';
 
 /** One node of a file's schema, which Parquet lists depth first. */
@@ -112,12 +114,12 @@ async function readRun(workspace: Workspace, { paths, nodes }: Run): Promise<Fil
 
 /** DuckDB's own `union_by_name` would turn a bigint beside a double into a double, and so round it. */
 async function uniteRuns(workspace: Workspace, runs: Run[]): Promise<Relation> {
-  let table: LocalTable = { columns: [], paths: [] };
+  let table: BaseTable = { ...NO_COLUMNS, paths: [], sizeBytes: 0 };
   const warnings = new Set<string>();
-  for (const [index, run] of runs.entries()) {
-    const staged = await writeTable(workspace, await readRun(workspace, run), index === 0 ? undefined : table);
-    const kept = staged.extendsBase ? table.paths : [];
-    table = { columns: staged.columns, paths: [...kept, ...staged.files.map(({ path }) => path)] };
+  for (const run of runs) {
+    const staged = await stageAppend(workspace, await readRun(workspace, run), table);
+    const kept = staged.rewritten?.map(({ path }) => path) ?? table.paths;
+    table = { ...table, ...schemaOf(staged), paths: [...kept, ...staged.added.map(({ path }) => path)] };
     for (const warning of staged.warnings) warnings.add(warning);
   }
   return tableRelation(table, [...warnings]);

@@ -4,7 +4,7 @@ import { readMeta, writeMeta } from '../../registry/meta.ts';
 import type { Db } from '../../registry/tables.ts';
 import { INSTALL_ITEM } from '../migrate/copy.ts';
 import type { BackupManifest } from './format.ts';
-import { isEmpty } from './snapshot.ts';
+import { isEmpty } from './registry-copy.ts';
 
 /** Among the arrivals, when the restore began. */
 export const BEGUN_ITEM = 'restore';

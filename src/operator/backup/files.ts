@@ -7,7 +7,7 @@ import type { CopyProgress } from '../migrate/files.ts';
 import { absentIfMissing } from './archive.ts';
 import { type Blobs, PARALLEL_FILES } from './blobs.ts';
 import type { Entry, FileEntry } from './format.ts';
-import { type RegistryCopy, readReferenceTables, readSnapshot } from './snapshot.ts';
+import { type RegistryCopy, readReferenceTables, readRegistryCopy } from './registry-copy.ts';
 
 const ATTEMPTS = 10;
 
@@ -23,7 +23,7 @@ export async function captureFiles(
   earlier: Entry[],
   progress: CopyProgress,
   signal: AbortSignal,
-): Promise<{ snapshot: RegistryCopy; files: FileEntry[]; readAt: Date }> {
+): Promise<{ rows: RegistryCopy; files: FileEntry[]; readAt: Date }> {
   const { registry, store } = context;
   const known = new Map(earlier.flatMap((entry) => (entry.kind === 'file' ? [[entry.key, entry] as const] : [])));
   const capture = async (file: Wanted): Promise<FileEntry | undefined> => {
@@ -42,8 +42,8 @@ export async function captureFiles(
 
   let missedBefore = new Set<string>();
   for (let attempt = 0; attempt < ATTEMPTS; attempt += 1) {
-    const [readAt, snapshot] = [new Date(), await readSnapshot(registry.db)];
-    const wanted = await wantedFiles(context, snapshot);
+    const [readAt, rows] = [new Date(), await readRegistryCopy(registry.db)];
+    const wanted = await wantedFiles(context, rows);
     progress.start(wanted.reduce((sum, file) => sum + file.size_bytes, 0));
     const [files, missed] = [[] as (FileEntry | undefined)[], new Set<string>()];
     const captureOne = async (file: Wanted, index: number): Promise<void> => {
@@ -52,8 +52,8 @@ export async function captureFiles(
       progress.advance(file.size_bytes, 'files');
     };
     await pMap(wanted, captureOne, { concurrency: PARALLEL_FILES, signal });
-    if (missed.size === 0 && isDeepStrictEqual(snapshot.reference_tables, await readReferenceTables(registry.db))) {
-      return { snapshot, readAt, files: files.filter((file) => file !== undefined) };
+    if (missed.size === 0 && isDeepStrictEqual(rows.reference_tables, await readReferenceTables(registry.db))) {
+      return { rows, readAt, files: files.filter((file) => file !== undefined) };
     }
     const lost = [...missed].find((key) => missedBefore.has(key));
     if (lost) {
@@ -66,8 +66,8 @@ export async function captureFiles(
   throw new CisternError('unavailable', message, 'Try again.');
 }
 
-async function wantedFiles({ store }: OperatorContext, snapshot: RegistryCopy): Promise<Wanted[]> {
-  const sizes = new Map(snapshot.data_files.map((file) => [file.store_key, file.size_bytes]));
+async function wantedFiles({ store }: OperatorContext, rows: RegistryCopy): Promise<Wanted[]> {
+  const sizes = new Map(rows.data_files.map((file) => [file.store_key, file.size_bytes]));
   const wanted: Wanted[] = [...sizes].map(([key, size]) => ({ key, size_bytes: size }));
   // Other engines write here, and may use a name twice.
   for await (const { key, sizeBytes, modifiedAt } of store.list(KEYS.reference)) {

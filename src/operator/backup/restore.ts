@@ -18,7 +18,7 @@ import { BEGUN_ITEM, begin } from './begin.ts';
 import { Blobs } from './blobs.ts';
 import { damaged } from './format.ts';
 import { noteBackups } from './known.ts';
-import { SNAPSHOT_TABLES } from './snapshot.ts';
+import { BACKED_UP } from './registry-copy.ts';
 import { type Verified, withVerified } from './verify.ts';
 
 export type RestoreReport = CopyReport & { id: string; created_at: string };
@@ -68,9 +68,11 @@ async function restore(
   const staging = await target.workers.stagingFolder(call);
   const blobs = new Blobs(archive, manifest.install_id, staging, call.signal);
   // The rows go into a registry of their own, so that a restore is a migration from there.
-  const source = await Registry.open(sqliteBackend(join(staging, 'registry.sqlite')));
+  const source = await Registry.open(sqliteBackend(join(staging, 'registry.sqlite')), {
+    format: manifest.formats.registry,
+    load: (tx) => loadRows(tx, backup, blobs),
+  });
   call.defer(() => source.close());
-  await source.db.transaction().execute((tx) => loadRows(tx, backup, blobs));
 
   const install = { id: manifest.install_id, db: source.db, store: storeOf(backup, blobs) };
   const copied = await copyInstall({ ...install, ...tierFiles(backup, blobs) }, target, progress, call);
@@ -94,7 +96,7 @@ async function keepArrivals(source: Db, { registry }: OperatorContext): Promise<
 
 async function loadRows(tx: Db, { entries }: Verified, blobs: Blobs): Promise<void> {
   for (const entry of entries.filter((entry) => entry.kind === 'rows')) {
-    const table = [...SNAPSHOT_TABLES, 'audit' as const].find((name) => name === entry.table);
+    const table = BACKED_UP.find((name) => name === entry.table);
     if (table) {
       const insert = tx.insertInto(table);
       await blobs.readLines(entry, BATCH_ROWS, (rows) => insert.values(rows as never).execute());

@@ -16,7 +16,7 @@ import { type BackupManifest, type Entry, FORMATS } from './format.ts';
 import { noteBackups } from './known.ts';
 import { listBackups, newBackupId, ofInstall, writeManifest } from './manifests.ts';
 import { prune } from './prune.ts';
-import { isEmpty } from './snapshot.ts';
+import { isEmpty } from './registry-copy.ts';
 import { takeTurn } from './turn.ts';
 
 export type BackupReport = BackupManifest & {
@@ -79,13 +79,13 @@ async function take(
   const [previous] = ofInstall(await listBackups(archive), installId);
   const earlier = await blobs.survey(previous);
 
-  const { snapshot, files, readAt } = await captureFiles(context, blobs, earlier, options.progress ?? SILENT, signal);
+  const { rows: copy, files, readAt } = await captureFiles(context, blobs, earlier, options.progress ?? SILENT, signal);
   const entries: Entry[] = [...files];
-  for (const [table, rows] of Object.entries({ ...snapshot, audit: auditRecords(registry.db) })) {
+  for (const [table, rows] of Object.entries({ ...copy, audit: auditRecords(registry.db) })) {
     entries.push({ kind: 'rows', table, ...(await blobs.putLines(rows)) });
   }
   // After the registry, so that the rows of every write with a receipt are there.
-  for (const { tenant_id: id, name } of snapshot.tier_tables) {
+  for (const { tenant_id: id, name } of copy.tier_tables) {
     const table = name as TierTable;
     const blob = await blobs.withSpare(async (path) => {
       await options.exportTier({ tenant: { id }, table, path }, signal);
@@ -101,11 +101,11 @@ async function take(
     formats: FORMATS,
     install_id: installId,
     store_root: store.uri(''),
-    tenants: snapshot.tenants.length,
-    datasets: snapshot.datasets.length,
-    reference_tables: snapshot.reference_tables.length,
+    tenants: copy.tenants.length,
+    datasets: copy.datasets.length,
+    reference_tables: copy.reference_tables.length,
     files: files.length,
-    tier_tables: snapshot.tier_tables.length,
+    tier_tables: copy.tier_tables.length,
     stored_bytes: entries.reduce((sum, entry) => sum + entry.stored_bytes, 0),
     index: await blobs.putLines(entries),
   };

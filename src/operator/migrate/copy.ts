@@ -1,7 +1,6 @@
 import type { Call } from '../../common/call.ts';
 import { listNames } from '../../common/text.ts';
 import { NO_TENANT, recordArrival } from '../../registry/arrivals.ts';
-import { upgradeLineage } from '../../registry/lineage-upgrade.ts';
 import { type Db, inBatches } from '../../registry/tables.ts';
 import type { OperatorContext } from '../context.ts';
 import { copyDataset } from './datasets.ts';
@@ -34,7 +33,6 @@ export async function copyInstall(
   const { db } = target.registry;
   // Files of an earlier, interrupted run are used again.
   call.defer(await target.lease.holdEverything());
-  await upgradeLineage(source.db);
   const [plans, references] = [await planCopy(source.db, target), await planReferences(source, db)];
   progress.start(references.files.reduce((sum, file) => sum + file.sizeBytes, await plannedBytes(source.db, plans)));
 
@@ -42,15 +40,15 @@ export async function copyInstall(
   await recordArrival(db, NO_TENANT, INSTALL_ITEM + source.id);
   await copyAuditKeys(source.db, db);
   for (const plan of plans) await copyTenant(copy, plan);
-  const shared = await copyReferences(copy, references);
+  const copied = await copyReferences(copy, references);
   const tiers = await copyTiers(copy, source, plans);
   return {
     tenants: plans.length,
     datasets: plans.reduce((sum, { datasets }) => sum + datasets.length, 0),
     already_copied: plans.reduce((sum, { done }) => sum + done.length, 0),
-    reference_tables: shared.count,
+    reference_tables: copied.count,
     tier_rows: tiers.copied,
-    warnings: [...shared.warnings, ...leftOut(plans, tiers.withheld)],
+    warnings: [...copied.warnings, ...leftOut(plans, tiers.withheld)],
   };
 }
 

@@ -1,10 +1,9 @@
-import { writeMetadata } from '../../catalog/metadata.ts';
+import { writeHistory } from '../../catalog/metadata.ts';
 import { CisternError } from '../../common/errors.ts';
 import { recordArrival } from '../../registry/arrivals.ts';
-import { toFile } from '../../registry/files.ts';
 import { dropTable, identOf, pointTable } from '../../registry/iceberg-catalog.ts';
 import { type DatasetRecord, readRecord, writeRecord } from '../../registry/records.ts';
-import { toVersion, type Version } from '../../registry/versions.ts';
+import { moveSnapshot } from '../../registry/snapshots.ts';
 import { KEYS } from '../../store/keys.ts';
 import { type Copy, copyFiles } from './files.ts';
 import { DATASET_ITEM, markOf, type TenantPlan } from './plan.ts';
@@ -14,20 +13,15 @@ export async function copyDataset(copy: Copy, { row, copy: earlier }: TenantPlan
   const { source, target, call } = copy;
   const tenantId = call.tenant.id;
   const offered = await readRecord(source.db, row);
-  const record = earlier ? withoutErased(offered, await readRecord(target.registry.db, earlier)) : offered;
+  const wanted = earlier ? withoutErased(offered, await readRecord(target.registry.db, earlier)) : offered;
   const rekey = (key: string): string => key.replace(KEYS.tenant(row.tenant_id), KEYS.tenant(tenantId));
-  const sizes = new Map(record.files.map((file) => [file.store_key, file.size_bytes]));
+  const sizes = new Map(wanted.data_files.map((file) => [file.store_key, file.size_bytes]));
   const moves = [...sizes].map(([from, sizeBytes]) => ({ from, to: rekey(from), sizeBytes }));
   await copyFiles(copy, moves, `${call.tenant.name}/${row.name}`);
 
-  const files = record.files.map((file) => ({ ...file, store_key: rekey(file.store_key) }));
-  const history: Version[] = [];
-  for (const version of record.versions) {
-    const held = files.filter((file) => file.first_version <= version.version && version.version <= file.last_version);
-    const written = await writeMetadata(target, tenantId, toVersion(version), held.map(toFile), history);
-    version.metadata_key = written.metadataKey;
-    history.push(written);
-  }
+  const files = wanted.data_files.map((file) => ({ ...file, store_key: rekey(file.store_key) }));
+  const moved = { ...wanted, datasets: [{ ...row, tenant_id: tenantId }], data_files: files };
+  const written = await writeHistory(target.store, tenantId, moved);
   await target.registry.write(call, async (tx) => {
     const now = await tx.selectFrom('datasets').selectAll().where('id', '=', row.id).executeTakeFirst();
     if ((now && markOf(now)) !== (earlier && markOf(earlier))) {
@@ -35,9 +29,10 @@ export async function copyDataset(copy: Copy, { row, copy: earlier }: TenantPlan
       throw new CisternError('conflict', message, 'Run this again.');
     }
     if (now?.live_name) await dropTable(tx, identOf(tenantId, now.live_name));
-    await writeRecord(tx, { ...record, dataset: { ...row, tenant_id: tenantId }, files });
+    await writeRecord(tx, row.id, moved);
+    for (const snapshot of written) await moveSnapshot(tx, row.id, snapshot);
     await recordArrival(tx, tenantId, DATASET_ITEM + row.id, markOf(row));
-    const head = history.at(-1);
+    const head = written.at(-1);
     if (head && row.live_name)
       await pointTable(tx, identOf(tenantId, row.live_name), target.store.uri(head.metadataKey));
   });
@@ -46,19 +41,21 @@ export async function copyDataset(copy: Copy, { row, copy: earlier }: TenantPlan
 /** Versions that the target has dropped stay away, and those that it has keep its account of where they came from. */
 function withoutErased(offered: DatasetRecord, held: DatasetRecord): DatasetRecord {
   const kept = new Map(held.versions.map((version) => [version.version, version]));
-  const oldest = held.versions[0]?.version ?? held.dataset.version;
+  const [oldest = 0, newest = 0] = [held.versions[0]?.version, held.versions.at(-1)?.version];
   const versions = offered.versions.flatMap((version) => {
     if (version.version < oldest) return [];
     // Either side may have erased it.
     return kept.get(version.version)?.producing_sql === '' ? { ...version, producing_sql: '' } : version;
   });
+  const snapshots = offered.snapshots.filter(({ version }) => version >= oldest);
   return {
     ...offered,
     versions,
-    files: offered.files.filter((file) => file.last_version >= oldest),
+    snapshots,
+    data_files: offered.data_files.filter((file) => file.last_sequence >= (snapshots[0]?.sequence ?? 0)),
     lineage: [
       ...held.lineage.filter(({ child_version: number }) => versions.some(({ version }) => version === number)),
-      ...offered.lineage.filter(({ child_version: number }) => number > held.dataset.version),
+      ...offered.lineage.filter(({ child_version: number }) => number > newest),
     ],
   };
 }

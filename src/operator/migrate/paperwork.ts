@@ -1,17 +1,24 @@
 /** What the registry knows of a tenant beside its datasets. No row that the target has is replaced: it may be erased. */
+
 import { readArrival, recordArrival } from '../../registry/arrivals.ts';
 import { PURGED } from '../../registry/replies.ts';
+import type { TablesWith } from '../../registry/table-roles.ts';
+import { tablesWith } from '../../registry/table-roles.ts';
 import { type Db, inBatches } from '../../registry/tables.ts';
 import { readTierMarks } from '../../registry/tier-tables.ts';
 import { auditPages } from './audit.ts';
 import type { Copy } from './files.ts';
 import type { TenantPlan } from './plan.ts';
 
+const COPIERS: Record<TablesWith<'tenant'>, (copy: Copy, plan: TenantPlan) => Promise<void>> = {
+  receipts: copyReceipts,
+  copies: copyNotesOfCopies,
+  tier_tables: copyTierMarks,
+  audit: copyAudit,
+};
+
 export async function copyPaperwork(copy: Copy, plan: TenantPlan): Promise<void> {
-  await copyReceipts(copy, plan);
-  await copyNotesOfCopies(copy, plan);
-  await copyTierMarks(copy, plan);
-  await copyAudit(copy, plan);
+  for (const table of tablesWith('tenant')) await COPIERS[table](copy, plan);
 }
 
 /** So that an id can still be looked up among the hashes of the audit record. */

@@ -4,10 +4,15 @@ import { text } from 'node:stream/consumers';
 import pMap from 'p-map';
 import { type Call, onAbort } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
+import { sha256 } from '../../common/ids.ts';
 import { shorten } from '../../common/text.ts';
 import type { Bucket } from '../../store/s3/bucket.ts';
 import { asFolder, parseS3Uri, type S3Location } from '../../store/s3/location.ts';
+import type { StoredObject } from '../../store/store.ts';
+import type { SourceArgument } from '../argument.ts';
+import { only } from '../argument.ts';
 import type { SourceContext } from '../context.ts';
+import type { Source } from '../source.ts';
 import { checkUploadSize } from '../upload/uploads.ts';
 import { SourcePolicy } from './policy.ts';
 
@@ -20,26 +25,43 @@ const MARKER = /(^|\/)[_.]|_\$folder\$$/;
 const TABLE_LOG = /(^|\/)(_delta_log|\.hoodie)\/|\.metadata\.json$/;
 
 interface Listing {
-  keys: string[];
+  objects: StoredObject[];
   warnings: string[];
 }
 
-/** Copies a Parquet file, or those below a prefix in the order of their keys. They may change, so none is cached. */
-export async function fetchParquet(
-  { settings, workers }: SourceContext,
-  uri: string,
-  call: Call,
-): Promise<{ paths: string[]; warnings: string[] }> {
+/** A Parquet file, or those below a prefix in the order of their keys. */
+export async function s3Source(context: SourceContext, argument: SourceArgument, call: Call): Promise<Source> {
+  const { settings } = context;
+  const uri = only(argument, 'uri');
   const policy = new SourcePolicy(settings.s3Sources, settings.storeUrl);
   const location = parseS3Uri(uri);
   if (!location || !policy.allows(location)) throw notAllowed(uri, settings.s3Sources);
   const bucket = await openBucket(location.bucket, settings.s3Endpoint, call);
   const isFile = location.key !== asFolder(location.key) && (await bucket.size(location.key)) !== undefined;
-  const { keys, warnings } = isFile
-    ? { keys: [location.key], warnings: [] }
-    : await selectFiles(bucket, { ...location, key: asFolder(location.key) }, policy, call);
-  if (keys.length === 0) throw nothingAt(uri);
+  const listPrefix = (): Promise<Listing> =>
+    selectFiles(bucket, { ...location, key: asFolder(location.key) }, policy, call);
+  return {
+    origin: { kind: 's3_parquet', uri },
+    async list() {
+      if (isFile) return { parts: [location.key], warnings: [] };
+      const { objects, warnings } = await listPrefix();
+      if (objects.length === 0) throw nothingAt(uri);
+      return { parts: objects.map(({ key }) => key), warnings };
+    },
+    open: async (keys) => ({ format: 'detect', paths: await fetchParquet(context, bucket, location, keys, call) }),
+    // One object is always read whole, but a prefix could be read half before a change and half after.
+    fingerprint: isFile ? undefined : async () => sha256(JSON.stringify((await listPrefix()).objects)),
+  };
+}
 
+/** They may change, so none is cached. */
+async function fetchParquet(
+  { settings, workers }: SourceContext,
+  bucket: Bucket,
+  location: S3Location,
+  keys: string[],
+  call: Call,
+): Promise<string[]> {
   const folder = await workers.stagingFolder(call);
   // One file's failure ends the call, and with it the other downloads.
   const stop = new AbortController();
@@ -56,7 +78,7 @@ export async function fetchParquet(
     if ((await text(createReadStream(path, { end: 3 }))) === 'PAR1') return path;
     throw new CisternError('bad_data', `"${key}" is not a Parquet file.`, 'Name a file or a prefix of Parquet only.');
   };
-  return { paths: await pMap(keys, download, { concurrency: PARALLEL_DOWNLOADS }), warnings };
+  return pMap(keys, download, { concurrency: PARALLEL_DOWNLOADS });
 }
 
 async function openBucket(name: string, endpoint: string | undefined, call: Call): Promise<Bucket> {
@@ -70,20 +92,24 @@ async function openBucket(name: string, endpoint: string | undefined, call: Call
 }
 
 async function selectFiles(bucket: Bucket, prefix: S3Location, policy: SourcePolicy, call: Call): Promise<Listing> {
-  const names: string[] = [];
+  const objects: StoredObject[] = [];
   const skipped: string[] = [];
-  for await (const { key } of bucket.list(prefix.key, call.signal)) {
+  for await (const object of bucket.list(prefix.key, call.signal)) {
+    const { key } = object;
     if (policy.isOwn({ ...prefix, key })) continue;
     const name = key.slice(prefix.key.length);
     if (TABLE_LOG.test(name)) throw cannotLoad('holds a Delta, Hudi or Iceberg table, whose files include old rows');
     if (!policy.allows({ ...prefix, key })) throw cannotLoad(`holds "${name}", which is no plain path`);
-    (MARKER.test(name) ? skipped : names).push(name);
-    if (names.length > MAX_FILES) {
+    if (MARKER.test(name)) skipped.push(name);
+    else objects.push(object);
+    if (objects.length > MAX_FILES) {
       const hint = 'Load narrower prefixes, and append them.';
       throw new CisternError('limit_exceeded', `The prefix holds more than ${MAX_FILES} files.`, hint);
     }
   }
-  return { keys: names.sort().map((name) => prefix.key + name), warnings: describeOmissions(names, skipped) };
+  objects.sort((a, b) => (a.key < b.key ? -1 : 1));
+  const names = objects.map(({ key }) => key.slice(prefix.key.length));
+  return { objects, warnings: describeOmissions(names, skipped) };
 }
 
 function describeOmissions(names: string[], skipped: string[]): string[] {

@@ -1,15 +1,14 @@
-import { join } from 'node:path';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { newId } from '../../common/ids.ts';
 import { shorten } from '../../common/text.ts';
 import type { Db } from '../../registry/tables.ts';
-import { addTransfer, findUploadKey, removeTransfer } from '../../registry/transfers.ts';
+import { addTransfer, findUploadKey } from '../../registry/transfers.ts';
 import type { Settings } from '../../settings/settings.ts';
 import { KEYS } from '../../store/keys.ts';
 import { HANDLE_GRACE_MS, sizesOf, uploadName } from '../../store/upload-keys.ts';
 import type { SourceContext } from '../context.ts';
-import { choosePartBytes, joinParts, partsOf } from './parts.ts';
+import { choosePartBytes, partsOf } from './parts.ts';
 
 /** Where the page for a person's browser is served. */
 const UPLOAD_PAGE_PATH = '/upload/';
@@ -23,16 +22,6 @@ export type UploadReply = {
   part_urls?: string[];
   how?: string;
 };
-
-/** A file that has arrived whole. It is remembered at most once. */
-export interface Upload {
-  paths: string[];
-  /** Ends the handle, in the transaction that publishes its rows. Rejects when another call came first. */
-  spend(tx: Db): Promise<void>;
-  /** Rejects when the handle has ended. */
-  checkUnspent(): Promise<void>;
-  removeFile(): Promise<void>;
-}
 
 export function checkUploadSize({ maxUploadMb }: Settings, sizeBytes: number): void {
   if (sizeBytes <= maxUploadMb * 2 ** 20) return;
@@ -88,33 +77,6 @@ export async function liveUploadKey({ registry }: SourceContext, tenantId: strin
   return key;
 }
 
-export async function openUpload(context: SourceContext, handle: string, call: Call): Promise<Upload> {
-  const { settings, store, workers } = context;
-  const findKey = (): Promise<string> => liveUploadKey(context, call.tenant.id, handle);
-  const key = await findKey();
-  const target = { path: join(await workers.stagingFolder(call), 'upload'), signal: call.signal };
-  const admit = (sizeBytes: number): void => {
-    checkUploadSize(settings, sizeBytes);
-    checkStatedSize(key, sizeBytes);
-  };
-  const path = (await store.currentPath(key, { ...target, admit })) ?? (await joinParts(store, key, target));
-  if (path === undefined) {
-    throw new CisternError(
-      'not_found',
-      'No whole file has arrived for this handle yet.',
-      'PUT the file to the link from start_large_upload, or have it dropped on the browser_url page, then call again.',
-    );
-  }
-  return {
-    paths: [path],
-    spend: async (tx) => {
-      if (!(await removeTransfer(tx, handle))) throw noSuchUpload(handle);
-    },
-    checkUnspent: async () => void (await findKey()),
-    removeFile: () => store.remove([key, ...partsOf(key).map((part) => part.key)]),
-  };
-}
-
 export function checkStatedSize(key: string, sizeBytes: number): void {
   const stated = sizesOf(key).statedBytes;
   if (stated === undefined || sizeBytes <= stated) return;
@@ -125,7 +87,7 @@ export function checkStatedSize(key: string, sizeBytes: number): void {
   );
 }
 
-function noSuchUpload(handle: string): CisternError {
+export function noSuchUpload(handle: string): CisternError {
   return new CisternError(
     'not_found',
     `There is no upload "${shorten(handle, 60)}". A handle ends when its file has been remembered or does not fit the tenant's storage limit, or when it expires.`,

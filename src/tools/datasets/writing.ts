@@ -3,7 +3,7 @@ import { nameIn } from '../../catalog/scratch.ts';
 import { derive } from '../../datasets/write/derive.ts';
 import { remember } from '../../datasets/write/remember.ts';
 import { importOptions } from '../../formats/options.ts';
-import { sourceArgument } from '../../sources/open.ts';
+import { sourceArgument } from '../../sources/argument.ts';
 import { defineTool, type Tool } from '../tool.ts';
 import { labels, name, sql, target, writing } from './fields.ts';
 

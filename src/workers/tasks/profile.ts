@@ -5,7 +5,6 @@ import { shorten } from '../../common/text.ts';
 import { valueJson } from '../../formats/preview/duckdb-values.ts';
 import { scanTable } from '../../relations/scan.ts';
 import type { Session } from '../../relations/session.ts';
-import { numberColumns } from '../../schema/field-ids.ts';
 import type { LocalTable } from '../../schema/table.ts';
 import { childrenOf } from '../../schema/types.ts';
 
@@ -19,14 +18,13 @@ export async function profileColumns(
   indexes: number[],
 ): Promise<Record<number, ColumnProfile>> {
   const profiles: Record<number, ColumnProfile> = {};
-  for (const [index, { name, type, id }] of [...numberColumns(table.columns).entries()].filter(([at]) =>
-    indexes.includes(at),
-  )) {
+  for (const [index, column] of [...table.columns.entries()].filter(([at]) => indexes.includes(at))) {
+    const { name, type } = column;
     const shown = childrenOf(type).length === 0 ? 'v' : 'NULL::INTEGER';
     const reader = await session.connection.runAndReadAll(
       `SELECT coalesce(sum(n) FILTER (v IS NULL), 0), count(v), min(${shown}), max(${shown}),
          max_by({value: ${shown}, count: n}, n, ${COMMON_VALUES}) FILTER (${shown} IS NOT NULL AND n > 1)
-       FROM (SELECT ${quoteName(name)} AS v, count(*) AS n FROM ${scanTable(table.byPosition ? table : { ...table, columns: [{ name, type }], fieldIds: [id] })} GROUP BY 1)`,
+       FROM (SELECT ${quoteName(name)} AS v, count(*) AS n FROM ${scanTable(table.byPosition ? table : { ...table, columns: [column] })} GROUP BY 1)`,
     );
     const [row = []] = reader.getRows();
     const [nulls, distinct, min = null, max = null, common] = row.map((value: DuckDBValue, at) =>

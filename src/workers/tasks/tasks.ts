@@ -4,10 +4,23 @@ import type { FirstPage, Page, Spool, Spooling, Window } from '../../formats/pre
 import { type ExportedFile, type ExportTarget, writeExport } from '../../formats/write.ts';
 import { readDuckdbFacts } from '../../guard/duckdb/read-facts.ts';
 import type { SqlFacts } from '../../guard/facts.ts';
+import type { BaseTable, StagedAppend } from '../../relations/append.ts';
+import { stageAppend } from '../../relations/append.ts';
+import { stageTable } from '../../relations/copy.ts';
+import type { Deletion } from '../../relations/delete.ts';
+import { deleteRows } from '../../relations/delete.ts';
+import type { StagedRewrite } from '../../relations/rewrite.ts';
+import { rewriteFiles } from '../../relations/rewrite.ts';
+import { tableRelation } from '../../relations/scan.ts';
 import type { Session } from '../../relations/session.ts';
-import { type UpsertedTable, upsertTable } from '../../relations/upsert.ts';
+import type { StagedUpsert, Upserted } from '../../relations/upsert.ts';
+import { stageUpsert, upsertRows } from '../../relations/upsert.ts';
+import type { FileLayout } from '../../relations/write.ts';
 import { writeTable } from '../../relations/write.ts';
+import type { Schema } from '../../schema/fields.ts';
+import { withoutIds } from '../../schema/fields.ts';
 import type { LocalTable, StagedTable } from '../../schema/table.ts';
+import type { Column } from '../../schema/types.ts';
 import type { QueryRows, RowSource } from '../rows.ts';
 import { explainQuery } from './explain.ts';
 import { type KeptFile, keepRows, keptPage } from './kept-rows.ts';
@@ -18,6 +31,11 @@ import { withRelation } from './relations.ts';
 
 interface Staging {
   rows: RowSource;
+  directory: string;
+}
+
+interface Rewriting {
+  table: LocalTable & FileLayout;
   directory: string;
 }
 
@@ -47,15 +65,39 @@ export const TASKS = {
   keptPage: (session: Session, { path, window }: { path: string; window: Window }): Promise<Page> =>
     keptPage(session, path, window),
 
-  /** With `base`, the rows are appended to it. */
-  writeTable: (session: Session, { rows, directory, base }: Staging & { base?: LocalTable }): Promise<StagedTable> =>
-    withRelation({ session, directory }, rows, (workspace, relation) => writeTable(workspace, relation, base)),
-
-  upsertTable: (
+  writeTable: (
     session: Session,
-    { rows, directory, key, base }: Staging & { key: string[]; base?: LocalTable },
-  ): Promise<UpsertedTable> =>
-    withRelation({ session, directory }, rows, (workspace, relation) => upsertTable(workspace, relation, key, base)),
+    { rows, directory, previous }: Staging & { previous?: Schema },
+  ): Promise<StagedTable> =>
+    withRelation({ session, directory }, rows, (workspace, relation) => writeTable(workspace, relation, previous)),
+
+  stageAppend: (session: Session, { rows, directory, base }: Staging & { base: BaseTable }): Promise<StagedAppend> =>
+    withRelation({ session, directory }, rows, (workspace, relation) => stageAppend(workspace, relation, base)),
+
+  stageUpsert: (
+    session: Session,
+    { rows, directory, base, key }: Staging & { base: BaseTable; key: string[] },
+  ): Promise<StagedUpsert> =>
+    withRelation({ session, directory }, rows, (workspace, relation) => stageUpsert(workspace, relation, base, key)),
+
+  upsertRows: (
+    session: Session,
+    { directory, table, staged }: Rewriting & { staged: StagedUpsert },
+  ): Promise<Upserted> => upsertRows({ session, directory }, table, staged),
+
+  deleteRows: (
+    session: Session,
+    { directory, ...deletion }: Rewriting & Deletion,
+  ): Promise<StagedRewrite[] | undefined> => deleteRows({ session, directory }, deletion),
+
+  mergeFiles: (
+    session: Session,
+    { directory, table, runs }: Rewriting & { runs: number[][] },
+  ): Promise<StagedRewrite[]> => rewriteFiles({ session, directory }, table, runs, table, (run) => tableRelation(run)),
+
+  /** The query is planned, and not run. */
+  columnsOf: (session: Session, { rows, directory }: Staging): Promise<Column[]> =>
+    withRelation({ session, directory }, rows, async (_, { columns }) => withoutIds(columns)),
 
   explain: (session: Session, { rows }: { rows: QueryRows }): Promise<string[]> => explainQuery(session, rows),
 
@@ -75,11 +117,8 @@ export const TASKS = {
   /** Cuts rows into parts for `writeArrowPart`. A query is run to its end first. */
   planArrow: async (session: Session, { rows, directory }: Staging): Promise<Part[]> => {
     const workspace = { session, directory };
-    const stage = async (): Promise<LocalTable> => {
-      const { columns, files } = await withRelation(workspace, rows, writeTable);
-      return { columns, paths: files.map(({ path }) => path) };
-    };
-    return (await loadArrow()).planParts(workspace, rows.kind === 'table' ? rows.table : await stage());
+    const table = rows.kind === 'table' ? rows.table : await withRelation(workspace, rows, stageTable);
+    return (await loadArrow()).planParts(workspace, table);
   },
 
   writeArrowPart: async (

@@ -7,18 +7,14 @@ import type { ReadContext } from '../../context.ts';
 
 /** The rows may differ from run to run with no sign of it: by the clock, by chance, or in another's database. */
 export function isUnforeseeable({ query: { facts, tables } }: Binding): boolean {
-  return facts.volatile || tables.some(({ state }) => 'database' in state && state.tenantKey === undefined);
+  return facts.volatile || tables.some(({ table }) => table.kind === 'live' && table.tenantKey === undefined);
 }
 
 /** The same on every replica for the same SQL over the same data. */
 export async function fingerprintOf(context: ReadContext, binding: Binding, call: Call): Promise<string> {
-  const { sql, facts, tables } = binding.query;
+  const { sql, facts } = binding.query;
   const data = await Promise.all(
-    tables.map(({ state }, index) => {
-      const { id, version } = binding.parents[index] ?? {};
-      if ('database' in state) return digestOf(context, state, call);
-      return id ? `${id}@${version}` : state.metadataUri;
-    }),
+    binding.resolved.map((each) => (each.kind === 'live' ? digestOf(context, each.table, call) : each.cacheKey)),
   );
   // Such a query is run anew for each first page, and one subject's run must not replace another's.
   const subject = isUnforeseeable(binding) ? call.caller.subject : '';

@@ -1,4 +1,5 @@
 import { type Binding, bindQuery, withQueryTimeout } from '../../../catalog/bind.ts';
+import { followedIn } from '../../../catalog/resolve.ts';
 import type { Call } from '../../../common/call.ts';
 import { CisternError } from '../../../common/errors.ts';
 import { buildPage } from '../../../formats/preview/build.ts';
@@ -35,7 +36,7 @@ export async function query(
     return replyOf(present(page, request), [], false);
   }
   const binding = await bindQuery(context, context.engine, request.sql, call);
-  const stale = await staleWarnings(context, binding.followed, call);
+  const stale = await staleWarnings(context, followedIn(binding.resolved), call);
   if (request.explain) {
     const lines = (await context.engine.explain(binding.query, call)).slice(window.offset).map((line) => [line]);
     const page = buildPage([{ name: 'plan', type: 'varchar' }], lines, window.limit);
@@ -65,9 +66,9 @@ function replyOf(
 }
 
 /** Versions never change, so a result under this key is never out of date. Any other table may, and has no key. */
-function cacheKey({ query: { facts }, parents }: Binding, request: QueryRequest, call: Call): string | undefined {
-  if (facts.volatile || parents.some(({ id }) => id === null)) return undefined;
-  const versions = parents.map(({ id, version }) => `${id}@${version}`);
+function cacheKey({ query: { facts }, resolved }: Binding, request: QueryRequest, call: Call): string | undefined {
+  if (facts.volatile || resolved.some(({ kind }) => kind !== 'dataset')) return undefined;
+  const versions = resolved.map((each) => each.cacheKey);
   return [call.tenant.id, request.limit, request.offset, ...versions, '\n', request.sql].join(' ');
 }
 
@@ -81,7 +82,7 @@ async function readCached(context: ReadContext, key: string, call: Call): Promis
 }
 
 async function firstPage(context: ReadContext, binding: Binding, window: Window, call: Call): Promise<KeptPage> {
-  const readsLive = binding.query.tables.some(({ state }) => 'database' in state) && !isUnforeseeable(binding);
+  const readsLive = binding.resolved.some(({ kind }) => kind === 'live') && !isUnforeseeable(binding);
   // A live table's fingerprint must be older than the rows that are kept under it, and one page needs none.
   const page = await (readsLive
     ? context.engine.firstPage(binding.query, window.limit, undefined, call)

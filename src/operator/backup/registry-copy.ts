@@ -1,31 +1,22 @@
 import { canBeReference } from '../../catalog/reference/schemas.ts';
 import { type CatalogEntry, readOperatorTables } from '../../registry/iceberg-catalog.ts';
+import { tablesWith } from '../../registry/table-roles.ts';
 import type { Db, Tables } from '../../registry/tables.ts';
 
-/** The other tables hold work in flight, caches, secrets, or what a restore derives from these. */
-export const SNAPSHOT_TABLES = [
-  'tenants',
-  'datasets',
-  'versions',
-  'data_files',
-  'lineage',
-  'receipts',
-  'tier_tables',
-  'copies',
-  'audit_keys',
-  'arrivals',
-] as const;
+export const BACKED_UP = tablesWith('dataset', 'tenant', 'install');
 
-export type RegistryCopy = { [Name in (typeof SNAPSHOT_TABLES)[number]]: Tables[Name][] } & {
+/** The audit record can be large, so it is read afterwards, page by page. */
+export type RegistryCopy = { [Name in Exclude<(typeof BACKED_UP)[number], 'audit'>]: Tables[Name][] } & {
   reference_tables: CatalogEntry[];
 };
 
 /** The registry at one instant. Nothing slow happens in the transaction, because on SQLite all calls wait for it. */
-export function readSnapshot(db: Db): Promise<RegistryCopy> {
+export function readRegistryCopy(db: Db): Promise<RegistryCopy> {
   const transaction = db.transaction().setIsolationLevel('repeatable read');
   return transaction.execute(async (tx) => {
     const tables: Record<string, object[]> = {};
-    for (const name of SNAPSHOT_TABLES) tables[name] = await tx.selectFrom(name).selectAll().execute();
+    for (const name of BACKED_UP.filter((table) => table !== 'audit'))
+      tables[name] = await tx.selectFrom(name).selectAll().execute();
     return { ...tables, reference_tables: await readReferenceTables(tx) } as RegistryCopy;
   });
 }

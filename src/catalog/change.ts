@@ -1,0 +1,110 @@
+/** A change to a dataset is plain data: what it does, and what must still be true for that to be right. */
+
+import { isDeepStrictEqual } from 'node:util';
+import type { CisternError } from '../common/errors.ts';
+import type { Dataset } from '../registry/datasets.ts';
+import type { Parent } from '../registry/lineage.ts';
+import type { Db } from '../registry/tables.ts';
+import type { Operation, Origin, ProducingQuery, Version } from '../registry/versions.ts';
+import { findVersion } from '../registry/versions.ts';
+import type { Schema } from '../schema/fields.ts';
+import { schemaOf } from '../schema/fields.ts';
+import type { DataFile } from '../schema/table.ts';
+import type { LabelChange } from './labels.ts';
+
+/** The dataset that a write is for. */
+export interface WriteTarget {
+  id: string;
+  name: string;
+  /** Absent when the write creates it. Only a restore has a forgotten one. */
+  current?: Dataset;
+}
+
+export interface Change {
+  requires: Requirement[];
+  /** Absent when only labels change. */
+  update?: NewVersion | Compaction | Relisting;
+  labels?: LabelChange;
+  /** An upload or a ticket that ends with this change, and the error for when it has ended already. */
+  spends?: { transferId: string; refusal: CisternError };
+  warnings?: string[];
+}
+
+export type Requirement =
+  /** The latest version is still this one. */
+  | { kind: 'version'; version: number }
+  /** So is its metadata, which compaction and erasure write anew. */
+  | { kind: 'metadata'; metadataKey: string }
+  /** Field ids still mean what the change's files take them to. */
+  | { kind: 'schema'; schema: Schema }
+  /** An earlier version has not expired, and still has the same files. */
+  | { kind: 'kept'; version: number; sequence: number };
+
+export interface FileEdits {
+  /** Each puts files in the place of a run of others, all of which must still be there. */
+  rewrites: { replaces: string[]; files: DataFile[] }[];
+  added: DataFile[];
+}
+
+export interface NewVersion {
+  kind: 'version';
+  operation: Operation;
+  origin: Origin;
+  query?: ProducingQuery;
+  parents: Parent[];
+  /** Earlier rows stay, and so does their lineage. */
+  keepsRows: boolean;
+  schema: Schema;
+  /** All its files, or how they differ from the latest version's. */
+  files: DataFile[] | FileEdits;
+  /** Its field ids are those of another Iceberg table, so it cannot continue this one. */
+  startsTable?: boolean;
+}
+
+/** The same rows in other files. */
+export interface Compaction {
+  kind: 'compaction';
+  files: FileEdits;
+}
+
+/** The latest metadata written again, so that it lists only the snapshots that are kept, or with `alone`, no others. */
+export interface Relisting {
+  kind: 'relisting';
+  alone: boolean;
+}
+
+/** Whether a change can be applied to the dataset as it is now, which holds `files`. */
+export async function fits(
+  db: Db,
+  { requires, update }: Change,
+  dataset: Dataset,
+  files: DataFile[],
+): Promise<boolean> {
+  for (const requirement of requires) if (!(await isMet(db, requirement, dataset.head))) return false;
+  if (!update || update.kind === 'relisting' || Array.isArray(update.files)) return true;
+  const held = new Set(files.map(({ key }) => key));
+  return update.files.rewrites.every(({ replaces }) => replaces.every((key) => held.has(key)));
+}
+
+async function isMet(db: Db, requirement: Requirement, head: Version): Promise<boolean> {
+  switch (requirement.kind) {
+    case 'version':
+      return head.version === requirement.version;
+    case 'metadata':
+      return head.metadataKey === requirement.metadataKey;
+    case 'schema':
+      return isDeepStrictEqual(schemaOf(head), requirement.schema);
+    case 'kept':
+      return (await findVersion(db, head.datasetId, requirement.version))?.sequence === requirement.sequence;
+  }
+}
+
+export function editFiles(before: DataFile[], edits: DataFile[] | FileEdits): DataFile[] {
+  if (Array.isArray(edits)) return edits;
+  const inPlaceOf = new Map(
+    edits.rewrites.flatMap(({ replaces, files }) =>
+      replaces.map((key, index) => [key, index === 0 ? files : []] as const),
+    ),
+  );
+  return [...before.flatMap((file) => inPlaceOf.get(file.key) ?? file), ...edits.added];
+}

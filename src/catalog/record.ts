@@ -1,0 +1,71 @@
+import type { Call } from '../common/call.ts';
+import type { Dataset } from '../registry/datasets.ts';
+import { saveDataset } from '../registry/datasets.ts';
+import { swapFiles } from '../registry/files.ts';
+import { unmarkGarbage } from '../registry/garbage.ts';
+import { identOf, pointTable } from '../registry/iceberg-catalog.ts';
+import { addParents } from '../registry/lineage.ts';
+import { addSnapshot, moveSnapshot } from '../registry/snapshots.ts';
+import type { Db } from '../registry/tables.ts';
+import { removeTransfer } from '../registry/transfers.ts';
+import type { Version } from '../registry/versions.ts';
+import { addVersion, updateStorage } from '../registry/versions.ts';
+import { KEYS } from '../store/keys.ts';
+import type { Change, WriteTarget } from './change.ts';
+import type { CommitContext } from './context.ts';
+import { relabel } from './labels.ts';
+import { checkDatasetCount } from './limits/dataset-count.ts';
+import { updateLineage } from './lineage.ts';
+import { freeName, moveName } from './names.ts';
+import type { NextSnapshot } from './next-snapshot.ts';
+
+/** A change that is known to fit, with its snapshot in the store. */
+export interface Applying {
+  target: WriteTarget;
+  before: Dataset | undefined;
+  change: Change;
+  next: NextSnapshot | undefined;
+}
+
+/** Writes a change to the registry, and gives the dataset as it then is. */
+export async function recordChange(context: CommitContext, tx: Db, applying: Applying, call: Call): Promise<Dataset> {
+  const { settings, store } = context;
+  const { target, before, change, next } = applying;
+  const { update, labels, spends } = change;
+  const tenantId = call.tenant.id;
+  const head = next?.head ?? before?.head;
+  if (!head) throw new Error('Only a version can create a dataset.');
+  if (spends && !(await removeTransfer(tx, spends.transferId))) throw spends.refusal;
+
+  let dataset: Dataset = { ...(before ?? blankDataset(target, tenantId, head)), head };
+  const isVersion = update?.kind === 'version';
+  const takesName = before?.forgottenAt !== null;
+  if (isVersion || labels) {
+    const updatedAt = isVersion ? head.createdAt : Math.max(Date.now(), dataset.updatedAt);
+    dataset = relabel(settings, { ...dataset, forgottenAt: null, updatedAt }, labels ?? {});
+    if (takesName && dataset.expiresAt !== null) await freeName(tx, tenantId, target.name);
+    if (dataset.name !== target.name) await moveName(tx, tenantId, target.name, dataset.name);
+    const lineage = isVersion ? await updateLineage(tx, target.id, update, before?.head) : undefined;
+    dataset.stale = lineage?.stale ?? dataset.stale;
+    await saveDataset(tx, dataset);
+    if (lineage) await addVersion(tx, head).then(() => addParents(tx, head, lineage.parents));
+  }
+  if (next && update?.kind === 'relisting') await moveSnapshot(tx, target.id, next.snapshot);
+  else if (next) {
+    await addSnapshot(tx, target.id, next.snapshot);
+    await swapFiles(tx, head, next.before, next.files);
+    if (!isVersion) await updateStorage(tx, head);
+  }
+  // The metadata that was the latest is no longer named.
+  if (update?.kind === 'relisting') await unmarkGarbage(tx, KEYS.table(tenantId, target.id));
+  if (takesName) await checkDatasetCount(settings, tx, tenantId);
+  // Deleting rows must stay possible for a tenant that is over its limit.
+  if (isVersion && !['delete', 'restore'].includes(update.operation)) await context.storage.check(tx, call);
+  if (next || labels) await pointTable(tx, identOf(tenantId, dataset.name), store.uri(head.metadataKey));
+  return dataset;
+}
+
+function blankDataset({ id, name }: WriteTarget, tenantId: string, { createdAt }: Version): Omit<Dataset, 'head'> {
+  const labels = { name, tags: [], description: null, columnDescriptions: [] };
+  return { id, tenantId, ...labels, stale: false, createdAt, updatedAt: createdAt, forgottenAt: null, expiresAt: null };
+}

@@ -1,0 +1,142 @@
+import { type FileHandle, open, rm, writeFile } from 'node:fs/promises';
+import pMap from 'p-map';
+import type { Field } from '../schema/fields.ts';
+import type { StagedFile } from '../schema/table.ts';
+import { change, encodeFooter, MAGIC, numberAt, readFooter, type Struct, structAt, structsAt } from './footer.ts';
+import { readGroupStats, statsOfGroups } from './group-stats.ts';
+import type { Session } from './session.ts';
+
+/**
+ * DuckDB can write files of bounded size, but then loses the order of the rows. So it writes one file, which is cut here
+ * between row groups. Their bytes are copied as they are, and only the footer changes.
+ */
+
+/** Field numbers from the Parquet format's `parquet.thrift`. */
+const FILE = { rows: 3, rowGroups: 4 };
+const GROUP = { chunks: 1, rows: 3, offset: 5, ordinal: 7 };
+const CHUNK = { offset: 2, metadata: 3 };
+const METADATA = { bytes: 7, dataOffset: 9, dictionaryOffset: 11, filterOffset: 14, filterBytes: 15 };
+
+const COPY_BYTES = 2 ** 20;
+
+interface Span {
+  start: number;
+  end: number;
+}
+
+interface RowGroup extends Span {
+  index: number;
+  rows: number;
+  struct: Struct;
+}
+
+/** Gives files of about `targetBytes` in place of `whole`, with the same rows in the same order. */
+export async function splitFile(
+  session: Session,
+  whole: StagedFile,
+  columns: Field[],
+  targetBytes: number,
+): Promise<StagedFile[]> {
+  const source = await open(whole.path);
+  try {
+    const footer = await readFooter(source, whole.sizeBytes);
+    const pieces = cut(structsAt(footer, FILE.rowGroups).map(toRowGroup), targetBytes);
+    if (pieces.length === 1) return [whole];
+    const writePiece = async (groups: RowGroup[], index: number): Promise<Omit<StagedFile, 'stats'>> => {
+      const path = whole.path.replace(/\.parquet$/, `-${index}$&`);
+      const rowCount = groups.reduce((sum, group) => sum + group.rows, 0);
+      const { spans, end } = relocate(groups);
+      change(footer, FILE.rows, rowCount);
+      change(
+        footer,
+        FILE.rowGroups,
+        groups.map(({ struct }) => struct),
+      );
+      const tail = encodeFooter(footer);
+      await writeFile(path, bytesOf(source, spans, tail));
+      return { path, rowCount, sizeBytes: end + tail.length };
+    };
+    const [files, stats] = await Promise.all([
+      pMap(pieces, writePiece, { concurrency: 2 }),
+      readGroupStats(session, whole, columns),
+    ]);
+    await rm(whole.path);
+    return files.map((file, index) => ({
+      ...file,
+      stats: statsOfGroups(
+        whole,
+        columns,
+        (pieces[index] ?? []).map((group) => ({ rows: group.rows, stats: stats[group.index] ?? {} })),
+      ),
+    }));
+  } finally {
+    await source.close();
+  }
+}
+
+function toRowGroup(struct: Struct, index: number): RowGroup {
+  const spans = structsAt(struct, GROUP.chunks).map((chunk) => {
+    const metadata = structAt(chunk, CHUNK.metadata);
+    const start = numberAt(metadata, METADATA.dictionaryOffset) || (numberAt(metadata, METADATA.dataOffset) ?? 0);
+    return { start, end: start + (numberAt(metadata, METADATA.bytes) ?? 0) };
+  });
+  const [start, end] = [spans[0]?.start ?? 0, spans.at(-1)?.end ?? 0];
+  return { index, struct, start, end, rows: numberAt(struct, GROUP.rows) ?? 0 };
+}
+
+/** A piece ends at the row group that brings it nearest to the target. */
+function cut(groups: RowGroup[], targetBytes: number): RowGroup[][] {
+  const pieces: RowGroup[][] = [];
+  for (const group of groups) {
+    const piece = pieces.at(-1);
+    const middle = (group.start + group.end) / 2;
+    if (piece && middle - (piece[0]?.start ?? 0) <= targetBytes) piece.push(group);
+    else pieces.push([group]);
+  }
+  return pieces;
+}
+
+/** Points the row groups at their places in a file of their own. Gives what to copy there, and where that ends. */
+function relocate(groups: RowGroup[]): { spans: Span[]; end: number } {
+  const data = { start: groups[0]?.start ?? 0, end: groups.at(-1)?.end ?? 0 };
+  const spans = [data];
+  const shift = (struct: Struct, field: number): void => {
+    const offset = numberAt(struct, field);
+    if (offset) change(struct, field, offset - data.start + MAGIC.length);
+  };
+  let end = MAGIC.length + data.end - data.start;
+  for (const [ordinal, { struct }] of groups.entries()) {
+    shift(struct, GROUP.offset);
+    change(struct, GROUP.ordinal, ordinal);
+    for (const chunk of structsAt(struct, GROUP.chunks)) {
+      const metadata = structAt(chunk, CHUNK.metadata);
+      shift(chunk, CHUNK.offset);
+      shift(metadata, METADATA.dataOffset);
+      shift(metadata, METADATA.dictionaryOffset);
+      // Bloom filters lie behind all the data.
+      const [start, bytes] = [numberAt(metadata, METADATA.filterOffset), numberAt(metadata, METADATA.filterBytes)];
+      if (!start || !bytes) continue;
+      const last = spans.at(-1);
+      if (last && last !== data && last.end === start) last.end += bytes;
+      else spans.push({ start, end: start + bytes });
+      change(metadata, METADATA.filterOffset, end);
+      end += bytes;
+    }
+  }
+  return { spans, end };
+}
+
+/** Each chunk is written before the next is read, so one buffer serves. */
+async function* bytesOf(source: FileHandle, spans: Span[], tail: Buffer): AsyncGenerator<Buffer> {
+  const buffer = Buffer.allocUnsafe(COPY_BYTES);
+  yield MAGIC;
+  for (const { start, end } of spans) {
+    for (let at = start; at < end; ) {
+      const { bytesRead } = await source.read(buffer, 0, Math.min(COPY_BYTES, end - at), at);
+      if (bytesRead === 0) throw new Error('A Parquet file ends before its footer says.');
+      yield buffer.subarray(0, bytesRead);
+      at += bytesRead;
+    }
+  }
+  yield tail;
+}

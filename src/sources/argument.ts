@@ -1,0 +1,32 @@
+import { z } from 'zod';
+import { CisternError } from '../common/errors.ts';
+
+export const sourceArgument = z.strictObject({
+  kind: z.enum(['inline', 'upload_handle', 's3_parquet']),
+  format: z.enum(['json_records', 'csv', 'arrow_ipc_b64']).optional(),
+  // The reader checks each record, in a worker, and names the one that is wrong.
+  records: z.array(z.unknown().meta({ type: 'object' })).optional(),
+  data: z.string().optional().describe('CSV text, or base64 Arrow IPC'),
+  handle: z.string().max(200).optional(),
+  uri: z.string().max(1100).optional().describe('s3:// file or prefix'),
+});
+
+export type SourceArgument = z.infer<typeof sourceArgument>;
+
+export const SHAPES =
+  'Pass {kind: "inline", records: [...]}, {kind: "inline", format: "csv", data: "..."}, {kind: "upload_handle", handle: "..."} or {kind: "s3_parquet", uri: "s3://..."}.';
+
+const CARRIERS = ['records', 'data', 'handle', 'uri'] as const;
+
+/** The one field that carries this kind of source. Data in any other would be lost in silence. */
+export function only<Field extends (typeof CARRIERS)[number]>(
+  source: SourceArgument,
+  field: Field,
+): NonNullable<SourceArgument[Field]> {
+  const value = source[field];
+  const stray = CARRIERS.find((other) => other !== field && source[other] !== undefined);
+  if (value !== undefined && stray === undefined) return value;
+  const kind = source.kind === 'inline' ? `inline ${source.format ?? 'json_records'}` : source.kind;
+  const message = `A source of ${kind} takes source.${field}${stray ? `, not source.${stray}` : ''}.`;
+  throw new CisternError('invalid_argument', message, SHAPES);
+}

@@ -1,0 +1,20 @@
+import type { Call } from '../common/call.ts';
+import type { SourceArgument } from './argument.ts';
+import type { SourceContext } from './context.ts';
+import { inlineSource } from './inline/source.ts';
+import { s3Source } from './s3/source.ts';
+import type { Source } from './source.ts';
+import { uploadSource } from './upload/source.ts';
+
+const KINDS: Record<
+  SourceArgument['kind'],
+  (context: SourceContext, argument: SourceArgument, call: Call) => Promise<Source>
+> = {
+  inline: inlineSource,
+  upload_handle: uploadSource,
+  s3_parquet: s3Source,
+};
+
+export function sourceOf(context: SourceContext, argument: SourceArgument, call: Call): Promise<Source> {
+  return KINDS[argument.kind](context, argument, call);
+}
