@@ -18,14 +18,8 @@ export interface WorkerOptions {
   spillFolder: string;
 }
 
-export type ToWorker = ({ kind: 'run' } & TaskRequest) | { kind: 'cancel' };
-
-export type FromWorker =
-  | { kind: 'ready' }
-  | { kind: 'progress'; percent: number }
-  /** `spent` asks the pool to replace this worker. */
-  | { kind: 'done'; output: unknown; spent: boolean }
-  | { kind: 'failed'; error: ErrorBody; detail: string; spent: boolean };
+/** `spent` asks the pool to replace this worker. */
+export type TaskReply = { spent: boolean } & ({ output: unknown } | { error: ErrorBody; detail: string });
 
 /** What a worker's watchdog prints before it kills its own process. */
 export const OVER_MEMORY = 'cistern worker passed its memory share';

@@ -1,110 +1,79 @@
-import { type ChildProcess, fork } from 'node:child_process';
 import { rm } from 'node:fs/promises';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { type Call, onAbort } from '../common/call.ts';
+import type { Call, Progress } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
-import { type FromWorker, OVER_MEMORY, type TaskRequest, type ToWorker, type WorkerOptions } from './protocol.ts';
+import { asProcess } from './launch.ts';
+import { OVER_MEMORY, type TaskReply, type TaskRequest, type WorkerOptions } from './protocol.ts';
+import { Supervisor } from './supervisor.ts';
 
 /** How long a cancelled task may ignore its interrupt before the process is killed. */
 const CANCEL_GRACE_MS = 300;
 
-/** The server's handle on one worker process. */
+/** The server's handle on one process that runs DuckDB. */
 export class WorkerProcess {
   /** Rejects when the process ends before it can take a task. */
-  readonly ready: Promise<unknown>;
+  readonly ready: Promise<void>;
   /** Resolves once the process is gone and its spill files are removed. */
   readonly ended: Promise<void>;
-  /** False once the process is ending. */
-  usable = true;
-  readonly #child: ChildProcess;
-  readonly #memoryMb: number;
-  #stderr = '';
+  readonly #supervisor: Supervisor<TaskRequest, TaskReply, Progress>;
   #report?: Call['report'];
-  #waiting?: { resolve(message: FromWorker): void; reject(error: Error): void };
 
   constructor(memoryMb: number, spillRoot: string) {
     const options: WorkerOptions = { memoryMb, spillFolder: join(spillRoot, newId()) };
-    const withoutSecrets = Object.entries(process.env).filter(([name]) => !/^(CISTERN|AWS)_/.test(name));
-    this.#memoryMb = memoryMb;
-    this.#child = fork(createRequire(import.meta.url).resolve('#duckdb-worker'), [JSON.stringify(options)], {
-      env: { ...Object.fromEntries(withoutSecrets), TZ: 'UTC' },
-      execArgv: [`--max-old-space-size=${Math.floor(memoryMb * 0.75)}`],
-      stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+    this.#supervisor = new Supervisor({
+      launch: asProcess('#duckdb-worker', {
+        args: [JSON.stringify(options)],
+        secrets: /^(CISTERN|AWS)_/,
+        execArgv: [`--max-old-space-size=${Math.floor(memoryMb * 0.75)}`],
+        stderr: 'pipe',
+      }),
+      graceMs: CANCEL_GRACE_MS,
+      onNotice: (progress) => this.#report?.(progress),
+      explainEnd: (stderr) => explainEnd(String(stderr), memoryMb),
     });
-    this.#child.stderr?.on('data', (chunk: Buffer) => {
-      this.#stderr = (this.#stderr + chunk).slice(-8000);
-    });
-    this.#child.on('message', (message: FromWorker) =>
-      message.kind === 'progress' ? this.#report?.({ percent: message.percent }) : this.#waiting?.resolve(message),
-    );
-    this.#child.on('error', () => this.kill());
-    this.ready = this.#nextMessage();
-    this.ended = new Promise((resolve) => {
-      this.#child.once('close', () => {
-        this.usable = false;
-        this.#waiting?.reject(this.#explainDeath());
-        rm(options.spillFolder, { recursive: true, force: true }).then(resolve, () => resolve());
-      });
-    });
+    this.ready = this.#supervisor.start();
+    this.ended = this.#supervisor
+      .ended()
+      .then(() => rm(options.spillFolder, { recursive: true, force: true }))
+      .catch(() => {});
   }
 
-  /** Settles only when the task has really stopped, so that its files can be removed. */
+  get usable(): boolean {
+    return this.#supervisor.usable;
+  }
+
   async run(request: TaskRequest, { signal, report }: Pick<Call, 'signal' | 'report'>): Promise<unknown> {
     this.#report = report;
-    const answer = this.#nextMessage();
-    this.#send({ kind: 'run', ...request });
-    let killTimer: NodeJS.Timeout | undefined;
-    const stopListening = onAbort(signal, () => {
-      this.#send({ kind: 'cancel' });
-      killTimer = setTimeout(() => this.kill(), CANCEL_GRACE_MS);
-    });
     try {
-      const message = await answer;
-      if (!('spent' in message)) throw new Error('A worker started twice.');
-      if (message.spent) this.kill();
-      if (message.kind === 'done') return message.output;
-      const { code, message: text, hint } = message.error;
-      throw new CisternError(code, text, hint, { cause: message.detail });
+      const reply = await this.#supervisor.request(request, { signal });
+      if (reply.spent) this.kill();
+      if (!('error' in reply)) return reply.output;
+      const { code, message, hint } = reply.error;
+      throw new CisternError(code, message, hint, { cause: reply.detail });
     } catch (error) {
       throw signal.aborted ? signal.reason : error;
-    } finally {
-      stopListening();
-      clearTimeout(killTimer);
     }
   }
 
   kill(): void {
-    this.usable = false;
-    this.#child.kill('SIGKILL');
+    this.#supervisor.kill();
   }
+}
 
-  #send(message: ToWorker): void {
-    this.#child.send(message);
-  }
-
-  #nextMessage(): Promise<FromWorker> {
-    return new Promise((resolve, reject) => {
-      this.#waiting = { resolve, reject };
-    });
-  }
-
-  #explainDeath(): CisternError {
-    const options = { cause: this.#stderr };
-    if (this.#stderr.includes(OVER_MEMORY) || this.#stderr.includes('heap out of memory')) {
-      return new CisternError(
-        'limit_exceeded',
-        `The work needed more than its ${this.#memoryMb} MB of memory, and was stopped.`,
-        'Avoid very large single values such as huge lists or strings, filter earlier, or work in steps. The operator can raise CISTERN_MEMORY_MB.',
-        options,
-      );
-    }
+function explainEnd(stderr: string, memoryMb: number): CisternError {
+  if (stderr.includes(OVER_MEMORY) || stderr.includes('heap out of memory')) {
     return new CisternError(
-      'unavailable',
-      'The worker process stopped before it finished, so nothing was written.',
-      'Try again. If it stops again, the query or file is the likely cause.',
-      options,
+      'limit_exceeded',
+      `The work needed more than its ${memoryMb} MB of memory, and was stopped.`,
+      'Avoid very large single values such as huge lists or strings, filter earlier, or work in steps. The operator can raise CISTERN_MEMORY_MB.',
+      { cause: stderr },
     );
   }
+  return new CisternError(
+    'unavailable',
+    'The worker process stopped before it finished, so nothing was written.',
+    'Try again. If it stops again, the query or file is the likely cause.',
+    { cause: stderr },
+  );
 }

@@ -1,9 +1,9 @@
-import { type ChildProcess, fork } from 'node:child_process';
-import { createRequire } from 'node:module';
 import { CisternError } from '../../common/errors.ts';
+import { asProcess } from '../../workers/launch.ts';
+import { Supervisor } from '../../workers/supervisor.ts';
 import type { Driver, QuerySettings, Statement } from '../driver.ts';
 import { literal } from '../sql.ts';
-import { DATABASE, type EngineAnswer, type EngineRequest, FAILED_WRITE } from './protocol.ts';
+import { DATABASE, type EngineReply, type EngineRequest } from './protocol.ts';
 import { removeBrokenParts, removeHalfWritten } from './repair.ts';
 
 /** Each running statement takes one of Node's I/O threads. */
@@ -12,32 +12,23 @@ const THREADS = '64';
 /** chdb, in a process of its own. */
 export class EmbeddedDriver implements Driver {
   readonly database = DATABASE;
-  usable = true;
-  readonly #child: ChildProcess;
-  readonly #ended: Promise<void>;
-  readonly #waiting = new Map<number, (answer: EngineAnswer) => void>();
-  #lastId = 0;
-  #whyStopped = 'The embedded engine stopped.';
+  /** Its one notice is why it is about to stop. */
+  readonly #engine: Supervisor<EngineRequest, EngineReply, string>;
 
   private constructor(folder: string) {
-    const withoutSecrets = Object.entries(process.env).filter(([name]) => !name.startsWith('CISTERN_'));
-    this.#child = fork(createRequire(import.meta.url).resolve('#clickhouse-worker'), [folder], {
-      env: { ...Object.fromEntries(withoutSecrets), TZ: 'UTC', UV_THREADPOOL_SIZE: THREADS },
-      execArgv: [],
-      serialization: 'advanced',
-      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
-    });
-    this.#child.on('message', (answer: EngineAnswer) => {
-      if (answer.id === FAILED_WRITE) this.#whyStopped = 'The embedded engine stopped: No space left on device.';
-      this.#waiting.get(answer.id)?.(answer);
-    });
-    this.#child.on('error', () => this.#child.kill('SIGKILL'));
-    this.#ended = new Promise((resolve) => {
-      this.#child.once('close', () => {
-        this.usable = false;
-        for (const [id, settle] of this.#waiting) settle({ id, error: this.#whyStopped });
-        resolve();
-      });
+    let whyStopped = 'The embedded engine stopped.';
+    this.#engine = new Supervisor({
+      launch: asProcess('#clickhouse-worker', {
+        args: [folder],
+        secrets: /^CISTERN_/,
+        env: { UV_THREADPOOL_SIZE: THREADS },
+        serialization: 'advanced',
+        stderr: 'ignore',
+      }),
+      onNotice: (reason) => {
+        whyStopped = reason;
+      },
+      explainEnd: () => new Error(whyStopped),
     });
   }
 
@@ -45,7 +36,7 @@ export class EmbeddedDriver implements Driver {
     await removeHalfWritten(folder);
     const driver = new EmbeddedDriver(folder);
     try {
-      await driver.#answer(0);
+      await driver.#engine.start();
       await removeBrokenParts(folder);
       return driver;
     } catch (cause) {
@@ -58,6 +49,11 @@ export class EmbeddedDriver implements Driver {
         { cause },
       );
     }
+  }
+
+  /** An engine that has stopped is not simply started again, because `open` must first repair its folder. */
+  get usable(): boolean {
+    return this.#engine.usable;
   }
 
   run({ id, sql, settings }: Statement, format?: string): Promise<string> {
@@ -74,24 +70,12 @@ export class EmbeddedDriver implements Driver {
 
   /** Every insert is on disk before it is answered, so there is nothing to flush. */
   close(): Promise<void> {
-    this.#child.kill('SIGKILL');
-    return this.#ended;
+    return this.#engine.close();
   }
 
-  #ask(request: Omit<EngineRequest, 'id'>): Promise<string> {
-    if (!this.usable) return Promise.reject(new Error(this.#whyStopped));
-    this.#lastId += 1;
-    this.#child.send({ ...request, id: this.#lastId });
-    return this.#answer(this.#lastId);
-  }
-
-  #answer(id: number): Promise<string> {
-    return new Promise((resolve, reject) => {
-      this.#waiting.set(id, ({ text = '', error }) => {
-        this.#waiting.delete(id);
-        if (error === undefined) resolve(text);
-        else reject(new Error(error));
-      });
-    });
+  async #ask(request: EngineRequest): Promise<string> {
+    const reply = await this.#engine.request(request);
+    if ('error' in reply) throw new Error(reply.error);
+    return reply.text;
   }
 }

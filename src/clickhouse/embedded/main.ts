@@ -2,9 +2,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../common/errors.ts';
+import { endAtOnce, endWithParent, type FromChild, type NumberedRequest, READY } from '../../workers/supervised.ts';
 import { BASE_SETTINGS } from '../driver.ts';
 import { settingsSql } from '../sql.ts';
-import { CONFIG_FILE, DATABASE, type EngineAnswer, type EngineRequest, FAILED_WRITE } from './protocol.ts';
+import { CONFIG_FILE, DATABASE, type EngineReply, type EngineRequest } from './protocol.ts';
 import { watchWrites } from './write-watch.ts';
 
 /** The part of chdb that is used. It is optional, so its own types may be missing. */
@@ -16,13 +17,11 @@ interface Session {
 
 const PACKAGE = 'chdb';
 
-const send = (answer: EngineAnswer): unknown => process.send?.(answer);
+const send = (message: FromChild<EngineReply, string>): unknown => process.send?.(message);
 /** A session runs one statement at a time, so there is one for each that is running. */
 const idle: Session[] = [];
 
-process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
-// A terminal signals the whole process group, but the server decides when this ends.
-for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => {});
+endWithParent();
 
 try {
   const chdb = await import(PACKAGE);
@@ -40,22 +39,24 @@ try {
   const checkWrites = watchWrites(
     folder,
     (sql) => watcher.query(sql),
-    () => {
-      send({ id: FAILED_WRITE });
-      process.kill(process.pid, 'SIGKILL');
-    },
+    () => stop('The embedded engine stopped: No space left on device.'),
   );
-  process.on('message', (request: EngineRequest) =>
+  process.on('message', ({ id, request }: NumberedRequest<EngineRequest>) =>
     run(open, request)
       .finally(() => request.format === undefined && checkWrites())
       .then(
-        (text) => send({ id: request.id, text }),
-        (error: unknown) => send({ id: request.id, error: messageOf(error) }),
+        (text) => send({ id, reply: { text } }),
+        (error: unknown) => send({ id, reply: { error: messageOf(error) } }),
       ),
   );
-  send({ id: 0 });
+  send(READY);
 } catch (error) {
-  send({ id: 0, error: messageOf(error) });
+  stop(messageOf(error));
+}
+
+function stop(reason: string): void {
+  send({ notice: reason });
+  endAtOnce();
 }
 
 async function run(open: () => Session, { sql, settings, format, lines }: EngineRequest): Promise<string> {

@@ -8,11 +8,7 @@ export const CONFIG_FILE = 'cold.xml';
 /** In the engine's folder, from a write that failed until its remains are removed. */
 export const FAILED_WRITE_MARK = 'write-failed';
 
-/** The id of the answer with which the engine ends after such a write. */
-export const FAILED_WRITE = -1;
-
 export interface EngineRequest {
-  id: number;
   sql: string;
   settings: QuerySettings;
   format?: string;
@@ -20,9 +16,4 @@ export interface EngineRequest {
   lines?: string;
 }
 
-/** The answer with id 0 says whether the engine opened. */
-export interface EngineAnswer {
-  id: number;
-  text?: string;
-  error?: string;
-}
+export type EngineReply = { text: string } | { error: string };

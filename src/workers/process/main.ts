@@ -5,8 +5,10 @@ import { Worker } from 'node:worker_threads';
 import { LRUCache } from 'lru-cache';
 import { explainDuckdbError } from './errors.ts';
 import './exact-driver.ts';
+import type { Progress } from '../../common/call.ts';
 import { Session } from '../../relations/session.ts';
-import type { FromWorker, TaskRequest, ToWorker, WorkerOptions } from '../protocol.ts';
+import type { TaskReply, TaskRequest, WorkerOptions } from '../protocol.ts';
+import { endWithParent, type FromChild, READY, type ToChild } from '../supervised.ts';
 import { TASKS } from '../tasks/tasks.ts';
 
 const { memoryMb, spillFolder }: WorkerOptions = JSON.parse(process.argv[2] ?? '');
@@ -30,6 +32,8 @@ const busy = new Int32Array(new SharedArrayBuffer(4));
 let running: Session | undefined;
 let interrupting: NodeJS.Timeout | undefined;
 
+const send = (message: FromChild<TaskReply, Progress>): unknown => process.send?.(message);
+
 function setBusy(value: 0 | 1): void {
   Atomics.store(busy, 0, value);
   if (value === 1) Atomics.notify(busy, 0);
@@ -37,7 +41,7 @@ function setBusy(value: 0 | 1): void {
 
 function reportProgress(): void {
   const percent = Math.floor(running?.connection.progress.percentage ?? -1);
-  if (percent >= 0) process.send?.({ kind: 'progress', percent } satisfies FromWorker);
+  if (percent >= 0) send({ notice: { percent } });
 }
 
 async function sessionFor({ tenantId, directories }: TaskRequest): Promise<Session> {
@@ -48,13 +52,13 @@ async function sessionFor({ tenantId, directories }: TaskRequest): Promise<Sessi
   return session;
 }
 
-async function run(request: TaskRequest): Promise<FromWorker> {
+async function run(request: TaskRequest): Promise<TaskReply> {
   // Memory that a large task left behind would count against the next one.
   const bloated = (): boolean => process.memoryUsage.rss() > Math.max(limitBytes / 2, 192 * 2 ** 20);
   try {
     running = await sessionFor(request);
     const output = await TASKS[request.task](running, request.input as never);
-    return { kind: 'done', output, spent: bloated() };
+    return { output, spent: bloated() };
   } catch (cause) {
     const { sql, rows } = request.input as { sql?: string; rows?: { sql?: string } };
     const error = explainDuckdbError(cause, {
@@ -63,32 +67,27 @@ async function run(request: TaskRequest): Promise<FromWorker> {
     });
     const detail = inspect(cause, { depth: 8 });
     const broken = error.code === 'internal' || ENGINE_BROKEN.test(detail);
-    return { kind: 'failed', error: error.toJSON(), detail, spent: broken || bloated() };
+    return { error: error.toJSON(), detail, spent: broken || bloated() };
   }
 }
 
-process.on('message', async (message: ToWorker) => {
-  if (message.kind === 'cancel') {
+process.on('message', async (message: ToChild<TaskRequest>) => {
+  if (message === 'cancel') {
     // A task may be between statements, so one interrupt is not enough.
     if (Atomics.load(busy, 0) === 1) interrupting ??= setInterval(() => running?.connection.interrupt(), 5);
     return;
   }
   setBusy(1);
   const reporting = setInterval(reportProgress, PROGRESS_MS);
-  const reply = await run(message);
+  const reply = await run(message.request);
   clearInterval(reporting);
   setBusy(0);
   clearInterval(interrupting);
   interrupting = undefined;
   running = undefined;
-  process.send?.(reply);
+  send({ id: message.id, reply });
 });
 
-// `process.exit` would wait for a running query.
-process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
-
-// A terminal signals the whole process group, but the server decides when its workers end.
-for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => {});
-
+endWithParent();
 new Worker(new URL('./watchdog.js', import.meta.url), { workerData: { busy, limitBytes } });
-process.send?.({ kind: 'ready' } satisfies FromWorker);
+send(READY);

@@ -1,6 +1,6 @@
 import { onAbort, shuttingDown } from '../../../common/call.ts';
 import type { SqlFacts } from '../../../guard/facts.ts';
-import { ParserThread } from './thread.ts';
+import type { ParserThread } from './thread.ts';
 
 interface Job {
   sql: string;
@@ -12,22 +12,15 @@ interface Job {
 /** A thread that tenants take turns on, each text for a limited time. */
 export class Lane {
   readonly #milliseconds: number;
-  readonly #memoryMb: number;
+  readonly #thread: ParserThread;
   /** A tenant moves to the end when it has been served. */
   readonly #queues = new Map<string, Set<Job>>();
-  #thread: ParserThread | undefined;
   #isBusy = false;
   #isClosed = false;
 
-  constructor(milliseconds: number, memoryMb: number) {
+  constructor(milliseconds: number, thread: ParserThread) {
     this.#milliseconds = milliseconds;
-    this.#memoryMb = memoryMb;
-  }
-
-  /** Starts a thread unless one is running. Without this the first text waits for it. */
-  warm(): ParserThread {
-    if (this.#thread?.isSpent !== false) this.#thread = new ParserThread(this.#memoryMb);
-    return this.#thread;
+    this.#thread = thread;
   }
 
   /** The facts, or nothing if the text needs more time than this lane gives. */
@@ -52,7 +45,7 @@ export class Lane {
     this.#isClosed = true;
     for (const queue of this.#queues.values()) for (const job of queue) job.reject(shuttingDown());
     this.#queues.clear();
-    await this.#thread?.end();
+    await this.#thread.close();
   }
 
   async #serve(): Promise<void> {
@@ -60,20 +53,12 @@ export class Lane {
     for (const [tenantId, queue] of this.#queues) {
       const [job] = queue;
       if (job) {
-        await this.#run(job).then(job.resolve, job.reject);
+        await this.#thread.read(job.sql, this.#milliseconds, job.signal).then(job.resolve, job.reject);
         queue.delete(job);
       }
       this.#queues.delete(tenantId);
       if (queue.size > 0 && !this.#isClosed) this.#queues.set(tenantId, queue);
     }
     this.#isBusy = false;
-  }
-
-  async #run({ sql, signal }: Job): Promise<SqlFacts | undefined> {
-    try {
-      return await this.warm().read(sql, this.#milliseconds, signal);
-    } finally {
-      if (!this.#isClosed) this.warm();
-    }
   }
 }

@@ -1,6 +1,6 @@
 import type { SqlFacts } from '../../../guard/facts.ts';
 import { Lane } from './lane.ts';
-import { tooComplex } from './thread.ts';
+import { ParserThread, tooComplex } from './thread.ts';
 
 export interface ParserLimits {
   /** The most time that one text may take. */
@@ -25,9 +25,10 @@ export class TrinoParser {
 
   constructor({ seconds = 20, memoryMb = 512 }: Partial<ParserLimits> = {}) {
     this.#seconds = seconds;
-    this.#quick = new Lane(Math.min(QUICK_TURN_MS, seconds * 1000), memoryMb);
-    this.#slow = new Lane(seconds * 1000, memoryMb);
-    this.#quick.warm();
+    const quickThread = new ParserThread(memoryMb);
+    quickThread.warm();
+    this.#quick = new Lane(Math.min(QUICK_TURN_MS, seconds * 1000), quickThread);
+    this.#slow = new Lane(seconds * 1000, new ParserThread(memoryMb));
   }
 
   /** Texts with different `tenantId`s take turns. */

@@ -5,5 +5,8 @@ export interface ThreadData {
   stop: Int32Array;
 }
 
-/** A thread first says `ready`, then answers each text that it is sent. */
-export type ThreadMessage = 'ready' | { facts: SqlFacts | undefined; heapBytes: number };
+export interface ParserReply {
+  /** Nothing, if the thread gave up. */
+  facts: SqlFacts | undefined;
+  heapBytes: number;
+}

@@ -2,7 +2,8 @@ import { getHeapStatistics } from 'node:v8';
 import { parentPort, workerData } from 'node:worker_threads';
 import type { SqlFacts } from '../../../guard/facts.ts';
 import { readTrinoFacts } from '../../../guard/trino/read-facts.ts';
-import type { ThreadData, ThreadMessage } from './protocol.ts';
+import { type FromChild, type NumberedRequest, READY } from '../../../workers/supervised.ts';
+import type { ParserReply, ThreadData } from './protocol.ts';
 
 /** ANTLR builds its tables as it meets each construct, which makes a first parse a thousand times slower. */
 const WARM_UP = `WITH t AS (SELECT o.id, count(*) AS n, sum(o.total * 2) total FROM orders o JOIN s.c ON o.id = c.id
@@ -13,7 +14,7 @@ const WARM_UP = `WITH t AS (SELECT o.id, count(*) AS n, sum(o.total * 2) total F
 const STOPPED = Symbol('stopped');
 const { stop }: ThreadData = workerData;
 
-function send(message: ThreadMessage): void {
+function send(message: FromChild<ParserReply>): void {
   parentPort?.postMessage(message);
 }
 
@@ -29,7 +30,7 @@ function readUnlessStopped(sql: string): SqlFacts | undefined {
 }
 
 readTrinoFacts(WARM_UP);
-parentPort?.on('message', (sql: string) => {
-  send({ facts: readUnlessStopped(sql), heapBytes: getHeapStatistics().used_heap_size });
+parentPort?.on('message', ({ id, request: sql }: NumberedRequest<string>) => {
+  send({ id, reply: { facts: readUnlessStopped(sql), heapBytes: getHeapStatistics().used_heap_size } });
 });
-send('ready');
+send(READY);

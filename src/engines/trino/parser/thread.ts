@@ -1,13 +1,13 @@
-import { once } from 'node:events';
-import { createRequire } from 'node:module';
-import { Worker } from 'node:worker_threads';
-import { onAbort } from '../../../common/call.ts';
 import { CisternError, codeOf } from '../../../common/errors.ts';
 import type { SqlFacts } from '../../../guard/facts.ts';
-import type { ThreadData, ThreadMessage } from './protocol.ts';
+import { asThread } from '../../../workers/launch.ts';
+import { Supervisor } from '../../../workers/supervisor.ts';
+import type { ParserReply, ThreadData } from './protocol.ts';
 
 /** How long a thread may take to notice that it should stop, before it is ended. */
 const GRACE_MS = 2000;
+
+const KILLED = Symbol('killed');
 
 export function tooComplex(need: string): CisternError {
   return new CisternError(
@@ -17,76 +17,49 @@ export function tooComplex(need: string): CisternError {
   );
 }
 
-/** One worker thread, which parses one text at a time. */
+/** A worker thread that parses one text at a time, and is replaced when it ends. */
 export class ParserThread {
-  /** It has ended, or is about to, and must be replaced. */
-  isSpent = false;
   readonly #stop = new Int32Array(new SharedArrayBuffer(4));
   readonly #memoryMb: number;
-  readonly #worker: Worker;
-  readonly #ended = new AbortController();
-  readonly #ready: Promise<unknown>;
+  readonly #supervisor: Supervisor<string, ParserReply>;
 
   constructor(memoryMb: number) {
-    const workerData: ThreadData = { stop: this.#stop };
     this.#memoryMb = memoryMb;
-    this.#worker = new Worker(createRequire(import.meta.url).resolve('#trino-parser-thread'), {
-      workerData,
-      env: {},
-      execArgv: [],
-      resourceLimits: { maxOldGenerationSizeMb: memoryMb },
+    this.#supervisor = new Supervisor({
+      launch: asThread('#trino-parser-thread', {
+        workerData: { stop: this.#stop } satisfies ThreadData,
+        resourceLimits: { maxOldGenerationSizeMb: memoryMb },
+      }),
+      graceMs: GRACE_MS,
+      interrupt: () => Atomics.store(this.#stop, 0, 1),
+      explainEnd: (thrown = KILLED) => thrown,
     });
-    const spend = (): void => {
-      this.isSpent = true;
-    };
-    this.#worker.on('error', spend).on('exit', () => {
-      spend();
-      this.#ended.abort();
-    });
-    this.#ready = this.#nextMessage();
-    // An idle thread does not keep the process alive. A failure to start is reported by `read`.
-    this.#ready.catch(spend);
-    this.#worker.unref();
+  }
+
+  /** Spares the next text the wait for a start. A failure to start is reported by `read`. */
+  warm(): void {
+    this.#supervisor.start().catch(() => {});
   }
 
   /** The facts, or nothing if the time ran out or the signal aborted first. Starting up does not count as time. */
-  async read(sql: string, milliseconds: number, signal: AbortSignal): Promise<SqlFacts | undefined> {
-    const timers: NodeJS.Timeout[] = [];
-    const stop = (): void => {
-      Atomics.store(this.#stop, 0, 1);
-      timers.push(setTimeout(() => this.end(), GRACE_MS));
-    };
-    let stopListening = (): void => {};
-    this.#worker.ref();
+  async read(sql: string, limitMs: number, signal: AbortSignal): Promise<SqlFacts | undefined> {
     try {
-      await this.#ready;
+      await this.#supervisor.start();
       Atomics.store(this.#stop, 0, 0);
-      timers.push(setTimeout(stop, milliseconds));
-      stopListening = onAbort(signal, stop);
-      this.#worker.postMessage(sql);
-      const reply = await this.#nextMessage();
-      if (reply === 'ready') throw new Error('The parser thread started twice.');
+      const { facts, heapBytes } = await this.#supervisor.request(sql, { signal, limitMs });
       // ANTLR's tables only ever grow, and the next text must not be blamed for them.
-      if (reply.heapBytes > this.#memoryMb * 2 ** 19) void this.end();
-      return reply.facts;
+      if (heapBytes > this.#memoryMb * 2 ** 19) this.#supervisor.kill();
+      return facts;
     } catch (error) {
-      if (codeOf(error) === 'ABORT_ERR') return undefined;
+      if (error === KILLED) return undefined;
       if (codeOf(error) === 'ERR_WORKER_OUT_OF_MEMORY') throw tooComplex(`more than ${this.#memoryMb} MB`);
       throw error instanceof RangeError ? tooComplex('more levels than the parser has') : error;
     } finally {
-      stopListening();
-      for (const timer of timers) clearTimeout(timer);
-      if (!this.isSpent) this.#worker.unref();
+      this.warm();
     }
   }
 
-  async end(): Promise<void> {
-    this.isSpent = true;
-    await this.#worker.terminate();
-  }
-
-  async #nextMessage(): Promise<ThreadMessage> {
-    const [message] = await once(this.#worker, 'message', { signal: this.#ended.signal });
-    return message;
+  close(): Promise<void> {
+    return this.#supervisor.close();
   }
 }
