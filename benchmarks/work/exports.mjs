@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { credentials, makeGenericClientConstructor } from '@grpc/grpc-js';
-import { tableFromIPC } from '@uwdata/flechette';
+import { tableFromIPC } from 'apache-arrow';
 import { request } from 'undici';
 import { quoteText } from '../../dist/src/common/sql.js';
 import { FLIGHT_SERVICE } from '../../dist/src/flight/protocol.js';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { decimal256, tableFromArrays, tableToIPC } from '@uwdata/flechette';
+import { Decimal, tableFromArrays, tableToIPC, vectorFromArray } from 'apache-arrow';
 import { Table, writeParquet } from 'parquet-wasm';
 import { expect, test } from 'vitest';
 import { readParquet } from '../../src/formats/parquet/read.ts';
@@ -23,8 +23,7 @@ async function fileOfBytes(bytes) {
   return path;
 }
 
-const foreignFile = (data, types?) =>
-  fileOfBytes(writeParquet(Table.fromIPCStream(tableToIPC(tableFromArrays(data, { types }), {}))));
+const foreignFile = (data) => fileOfBytes(writeParquet(Table.fromIPCStream(tableToIPC(tableFromArrays(data)))));
 
 test('a path is neither a pattern nor a partition', async () => {
   await fileOf('SELECT 2 AS a', 'year=2024/ab');
@@ -54,7 +53,8 @@ test('files are united by name, in order, without rounding', async () => {
 
 test('a decimal of more than 38 digits is refused by name', async () => {
   const refusal = { code: 'bad_data', message: expect.stringMatching(/"wide".*decimals of more than 38 digits/) };
-  await expect(load(await foreignFile({ wide: [1n] }, { wide: decimal256(50, 0) }))).rejects.toMatchObject(refusal);
+  const wide = vectorFromArray([new Uint32Array(8)], new Decimal(0, 50, 256));
+  await expect(load(await foreignFile({ wide }))).rejects.toMatchObject(refusal);
 });
 
 test.each([

@@ -11,12 +11,14 @@ const ALIGNMENT = 8;
 /** A header of no length is the marker that ends a stream. */
 export const END_MESSAGE: IpcMessage = { header: Buffer.alloc(0), body: Buffer.alloc(0) };
 
+export const paddingAfter = (length: number): number => (ALIGNMENT - (length % ALIGNMENT)) % ALIGNMENT;
+
 /** What comes before the message's body in a stream. */
-export function frameHeader({ header }: Pick<IpcMessage, 'header'>): Buffer {
-  const framed = Buffer.alloc(PREFIX_BYTES + Math.ceil(header.length / ALIGNMENT) * ALIGNMENT);
+export function frameHeader({ header }: { header: Uint8Array }): Buffer {
+  const framed = Buffer.alloc(PREFIX_BYTES + header.length + paddingAfter(header.length));
   framed.writeInt32LE(-1);
   framed.writeInt32LE(framed.length - PREFIX_BYTES, 4);
-  header.copy(framed, PREFIX_BYTES);
+  framed.set(header, PREFIX_BYTES);
   return framed;
 }
 

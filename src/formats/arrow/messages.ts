@@ -1,30 +1,29 @@
 import type { FileHandle } from 'node:fs/promises';
+import { DictionaryBatch } from 'apache-arrow/fb/dictionary-batch';
+import type { Message } from 'apache-arrow/fb/message';
+import { MessageHeader } from 'apache-arrow/fb/message-header';
+import { RecordBatch } from 'apache-arrow/fb/record-batch';
+import type { Schema } from 'apache-arrow/fb/schema';
 import { CisternError } from '../../common/errors.ts';
-import { MAX_DECOMPRESSED_BYTES, SUSPECT_EXPANSION } from '../../relations/limits.ts';
-import { FlatTable } from './flatbuffer.ts';
+import { expansionLimit } from '../../relations/limits.ts';
+import { decodeFooter, decodeMessage, itemsOf, present, schemaOf } from './metadata.ts';
 
 /** A record batch, or a dictionary batch, as it is in the file. */
-export interface ArrowMessage {
+export interface ArrowBatch {
+  /** The whole message, which ends with the body. */
   bytes: Buffer;
-  compressed: boolean;
-  expandedBytes: number;
+  body: Buffer;
+  records: RecordBatch;
   dictionary?: { id: number; isDelta: boolean };
 }
 
 export interface IpcContents {
-  /** A complete IPC stream or file that has the schema and no rows. */
-  schema: Buffer;
-  messages: AsyncIterable<ArrowMessage>;
+  schema: Schema;
+  batches: AsyncIterable<ArrowBatch>;
 }
 
-// Field numbers and sizes from Arrow's Message.fbs and File.fbs.
-export const MESSAGE = { headerType: 1, header: 2, bodyLength: 3 };
-const HEADER_TYPE = { schema: 1, dictionary: 2, records: 3 };
-const DICTIONARY = { id: 0, data: 1, isDelta: 2 };
-const RECORDS = { buffers: 2, compression: 3 };
-const FOOTER = { dictionaries: 2, records: 3 };
-const BUFFER_SIZE = 16;
-const BLOCK_SIZE = 24;
+/** Each compressed buffer starts with its full size, or with -1 when it was left as it is. */
+export const SIZE_PREFIX_BYTES = 8;
 
 const FILE_MAGIC = Buffer.from('ARROW1\0\0');
 const FILE_END = Buffer.from('ARROW1');
@@ -42,18 +41,18 @@ export async function openIpc(handle: FileHandle): Promise<IpcContents> {
 
 async function openStream(input: IpcInput): Promise<IpcContents> {
   const first = await input.frame(0);
-  if (first?.metadata.byte(MESSAGE.headerType) !== HEADER_TYPE.schema) throw new Error('The schema is missing.');
-  async function* messages(start: number): AsyncGenerator<ArrowMessage> {
+  const schema = schemaOf(first?.metadata);
+  async function* batches(start: number): AsyncGenerator<ArrowBatch> {
     let position = start;
     for (let frame = await input.frame(position); frame; frame = await input.frame(position)) {
-      yield input.message(frame);
+      yield input.batch(frame);
       position += frame.bytes.length;
     }
     if (input.size - position > END_OF_STREAM.length) {
       throw new CisternError('bad_data', 'The Arrow stream has bytes after its end.', 'Send one stream at a time.');
     }
   }
-  return { schema: Buffer.concat([first.bytes, END_OF_STREAM]), messages: messages(first.bytes.length) };
+  return { schema, batches: batches(present(first).bytes.length) };
 }
 
 /** The footer is the authority: some writers do not put a well-formed stream before it. */
@@ -62,25 +61,24 @@ async function openFile(input: IpcInput): Promise<IpcContents> {
   const tail = await input.read(input.size - tailLength, tailLength);
   if (!tail.subarray(4).equals(FILE_END)) throw truncated();
   const footerBytes = await input.read(input.size - tailLength - tail.readInt32LE(0), tail.readInt32LE(0));
-  const footer = new FlatTable(footerBytes);
-  const positions = [FOOTER.dictionaries, FOOTER.records].flatMap((field) => {
-    const blocks = Array.from(footer.structs(field, BLOCK_SIZE), (block) => Number(block.readBigInt64LE(0)));
-    footer.clear(field);
-    return blocks;
-  });
-  async function* messages(): AsyncGenerator<ArrowMessage> {
+  const footer = decodeFooter(footerBytes);
+  const positions = [
+    ...itemsOf(footer.dictionariesLength(), (index) => Number(footer.dictionaries(index)?.offset())),
+    ...itemsOf(footer.recordBatchesLength(), (index) => Number(footer.recordBatches(index)?.offset())),
+  ];
+  async function* batches(): AsyncGenerator<ArrowBatch> {
     for (const position of positions) {
       const frame = await input.frame(position);
       if (!frame) throw new Error('A batch is missing.');
-      yield input.message(frame);
+      yield input.batch(frame);
     }
   }
-  return { schema: Buffer.concat([FILE_MAGIC, footerBytes, tail]), messages: messages() };
+  return { schema: present(footer.schema()), batches: batches() };
 }
 
 interface Frame {
   bytes: Buffer;
-  metadata: FlatTable;
+  metadata: Message;
   body: Buffer;
 }
 
@@ -107,32 +105,26 @@ class IpcInput {
     const prefixLength = (await this.read(position, 4)).readInt32LE() === CONTINUATION ? 8 : 4;
     const metadataLength = (await this.read(position + prefixLength - 4, 4)).readInt32LE();
     if (metadataLength === 0) return undefined;
-    const metadata = new FlatTable(await this.read(position + prefixLength, metadataLength));
-    const bodyLength = metadata.long(MESSAGE.bodyLength);
+    const metadata = decodeMessage(await this.read(position + prefixLength, metadataLength));
+    const bodyLength = Number(metadata.bodyLength());
     if (bodyLength < 0) throw new Error('A message has a negative length.');
     const bytes = await this.read(position, prefixLength + metadataLength + bodyLength);
     return { bytes, metadata, body: bytes.subarray(prefixLength + metadataLength) };
   }
 
-  message({ bytes, metadata, body }: Frame): ArrowMessage {
-    const headerType = metadata.byte(MESSAGE.headerType);
-    const header = metadata.table(MESSAGE.header);
-    const isDictionary = headerType === HEADER_TYPE.dictionary;
-    const records = isDictionary ? header?.table(DICTIONARY.data) : header;
-    if (!header || !records || (!isDictionary && headerType !== HEADER_TYPE.records)) throw new Error('Not a batch.');
-    const compressed = records.table(RECORDS.compression) !== undefined;
-    const expandedBytes = bytes.length + (compressed ? declaredSize(records, body) : 0);
-    this.#countExpansion(expandedBytes);
-    const message = { bytes, compressed, expandedBytes };
-    if (!isDictionary) return message;
-    return { ...message, dictionary: { id: header.long(DICTIONARY.id), isDelta: header.byte(DICTIONARY.isDelta) > 0 } };
+  batch({ bytes, metadata, body }: Frame): ArrowBatch {
+    const isDictionary = metadata.headerType() === MessageHeader.DictionaryBatch;
+    if (!isDictionary && metadata.headerType() !== MessageHeader.RecordBatch) throw new Error('Not a batch.');
+    const values = isDictionary ? present<DictionaryBatch>(metadata.header(new DictionaryBatch())) : undefined;
+    const records = present<RecordBatch>(values ? values.data() : metadata.header(new RecordBatch()));
+    this.#countExpansion(bytes.length + (records.compression() ? declaredSize(records, body) : 0));
+    return { bytes, body, records, dictionary: values && { id: Number(values.id()), isDelta: values.isDelta() } };
   }
 
   #countExpansion(bytes: number): void {
     checkBatchSize(bytes);
     this.#expandedBytes += bytes;
-    const plausible = Math.max(SUSPECT_EXPANSION.bytes, this.size * SUSPECT_EXPANSION.ratio);
-    if (this.#expandedBytes <= Math.min(plausible, MAX_DECOMPRESSED_BYTES)) return;
+    if (this.#expandedBytes <= expansionLimit(this.size)) return;
     throw new CisternError(
       'limit_exceeded',
       'The Arrow data expands to more than a compressed upload may.',
@@ -141,12 +133,11 @@ class IpcInput {
   }
 }
 
-/** Each compressed buffer starts with its full length, or with -1 when it was left as it is. */
-function declaredSize(records: FlatTable, body: Buffer): number {
+function declaredSize(records: RecordBatch, body: Buffer): number {
   let total = 0;
-  for (const buffer of records.structs(RECORDS.buffers, BUFFER_SIZE)) {
-    const isEmpty = buffer.readBigInt64LE(8) === 0n;
-    if (!isEmpty) total += Math.max(Number(body.readBigInt64LE(Number(buffer.readBigInt64LE(0)))), 0);
+  for (let index = 0; index < records.buffersLength(); index += 1) {
+    const buffer = present(records.buffers(index));
+    if (buffer.length() !== 0n) total += Math.max(Number(body.readBigInt64LE(Number(buffer.offset()))), 0);
   }
   return total;
 }

@@ -1,7 +1,6 @@
 /** DuckDB has no Arrow writer built in, so rows pass through small Parquet files. */
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Table, tableFromIPC } from '@uwdata/flechette';
 import { readParquet } from 'parquet-wasm/node';
 import { newId } from '../../common/ids.ts';
 import { quoteName, quoteText } from '../../common/sql.ts';
@@ -9,10 +8,8 @@ import type { Workspace } from '../../relations/relation.ts';
 import { pathList, scanNumbered } from '../../relations/scan.ts';
 import type { LocalTable } from '../../schema/table.ts';
 import { type ColumnType, childrenOf } from '../../schema/types.ts';
-import { FlatTable } from './flatbuffer.ts';
-import { type IpcMessage, PREFIX_BYTES } from './framing.ts';
-import { MESSAGE } from './messages.ts';
-import { encodeStream } from './rewrite.ts';
+import { frameHeader, type IpcMessage, PREFIX_BYTES } from './framing.ts';
+import { type ArrowField, decodeFields, decodeMessage, encodeSchema, schemaOf } from './metadata.ts';
 
 /** A part is converted whole, so its size bounds memory. Parquet's sizes are those of encoded values, hence the row cap. */
 const PART = { bytes: 16 * 2 ** 20, rows: 2 ** 18 };
@@ -74,9 +71,10 @@ export async function convertPart(
   const stream = readParquet(parquet, { batchSize }).intoIPCStream();
   const [schema, ...batches] = splitStream(stream);
   if (!schema) throw new Error('The converted part has no schema.');
-  const { fields } = tableFromIPC(stream.subarray(0, PREFIX_BYTES + schema.header.length)).schema;
+  const fields = decodeFields(schemaOf(decodeMessage(schema.header)));
   for (const [index, { type }] of table.columns.entries()) markUuids(fields[index] as ArrowField, type);
-  return [...splitStream(encodeStream(new Table({ fields }, []))), ...batches];
+  const header = frameHeader({ header: encodeSchema(fields) }).subarray(PREFIX_BYTES);
+  return [{ ...schema, header }, ...batches];
 }
 
 export async function writePart(workspace: Workspace, part: Part): Promise<WrittenPart> {
@@ -89,11 +87,6 @@ export async function writePart(workspace: Workspace, part: Part): Promise<Writt
   return { path, sizes: messages.map(({ header, body }) => [header.length, body.length]) };
 }
 
-interface ArrowField {
-  type: { children?: ArrowField[] };
-  metadata?: Map<string, string> | null;
-}
-
 /** Without its extension name, a UUID is only sixteen bytes. */
 function markUuids(field: ArrowField, type: ColumnType): void {
   if (type.kind === 'uuid') {
@@ -102,8 +95,12 @@ function markUuids(field: ArrowField, type: ColumnType): void {
       ['ARROW:extension:metadata', ''],
     ]);
   }
-  const children = (type.kind === 'map' ? field.type.children?.[0] : field)?.type.children ?? [];
+  const children = type.kind === 'map' ? fieldsIn(field).flatMap(fieldsIn) : fieldsIn(field);
   for (const [index, child] of childrenOf(type).entries()) markUuids(children[index] as ArrowField, child.type);
+}
+
+function fieldsIn({ type }: ArrowField): ArrowField[] {
+  return 'nesting' in type ? type.children : [];
 }
 
 function splitStream(bytes: Uint8Array): IpcMessage[] {
@@ -112,7 +109,7 @@ function splitStream(bytes: Uint8Array): IpcMessage[] {
   for (let at = 0; stream.readInt32LE(at + 4) > 0; ) {
     const bodyStart = at + PREFIX_BYTES + stream.readInt32LE(at + 4);
     const header = stream.subarray(at + PREFIX_BYTES, bodyStart);
-    at = bodyStart + new FlatTable(header).long(MESSAGE.bodyLength);
+    at = bodyStart + Number(decodeMessage(header).bodyLength());
     messages.push({ header, body: stream.subarray(bodyStart, at) });
   }
   return messages;

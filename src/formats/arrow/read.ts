@@ -1,5 +1,5 @@
 import { open } from 'node:fs/promises';
-import { Endianness, tableFromIPC } from '@uwdata/flechette';
+import { Endianness } from 'apache-arrow/fb/endianness';
 import { CisternError, messageOf } from '../../common/errors.ts';
 import type { FileRelation } from '../../relations/copy.ts';
 import { checkColumnCount } from '../../relations/limits.ts';
@@ -10,6 +10,7 @@ import { storableRelation } from '../../relations/storable.ts';
 import { describeFrom, isFaultOfFile } from '../parquet/read.ts';
 import { adaptField } from './adapt.ts';
 import { type IpcContents, openIpc } from './messages.ts';
+import { decodeFields } from './metadata.ts';
 import { writeParts } from './to-parquet.ts';
 
 /** The rows of an Arrow IPC stream or file. DuckDB has no Arrow reader built in, so they pass through Parquet. */
@@ -24,10 +25,10 @@ export async function readArrow(workspace: Workspace, path: string): Promise<Fil
   }
 }
 
-async function readContents(workspace: Workspace, { schema, messages }: IpcContents): Promise<FileRelation> {
-  const { fields, endianness } = tableFromIPC(schema).schema;
+async function readContents(workspace: Workspace, { schema, batches }: IpcContents): Promise<FileRelation> {
+  const fields = decodeFields(schema);
   if (fields.length === 0) throw new CisternError('bad_data', 'The Arrow data has no columns.', 'Send at least one.');
-  if (endianness === Endianness.Big) {
+  if (schema.endianness() === Endianness.Big) {
     throw new CisternError('bad_data', 'Big-endian Arrow data is not supported.', 'Send it as Parquet.');
   }
   checkColumnCount(fields.length);
@@ -36,7 +37,7 @@ async function readContents(workspace: Workspace, { schema, messages }: IpcConte
   const carriers = fields.map(
     (field, index) => adaptField({ ...field, name: `c${index}` }, `c${index}`, { column: field.name, notes }).carrier,
   );
-  const paths = await writeParts(workspace.directory, carriers, messages);
+  const paths = await writeParts(workspace.directory, carriers, batches);
   const scan = scanParquet(paths);
   const selected: string[] = [];
   for (const [index, field] of fields.entries()) {

@@ -1,73 +1,109 @@
-import {
-  type Batch,
-  binary,
-  type Column,
-  CompressionType,
-  columnFromArray,
-  type DataType,
-  setCompressionCodec,
-  type Table,
-  Type,
-  tableFromIPC,
-  tableToIPC,
-  utf8,
-} from '@uwdata/flechette';
+/** parquet-wasm is built without Arrow's codecs and misreads some dictionaries, so such batches are encoded again. */
+import { Type } from 'apache-arrow/enum';
+import { CompressionType } from 'apache-arrow/fb/compression-type';
+import { BufferRegion, DictionaryBatch, Message, RecordBatch } from 'apache-arrow/ipc/metadata/message';
+import { Binary, BinaryView, DataType, Dictionary, Utf8 } from 'apache-arrow/type';
 import { decompress as decompressZstd } from 'fzstd';
 import { decompressFrameSync } from 'lz4-napi';
+import { frameHeader, paddingAfter } from './framing.ts';
+import { type ArrowBatch, SIZE_PREFIX_BYTES } from './messages.ts';
+import type { ArrowField } from './metadata.ts';
 
-/** What flechette's batches have, by their type, beyond the class that it exports. */
-interface AnyBatch extends Batch<unknown> {
-  dictionary?: Column<unknown>;
-  setDictionary?(dictionary: Column<unknown>): void;
-}
-
-/** parquet-wasm traps on a dictionary of views, as Polars writes, and garbles one of fixed-size binary. */
-const PLAIN_VALUES: Partial<Record<DataType['typeId'], () => DataType>> = {
-  [Type.Utf8View]: utf8,
-  [Type.BinaryView]: binary,
-  [Type.FixedSizeBinary]: binary,
+/** Neither Arrow library has a codec. Feather files from pandas and PyArrow are in LZ4, or on request in Zstandard. */
+const CODECS = {
+  // The declared size is not held against the file, since apache-arrow's writer gets it wrong.
+  [CompressionType.LZ4_FRAME]: (bytes: Buffer) => decompressFrameSync(bytes),
+  [CompressionType.ZSTD]: (bytes: Buffer, size: number) => decompressZstd(bytes, new Uint8Array(size)),
 };
 
-export function hasAwkwardDictionary(type: DataType): boolean {
-  if (type.typeId === Type.Dictionary) return type.dictionary.typeId in PLAIN_VALUES;
-  return 'children' in type && type.children.some((child) => hasAwkwardDictionary(child.type));
-}
+/** parquet-wasm traps on a dictionary of views, as Polars writes, and garbles one of fixed-size binary. */
+const PLAIN_VALUES: Partial<Record<Type, DataType>> = {
+  [Type.Utf8View]: new Utf8(),
+  [Type.BinaryView]: new Binary(),
+  [Type.FixedSizeBinary]: new Binary(),
+};
 
-/**
- * Encodes a stream again as parquet-wasm can read it: uncompressed, since it is built without Arrow's codecs, and
- * with plain dictionaries. All the batches must share their dictionaries, because only the first one's are written.
- */
-export function rewriteStream(pieces: Uint8Array[]): Uint8Array {
-  const encode = (): never => {
-    throw new Error('Arrow is only ever decompressed here.');
-  };
-  setCompressionCodec(CompressionType.LZ4_FRAME, {
-    encode,
-    decode: (bytes) => decompressFrameSync(Buffer.from(bytes)),
-  });
-  setCompressionCodec(CompressionType.ZSTD, {
-    encode,
-    decode: (bytes, size) => decompressZstd(bytes, new Uint8Array(size)),
-  });
-  const table = tableFromIPC(pieces);
-  for (const [index, { type }] of table.schema.fields.entries()) {
-    makeDictionariesPlain(type, table.getChildAt(index).data[0]);
+export class BatchRewriter {
+  /** The schema of the rewritten batches. */
+  readonly fields: ArrowField[];
+  /** The type of the values in each dictionary that is made plain, by its id. */
+  readonly #awkward = new Map<number, DataType>();
+
+  constructor(fields: ArrowField[]) {
+    this.fields = fields.map((field) => this.#withPlainDictionaries(field));
   }
-  return encodeStream(table);
-}
 
-export function encodeStream(table: Table): Uint8Array {
-  return tableToIPC(table, { format: 'stream' }) ?? new Uint8Array();
-}
-
-function makeDictionariesPlain(type: DataType, batch: AnyBatch | undefined): void {
-  if ('children' in type) {
-    for (const [index, child] of type.children.entries()) makeDictionariesPlain(child.type, batch?.children[index]);
+  /** The batch's bytes in a stream, in pieces. */
+  async rewrite({ bytes, body, records, dictionary }: ArrowBatch): Promise<Uint8Array[]> {
+    const awkward = dictionary && this.#awkward.get(dictionary.id);
+    if (!records.compression() && !awkward) return [bytes];
+    const { length, nodes, buffers, compression, variadicBufferCounts } = RecordBatch.decode(records);
+    const contents = buffers.map((region) => readBuffer(body, region, compression?.type));
+    const batch = layOut(contents, (regions) => new RecordBatch(length, nodes, regions, null, variadicBufferCounts));
+    const { header, pieces } = awkward ? await makePlain(batch, awkward) : batch;
+    const described = dictionary ? new DictionaryBatch(header, dictionary.id, dictionary.isDelta) : header;
+    return [frameHeader({ header: Message.encode(Message.from(described, sizeOf(pieces))) }), ...pieces];
   }
-  if (type.typeId !== Type.Dictionary) return;
-  const plain = PLAIN_VALUES[type.dictionary.typeId]?.();
-  if (!plain) return;
-  const values = columnFromArray(Array.from(batch?.dictionary ?? []), plain);
-  type.dictionary = values.type;
-  batch?.setDictionary?.(values);
+
+  #withPlainDictionaries(field: ArrowField): ArrowField {
+    const { type } = field;
+    if ('nesting' in type) {
+      return {
+        ...field,
+        type: { ...type, children: type.children.map((child) => this.#withPlainDictionaries(child)) },
+      };
+    }
+    if (!DataType.isDictionary(type)) return field;
+    const values: DataType = type.dictionary;
+    const plain = PLAIN_VALUES[values.typeId];
+    if (!plain) return field;
+    // Text is copied as bytes.
+    this.#awkward.set(type.id, DataType.isUtf8View(values) ? new BinaryView() : values);
+    return { ...field, type: new Dictionary(plain, type.indices, type.id) };
+  }
+}
+
+export const sizeOf = (pieces: Uint8Array[]): number => pieces.reduce((sum, { length }) => sum + length, 0);
+
+function readBuffer(body: Buffer, { offset, length }: BufferRegion, codec?: CompressionType): Uint8Array {
+  if (offset < 0 || length < 0 || offset + length > body.length) throw new Error('A buffer lies outside its batch.');
+  const bytes = body.subarray(offset, offset + length);
+  if (codec === undefined || length === 0) return bytes;
+  const [size, content] = [Number(bytes.readBigInt64LE()), bytes.subarray(SIZE_PREFIX_BYTES)];
+  if (size === -1) return content;
+  return size === 0 ? new Uint8Array() : CODECS[codec](content, size);
+}
+
+interface LaidOut {
+  header: RecordBatch;
+  /** Of the body. */
+  pieces: Uint8Array[];
+}
+
+function layOut(buffers: Uint8Array[], describe: (regions: BufferRegion[]) => RecordBatch): LaidOut {
+  const regions: BufferRegion[] = [];
+  const pieces: Uint8Array[] = [];
+  let offset = 0;
+  for (const buffer of buffers) {
+    const padding = paddingAfter(buffer.length);
+    regions.push(new BufferRegion(offset, buffer.length));
+    pieces.push(buffer, new Uint8Array(padding));
+    offset += buffer.length + padding;
+  }
+  return { header: describe(regions), pieces };
+}
+
+/** The same values as plain binary. */
+async function makePlain({ header, pieces }: LaidOut, type: DataType): Promise<LaidOut> {
+  // Slow to load, and few files need them.
+  const { Vector, vectorFromArray } = await import('apache-arrow');
+  const { VectorAssembler } = await import('apache-arrow/visitor/vectorassembler');
+  const { VectorLoader } = await import('apache-arrow/visitor/vectorloader');
+  const { length, nodes, buffers, variadicBufferCounts } = header;
+  const loader = new VectorLoader(Buffer.concat(pieces), nodes, buffers, new Map(), undefined, variadicBufferCounts);
+  const plain = VectorAssembler.assemble(vectorFromArray([...new Vector([loader.visit(type)])], new Binary()));
+  const contents = plain.buffers.map(
+    ({ buffer, byteOffset, byteLength }) => new Uint8Array(buffer, byteOffset, byteLength),
+  );
+  return layOut(contents, (regions) => new RecordBatch(length, plain.nodes, regions, null));
 }

@@ -2,9 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { type Field, Table } from '@uwdata/flechette';
-import { type ArrowMessage, END_OF_STREAM } from './messages.ts';
-import { encodeStream, hasAwkwardDictionary, rewriteStream } from './rewrite.ts';
+import { frameHeader } from './framing.ts';
+import { type ArrowBatch, END_OF_STREAM } from './messages.ts';
+import { type ArrowField, encodeSchema } from './metadata.ts';
+import { BatchRewriter, sizeOf } from './rewrite.ts';
 
 type ParquetWasm = typeof import('parquet-wasm/node');
 
@@ -14,17 +15,15 @@ const PART_BYTES = 16 * 2 ** 20;
 /** Writes the batches, read as `fields`, to Parquet files in `directory`. There is always at least one file. */
 export async function writeParts(
   directory: string,
-  fields: Field[],
-  messages: AsyncIterable<ArrowMessage>,
+  fields: ArrowField[],
+  batches: AsyncIterable<ArrowBatch>,
 ): Promise<string[]> {
   const wasm = loadParquetWasm();
-  const schema = encodeStream(new Table({ fields }, [])).subarray(0, -END_OF_STREAM.length);
+  const rewriter = new BatchRewriter(fields);
+  const schema = frameHeader({ header: encodeSchema(rewriter.fields) });
   const paths: string[] = [];
-  const awkward = fields.some(({ type }) => hasAwkwardDictionary(type));
-  const needsRewriting = (part: ArrowMessage[]): boolean => awkward || part.some(({ compressed }) => compressed);
-  for await (const part of groupIntoParts(messages, needsRewriting)) {
-    const pieces = [schema, ...part.map(({ bytes }) => bytes), END_OF_STREAM];
-    const stream = needsRewriting(part) ? rewriteStream(pieces) : Buffer.concat(pieces);
+  for await (const part of groupIntoParts(batches, rewriter)) {
+    const stream = Buffer.concat([schema, ...part, END_OF_STREAM]);
     // These files are read once, so any effort to make them small is wasted.
     const properties = new wasm.WriterPropertiesBuilder()
       .setCompression(wasm.Compression.UNCOMPRESSED)
@@ -38,34 +37,26 @@ export async function writeParts(
   return paths;
 }
 
-/**
- * Each part starts with the dictionaries then in force, so that it can be read alone. One that is rewritten
- * ends where a dictionary changes.
- */
+/** The bytes of each part, in pieces. It starts with the dictionaries then in force, so that it can be read alone. */
 async function* groupIntoParts(
-  messages: AsyncIterable<ArrowMessage>,
-  needsRewriting: (part: ArrowMessage[]) => boolean,
-): AsyncGenerator<ArrowMessage[]> {
-  const dictionaries = new Map<number, ArrowMessage[]>();
-  let part: ArrowMessage[] = [];
+  batches: AsyncIterable<ArrowBatch>,
+  rewriter: BatchRewriter,
+): AsyncGenerator<Uint8Array[]> {
+  const dictionaries = new Map<number, Uint8Array[]>();
+  let part: Uint8Array[] = [];
   let partBytes = 0;
-  let hasRows = false;
-  let dictionaryChanged = false;
-  for await (const message of messages) {
-    dictionaryChanged ||= hasRows && message.dictionary !== undefined;
-    if (partBytes >= PART_BYTES || (dictionaryChanged && needsRewriting([...part, message]))) {
+  for await (const batch of batches) {
+    if (partBytes >= PART_BYTES) {
       yield part;
       part = [...dictionaries.values()].flat();
       partBytes = 0;
-      hasRows = false;
-      dictionaryChanged = false;
     }
-    hasRows ||= !message.dictionary;
-    part.push(message);
-    partBytes += message.expandedBytes;
-    if (message.dictionary) {
-      const { id, isDelta } = message.dictionary;
-      dictionaries.set(id, [...((isDelta && dictionaries.get(id)) || []), message]);
+    const pieces = await rewriter.rewrite(batch);
+    for (const piece of pieces) part.push(piece);
+    partBytes += sizeOf(pieces);
+    if (batch.dictionary) {
+      const { id, isDelta } = batch.dictionary;
+      dictionaries.set(id, [...((isDelta && dictionaries.get(id)) || []), ...pieces]);
     }
   }
   yield part;
