@@ -173,14 +173,17 @@ test('a disk that fills while the embedded engine rewrites a part loses no row, 
   const folder = join(disk, 'alone');
   let clickhouse = await EmbeddedDriver.open(folder);
   onTestFinished(() => clickhouse.close());
-  const statement = (sql) => ({ id: 'test', sql, settings: {} });
+  const statement = (sql, settings = {}) => ({ id: 'test', sql, settings });
   await clickhouse.run(
     statement('CREATE TABLE t (n UInt64) ENGINE = MergeTree ORDER BY tuple() SETTINGS old_parts_lifetime = 1'),
   );
   await allowRecovery(clickhouse);
   await clickhouse.run(statement('INSERT INTO t SELECT rand64() FROM numbers(300000)'));
   const sum = await ask(clickhouse, 'SELECT sum(n) FROM t');
-  await clickhouse.run(statement('ALTER TABLE t UPDATE n = n + sleepEachRow(0.00001) WHERE n > 0'));
+  // By default the embedded engine answers only once the rewrite is done.
+  await clickhouse.run(
+    statement('ALTER TABLE t UPDATE n = n + sleepEachRow(0.00001) WHERE n > 0', { mutations_sync: 0 }),
+  );
   await expect.poll(() => ask(clickhouse, 'SELECT count() FROM system.merges'), { timeout: 60_000 }).toBe('1');
   fill();
   await expect.poll(() => clickhouse.usable, { timeout: 60_000 }).toBe(false);
