@@ -31,7 +31,8 @@ function rowEndFinder(delimiter: string): (before: string, chunk: string) => boo
   let state: 'plain' | 'quoted' | 'closed' = 'plain';
 
   return (before, chunk) => {
-    const text = before + chunk;
+    // With `+`, V8's optimiser copies the whole text again at each quote, and a few MB take minutes.
+    const text = [before, chunk].join('');
     let found = false;
     let position = before.length;
     let lineEnd = text.indexOf('\n', position);
