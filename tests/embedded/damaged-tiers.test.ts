@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import type { Agent } from '../support/agent.ts';
@@ -24,8 +24,8 @@ beforeAll(async () => {
 
 test('the tiers start on what a full disk left half-written, with every row', async () => {
   await server.stop();
-  const whole = readdirSync(ofTable('records', '')).find((name) => name.startsWith('mutation_'));
-  const text = readFileSync(ofTable('records', whole), 'utf8');
+  // As ClickHouse writes it. An erasure removes its own when it is done.
+  const text = "format version: 1\ncreate time: 2026-01-31 09:30:00\ncommands: DELETE WHERE tenant != \\'\\'\n";
   for (const [path, content] of [
     [ofTable('records', 'mutation_90.txt'), ''],
     [ofTable('records', 'mutation_91.txt'), text.slice(0, 25)],
@@ -47,6 +47,8 @@ test('the tiers start on what a full disk left half-written, with every row', as
 });
 
 test('tiers that cannot load are reported, leave datasets working, and come back with no restart', async () => {
+  const before = await facts();
+  expect(before).toContainEqual(['I am ada']);
   await server.stop();
   const version = ofTable('records', 'format_version.txt');
   const sound = readFileSync(version);
@@ -65,5 +67,5 @@ test('tiers that cannot load are reported, leave datasets working, and come back
 
   writeFileSync(version, sound);
   await expect.poll(() => get('/ready'), { timeout: 60_000 }).toMatchObject({ status: 'ok' });
-  expect(await facts()).toEqual([['I am ada']]);
+  expect(await facts()).toEqual(before);
 });

@@ -72,7 +72,8 @@ test('any Host is served', async () => {
 
 test('health checks and signed links need no secret, and an unsigned link is still refused', async () => {
   expect(await rest('/health')).toEqual({ status: 'ok' });
-  expect(await rest('/ready')).toMatchObject({ status: 200, ready: true });
+  const ready = await exchange(`${server.url}/ready`, {});
+  expect([ready.status, JSON.parse(ready.text)]).toMatchObject([200, { status: 'ok', ready: true }]);
   const agent = await agentOf();
   await agent.call('remember_dataset', { name: 't', source: await agent.upload('n\n1\n') });
   const { bytes, presigned_url: link } = await agent.download({ name: 't', fmt: 'json' });

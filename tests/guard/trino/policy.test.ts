@@ -71,7 +71,7 @@ describe('refusals', () => {
   test.each([
     ['SELECT * FROM range(10)', 'SELECT * FROM UNNEST(sequence(1, 10)) AS t(n)', 'UNNEST(sequence(1, 10)) AS t(n)'],
     ['SELECT current_user FROM orders', 'SELECT "current_user" FROM orders', '"current_user"'],
-    ['SELECT "$price" FROM orders', 'SELECT price FROM orders AS o(id, price)', 'FROM orders AS o(id, price)'],
+    ['SELECT 1 AS "$price" FROM orders', 'SELECT 1 AS price FROM orders', 'give an alias another name'],
   ])('the hint for %j leads to a query that passes', async (refused, mended, hint) => {
     expect(await errorOf(refused)).toMatchObject({ code: 'sql_refused', hint: expect.stringContaining(hint) });
     expect(await errorOf(mended)).toBeUndefined();
