@@ -1,7 +1,7 @@
 import type { Call } from '../common/call.ts';
 import type { Clickhouse } from './clickhouse.ts';
 import { tenantKey } from './sql.ts';
-import type { TierTable } from './tables.ts';
+import { TIER_TABLES, type TierTable } from './tables.ts';
 
 /** Stands for a row's times and numbers. */
 const ROW_BYTES = 64;
@@ -33,12 +33,17 @@ export function tierRowBytes(row: object): number {
   );
 }
 
+/** The same as SQL, for a row that is stored. */
+export function rowBytesSql(table: TierTable): string {
+  return [...MEASURES[table].texts.map((column) => `length(${column})`), ROW_BYTES].join(' + ');
+}
+
 /** Rows that have expired or been replaced do not count, though ClickHouse removes them only later. */
 export async function measureTierRows(clickhouse: Clickhouse, call: Call): Promise<number> {
-  const sums = Object.entries(MEASURES).map(([table, { texts, rows }]) => {
-    const bytes = texts.map((column) => `length(${column})`).join(' + ');
-    return `SELECT sum(${bytes} + ${ROW_BYTES}) AS bytes FROM ${table} ${rows} tenant = ${tenantKey(call.tenant)}`;
-  });
+  const sums = TIER_TABLES.map(
+    (table) =>
+      `SELECT sum(${rowBytesSql(table)}) AS bytes FROM ${table} ${MEASURES[table].rows} tenant = ${tenantKey(call.tenant)}`,
+  );
   const { rows } = await clickhouse.select<{ bytes: number }>(sums.join(' UNION ALL '), call);
   return rows.reduce((sum, { bytes }) => sum + bytes, 0);
 }

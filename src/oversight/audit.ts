@@ -3,6 +3,7 @@ import { sql } from 'kysely';
 import type { Call } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
+import { isObject } from '../common/is-object.ts';
 import { type Json, takeWithin } from '../common/json.ts';
 import type { Logger } from '../common/log.ts';
 import { shorten } from '../common/text.ts';
@@ -14,6 +15,8 @@ const FLUSH_MS = 500;
 /** While the registry is away, records wait here. Past this many they go to the log instead. */
 const MOST_PENDING = 20_000;
 const PAGE_BYTES = 30_000;
+/** The time, a count, and the process. */
+const RECORD_ID = /^\d{24}[\da-f]{10}$/;
 
 export interface AuditedCall {
   tenantId: string;
@@ -71,7 +74,7 @@ export class Audit {
   }
 
   record({ tenantId, subject, tool, args, outcome, requestId, at, durationMs }: AuditedCall): void {
-    const kept = redact(args, { digest: this.#digest, failed: outcome !== 'ok' });
+    const kept = redact(withFoldedKey(args), { digest: this.#digest, failed: outcome !== 'ok' });
     const erased = outcome === 'ok' && erasedBy(tool, kept);
     this.#count = (this.#count + 1) % 1e9;
     const row = {
@@ -130,17 +133,19 @@ export class Audit {
     if (Number.isNaN(from) || !/^\d{4}-/.test(since ?? '0000-')) {
       throw new CisternError('invalid_argument', '"since" is no ISO 8601 time.', 'Write it like 2025-01-31T10:00:00Z.');
     }
+    if (cursor && !RECORD_ID.test(cursor)) {
+      const hint = 'Pass the next_cursor of the last reply, or none for the first page.';
+      throw new CisternError('invalid_argument', 'This cursor did not come from read_audit.', hint);
+    }
     await this.flush();
-    // Records of format 1 hold the id itself until the next erasure.
-    const spellings =
-      id === undefined ? [] : [...(await this.digestsOf(id)), JSON.stringify(shorten(id, MOST_TEXT_CHARACTERS))];
+    const spellings = id === undefined ? [] : await this.#spellingsOf(id);
     const holds = spellings.map((text) => sql<boolean>`replace(arguments, ${text}, '') != arguments`);
     const rows = await this.#db
       .selectFrom('audit')
       .selectAll()
       .where('tenant_id', '=', call.tenant.id)
       .where('id', '>=', idAt(Math.max(0, from)))
-      .$if(cursor !== undefined, (query) => query.where('id', '<', cursor ?? ''))
+      .$if(Boolean(cursor), (query) => query.where('id', '<', cursor ?? ''))
       .$if(tool !== undefined, (query) => query.where('tool', '=', tool ?? ''))
       .$if(id !== undefined, (query) => query.where((eb) => eb.or(holds)))
       .orderBy('id', 'desc')
@@ -161,6 +166,12 @@ export class Audit {
       }));
     const calls = takeWithin(replies, PAGE_BYTES);
     return { calls, next_cursor: calls.length < rows.length ? (rows[calls.length - 1]?.id ?? null) : null };
+  }
+
+  /** How the stored arguments may hold an id. Records of format 1 hold the id itself until the next erasure. */
+  async #spellingsOf(id: string): Promise<string[]> {
+    const asKey = (await this.digestsOf(foldKey(id))).map((digest) => `"key":"${digest}"`);
+    return [...(await this.digestsOf(id)), ...asKey, JSON.stringify(shorten(id, MOST_TEXT_CHARACTERS))];
   }
 
   /** No erasure reaches the log, so the arguments stay out of it. */
@@ -187,6 +198,15 @@ export class Audit {
       this.#pending.splice(0, batch.length);
     }
   }
+}
+
+/** A fact's key ignores case and outer spaces, so all its spellings must get one hash. */
+function withFoldedKey(args: unknown): unknown {
+  return isObject(args) && typeof args.key === 'string' ? { ...args, key: foldKey(args.key) } : args;
+}
+
+function foldKey(key: string): string {
+  return key.trim().toUpperCase().toLowerCase().normalize('NFC');
 }
 
 async function readSecrets(db: Db): Promise<string[]> {

@@ -45,6 +45,19 @@ export function addTierCopies(
   );
 }
 
+/** What has been copied into a domain of a tier table. */
+export function readTierSources(
+  db: Db,
+  tenantId: string,
+  { table, domain }: { table: string; domain: string },
+): Promise<{ source: string; version: number }[]> {
+  return db
+    .selectFrom('copies')
+    .select(['source', 'source_version as version'])
+    .where((eb) => eb.and({ tenant_id: tenantId, holder: table, domain: JSON.stringify(domain) }))
+    .execute();
+}
+
 /** The rows stay, since they still lead to what was derived from the tables. */
 export async function forgetCopiesIn(tx: Db, tenantId: string, tables: string[], domain: string): Promise<void> {
   await tx

@@ -4,6 +4,7 @@ import { withAttributes } from './attributes.ts';
 import type { TierContext } from './context.ts';
 import { type Envelope, envelope, type TierRow } from './envelope.ts';
 import { readCase } from './hot/cases.ts';
+import { nearDomain } from './near-domain.ts';
 import { inDomain } from './scope.ts';
 
 export async function getRecord(
@@ -25,6 +26,7 @@ export async function getRecord(
   const insight = record
     ? `The record "${id}" has the kind "${record.kind}", and is from ${record.ts}.`
     : `This domain has no record "${id}". For a case, pass kind "case".`;
+  const near = record ? [] : await nearDomain(context.clickhouse, ['records'], domain, call);
   const indexHint = 'primary key (tenant, domain, user_id, id)';
-  return envelope({ ...selected, ...asked, tier: 'WARM', domain, sql, rows, indexHint, insights: [insight] });
+  return envelope({ ...selected, ...asked, tier: 'WARM', domain, sql, rows, indexHint, insights: [insight, ...near] });
 }

@@ -5,8 +5,14 @@ const ISO =
 const EARLIEST = Date.UTC(1900, 0);
 const LATEST = Date.UTC(2300, 0);
 
-/** Shorter text is more likely a year or a date such as 20260131 than a time before 1973. */
+/** Shorter text is more likely a duration or a date than a time before 1973. */
 const EPOCH = /^(-?\d{9,19})(?:\.(\d+))?$/;
+
+/** 20260131, or 20260131093000. */
+const COMPACT = /^(\d{4})(\d\d)(\d\d)(?:T?(\d\d)(\d\d)(\d\d)(\.\d+)?Z?)?$/i;
+
+/** A year, a month, a day or a minute in digits. As a count it would be in the 1970s, which nobody means. */
+const CALENDAR_DIGITS = /^(19|2[0-2])\d\d(\d\d|\d{4}|(0[1-9]|1[0-2])[0-3]\d[0-2]\d[0-5]\d)?$/;
 
 /** Nanoseconds in each unit, after the most digits that it has. With one more, the year would be past 5000. */
 export const EPOCH_UNITS = [
@@ -17,15 +23,18 @@ export const EPOCH_UNITS = [
 ] as const;
 
 export const TIME_FORMS =
-  'ISO 8601 text, or seconds, milli-, micro- or nanoseconds since 1970, between the years 1900 and 2299';
+  'ISO 8601 text, digits such as 20260131 or 20260131093000, or seconds, milli-, micro- or nanoseconds since 1970, between the years 1900 and 2299';
 
 /** A time as UTC text to the microsecond, or nothing if it is none. One without a zone is in UTC. */
 export function parseTime(value: unknown): string | undefined {
+  const text = typeof value === 'number' || typeof value === 'string' ? String(value).trim() : '';
+  const compact = parseCompactTime(text);
+  if (compact || CALENDAR_DIGITS.test(text)) return compact;
   if (typeof value === 'number') {
     const [whole = '', fraction = ''] = (Math.abs(value) < 1 ? value.toFixed(6) : String(value)).split('.');
     return Math.abs(value) < 1e19 ? fromEpoch(whole, fraction) : undefined;
   }
-  const epoch = typeof value === 'string' ? EPOCH.exec(value.trim()) : null;
+  const epoch = EPOCH.exec(text);
   return epoch ? fromEpoch(epoch[1] ?? '', epoch[2] ?? '') : parseIsoTime(value);
 }
 
@@ -37,6 +46,11 @@ export function parseIsoTime(value: unknown): string | undefined {
   // Date.parse takes 30 February for a day in March.
   if (new Date(day).getUTCDate() !== Number(day.slice(-2))) return undefined;
   return spell(Date.parse(`${day}T${hour}:${minute}:${second}${zone}:${zoneMinutes}`), fraction);
+}
+
+function parseCompactTime(text: string): string | undefined {
+  const [, year, month, day, hour = '00', minute = '00', second = '00', fraction = ''] = COMPACT.exec(text) ?? [];
+  return year && parseIsoTime(`${year}-${month}-${day}T${hour}:${minute}:${second}${fraction}`);
 }
 
 function fromEpoch(whole: string, fraction: string): string | undefined {

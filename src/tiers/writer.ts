@@ -13,7 +13,12 @@ const MOST_BATCH_ROWS = 20_000;
 
 interface Limit {
   readonly limited: boolean;
-  addTierRows(call: Call, bytes: number, write: () => Promise<void>): Promise<void>;
+  addTierRows(
+    call: Call,
+    bytes: number,
+    write: () => Promise<void>,
+    replacedBytes?: () => Promise<number>,
+  ): Promise<void>;
 }
 
 interface Write {
@@ -37,8 +42,8 @@ export class TierWriter {
     this.#limit = limit;
   }
 
-  /** Resolves once the rows are stored. */
-  async write(table: TierTable, rows: object[], call: Call): Promise<void> {
+  /** Resolves once the rows are stored. `replacedBytes` measures the stored rows whose place they take. */
+  async write(table: TierTable, rows: object[], call: Call, replacedBytes?: () => Promise<number>): Promise<void> {
     if (rows.length === 0) return;
     const mark = `${call.tenant.id} ${table}`;
     if (!this.#marked.has(mark)) {
@@ -46,7 +51,7 @@ export class TierWriter {
       this.#marked.set(mark, true);
     }
     const bytes = this.#limit.limited ? rows.reduce((sum, row) => sum + tierRowBytes(row), 0) : 0;
-    await this.#limit.addTierRows(call, bytes, () => this.#enqueue(table, rows, call));
+    await this.#limit.addTierRows(call, bytes, () => this.#enqueue(table, rows, call), replacedBytes);
     call.changed();
   }
 

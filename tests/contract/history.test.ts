@@ -99,6 +99,14 @@ describe('update_dataset', () => {
     expect((await agent.call('list_memory')).datasets).toMatchObject([{ name: 'kept' }]);
   });
 
+  test('takes a leading WHERE, and says why = NULL deletes nothing', async () => {
+    const agent = await withOrders();
+    const remove = (delete_where) => agent.call('update_dataset', { name: 'orders', delete_where });
+    expect((await remove('note = null')).warnings.join()).toContain('IS NULL');
+    await remove(' Where note IS NULL');
+    expect(await agent.rows('SELECT id FROM orders')).toEqual([[1]]);
+  });
+
   test.each([
     ['true) UNION ALL SELECT * FROM orders WHERE (true', 'sql_refused', 'brackets'],
     ['id IN (SELECT 1 FROM information_schema.tables)', 'sql_refused', 'outside your memory'],

@@ -49,6 +49,30 @@ test('a replaced row counts once, and writes that overlap cannot pass the limit 
   expect(await agent.rows('SELECT count(*) FROM graph.entities')).toEqual([[90]]);
 });
 
+test.each(['records', 'entities'])('%s that fill most of the room can be loaded again, but not grow', async (into) => {
+  const agent = await server.agent();
+  for (let round = 0; round < 3; round += 1) await agent.call('load_tier', load(into, 90));
+  expect(await agent.failure('load_tier', load(into, 90, { from: 30 }))).toMatchObject(OVER);
+  expect((await agent.call('forget_memory', { domain: 'd' })).erased[into]).toBe(90);
+});
+
+test('what counts leaves out the write that is refused', async () => {
+  const agent = await server.agent();
+  await agent.call('load_tier', load('events', 50));
+  const { hint } = await agent.failure('load_tier', load('events', 60));
+  expect(hint).toMatch(/datasets 0\.0 MB, tier rows 0\.5 MB, uploads 0\.0 MB, exports 0\.0 MB/);
+  for (const [tool, args] of [
+    ['export_dataset', { sql: "SELECT repeat('x', 100) AS text FROM range(6000)", fmt: 'csv' }],
+    ['start_large_upload', { name: 'u', size_bytes: 600 * KB }],
+    ['derive_dataset', dataset('t')],
+  ]) {
+    expect(await agent.failure(tool, args), tool).toMatchObject({ ...OVER, hint });
+  }
+  if (onS3) return;
+  const { presigned_url: link } = await agent.call('start_large_upload', { name: 'u' });
+  expect(await (await put(link, Buffer.alloc(600 * KB))).json()).toMatchObject({ ...OVER, hint });
+});
+
 test('a case, messages and a load of many batches are refused whole', async () => {
   const agent = await server.agent();
   await agent.call('load_tier', load('events', 60));

@@ -91,3 +91,16 @@ test('each record of a large file changes only its own cells', async () => {
     [2, null, 'B', count / 3],
   ]);
 });
+
+test('every stored row that has the key is updated', async () => {
+  const agent = await server.agent();
+  await agent.remember('t', [
+    { id: 1, a: 'x', b: 1 },
+    { id: 1, a: 'y', b: 2 },
+  ]);
+  await agent.remember('t', [{ id: 1, a: 'z' }], { mode: 'upsert', key: ['id'] });
+  expect(await agent.rows('SELECT a, b FROM t ORDER BY b')).toEqual([
+    ['z', 1],
+    ['z', 2],
+  ]);
+});

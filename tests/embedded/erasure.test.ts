@@ -19,6 +19,11 @@ const filesOf = async ({ dataDir, log }) => [...(await filesIn(dataDir)), ['the 
 const traces = async (texts, of = server) => findIn(await filesOf(of), texts);
 const derive = (agent, new_name, sql, mode = 'create') => agent.call('derive_dataset', { new_name, sql, mode });
 const purge = (agent, name, more = {}) => agent.call('forget_dataset', { name, purge: true, ...more });
+const toItsEnd = (agent) => async (tool, args) => {
+  let job = await agent.call(tool, args);
+  while (job.status === 'running') job = await agent.call('check_job', { job_id: job.job_id });
+  return job.job_id ? (job.result ?? job.error) : job;
+};
 
 erasureSuite({ agents: async () => Array(2).fill(await server.agent()), files: () => filesOf(server) });
 
@@ -76,6 +81,26 @@ test('a purge names the copies beyond a purged dataset, forgotten ones, tier row
   });
 });
 
+test('a purge names the cases that may have pinned its rows, and what was derived from them', async () => {
+  const agent = await server.agent();
+  await agent.remember('log', [{ message: 'down' }]);
+  for (const domain of ['ops', 'apart']) {
+    await agent.call('load_tier', { domain, into: 'events', rows: [{ message: 'up' }] });
+    await agent.call('create_case', { domain, title: 'Before the load' });
+  }
+  for (const domain of ['ops', 'sre']) await agent.call('load_tier', { domain, into: 'events', sql: 'from log' });
+  await agent.failure('create_case', { domain: 'ops', title: 'Empty', filter: "message = 'none'" });
+  await agent.call('create_case', { domain: 'sre', title: 'Outage' });
+  await derive(agent, 'report', 'select * from hot.cases');
+  const { dependents, tier_copies: copies } = await purge(agent, 'log');
+  expect(dependents).toEqual(['report']);
+  expect(copies.map(({ table, domain }) => `${table} ${domain}`).sort()).toEqual([
+    'hot.cases sre',
+    'hot.events ops',
+    'hot.events sre',
+  ]);
+});
+
 test('keep_current names only the copies of the past, and keeps SQL that can run again', async () => {
   const agent = await server.agent();
   await agent.remember('raw', [{ n: 1, pay: 2 }]);
@@ -101,15 +126,22 @@ test('a derive that was refused at its commit leaves no copy behind', async () =
   expect(await traces({ cell }, own)).toEqual({});
 });
 
+test('the job of an erasure does not keep the id of a case that is erased later', async () => {
+  const own = await startCistern({ CISTERN_JOB_AFTER_SECONDS: '0.001' });
+  onTestFinished(() => own.close());
+  const finish = toItsEnd(await own.agent());
+  const [domain, case_id] = ['ops', secret()];
+  await finish('load_tier', { domain, into: 'events', rows: [{ id: 'e' }] });
+  await finish('create_case', { domain, case_id, title: 'Case' });
+  expect((await finish('forget_memory', { domain, id: 'e' })).changed_cases).toEqual([case_id]);
+  await finish('forget_memory', { domain, id: case_id });
+  expect(await traces({ case_id }, own)).toEqual({});
+});
+
 test('jobs, and what format 1 stored in the audit, in tickets and in exports, are erased too', async () => {
   const own = await startCistern({ CISTERN_JOB_AFTER_SECONDS: '0.001' });
   onTestFinished(() => own.close());
-  const agent = await own.agent();
-  const finish = async (tool, args) => {
-    let job = await agent.call(tool, args);
-    while (job.status === 'running') job = await agent.call('check_job', { job_id: job.job_id });
-    return job.job_id ? (job.result ?? job.error) : job;
-  };
+  const finish = toItsEnd(await own.agent());
   const texts = { ...secrets('cell description user_id key quoted ticketed fact'), number: secretNumber() };
   const { cell, description, user_id, key, quoted, ticketed, fact, number } = texts;
   await finish('remember_dataset', { name: 't', source: inline([{ cell }]), description });

@@ -68,6 +68,16 @@ test('the limits on datasets and on bytes refuse a write whole, and a purge make
   expect(await fill('b')).toBe('ok');
 });
 
+test("the audit finds a fact's key in any case, but no other id, and refuses a cursor that it did not give", async () => {
+  const agent = await server.agent();
+  for (const key of ['Seat', ' seat']) await agent.call('add_memory', { user_id: 'ada', key, content: key });
+  const found = async (id) => (await agent.call('read_audit', { id, tool: 'add_memory' })).calls.length;
+  expect([await found('SEAT'), await found('ada'), await found('Ada')]).toEqual([2, 2, 0]);
+  for (const cursor of ['nonsense', '0']) {
+    expect(await agent.failure('read_audit', { cursor })).toMatchObject({ code: 'invalid_argument' });
+  }
+});
+
 test('the audit is paged, newest first, and OpenAPI lists every tool', async () => {
   const agent = await server.agent();
   await agent.call('list_memory');

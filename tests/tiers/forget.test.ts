@@ -81,3 +81,62 @@ test('a fact that is superseded while its domain is erased does not come back', 
   await Promise.all([call('forget_memory', { domain: 'conversation' }), ...tell('Rome')]);
   expect(await rows("select * from warm.records where body = 'Oslo'")).toEqual([]);
 });
+
+test('only the datasets of tables that lost rows are named as copies', async () => {
+  const { load, say, call } = await newAgent();
+  await load('events', [{ id: 'e' }]);
+  await load('records', [{ id: 'r', body: 'Text' }]);
+  await load('edges', [{ src: 'a', dst: 'b' }]);
+  await call('load_tier', { domain: 'notes', into: 'records', rows: [{ id: 'n', body: 'Text' }] });
+  await call('add_memory', { user_id: 'ann', content: 'Likes tea' });
+  await say('bob', '1');
+  for (const table of ['hot.events', 'hot.messages', 'warm.records', 'graph.edges']) {
+    await call('derive_dataset', { new_name: table.split('.')[1], sql: `select * from ${table}` });
+  }
+  const forget = (args) => call('forget_memory', args);
+  const record = await forget({ domain, id: 'r' });
+  expect(record.derived_datasets).toEqual(['records']);
+  expect(record.insights.join()).not.toMatch(/events|edges/);
+  expect((await forget({ domain, id: 'a' })).derived_datasets).toEqual(['edges']);
+  expect((await forget({ domain: 'notes' })).derived_datasets).toEqual(['records']);
+  expect((await forget({ user_id: 'ann' })).derived_datasets).toEqual(['records']);
+  expect((await forget({ user_id: 'bob' })).derived_datasets).toEqual(['messages', 'records']);
+  const again = await forget({ domain, id: 'r', kind: 'record' });
+  expect(again.derived_datasets).toEqual([]);
+  expect(again.insights.at(-1)).toMatch(/erased before this call, look in these too: \W?records\W?\. /);
+});
+
+test('erasing an event names the cases whose title, note and filter remain', async () => {
+  const { load, call } = await newAgent();
+  await load('events', [
+    { id: 'e', who: 'ann' },
+    { id: 'other', who: 'bob' },
+  ]);
+  const about = { title: 'About ann', note: 'She called', filter: "who = 'ann'" };
+  await call('create_case', { domain, case_id: 'ann', ...about });
+  await call('create_case', { domain, case_id: 'bob', title: 'Other', filter: "who = 'bob'" });
+  const reply = await call('forget_memory', { domain, id: 'e' });
+  expect(reply.changed_cases).toEqual(['ann']);
+  expect(reply.insights.join()).toContain('title, note and filter remain');
+  expect(await call('get_record', { domain, id: 'ann', kind: 'case' })).toMatchObject({ row_count: 0, case: about });
+  const whole = await call('forget_memory', { domain, id: 'ann' });
+  expect([whole.erased.cases, whole.changed_cases]).toEqual([1, []]);
+});
+
+test('copies of events and messages that have expired are still named', async () => {
+  await server.restart({ settings: { CISTERN_HOT_HOURS: String(10 / 3600) } });
+  const { load, say, call, rows } = await newAgent();
+  // Starts ClickHouse, which must not use up the events' time.
+  await load('entities', [{ id: 'first' }]);
+  await load('events', [{ id: 'pinned' }, { id: 'loose' }]);
+  await call('create_case', { domain, title: 'Case', filter: "id = 'pinned'" });
+  await say('ann', '1');
+  for (const name of ['events', 'messages']) {
+    await call('derive_dataset', { new_name: name, sql: `select * from hot.${name}` });
+  }
+  const left = () => rows('select id from hot.events union all select id from hot.messages');
+  await expect.poll(left, { timeout: 60_000, interval: 500 }).toEqual([]);
+  expect((await call('forget_memory', { domain, id: 'pinned' })).derived_datasets).toEqual(['events']);
+  expect((await call('forget_memory', { user_id: 'ann' })).derived_datasets).toEqual(['messages']);
+  expect((await call('forget_memory', { domain, id: 'loose' })).insights.at(-1)).toMatch(/too: \W?events/);
+});

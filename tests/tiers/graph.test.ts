@@ -77,6 +77,21 @@ test("rows have their entity's latest attributes, and stay within a tenant and a
   );
 });
 
+test('a traversal that finds nothing says why', async () => {
+  const agent = await server.agent();
+  await load(agent, 'edges', [{ src: 'web', dst: 'db', relation: 'reads' }]);
+  await load(agent, 'entities', [{ id: 'alone' }]);
+  for (const [args, why] of [
+    [{ entity: 'db', direction: 'out' }, 'Its edges include 1 in as "reads".'],
+    [{ entity: 'web', relation: 'READS' }, '1 out as "reads". Relations are case-sensitive.'],
+    [{ entity: 'alone' }, 'has no edges'],
+    [{ entity: 'WEB' }, 'no entity has that id'],
+    [{ entity: 'web', domain: 'NET' }, 'Did you mean the domain "net"?'],
+  ]) {
+    expect((await related(agent, args)).insights.join(' ')).toContain(why);
+  }
+});
+
 test('the caps on fan-out and on entities are stated', async () => {
   const agent = await server.agent();
   const star = (src, count) => Array.from({ length: count }, (_, index) => ({ src, dst: `${src}.${index}` }));

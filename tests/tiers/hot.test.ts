@@ -34,10 +34,11 @@ describe('filters', () => {
     ["NOT (service == 'api' OR ms >= 900)", 'b'],
     ['service IS NULL', 'c'],
     ['service IS NOT NULL AND nothing IS NULL', 'ab'],
-    ['service = NULL', ''],
+    ["WHERE service = 'api'", 'a'],
+    ["where NOT (service = 'api')", 'b'],
+    ['where IS NULL', 'abc'],
     ["service IN ('api', 'web')", 'a'],
     ["service NOT IN ('api')", 'b'],
-    ["service NOT IN ('api', NULL)", ''],
     ['ms IN (900, 20.50)', 'ab'],
     ['ms NOT IN (900)', 'b'],
     ['ms BETWEEN 20.5 AND 899 OR ms IS NULL', 'b'],
@@ -210,6 +211,36 @@ test.each(["x' OR '1'='1", 'x\\', '%', '`;--\n\0', '{a:String} $1 ?'])('%j is on
   expect(await read(agent, 'case')).toMatchObject([{ message: name }]);
   expect([await read(other), await read(other, 'case'), await search(other, named)]).toEqual([[], [], []]);
   expect((await other.call('forget_memory', named)).row_count).toBe(0);
+});
+
+test('a case that matches nothing says that nothing changed', async () => {
+  const agent = await server.agent();
+  await load(agent, 'events', [{ ms: 1 }]);
+  expect(await agent.failure('create_case', { domain, title: 'Slow', filter: 'ms > 500' })).toMatchObject({
+    code: 'not_found',
+    message: 'No event matches, so no case was made.',
+  });
+});
+
+test("a slip in a domain's name is pointed out, among the tenant's own domains", async () => {
+  const [agent, other] = [await server.agent(), await server.agent()];
+  const right = { domain: 'payments' };
+  await load(agent, 'events', [{ ms: 1 }], right);
+  await load(agent, 'records', [{ id: 'r', body: 'Text' }], right);
+  await agent.call('create_case', { ...right, case_id: 'c', title: 'Case' });
+  for (const [tool, args] of [
+    ['search_events', {}],
+    ['create_case', { title: 'Case' }],
+    ['create_case', { title: 'Case', filter: 'ms = 1' }],
+    ['semantic_search', { query: 'text' }],
+    ['get_record', { id: 'r' }],
+    ['get_record', { id: 'c', kind: 'case' }],
+  ]) {
+    const suggests = async (who, name) =>
+      (await who.send(tool, { ...args, domain: name })).content[0].text.includes('the domain \\"payments\\"?');
+    for (const slip of ['Payments', 'paymnets']) expect(await suggests(agent, slip), tool).toBe(true);
+    expect([await suggests(agent, 'billing'), await suggests(other, 'Payments')], tool).toEqual([false, false]);
+  }
 });
 
 test('events and cases survive a kill, and a case outlives its events', async () => {

@@ -25,9 +25,30 @@ test('a time is read under its usual names, and in every unit', async () => {
   ];
   await load(agent, 'events', `[${spellings.map((time) => `{"ID": "e", "Message": "up", ${time}}`)}]`);
   expect(await events(agent)).toEqual(spellings.map(() => ({ id: 'e', ts: TS, message: 'up' })));
-  for (const row of [{ timestamp: 'last week' }, { ts: '20240305' }]) {
+  for (const row of [
+    { timestamp: 'last week' },
+    { ts: 2024 },
+    { ts: 202403 },
+    { ts: 20241305 },
+    { ts: 202403050607 },
+  ]) {
     expect((await agent.failure('load_tier', { domain, into: 'events', rows: [row] })).code).toBe('bad_data');
   }
+});
+
+test('a date in digits is that date, in a row and in a filter', async () => {
+  const agent = await server.agent();
+  await load(agent, 'events', [
+    { id: 'a', ts: 20240305, due: 20240401 },
+    { id: 'b', ts: '20240306', due: '20240201' },
+    { id: 'c', ts: 20240307060708 },
+  ]);
+  expect((await events(agent)).map(({ ts }) => Date.parse(ts))).toEqual(
+    ['2024-03-07T06:07:08Z', '2024-03-06', '2024-03-05'].map(Date.parse),
+  );
+  const found = async (filter) => (await events(agent, { filter })).map(({ id }) => id);
+  expect(await found('ts >= 20240306')).toEqual(['c', 'b']);
+  expect(await found("due > '2024-03-01'")).toEqual(['a']);
 });
 
 test('a key that may be the field stays an attribute too, and two keys for one field lose nothing', async () => {

@@ -28,18 +28,22 @@ interface Parts {
   tierTurns: Turns;
 }
 
-/** What a write adds that the registry and the store do not show yet. */
-export type Addition = { bytes?: number } & Pick<Counting, 'arriving'>;
+/** What a write adds. */
+export interface Addition extends Pick<Counting, 'arriving'> {
+  /** Those that the registry and the store do not show yet. */
+  bytes?: number;
+  /** The key of an object that is in the store already, and is removed if the write is refused. */
+  arrived?: string;
+}
+
+const HOW_TO_FREE =
+  'forget_dataset with purge frees a dataset with its kept versions and exports, even a forgotten one, and forget_memory frees tier rows. Uploads and exports end by themselves.';
 
 export class OverStorageLimit extends CisternError {
-  constructor(limitMb: number, totalBytes: number, use: StorageUse) {
-    const mb = (bytes: number): string => `${(bytes / 2 ** 20).toFixed(1)} MB`;
-    const shares = Object.entries(use).map(([what, bytes]) => `${what} ${mb(bytes)}`);
-    super(
-      'limit_exceeded',
-      `Your tenant may store ${limitMb} MB, and this would make it ${mb(totalBytes)}. Nothing was written.`,
-      `What counts: ${shares.join(', ')}. forget_dataset with purge frees a dataset with its kept versions and exports, even a forgotten one, and forget_memory frees tier rows. Uploads and exports end by themselves.`,
-    );
+  /** `use` is without the write that is refused. */
+  constructor(message: string, use?: StorageUse) {
+    const shares = Object.entries(use ?? {}).map(([what, bytes]) => `${what} ${inMb(bytes)}`);
+    super('limit_exceeded', message, use ? `What counts: ${shares.join(', ')}. ${HOW_TO_FREE}` : HOW_TO_FREE);
   }
 }
 
@@ -61,44 +65,66 @@ export class StorageLimit {
 
   /** For the transaction of a write, after it: a refusal rolls it back. The transaction belongs inside `admit`. */
   async check(db: Db, call: Call, { bytes = 0, arriving }: Addition = {}): Promise<void> {
-    const { settings, store } = this.#parts;
-    if (settings.tenantStorageMb === undefined) return;
-    const use = await readStorageUse(db, call.tenant.id, { store, presigned: Boolean(settings.storeUrl), arriving });
+    const limitMb = this.#parts.settings.tenantStorageMb;
+    if (limitMb === undefined) return;
+    const use = await this.#readUse(db, call, { arriving });
     const total = Object.values(use).reduce((sum, share) => sum + share, bytes);
-    if (total > settings.tenantStorageMb * 2 ** 20) throw new OverStorageLimit(settings.tenantStorageMb, total, use);
+    if (total <= limitMb * 2 ** 20) return;
+    throw new OverStorageLimit(
+      `Your tenant may store ${limitMb} MB, and this would make it ${inMb(total)}. Nothing was written.`,
+    );
   }
 
   /** Runs work that calls `check`, and once more if only an outdated count refused it. */
-  async admit<Result>(call: Call, attempt: () => Promise<Result>): Promise<Result> {
+  async admit<Result>(call: Call, attempt: () => Promise<Result>, { arrived }: Addition = {}): Promise<Result> {
     if (!this.limited) return attempt();
     const trusted = this.#measured.has(call.tenant.id);
     if (!trusted) await this.#measure(call);
-    return attempt().catch(async (error: unknown) => {
-      if (trusted && error instanceof OverStorageLimit && (await this.#measure(call))) return attempt();
-      throw error;
-    });
+    return attempt()
+      .catch(ifOverLimit(async (error) => (trusted && (await this.#measure(call)) ? attempt() : Promise.reject(error))))
+      .catch(
+        // Only now has the write been rolled back, so that the shares are of what the tenant really has.
+        ifOverLimit(async ({ message }) => {
+          throw new OverStorageLimit(message, await this.#readUse(this.#parts.registry.db, call, { without: arrived }));
+        }),
+      );
   }
 
   /** Rejects unless there is room for this much more now. It holds none. */
   expect(call: Call, addition: number | Addition): Promise<void> {
     const adds = typeof addition === 'number' ? { bytes: addition } : addition;
-    return this.admit(call, () => this.check(this.#parts.registry.db, call, adds));
+    return this.admit(call, () => this.check(this.#parts.registry.db, call, adds), adds);
   }
 
-  /** Counts tier rows, and then has `write` store them. */
-  addTierRows<Result>(call: Call, bytes: number, write: () => Promise<Result>): Promise<Result> {
+  /** Counts tier rows, and then has `write` store them. `replacedBytes` is asked only if they do not fit beside the old. */
+  addTierRows<Result>(
+    call: Call,
+    bytes: number,
+    write: () => Promise<Result>,
+    replacedBytes?: () => Promise<number>,
+  ): Promise<Result> {
     if (!this.limited) return write();
     const { registry, tierTurns } = this.#parts;
+    const countAndWrite = async (growth: number): Promise<Result> => {
+      await registry.write(call, async (tx) => {
+        await this.check(tx, call, { bytes: growth });
+        // The write may yet fail, so only a measurement lowers the count.
+        await writeTierUsage(tx, call.tenant.id, (await readTierUsage(tx, call.tenant.id)) + Math.max(0, growth));
+      });
+      return write();
+    };
     // Writes overlap each other, but no measurement, which would miss rows that are counted and not yet stored.
-    return this.admit(call, () =>
-      tierTurns.take(call, ['storage', newId()], async () => {
-        await registry.write(call, async (tx) => {
-          await this.check(tx, call, { bytes });
-          await writeTierUsage(tx, call.tenant.id, (await readTierUsage(tx, call.tenant.id)) + bytes);
-        });
-        return write();
-      }),
-    );
+    const beside = (): Promise<Result> => tierTurns.take(call, ['storage', newId()], () => countAndWrite(bytes));
+    if (!replacedBytes) return this.admit(call, beside);
+    // This one overlaps nothing, or two writes could both spend the room of one old row.
+    const inPlace = (): Promise<Result> =>
+      tierTurns.take(call, ['storage'], async () => countAndWrite(bytes - (await replacedBytes())));
+    return this.admit(call, () => beside().catch(ifOverLimit(inPlace)));
+  }
+
+  #readUse(db: Db, call: Call, objects: Pick<Counting, 'arriving' | 'without'>): Promise<StorageUse> {
+    const { settings, store } = this.#parts;
+    return readStorageUse(db, call.tenant.id, { store, presigned: Boolean(settings.storeUrl), ...objects });
   }
 
   /** Says whether it could. Datasets work without ClickHouse, by the last count. */
@@ -122,6 +148,17 @@ export class StorageLimit {
       return true;
     });
   }
+}
+
+/** For `catch`. Any other error passes. */
+export function ifOverLimit<Result>(
+  handle: (error: OverStorageLimit) => Promise<Result>,
+): (error: unknown) => Promise<Result> {
+  return (error) => (error instanceof OverStorageLimit ? handle(error) : Promise.reject(error));
+}
+
+function inMb(bytes: number): string {
+  return `${(bytes / 2 ** 20).toFixed(1)} MB`;
 }
 
 function tookTooLong(): CisternError {

@@ -13,6 +13,8 @@ export interface Counting {
   presigned: boolean;
   /** An object that is about to be put, in place of any that has its key. */
   arriving?: { key: string; sizeBytes: number };
+  /** The key of an object to leave out. */
+  without?: string;
 }
 
 export async function readStorageUse(db: Db, tenantId: string, counting: Counting): Promise<StorageUse> {
@@ -47,7 +49,7 @@ async function transferBytes(
   db: Db,
   tenantId: string,
   kind: 'upload' | 'export',
-  { store, presigned, arriving }: Counting,
+  { store, presigned, arriving, without }: Counting,
 ): Promise<number> {
   const now = Date.now();
   const live = await db
@@ -61,6 +63,7 @@ async function transferBytes(
   const objects = new Map<string, number>();
   for await (const { key, sizeBytes } of store.list(`${KEYS.tenant(tenantId)}${kind}s/`)) objects.set(key, sizeBytes);
   if (arriving) objects.set(arriving.key, arriving.sizeBytes);
+  if (without) objects.delete(without);
   const arrived = new Map<string, number>();
   for (const [key, sizeBytes] of objects) {
     const whole = key.replace(/\.part\d+$/, '');

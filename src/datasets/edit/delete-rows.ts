@@ -20,7 +20,9 @@ export async function draftDeletion(
 ): Promise<Change | undefined> {
   const { id, name, head } = dataset;
   checkBrackets(predicate);
-  const sql = `SELECT * FROM ${name.split('.').map(quoteName).join('.')} WHERE (\n${predicate}\n) IS DISTINCT FROM true`;
+  // Spaces take its place, so that an error still points at the right column.
+  const condition = predicate.replace(/^(\s*)where(?=[\s("])/i, '$1     ');
+  const sql = `SELECT * FROM ${name.split('.').map(quoteName).join('.')} WHERE (\n${condition}\n) IS DISTINCT FROM true`;
   const { files } = await queryRows(context, sql, { id, name }, call)
     .then(({ rows }) => writeRows(context, id, { rows }, call))
     .catch((error: unknown) => Promise.reject(inPredicate(error)));

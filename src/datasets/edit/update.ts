@@ -44,7 +44,8 @@ export async function update(context: WriteContext, request: UpdateRequest, call
       target.current?.head.version === dataset.head.version ? { ...change, labels, alsoCommit } : undefined;
   }).catch((error: unknown) => {
     if (!(error instanceof NothingDeleted)) throw error;
-    return relabel(context, request, ['No row matches delete_where, so none was deleted.'], call);
+    const hint = /(=|<>)\s*null\b/i.test(predicate) ? ' A comparison with NULL is never true: write IS NULL.' : '';
+    return relabel(context, request, [`No row matches delete_where, so none was deleted.${hint}`], call);
   });
 }
 

@@ -14,7 +14,7 @@ export async function keepFile(
   await registry.write(call, (tx) => addTransfer(tx, call.tenant.id, { ...transfer, datasetIds: sourcesOf(call) }));
   try {
     await store.putFile(transfer.key, path, call.signal);
-    if (transfer.kind === 'export') await storage.expect(call, 0);
+    if (transfer.kind === 'export') await storage.expect(call, { arrived: transfer.key });
     if (!(await hasTransfer(registry.db, transfer.id))) throw new SourceErased();
   } catch (error) {
     // If this fails too, the row stays, and takes the object along when it expires.

@@ -9,6 +9,8 @@ import type { Settings } from '../../settings/settings.ts';
 
 const HOUR_MS = 3_600_000;
 const [NAME_BYTES, TIER_BYTES, BACKUP_BYTES] = [12_000, 6000, 3000];
+/** ClickHouse removes expired rows only when it next merges. */
+const REMOVAL_HOURS = 24;
 const NAMED_IN_A_WARNING = 5;
 
 /** The copies that an erasure leaves, because someone chose to make them. */
@@ -38,11 +40,10 @@ export async function findRemains(
   const visible = holders.datasets.filter(({ name }) => mayUse(call.caller, name));
   const names = (found: { name: string }[]): string[] => [...new Set(found.map(({ name }) => name))].sort();
   const [datasets, forgotten] = [names(visible), names(visible.filter((holder) => holder.forgotten))];
-  // An event ends by itself, and so does a case that has pinned it.
-  const ended = Date.now() - (settings.hotHours + 24 * settings.caseDays) * HOUR_MS;
-  const loads = holders.tiers.filter(
-    ({ table, copiedAt }) => mayUse(call.caller, table) && (table !== 'hot.events' || copiedAt > ended),
-  );
+  const lifeHours: Record<string, number> = { 'hot.events': settings.hotHours, 'hot.cases': 24 * settings.caseDays };
+  const hasEnded = (table: string, copiedAt: number): boolean =>
+    Date.now() > copiedAt + ((lifeHours[table] ?? Infinity) + REMOVAL_HOURS) * HOUR_MS;
+  const loads = holders.tiers.filter(({ table, copiedAt }) => mayUse(call.caller, table) && !hasEnded(table, copiedAt));
   const places = new Map(loads.map(({ table, domain }) => [`${table} in domain ${domain}`, { table, domain }]));
   const backups = await readBackups(db, since);
   const listed = {
@@ -60,7 +61,7 @@ export async function findRemains(
       forgotten,
       'They keep their rows until they are purged, or their retention ends.',
     ),
-    ...said('load_tier may have copied the rows to', [...places.keys()], 'forget_memory erases them.'),
+    ...said('load_tier or create_case may have copied the rows to', [...places.keys()], 'forget_memory erases them.'),
     ...said('These backups may keep copies', backups, 'They do until they are pruned, or the operator deletes them.'),
     ...(unlisted > 0 ? [`${unlisted} more copies do not fit in this reply.`] : []),
     ...(isNarrowed(call.caller) ? ['Only copies among the datasets that you were given are named.'] : []),

@@ -2,30 +2,45 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Clickhouse } from '../../clickhouse/clickhouse.ts';
 import { literal, tenantKey } from '../../clickhouse/sql.ts';
 import type { Call } from '../../common/call.ts';
+import { takeWithin } from '../../common/json.ts';
+import { listNames } from '../../common/text.ts';
 import type { ErasureContext } from '../../datasets/context.ts';
 import { findRemains, type Remains } from '../../datasets/erasure/remains.ts';
 import { eraseTraces, type Finish, type Traces } from '../../datasets/erasure/traces.ts';
 import { forgetCopiesIn } from '../../registry/copies.ts';
-import { blankTierReply, changeReplies } from '../../registry/replies.ts';
+import { blankTierReply, changeReplies, type KeptReply } from '../../registry/replies.ts';
 import { readTierMarks } from '../../registry/tier-tables.ts';
 import type { Topic } from '../../registry/turns.ts';
 import type { TierContext } from '../context.ts';
 import { type Envelope, envelope } from '../envelope.ts';
+import { UNEXPIRED } from '../hot/events.ts';
 import { CONVERSATION } from '../scope.ts';
 import { eraseStrayVectors } from '../warm/embedding/tables.ts';
 import { checkUnambiguous } from './ambiguity.ts';
 import { deleteRows, hashedEquals } from './delete.ts';
-import { checkErasure, ERASABLE, type ErasureRequest, erasedRowsOf } from './request.ts';
+import { checkErasure, ERASABLE, type ErasureRequest, erasedRowsOf, type Kind, possibleHolders } from './request.ts';
 
 const DISK_POLL_MS = 100;
 const DISK_WAIT_MS = 15_000;
+const CASE_ID_BYTES = 3000;
+const MOST_DOUBTFUL = 10;
 
 export type ForgetMemoryReply = Envelope &
-  Pick<Remains, 'tier_copies' | 'backups'> & { erased: Record<string, number>; derived_datasets: string[] };
+  Pick<Remains, 'tier_copies' | 'backups'> & {
+    erased: Record<string, number>;
+    derived_datasets: string[];
+    /** The cases that lost events. A retry's reply lacks it. */
+    changed_cases?: string[];
+  };
 
 interface Deleted {
   /** Of the tables that had any. */
   rows: { table: string; erased: number }[];
+  /** The tables that held the rows, also where they have expired since. */
+  holders: string[];
+  /** Of the thing that had the id. */
+  kind?: Kind;
+  changedCases: string[];
   rowsRead: number;
   bytesRead: number;
 }
@@ -40,9 +55,9 @@ export async function forgetMemory(
   const tenantId = call.tenant.id;
   checkErasure(request);
   const inUse = await clickhouse.inUse();
-  const deleted = inUse
+  const deleted: Deleted = inUse
     ? await inTurns(context, topicsOf(request), call, () => deleteSelected(clickhouse, request, call))
-    : { rows: [], rowsRead: 0, bytesRead: 0 };
+    : { rows: [], holders: [], changedCases: [], rowsRead: 0, bytesRead: 0 };
   const vectors = inUse ? await eraseStrayVectors(clickhouse, `tenant = ${tenantKey(call.tenant)}`) : [];
   const rewritten = [...deleted.rows, ...vectors.map((table) => ({ table }))];
 
@@ -53,7 +68,10 @@ export async function forgetMemory(
     if (traces.named && request.domain) await forgetCopiesIn(tx, tenantId, traces.sources, request.domain);
     const marks = await readTierMarks(tx, tenantId);
     const since = Math.min(Date.now(), ...marks.map((mark) => mark.created_at));
-    const remains = await findRemains(settings, tx, { sources: traces.sources, since }, call);
+    const remainsOf = (sources: string[]): Promise<Remains> => findRemains(settings, tx, { sources, since }, call);
+    const possible = possibleHolders({ ...request, kind: request.kind ?? deleted.kind });
+    const remains = await remainsOf(possible.filter((name) => deleted.holders.includes(name)));
+    remains.warnings.push(...explainDoubtful(await remainsOf(possible), remains));
     finish = await eraseTraces(context, tx, traces, call);
     return keptReply(request, deleted, remains, startedAt);
   });
@@ -62,7 +80,26 @@ export async function forgetMemory(
   if (rewritten.length > 0 && !(await oldPartsLeave(clickhouse, rewritten, call).catch(() => false))) {
     warnings.push('No query finds them now, but ClickHouse has yet to remove their old files.');
   }
-  return { ...reply, domain: request.domain ?? CONVERSATION, insights: [...reply.insights, ...warnings] };
+  return {
+    ...reply,
+    domain: request.domain ?? CONVERSATION,
+    insights: [...reply.insights, ...warnings],
+    changed_cases: takeWithin(deleted.changedCases, CASE_ID_BYTES),
+  };
+}
+
+/** That a table has no matching rows now does not prove that it had none when it was copied. */
+function explainDoubtful(possible: Remains, likely: Remains): string[] {
+  const copiesOf = ({ datasets, tier_copies: loads }: Remains): string[] => [
+    ...datasets,
+    ...loads.map(({ table, domain }) => `${table} in domain ${domain}`),
+  ];
+  const named = new Set(copiesOf(likely));
+  const doubtful = copiesOf(possible).filter((copy) => !named.has(copy));
+  if (doubtful.length === 0) return [];
+  return [
+    `If matching rows expired or were erased before this call, look in these too: ${listNames(doubtful, MOST_DOUBTFUL)}. Nothing matches now in the tables that they came from.`,
+  ];
 }
 
 /** The writes that copy stored rows, or store one in two tables, and so must not straddle an erasure of them. */
@@ -89,17 +126,26 @@ function uncancellable(call: Call): Call {
 }
 
 async function deleteSelected(clickhouse: Clickhouse, request: ErasureRequest, cancellable: Call): Promise<Deleted> {
-  await checkUnambiguous(clickhouse, request, cancellable);
+  const kind = await checkUnambiguous(clickhouse, request, cancellable);
   cancellable.signal.throwIfAborted();
   const call = uncancellable(cancellable);
-  const deleted: Deleted = { rows: [], rowsRead: 0, bytesRead: 0 };
-  for (const { table, where, replaces } of erasedRowsOf(request, hashedEquals)) {
+  const deleted: Deleted = { rows: [], holders: [], kind, changedCases: [], rowsRead: 0, bytesRead: 0 };
+  for (const { table, name, where, replaces } of erasedRowsOf(request, hashedEquals)) {
     const own = `tenant = ${tenantKey(call.tenant)} AND ${where}`;
-    const sql = `SELECT count() AS found FROM ${table}${replaces ? ' FINAL' : ''} WHERE ${own}`;
-    const { rows, rowsRead, bytesRead } = await clickhouse.select<{ found: number }>(sql, call);
+    const messages = table === 'records' ? "countIf(session_id != '')" : '0';
+    const sql = `SELECT count() AS found, ${messages} AS messages FROM ${table}${replaces ? ' FINAL' : ''} WHERE ${own}`;
+    const { rows, rowsRead, bytesRead } = await clickhouse.select<{ found: number; messages: number }>(sql, call);
     deleted.rowsRead += rowsRead;
     deleted.bytesRead += bytesRead;
     if (!rows[0]?.found) continue;
+    deleted.holders.push(name);
+    // A case outlives its events, and a message's record outlives the message.
+    if (table === 'cases') deleted.holders.push('hot.events');
+    if (rows[0].messages > 0) deleted.holders.push('hot.messages');
+    if (table === 'cases' && kind === 'event') {
+      const cases = `SELECT DISTINCT case_id FROM cases WHERE ${own} AND ${UNEXPIRED} ORDER BY case_id`;
+      deleted.changedCases = (await clickhouse.select<{ case_id: string }>(cases, call)).rows.map((row) => row.case_id);
+    }
     await deleteRows(clickhouse, table, own, call);
     deleted.rows.push({ table, erased: rows[0].found });
   }
@@ -114,14 +160,20 @@ function tracesOf(request: ErasureRequest, tenantId: string): Traces {
     sources: names,
     names,
     named: isWhole ? { domain } : undefined,
-    eraseReplies: (tx) => changeReplies(tx, tenantId, '"tier":', blankTierReply),
+    eraseReplies: (tx) =>
+      changeReplies(tx, tenantId, '"tier":', (reply) => blankTierReply(reply) ?? withoutCaseIds(reply)),
   };
+}
+
+/** The job of an earlier erasure may name a case that is now erased. */
+function withoutCaseIds({ changed_cases: ids, ...reply }: KeptReply): KeptReply | undefined {
+  return ids === undefined ? undefined : reply;
 }
 
 /** It is kept for a retry, so it holds nothing of what was selected. */
 function keptReply(
   request: ErasureRequest,
-  { rows, ...read }: Deleted,
+  { rows, changedCases, rowsRead, bytesRead }: Deleted,
   remains: Remains,
   startedAt: number,
 ): ForgetMemoryReply {
@@ -133,8 +185,10 @@ function keptReply(
   const statements = erasedRowsOf(request, (column) => `${column} = ?`)
     .filter(({ table }) => erased[table])
     .map(({ table, where }) => `ALTER TABLE ${table} DELETE WHERE tenant = ? AND ${where}`);
+  const keptText = `${changedCases.length} case(s) lost the event. Their title, note and filter remain, and may quote it. forget_memory with a case's id erases those too.`;
   const { insights, ...reply } = envelope({
-    ...read,
+    rowsRead,
+    bytesRead,
     tier: 'ALL',
     domain: '',
     operation: 'forget_memory',
@@ -143,7 +197,12 @@ function keptReply(
     rows,
     rowCount: total,
     indexHint: 'primary key (tenant)',
-    insights: [total > 0 ? `Erased ${total} row(s): ${counts}.` : 'Nothing matched, so nothing was erased.'],
+    insights: [
+      total > 0
+        ? `Erased ${total} row(s): ${counts}.`
+        : 'Nothing matched, so nothing was erased. Domains and ids are case-sensitive.',
+      ...(changedCases.length > 0 ? [keptText] : []),
+    ],
   });
   const { datasets, warnings, ...copies } = remains;
   return { ...reply, insights: [...insights, ...warnings], erased, derived_datasets: datasets, ...copies };

@@ -80,3 +80,12 @@ export function erasedRowsOf(request: ErasureRequest, equals: (column: string, v
     return { ...target, where: tests.join(' AND ') || 'true' };
   });
 }
+
+/** The tables that could ever have held a matching row. */
+export function possibleHolders(request: ErasureRequest): string[] {
+  const { domain, user_id: userId, session_id: sessionId } = request;
+  const names = erasedRowsOf(request, () => '').map(({ name }) => name);
+  // Only the conversation has users and sessions, and it has no events and no graph.
+  if (domain === CONVERSATION) return names.filter((name) => name === 'hot.messages' || name === 'warm.records');
+  return domain !== undefined && (userId ?? sessionId) !== undefined ? [] : names;
+}

@@ -144,6 +144,9 @@ export class Compiler {
   }
 
   #predicate(left: FilterNode | undefined, operator: string, right: FilterNode | undefined): Condition {
+    if (operator !== 'IS' && [left, right, ...listed(right)].some((side) => side?.type === 'null')) {
+      refuse('compares with NULL, which is never true', 'Write x IS NULL, or x IS NOT NULL.');
+    }
     const isReversed = this.#name(right) !== undefined && operator !== 'IS';
     const value = isReversed ? this.#textIfUnknown(left) : this.#value(left);
     if (operator === '=') return this.#equality(value, [right]);

@@ -60,7 +60,7 @@ export async function parseFilter(text = ''): Promise<ParsedFilter | undefined> 
   };
   const leaves = new Map<unknown, Leaf>();
   const placeholder = (leaf: Leaf): string => ` v${leaves.set(`v${leaves.size}`, leaf).size - 1}`;
-  let at = 0;
+  let at = startsWithWhere(tokens) ? 1 : 0;
 
   /** Up to the next unmatched ")". The parser's time doubles with each nested group, so each is parsed alone. */
   const readShape = (): string => {
@@ -81,6 +81,13 @@ export async function parseFilter(text = ''): Promise<ParsedFilter | undefined> 
   const root = parse(readShape());
   const names = [...leaves.values()].flatMap((leaf) => (leaf.kind === 'name' ? [leaf.value] : []));
   return { root, leaves, names: [...new Set(names)] };
+}
+
+/** As the keyword. Before an operator, `where` is an attribute. */
+function startsWithWhere(tokens: Token[]): boolean {
+  const [first, second = '', third = ''] = tokens.slice(0, 3).map(syntaxOf);
+  const operator = second === 'not' ? third : second;
+  return first === 'where' && tokens.length > 1 && !/^([=<>!.[-]|(in|is|i?like|between|and|or)$)/.test(operator);
 }
 
 function checkNesting(tokens: Token[]): void {

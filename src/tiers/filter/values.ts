@@ -26,8 +26,7 @@ export const TODAY: Value = { type: 'time', sql: "toDateTime64(toStartOfDay(now(
 const NUMBER = /^-?\d+(\.\d*)?(e[+-]?\d{1,3})?$/i;
 const INTERVAL = /^(\d{1,9}) *(second|minute|hour|day|week)s?$/i;
 const SECONDS: Record<string, number> = { second: 1, minute: 60, hour: 3600, day: 86_400, week: 604_800 };
-/** As seconds, 2026 and 20260131 are in 1970, which nobody means. */
-const YEAR_OR_DAY = /^(19|2\d)\d\d(\d{4})?$/;
+const COMPACT_TIME = '^(19|2[0-2])[0-9]{6}([0-9]{6})?$';
 const ISO_START = '^[0-9]{4}-[0-9]{2}-[0-9]{2}($|[Tt ][0-9]{2}:)';
 const HAS_YEAR = '[0-9]{4}[-/ T]|[/ ][0-9]{4}';
 const LARGEST_DECIMAL = `toDecimal256('${'9'.repeat(38)}', 38)`;
@@ -71,13 +70,13 @@ const versionOf: Template = (text) => {
   return `replaceRegexpAll(${padded}, '0*([0-9]{20})', '\\\\1')`;
 };
 
-/** `time`, or where that is NULL, the text as a count since 1970. */
+/** `time`, or where that is NULL, the text as a date in digits or a count since 1970. */
 function orEpoch(time: string, text: string): string {
   const length = `position(concat(${text}, '.'), '.') - 1`;
   const units = EPOCH_UNITS.map(([most, nanos]) => `${length} <= ${most}, ${1e9 / nanos}`);
   const digits = `extract(${text}, '^[0-9]{9,19}(?:[.][0-9]+)?$')`;
   const micros = `toDecimal128OrNull(${digits}, 6) * 1000000 / multiIf(${units.join(', ')}, 1)`;
-  return `coalesce(${time}, fromUnixTimestamp64Micro(toInt64(${micros}), 'UTC'))`;
+  return `coalesce(${time}, ${timeMatching(COMPACT_TIME, text)}, fromUnixTimestamp64Micro(toInt64(${micros}), 'UTC'))`;
 }
 
 export class Readings {
@@ -133,7 +132,7 @@ export class Readings {
   time(value: Value): string {
     if (value.type === 'time') return value.sql;
     if (value.constant === undefined) return this.#of(value, (x) => orEpoch(timeMatching(HAS_YEAR, x), x));
-    const isShort = value.type === 'number' && value.constant.length < 9 && !YEAR_OR_DAY.test(value.constant);
+    const isShort = value.type === 'number' && value.constant.length < 9;
     const time =
       parseTime(isShort || /^[\d.]+e/i.test(value.constant) ? Number(value.constant) : value.constant) ??
       refuse(

@@ -2,10 +2,12 @@
 
 import { literal } from '../../clickhouse/sql.ts';
 import type { Call } from '../../common/call.ts';
+import { shorten } from '../../common/text.ts';
 import { withAttributes } from '../attributes.ts';
 import type { TierContext } from '../context.ts';
 import { type Envelope, envelope, type TierRow } from '../envelope.ts';
 import { tally } from '../hot/insights.ts';
+import { nearDomain } from '../near-domain.ts';
 import { inDomain } from '../scope.ts';
 
 export const MOST_HOPS = 6;
@@ -14,6 +16,7 @@ export const MOST_FAN_OUT = 500;
 const MOST_ENTITIES = 5000;
 /** More than fit in a reply. */
 const MOST_DESCRIBED = 600;
+const MOST_RELATIONS = 5;
 
 interface Walk {
   domain: string;
@@ -69,7 +72,13 @@ export async function findRelated(
   const stopped = beyond
     ? [`The search stopped at max_hops ${walk.max_hops}, and more entities lie beyond. ${goOn} to reach them.`]
     : [];
-  const known = entities.has(walk.entity) ? '' : ', and no entity has that id';
+  const insights =
+    rows.length > 0
+      ? [...cuts, ...stopped, ...describe(reached)]
+      : [
+          await explainNone(select, scope, walk, entities.has(walk.entity)),
+          ...(await nearDomain(clickhouse, ['edges', 'entities'], walk.domain, call)),
+        ];
   const reply = envelope({
     ...read,
     tier: 'GRAPH',
@@ -80,12 +89,29 @@ export async function findRelated(
     rows,
     truncated: cuts.length > 0,
     indexHint: `${INDEX_HINTS[walk.direction]}; one such query a hop`,
-    insights:
-      rows.length > 0
-        ? [...cuts, ...stopped, ...describe(reached)]
-        : [`No such edge touches "${walk.entity}"${known}.`],
+    insights,
   });
   return { ...reply, more_beyond: beyond };
+}
+
+/** Tells an unknown id from an entity whose edges go the other way, or have another relation. */
+async function explainNone(select: Select, scope: string, walk: Walk, isLoaded: boolean): Promise<string> {
+  const { entity, relation = '' } = walk;
+  const edges = newEdgesSql(scope, { ...walk, direction: 'both', relation: undefined }, [entity], []);
+  const found = await select<Pick<Step, 'relation' | 'direction'> & { count: number }>(
+    `SELECT direction, relation, uniqExact(id) AS count FROM (${edges}) GROUP BY direction, relation
+     ORDER BY lowerUTF8(relation) = lowerUTF8(${literal(relation)}) DESC, count DESC, direction, relation LIMIT ${MOST_RELATIONS}`,
+  );
+  if (found.length === 0) {
+    return isLoaded
+      ? `The entity "${entity}" has no edges.`
+      : `No edge touches "${entity}", and no entity has that id. Ids are case-sensitive.`;
+  }
+  const sorts = found.map(
+    (sort) => `${sort.count} ${sort.direction}${sort.relation && ` as "${shorten(sort.relation, 60)}"`}`,
+  );
+  const exact = relation ? ' Relations are case-sensitive.' : '';
+  return `No such edge joins "${entity}" to another entity. Its edges include ${sorts.join(', ')}.${exact}`;
 }
 
 /** Whether one more hop would reach another entity. */
@@ -138,7 +164,7 @@ function newEdgesSql(scope: string, { direction, relation }: Walk, frontier: str
     ...(direction === 'in' ? [] : [side('out', 'src', 'dst')]),
     ...(direction === 'out' ? [] : [side('in', 'dst', 'src')]),
   ];
-  return `SELECT * FROM (${sides.join(' UNION ALL ')}) WHERE id NOT IN (${list(seen)})`;
+  return `SELECT * FROM (${sides.join(' UNION ALL ')})${seen.length > 0 ? ` WHERE id NOT IN (${list(seen)})` : ''}`;
 }
 
 function describe(reached: Reached[]): string[] {

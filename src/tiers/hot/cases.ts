@@ -11,6 +11,8 @@ import { withAttributes } from '../attributes.ts';
 import type { TierContext } from '../context.ts';
 import { type Envelope, envelope, type TierRow } from '../envelope.ts';
 import { deleteRows, hashedEquals } from '../erase/delete.ts';
+import { traceCase } from '../erase/trace.ts';
+import { nearDomain } from '../near-domain.ts';
 import { writeOnce } from '../once.ts';
 import { checkNotReserved, inDomain, writeKey } from '../scope.ts';
 import { type EventSearch, explainNoMatch, type Matching, MOST_EVENTS, matchingEvents, UNEXPIRED } from './events.ts';
@@ -75,20 +77,31 @@ async function pin(context: TierContext, given: NewCase, id: string, matching: M
   // A case cannot be changed, so a mistake must not use up its id.
   if (matching.filter.unknown) {
     const message = 'The filter has a name that no event has, so no case was made.';
-    throw new CisternError('invalid_argument', message, matching.filter.unknown);
+    const [hint = matching.filter.unknown] = await nearDomain(clickhouse, ['events'], domain, call);
+    throw new CisternError('invalid_argument', message, hint);
   }
+  const noMatch = async (): Promise<CisternError> => {
+    const hint = [...matching.filter.notes, await explainNoMatch(context, domain, matching.during, call)].join(' ');
+    return new CisternError('not_found', 'No event matches, so no case was made.', hint);
+  };
+  const anyMatch = `SELECT 1 FROM events WHERE ${matching.where} LIMIT 1`;
+  if ((await clickhouse.select(anyMatch, call, matching.filter.settings)).rows.length === 0) throw await noMatch();
   if (earlier) {
     const leftOver = `tenant = ${tenant} AND ${hashedEquals('domain', domain)} AND ${hashedEquals('case_id', id)}`;
     await deleteRows(clickhouse, 'cases', leftOver, call);
   }
-  const bytes = storage.limited ? await bytesToPin(context, { domain, case_id: id, title }, matching, call) : 0;
-  await storage.addTierRows(call, bytes, () => clickhouse.command(sql, call, matching.filter.settings));
-  if ((await clickhouse.select(lookUp, call)).rows.length === 0) {
-    const hint = [...matching.filter.notes, await explainNoMatch(context, domain, matching.during, call)].join(' ');
-    throw new CisternError('not_found', 'No event matches, so no case was made.', hint);
-  }
   const [ts, expires_at] = [now, expiresAt].map((ms) => new Date(ms).toISOString());
   const own = { domain, case_id: id, title, note, filter, created_at: ts, ts, attributes: '{}', expires_at };
+  const bytes = storage.limited ? await bytesToPin(context, { domain, case_id: id, title }, matching, call) : 0;
+  // Asked for both at once, so that the limit does not let the events in and refuse the case's own row.
+  await storage.expect(call, bytes + tierRowBytes(own));
+  await storage.addTierRows(call, bytes, async () => {
+    await traceCase(context, domain, call);
+    // The events may have expired by now, and then the statement changes nothing.
+    await clickhouse.command(sql, { ...call, changed: () => {} }, matching.filter.settings);
+  });
+  if ((await clickhouse.select(lookUp, call)).rows.length === 0) throw await noMatch();
+  call.changed();
   await tierWriter.write('cases', [{ ...own, write_key: key }], call);
   return sql;
 }
@@ -125,7 +138,8 @@ export async function readCase(
   const outcome = { ...events, ...asked, sql: asked.sql ?? sql, tier: 'HOT', domain };
   const indexHint = 'primary key (tenant, domain, case_id, ts)';
   if (!own.rows[0]) {
-    return envelope({ ...outcome, indexHint, rows: [], insights: [`This domain has no case "${id}".`] });
+    const near = await nearDomain(clickhouse, ['cases'], domain, call);
+    return envelope({ ...outcome, indexHint, rows: [], insights: [`This domain has no case "${id}".`, ...near] });
   }
   const { pinned, ...header } = own.rows[0];
   const rows = events.rows.map(withAttributes);

@@ -5,6 +5,7 @@ import type { TierContext } from '../context.ts';
 import { type Envelope, envelope, type TierRow } from '../envelope.ts';
 import { type Filter, readFilter } from '../filter/filter.ts';
 import { parseFilter } from '../filter/parse.ts';
+import { nearDomain } from '../near-domain.ts';
 import { inDomain } from '../scope.ts';
 import { describeEvents } from './insights.ts';
 
@@ -88,7 +89,10 @@ export async function explainNoMatch(
   const sql = `SELECT ts, JSONExtractKeys(attributes) AS names FROM events
     WHERE ${inDomain(call, domain)} AND ${UNEXPIRED} ORDER BY ts DESC LIMIT 1`;
   const [newest] = (await clickhouse.select<{ ts: string; names: string[] }>(sql, call)).rows;
-  if (!newest) return 'This domain has no events. load_tier adds them.';
+  if (!newest) {
+    const [near = 'load_tier adds them.'] = await nearDomain(clickhouse, ['events'], domain, call);
+    return `This domain has no events. ${near}`;
+  }
   const names = ['id', 'ts', 'message', ...newest.names].join(', ');
   return `No event matches ${during}. The domain's newest is from ${newest.ts}, and has ${names}.`;
 }

@@ -1,9 +1,10 @@
 import { literal, tenantKey } from '../../clickhouse/sql.ts';
+import { rowBytesSql } from '../../clickhouse/usage.ts';
 import type { Call } from '../../common/call.ts';
 import { newId } from '../../common/ids.ts';
 import type { TierContext } from '../context.ts';
 import { deleteRows } from '../erase/delete.ts';
-import { DEFAULT_WINDOW_MINUTES } from '../hot/events.ts';
+import { DEFAULT_WINDOW_MINUTES, UNEXPIRED } from '../hot/events.ts';
 import { writeKey } from '../scope.ts';
 import { shapeRow } from './shapes.ts';
 import type { LoadInput, Stored } from './source.ts';
@@ -18,12 +19,8 @@ export async function storeEvents(
 ): Promise<Stored> {
   const { settings, clickhouse, tierWriter } = context;
   const key = writeKey(call);
-  if (key) {
-    // A query's rows may come in another order, so a try that was cut short is undone, not continued.
-    const where = `tenant = ${tenantKey(call.tenant)} AND write_key = ${literal(key)}`;
-    const earlier = await clickhouse.select(`SELECT 1 FROM events WHERE ${where} LIMIT 1`, call);
-    if (earlier.rows.length > 0) await deleteRows(clickhouse, 'events', where, call);
-  }
+  // A query's rows may come in another order, so a try that was cut short is undone, not continued.
+  if ((await bytesOfEarlierTry(context, call)) > 0) await deleteRows(clickhouse, 'events', ofEarlierTry(call), call);
   const inMinutes = (minutes: number): string => new Date(Date.now() + minutes * MINUTE_MS).toISOString();
   const retention = settings.hotHours * 60;
   const [longAgo, lately, now] = [inMinutes(-retention), inMinutes(-DEFAULT_WINDOW_MINUTES), inMinutes(0)];
@@ -38,7 +35,7 @@ export async function storeEvents(
       untimed += Number(event.ts === '');
       old += Number(ts < longAgo);
       outside += Number(ts < lately);
-      const id = event.id || `${prefix}-${String(count).padStart(6, '0')}`;
+      const id = event.id || eventId(prefix, count);
       return { ...event, id, ts, domain, expires_at: expiresAt, write_key: key };
     });
     await tierWriter.write('events', rows, call);
@@ -51,4 +48,20 @@ export async function storeEvents(
     ...(untimed > 0 ? [`${untimed} event(s) had no ts, and were given the time of this load.`] : []),
   ];
   return { count, notes };
+}
+
+/** For an event that came without one. Every prefix has the same length. */
+export function eventId(prefix: string, position: number): string {
+  return `${prefix}-${String(position).padStart(6, '0')}`;
+}
+
+/** The room that the events take which a call with the same idempotency key left behind. */
+export async function bytesOfEarlierTry({ clickhouse }: TierContext, call: Call): Promise<number> {
+  if (!writeKey(call)) return 0;
+  const sql = `SELECT sum(${rowBytesSql('events')}) AS bytes FROM events WHERE ${ofEarlierTry(call)}`;
+  return (await clickhouse.select<{ bytes: number }>(sql, call)).rows[0]?.bytes ?? 0;
+}
+
+function ofEarlierTry(call: Call): string {
+  return `tenant = ${tenantKey(call.tenant)} AND write_key = ${literal(writeKey(call))} AND ${UNEXPIRED}`;
 }

@@ -1,8 +1,9 @@
 /** Loads rows that replace those with the same key. */
 
+import { tierRowBytes } from '../../clickhouse/usage.ts';
 import type { Call } from '../../common/call.ts';
 import type { TierContext } from '../context.ts';
-import { type KeyedTable, keyOf, prepareToReplace } from '../versions.ts';
+import { type KeyedTable, keyOf, prepareToReplace, replacedBytes } from '../versions.ts';
 import { storeRecords } from '../warm/store.ts';
 import { type Shaped, shapeRow } from './shapes.ts';
 import type { LoadInput, Stored } from './source.ts';
@@ -18,7 +19,7 @@ export async function storeKeyed(
   let [given, count, replacing] = [0, 0, 0];
   for await (const batch of source.batches()) {
     given += batch.length;
-    const latest = new Map(batch.map((row) => shapeRow(into, row)).map((row) => [keyOf(into, row), row]));
+    const latest = latestByKey(into, batch);
     const keys = [...latest.keys()];
     const { version, replaced } = await prepareToReplace(context, { table: into, domain, keys }, call);
     count += latest.size;
@@ -37,7 +38,9 @@ export async function storeKeyed(
         call,
       );
     } else {
-      await context.tierWriter.write(into, rows, call);
+      await context.tierWriter.write(into, rows, call, () =>
+        replacedBytes(context, { table: into, domain, keys, version }, call),
+      );
     }
   }
   const key = into === 'edges' ? 'src, dst and relation' : 'id';
@@ -47,4 +50,33 @@ export async function storeKeyed(
     `${count - replacing} are new, and ${replacing} replaced a stored row with the same ${key}.`,
   ];
   return { count, notes };
+}
+
+/** The most that the tenant's rows will have grown by after any batch, when each row frees the one that it replaces. */
+export async function growthOfKeyed(
+  context: TierContext,
+  { domain, into }: { domain: string; into: KeyedTable },
+  source: LoadInput,
+  call: Call,
+): Promise<number> {
+  const sizes = new Map<string, number>();
+  let [growth, most] = [0, 0];
+  for await (const batch of source.batches()) {
+    const latest = latestByKey(into, batch);
+    const keys = [...latest.keys()].filter((key) => !sizes.has(key));
+    growth -= await replacedBytes(context, { table: into, domain, keys }, call);
+    for (const [key, row] of latest) {
+      const bytes = tierRowBytes({ ...row, domain });
+      growth += bytes - (sizes.get(key) ?? 0);
+      sizes.set(key, bytes);
+    }
+    most = Math.max(most, growth);
+    // It cannot fit, and the keys of the rest would only fill the server's memory.
+    if (most > (context.settings.tenantStorageMb ?? Infinity) * 2 ** 20) break;
+  }
+  return most;
+}
+
+function latestByKey(into: KeyedTable, batch: unknown[]): Map<string, Shaped<KeyedTable>> {
+  return new Map(batch.map((row) => shapeRow(into, row)).map((row) => [keyOf(into, row), row]));
 }

@@ -1,12 +1,14 @@
+import { ifOverLimit } from '../../catalog/limits/storage-limit.ts';
 import { tierRowBytes } from '../../clickhouse/usage.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
+import { newId } from '../../common/ids.ts';
 import type { LoadContext } from '../context.ts';
 import { type Envelope, envelope } from '../envelope.ts';
 import { writeOnce } from '../once.ts';
 import { checkNotReserved } from '../scope.ts';
-import { storeEvents } from './events.ts';
-import { storeKeyed } from './keyed.ts';
+import { bytesOfEarlierTry, eventId, storeEvents } from './events.ts';
+import { growthOfKeyed, storeKeyed } from './keyed.ts';
 import { BadRow, describeShape, type LoadDestination, shapeRow } from './shapes.ts';
 import { type LoadInput, openSource } from './source.ts';
 
@@ -26,7 +28,8 @@ export async function loadTier(context: LoadContext, load: Load, call: Call): Pr
   checkNotReserved(domain);
   return writeOnce(context, call, async () => {
     const source = await openSource(context, load, call);
-    await context.storage.expect(call, await checkRows(load, source));
+    await checkRoom(context, load, source, await checkRows(load, source), call);
+    await source.trace();
     const { count, notes } =
       into === 'events'
         ? await storeEvents(context, domain, source, call)
@@ -45,15 +48,34 @@ export async function loadTier(context: LoadContext, load: Load, call: Call): Pr
   });
 }
 
+/** Finding out what a load replaces takes another reading, so it is left until the rows do not fit beside the old. */
+function checkRoom(
+  context: LoadContext,
+  { domain, into }: Load,
+  source: LoadInput,
+  bytes: number,
+  call: Call,
+): Promise<void> {
+  const growth = async (): Promise<number> =>
+    into === 'events'
+      ? bytes - (await bytesOfEarlierTry(context, call))
+      : growthOfKeyed(context, { domain, into }, source, call);
+  return context.storage
+    .expect(call, bytes)
+    .catch(ifOverLimit(async () => context.storage.expect(call, await growth())));
+}
+
 /** Reads every row before any is written. Returns the room that they take. */
 async function checkRows({ domain, into }: Load, source: LoadInput): Promise<number> {
   const named: string[] = [];
+  const anyPrefix = newId();
   let [count, bad, bytes] = [0, 0, 0];
   for await (const batch of source.batches()) {
     for (const row of batch) {
       count += 1;
       try {
-        bytes += tierRowBytes({ ...shapeRow(into, row), domain });
+        const shaped: Record<string, string> = shapeRow(into, row);
+        bytes += tierRowBytes({ ...shaped, domain, ...(shaped.id === '' && { id: eventId(anyPrefix, count) }) });
       } catch (error) {
         if (!(error instanceof BadRow)) throw error;
         bad += 1;

@@ -12,6 +12,8 @@ const BATCH_BYTES = 2 ** 21;
 export interface LoadInput {
   /** Can be read more than once. */
   batches(): AsyncIterable<unknown[]>;
+  /** Records where the rows came from. For just before they are stored. */
+  trace(): Promise<void>;
   warnings: string[];
 }
 
@@ -33,7 +35,7 @@ export async function openSource(
   async function* cleaned(batches: AsyncIterable<unknown[]> | unknown[][]): AsyncIterable<unknown[]> {
     for await (const batch of batches) yield clean(batch);
   }
-  if (rows) return { batches: () => cleaned([rows]), warnings: [] };
+  if (rows) return { batches: () => cleaned([rows]), trace: async () => {}, warnings: [] };
   const selected = await selectRows(context, { sql }, call);
   const directory = await context.workers.stagingFolder(call);
   const file = await context.workers.run(
@@ -41,9 +43,9 @@ export async function openSource(
     { rows: selected.rows, directory, target: { format: 'ndjson', escapeFormulas: false } },
     selected.call,
   );
-  await traceLoad(context, selected, target, call);
   return {
     batches: () => cleaned(readBatches(file.path, call.signal)),
+    trace: () => traceLoad(context, selected, target, call),
     warnings: [...file.warnings, ...selected.warnings],
   };
 }

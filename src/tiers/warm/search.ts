@@ -5,6 +5,7 @@ import type { TierContext } from '../context.ts';
 import { type Envelope, envelope } from '../envelope.ts';
 import { readFilter } from '../filter/filter.ts';
 import { parseFilter } from '../filter/parse.ts';
+import { nearDomain } from '../near-domain.ts';
 import { CONVERSATION } from '../scope.ts';
 import { bm25Sql, statisticsOf } from './bm25.ts';
 import { depthFor, fuse, unmatchedInsight } from './fuse.ts';
@@ -61,6 +62,7 @@ export async function semanticSearch(context: TierContext, request: SearchReques
     bytesRead: slice.bytesRead,
     indexHint: indexHint(nearest),
     insights: [
+      ...(statistics.total === 0 ? await nearDomain(context.clickhouse, ['records'], domain, call) : []),
       ...filter.notes,
       nearest.insight,
       `Records in this domain that pass the filters: ${statistics.total}.`,

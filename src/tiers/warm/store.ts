@@ -2,7 +2,7 @@ import { tenantKey } from '../../clickhouse/sql.ts';
 import type { Call } from '../../common/call.ts';
 import { sha256 } from '../../common/ids.ts';
 import type { TierContext } from '../context.ts';
-import { clockVersion, keyOf, prepareToReplace } from '../versions.ts';
+import { clockVersion, keyOf, prepareToReplace, replacedBytes } from '../versions.ts';
 import { embedNow } from './embedding/index-rows.ts';
 import { termsOf } from './text/words.ts';
 
@@ -54,7 +54,12 @@ export async function writeRecords(
     const derived = { terms: [...termsOf(text), ...tags], digest: sha256(text).slice(0, 16) };
     return { user_id: '', importance: 0.5, version, ...record, domain, ...derived };
   });
-  await context.tierWriter.write('records', rows, call);
+  await context.tierWriter.write('records', rows, call, () => {
+    const keyed = rows.filter(({ session_id }) => !session_id);
+    const oldest = keyed.reduce((least, row) => Math.min(least, row.version), Infinity);
+    const target = { domain, keys: keyed.map((row) => keyOf('records', row)), version: oldest };
+    return replacedBytes(context, { table: 'records', ...target }, call);
+  });
   return rows;
 }
 
