@@ -120,7 +120,7 @@ test('erasing an event names the cases whose title, note and filter remain', asy
   expect(reply.insights.join()).toContain('title, note and filter remain');
   expect(await call('get_record', { domain, id: 'ann', kind: 'case' })).toMatchObject({ row_count: 0, case: about });
   const whole = await call('forget_memory', { domain, id: 'ann' });
-  expect([whole.erased.cases, whole.changed_cases]).toEqual([1, []]);
+  expect([whole.erased.cases, whole.changed_cases]).toEqual([1, undefined]);
 });
 
 test('copies of events and messages that have expired are still named', async () => {

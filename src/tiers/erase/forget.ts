@@ -29,7 +29,7 @@ export type ForgetMemoryReply = Envelope &
   Pick<Remains, 'tier_copies' | 'backups'> & {
     erased: Record<string, number>;
     derived_datasets: string[];
-    /** The cases that lost events. A retry's reply lacks it. */
+    /** The cases that lost the event, if any did. A retry's reply lacks it. */
     changed_cases?: string[];
   };
 
@@ -84,7 +84,7 @@ export async function forgetMemory(
     ...reply,
     domain: request.domain ?? CONVERSATION,
     insights: [...reply.insights, ...warnings],
-    changed_cases: takeWithin(deleted.changedCases, CASE_ID_BYTES),
+    ...(deleted.changedCases.length > 0 && { changed_cases: takeWithin(deleted.changedCases, CASE_ID_BYTES) }),
   };
 }
 
