@@ -39,7 +39,10 @@ export async function stageDeletion(
   } = await findRemainder(context, dataset, predicate, call).catch((error: unknown) =>
     Promise.reject(inPredicate(error)),
   );
-  if (deleted === 0) return { requires: [], warnings: ['No row matches delete_where, so none was deleted.'] };
+  if (deleted === 0) {
+    const hint = /(=|<>)\s*null\b/i.test(predicate) ? ' A comparison with NULL is never true: write IS NULL.' : '';
+    return { requires: [], warnings: [`No row matches delete_where, so none was deleted.${hint}`] };
+  }
   return {
     requires: [{ kind: 'version', version: head.version }],
     update: { kind: 'version', operation: 'delete', origin: head.origin, parents: [], keepsRows: true, schema, files },
@@ -107,7 +110,9 @@ async function keepTheRest(context: WriteContext, current: Dataset, predicate: s
 
 /** The predicate starts on line 2. */
 function fromWhere(name: string, predicate: string): string {
-  return `FROM ${name.split('.').map(quoteName).join('.')} WHERE (\n${predicate}\n)`;
+  // Spaces take the place of a leading WHERE, so that an error still points at the right column.
+  const condition = predicate.replace(/^(\s*)where(?=[\s("])/i, '$1     ');
+  return `FROM ${name.split('.').map(quoteName).join('.')} WHERE (\n${condition}\n)`;
 }
 
 /** The guard judges the whole query. This keeps the predicate from becoming any other part of it. */
