@@ -36,8 +36,12 @@ export async function copyToParquet(
 ): Promise<StagedFile | undefined> {
   const path = join(workspace.directory, `${randomUUID()}.parquet`);
   const isSmall = relation.mostRows !== undefined && relation.mostRows <= SMALL_ROWS;
-  const options = `FORMAT parquet, FIELD_IDS {${fieldIds(columns).join(', ')}}, RETURN_STATS,
-    DATA_PAGE_SIZE_LIMIT ${PAGE_BYTES}, ROW_GROUP_SIZE_BYTES '${ROW_GROUP_MB}MB'${isSmall ? `, ROW_GROUP_SIZE ${SMALL_ROWS}` : ''}`;
+  const options = [
+    `FORMAT parquet, FIELD_IDS {${fieldIds(columns).join(', ')}}, RETURN_STATS, DATA_PAGE_SIZE_LIMIT ${PAGE_BYTES}`,
+    ...(isSmall ? [`ROW_GROUP_SIZE ${SMALL_ROWS}`] : []),
+    // Under a limit in bytes, DuckDB gives each small file that it reads a row group of its own.
+    ...(relation.isMerge ? [] : [`ROW_GROUP_SIZE_BYTES '${ROW_GROUP_MB}MB'`]),
+  ].join(', ');
   const [[, rowCount, sizeBytes, , reported] = []] = await workspace.session
     .rows(`COPY (${selectRelation(relation)}) TO ${quoteText(path)} (${options})`)
     .catch((error: unknown) => Promise.reject(relation.explainError?.(error) ?? error));

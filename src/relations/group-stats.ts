@@ -1,6 +1,7 @@
 import { columnStats, isBelow } from '../iceberg/bounds.ts';
 import type { Field } from '../schema/fields.ts';
 import type { ColumnStats, StagedFile } from '../schema/table.ts';
+import { isFloat } from './exact-cast.ts';
 import { pathList } from './scan.ts';
 import type { Session } from './session.ts';
 
@@ -41,10 +42,10 @@ export function statsOfGroups(whole: StagedFile, columns: Field[], groups: { row
     if (overall.nans === 0) stats.nans = 0;
     const valued = parts.filter(({ nulls, rows }) => nulls < rows);
     for (const side of ['lower', 'upper'] as const) {
-      const widest = overall[side];
-      // The file has no bound where a NaN or an infinite time puts it in doubt.
-      if (widest === undefined || valued.length === 0) continue;
-      const bounds = valued.map((part) => part[side] ?? widest);
+      // A NaN anywhere puts the bounds in doubt, and then the whole file has none.
+      if (valued.length === 0 || (isFloat(type) && overall[side] === undefined)) continue;
+      const bounds = valued.flatMap((part) => part[side] ?? overall[side] ?? []);
+      if (bounds.length < valued.length) continue;
       stats[side] = bounds.reduce((a, b) => (isBelow(type, a, b) === (side === 'lower') ? a : b));
     }
     merged[id] = stats;

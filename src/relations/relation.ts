@@ -23,6 +23,8 @@ export interface Relation {
   warnings: string[];
   /** Set when the rows are known to be no more than this. */
   mostRows?: number;
+  /** The rows come from small files, and are known to fit one. */
+  isMerge?: boolean;
   /**
    * Set for records, which may leave keys out. An expression over `from`, which can then be read again: the indexes
    * of the columns that a row itself sets to null.

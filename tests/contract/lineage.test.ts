@@ -129,6 +129,48 @@ describe('rows from a staging table', () => {
   });
 });
 
+describe('after its source has other columns', () => {
+  const obstacle = async (sql, before, after) => {
+    const agent = await server.agent();
+    await agent.remember('raw', [before]);
+    await agent.call('derive_dataset', { new_name: 'clean', sql: 'SELECT * FROM raw' });
+    await agent.call('derive_dataset', { new_name: 'rep', sql });
+    await agent.remember('raw', [after], { mode: 'replace' });
+    const said = (await agent.call('inspect_dataset', { name: 'rep' })).cannot_refresh;
+    return { said, fails: Boolean((await agent.send('refresh_dataset', { name: 'rep' })).isError) };
+  };
+
+  test.each([
+    ['an alias', 'SELECT sum(x) AS total FROM clean', { x: 1, total: 2 }, { x: 1 }],
+    ['a function', 'SELECT count(*) AS n FROM clean', { x: 1, count: 2 }, { x: 1 }],
+  ])('a refresh is advised where the lost name was only %s', async (_, ...scene) => {
+    expect(await obstacle(...scene)).toEqual({ said: null, fails: false });
+  });
+
+  test.each([
+    ['a column', 'SELECT x FROM clean', { x: 1 }, { y: 1 }],
+    ['a type', 'SELECT sum(x) AS n FROM clean', { x: 1 }, { x: 'one' }],
+    ['a nested field', 'SELECT clean.p.x FROM clean', { p: { x: 1 } }, { p: { y: 1 } }],
+    ['a width', 'SELECT * FROM clean UNION ALL SELECT 1', { x: 1 }, { x: 1, y: 2 }],
+  ])('none is advised where the SQL needs %s that is gone', async (_, ...scene) => {
+    const said = expect.stringContaining('The SQL of "rep" no longer fits the columns of "clean"');
+    expect(await obstacle(...scene)).toEqual({ said, fails: true });
+  });
+});
+
+test('a refresh that failed on the rows is not advised again until they change', async () => {
+  const agent = await server.agent();
+  const obstacle = async () => (await agent.call('inspect_dataset', { name: 'rep' })).cannot_refresh;
+  const types = { x: 'varchar' };
+  await agent.remember('raw', [{ x: '1' }], { types });
+  await agent.call('derive_dataset', { new_name: 'rep', sql: 'SELECT CAST(x AS integer) AS x FROM raw' });
+  await agent.remember('raw', [{ x: 'one' }], { mode: 'append' });
+  await agent.failure('refresh_dataset', { name: 'rep' });
+  expect(await obstacle()).toContain('has failed on the rows');
+  await agent.call('update_dataset', { name: 'raw', delete_where: "x = 'one'" });
+  expect(await obstacle()).toBeNull();
+});
+
 test.each([
   ['forgotten', (agent) => agent.forget('raw'), /"raw", which was forgotten.*restore_dataset/],
   ['purged', (agent) => agent.forget('raw', true), /"raw", which was forgotten. Derive "clean" again/],

@@ -93,7 +93,8 @@ export const TASKS = {
   mergeFiles: (
     session: Session,
     { directory, table, runs }: Rewriting & { runs: number[][] },
-  ): Promise<StagedRewrite[]> => rewriteFiles({ session, directory }, table, runs, table, (run) => tableRelation(run)),
+  ): Promise<StagedRewrite[]> =>
+    rewriteFiles({ session, directory }, table, runs, table, (run) => ({ ...tableRelation(run), isMerge: true })),
 
   /** The query is planned, and not run. */
   columnsOf: (session: Session, { rows, directory }: Staging): Promise<Column[]> =>
