@@ -8,7 +8,7 @@ import { LEFT_OUT, type RedactedArguments, type Redaction, redact } from './reda
 export type Erased = { dataset: string; keepName?: boolean } | { domain: string };
 
 type Digest = Redaction['digest'];
-type Row = Pick<Tables['audit'], 'id' | 'arguments' | 'outcome'>;
+type Row = Pick<Tables['audit'], 'id' | 'tool' | 'arguments' | 'outcome'>;
 
 const PAGE_ROWS = 500;
 const NAMING = ['name', 'new_name', 'rename', 'datasets'];
@@ -66,8 +66,8 @@ export async function eraseRecords(
 
 /** Format 1 stored ids, and the numbers and quoted text of SQL. Says whether there were such records. */
 export function hashOldRecords(db: Db, tenantId: string, digest: Digest): Promise<boolean> {
-  return rewrite(db, tenantId, sql<boolean>`hashed = 0`, undefined, (args, { outcome }) =>
-    redact(args, { digest, failed: outcome !== 'ok' }),
+  return rewrite(db, tenantId, sql<boolean>`hashed = 0`, undefined, (args, { tool, outcome }) =>
+    redact(args, { tool, digest, failed: outcome !== 'ok' }),
   );
 }
 
@@ -84,7 +84,7 @@ async function rewrite(
 ): Promise<boolean> {
   const matching = db
     .selectFrom('audit')
-    .select(['id', 'arguments', 'outcome'])
+    .select(['id', 'tool', 'arguments', 'outcome'])
     .where('tenant_id', '=', tenantId)
     .where(condition)
     .$if(last !== undefined, (query) => query.where('id', '<=', last ?? ''))

@@ -71,7 +71,7 @@ export class Audit {
   }
 
   record({ tenantId, subject, tool, args, outcome, requestId, at, durationMs }: AuditedCall): void {
-    const kept = redact(args, { digest: this.#digest, failed: outcome !== 'ok' });
+    const kept = redact(args, { tool, digest: this.#digest, failed: outcome !== 'ok' });
     const erased = outcome === 'ok' && erasedBy(tool, kept);
     this.#count = (this.#count + 1) % 1e9;
     const row = {
@@ -154,7 +154,7 @@ export class Audit {
         subject,
         arguments: hashed
           ? JSON.parse(args)
-          : redact(JSON.parse(args), { digest: this.#digest, failed: outcome !== 'ok' }),
+          : redact(JSON.parse(args), { tool: name, digest: this.#digest, failed: outcome !== 'ok' }),
         outcome,
         duration_ms,
         request_id,

@@ -12,6 +12,11 @@ const KEPT = new Set([
 ]);
 /** Any of these can be erased, so none is ever stored as it was given. */
 const IDS = new Set(['user_id', 'session_id', 'key', 'id', 'case_id', 'entity', 'src', 'dst', 'relation']);
+/** Free text that no erasure can trace to what it erased, although other tools use the same name for a choice or a dataset. */
+const UNTRACED = [
+  ...['start_large_upload.name', 'list_memory.tags'],
+  ...['add_memory.kind', 'get_record.kind', 'semantic_search.kind'],
+];
 const SQL = new Set(['sql', 'filter', 'delete_where']);
 export const LEFT_OUT = '[left out]';
 export const MOST_TEXT_CHARACTERS = 200;
@@ -23,6 +28,7 @@ export type RedactedArguments = { [name: string]: Json };
 export interface Redaction {
   /** The keyed hash that stands for an id. */
   digest(id: string): string;
+  tool: string;
   failed: boolean;
 }
 
@@ -50,7 +56,7 @@ function redactValue(key: string, value: unknown, redaction: Redaction, depth: n
   const plain = (item: unknown): Json => {
     if (item === null || item === undefined) return null;
     if (typeof item === 'object') return LEFT_OUT;
-    if (IDS.has(key)) return redaction.digest(String(item));
+    if (IDS.has(key) || UNTRACED.includes(`${redaction.tool}.${key}`)) return redaction.digest(String(item));
     return typeof item === 'string' ? shorten(item, MOST_TEXT_CHARACTERS) : (item as Json);
   };
   return Array.isArray(value) ? value.slice(0, 32).map(plain) : plain(value);

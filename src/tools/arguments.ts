@@ -8,7 +8,16 @@ import type { Tool } from './tool.ts';
 interface Schema {
   type?: string;
   properties?: Record<string, Schema>;
+  required?: string[];
+  items?: Schema;
 }
+
+/** Names that callers use for one another, and that are spelt too differently to look like a slip. */
+const SYNONYMS = [
+  ['format', 'fmt'],
+  ['records', 'rows'],
+  ['query', 'sql'],
+];
 
 /** Checks a call's arguments, after mending the slips that clients make and that can mean only one thing. */
 export function parseArguments(tool: Tool, listed: ListedTool, given: unknown): Record<string, unknown> {
@@ -46,28 +55,25 @@ function decoded(text: string): unknown {
 function explain(tool: string, issue: z.core.$ZodIssue, schema: Schema): CisternError {
   const path = shorten(issue.path.join('.'), 200);
   const invalid = (message: string, hint: string): CisternError => new CisternError('invalid_argument', message, hint);
-  const namesAt = (steps: PropertyKey[]): string[] =>
-    Object.keys(
-      steps.reduce((at: Schema | undefined, step) => at?.properties?.[String(step)], schema)?.properties ?? {},
-    );
 
   if (issue.code === 'unrecognized_keys') {
     const [unknown = ''] = issue.keys;
-    const names = namesAt(issue.path);
-    // Whoever writes `key` or `id` means a column or a row. Taken for a retry's key, it would silence later writes.
-    const likely = names.filter((name) => name !== 'idempotency_key' || /^ide?m/i.test(unknown));
-    const upsert = unknown === 'key' && names.includes('mode') ? 'Only remember_dataset upserts by key. ' : '';
+    const parent = schemaAt(schema, issue.path);
     return invalid(
       `${path || tool} has no argument "${shorten(unknown, 100)}".`,
-      `${upsert || didYouMean(unknown, likely)}It takes ${listNames(names, 20) || 'none'}.`,
+      `${whatWasMeant(unknown, parent)}It takes ${listNames(namesIn(parent), 20) || 'none'}.`,
     );
   }
-  const usage = `${tool} takes ${listNames(namesAt([]), 20) || 'no arguments'}.`;
+  const usage = `${tool} takes ${listNames(namesIn(schema), 20) || 'no arguments'}.`;
   if (path === '') return invalid(`The arguments of ${tool} are not valid: ${issue.message}`, usage);
   if (issue.input === undefined) return invalid(`${tool} needs the argument "${path}".`, usage);
   const given = shorten(withPlainNumbers(JSON.stringify(issue.input)), 100);
   // The argument's name was right, so a list of the others would only mislead.
   const correct = `Correct "${path}", and call again.`;
+  if (issue.code === 'invalid_type' && issue.expected === 'array') {
+    const list = `Write it as a list, even of one: "${path}": [${given}].`;
+    return invalid(`"${path}" cannot be ${given}. ${issue.message}.`, list);
+  }
   if (issue.code === 'invalid_type' && isExactNumber(issue.input)) {
     const reason = issue.expected === 'number' ? 'It has too many digits' : `Expected ${issue.expected}`;
     return invalid(`"${path}" cannot be ${given}. ${reason}.`, correct);
@@ -81,4 +87,31 @@ function explain(tool: string, issue: z.core.$ZodIssue, schema: Schema): Cistern
     `"${path}" cannot be ${given}.`,
     `${didYouMean(String(issue.input), choices)}It is one of ${listNames(choices, 20)}.`,
   );
+}
+
+/** A sentence to open a hint with, or nothing. */
+function whatWasMeant(unknown: string, parent: Schema): string {
+  const names = namesIn(parent);
+  if (unknown === 'key' && names.includes('mode')) return 'Only remember_dataset upserts by key. ';
+  const spellings = SYNONYMS.find((group) => group.includes(unknown)) ?? [unknown];
+  const among = (schema: Schema): string | undefined => namesIn(schema).find((name) => spellings.includes(name));
+  const synonym = among(parent);
+  if (synonym) return `Did you mean "${synonym}"? `;
+  for (const [outer, schema] of Object.entries(parent.properties ?? {})) {
+    const inner = among(schema);
+    if (!inner) continue;
+    const example = [...new Set([...(schema.required ?? []), inner])].map((name) => `"${name}": …`).join(', ');
+    return `Put it inside "${outer}": {"${outer}": {${example}}}. `;
+  }
+  // Whoever writes `key` or `id` means a column or a row. Taken for a retry's key, it would silence later writes.
+  const likely = names.filter((name) => name !== 'idempotency_key' || /^ide?m/i.test(unknown));
+  return didYouMean(unknown, likely);
+}
+
+function schemaAt(schema: Schema, path: PropertyKey[]): Schema {
+  return path.reduce((at: Schema, step) => at.items ?? at.properties?.[String(step)] ?? {}, schema);
+}
+
+function namesIn({ properties = {} }: Schema): string[] {
+  return Object.keys(properties);
 }

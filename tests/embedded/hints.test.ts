@@ -16,13 +16,29 @@ test.each([
   expect(await hintOf(tool, args)).toMatch(hint);
 });
 
+const source = inline([{ n: 1 }]);
+
+test.each([
+  ['export_dataset', { name: 't', format: 'csv' }, 'Did you mean "fmt"?'],
+  ['query_memory', { query: 'SELECT 1' }, 'Did you mean "sql"?'],
+  ['load_tier', { domain: 'd', into: 'events', records: [] }, 'Did you mean "rows"?'],
+  ['remember_dataset', { name: 't', records: [] }, 'Put it inside "source": {"source": {"kind": …, "records": …}}.'],
+  ['remember_dataset', { name: 't', rows: [] }, '{"source": {"kind": …, "records": …}}'],
+  ['remember_dataset', { name: 't', source, format: 'csv' }, '{"source": {"kind": …, "format": …}}'],
+  ['remember_dataset', { name: 't', source, delimiter: ';' }, '{"options": {"delimiter": …}}'],
+  ['add_messages', { session_id: 's', user_id: 'u', messages: [{ role: 'user', contnt: 'a' }] }, 'mean "content"?'],
+  ['remember_dataset', { name: 't', source, mode: 'upsert', key: 'n' }, 'as a list, even of one: "key": ["n"].'],
+  ['list_memory', { tags: 'pay' }, '"tags": ["pay"]'],
+])('%s with %j is told where and how the argument goes', async (tool, args, hint) => {
+  expect(await hintOf(tool, args)).toContain(hint);
+});
+
 test.each([
   ['Sales 2024.csv', 'sales_2024_csv'],
   ['2024-Q1', 't_2024_q1'],
   ['Café', 'cafe'],
   ['売上', 'data'],
 ])('the bad name %j is answered with one that works', async (name, valid) => {
-  const source = inline([{ n: 1 }]);
   const hint = await hintOf('remember_dataset', { name, source });
   expect(hint).toContain(`"${valid}"`);
   expect(hint).not.toContain('takes');

@@ -54,6 +54,8 @@ export function erasureSuite({ agents, files }) {
     await user.call('open_ingest_stream', { name, mode: 'upsert', key: [offered] });
     await write('forget_dataset', { name });
     await user.remember(name, [{ [column]: cell }]);
+    await user.call('start_large_upload', { name: `${name}.csv` });
+    await user.call('list_memory', { tags: [tag] });
     expectAllFound(await traces({ ...texts, number }), { ...texts, number });
 
     const purge = { name, purge: true, idempotency_key: 'purge' };
@@ -122,10 +124,11 @@ export function erasureSuite({ agents, files }) {
 
   test('forget_memory leaves no byte of a user', async () => {
     const { user, eraser, write, keyed, traces } = await scene();
-    const texts = secrets('user_id session_id id said fact key');
-    const { user_id, session_id, id, said, fact, key } = texts;
+    const texts = secrets('user_id session_id id said fact key kind');
+    const { user_id, session_id, id, said, fact, key, kind } = texts;
     await write('add_messages', { user_id, session_id, messages: [{ id, role: 'user', content: said }] });
-    await write('add_memory', { user_id, key, content: fact });
+    await write('add_memory', { user_id, key, kind, content: fact });
+    await user.call('semantic_search', { domain: 'conversation', query: fact, kind });
     const kept = secret();
     await user.call('add_memory', { user_id: 'another', content: kept });
     await user.call('get_conversation_history', { user_id, query: fact });
