@@ -1,20 +1,21 @@
 import { cut } from '../common/text.ts';
 import type { Gateway } from '../tools/gateway.ts';
-import { callToEnd } from '../tools/wait.ts';
+import type { ArgumentsOf } from '../tools/table.ts';
+import { callTool } from '../tools/wait.ts';
 import type { Turn } from './answer.ts';
 import { KEPT_TURNS, MOST_TURNS } from './history.ts';
 
 const RECALLED = 8;
 const MOST_QUERY_CHARACTERS = 2000;
 
-interface Remembered {
+type Remembered = {
   content: string;
   type: 'fact' | 'message';
   role?: string;
   kind: string;
   session_id?: string;
   ts: string;
-}
+};
 
 /** One user's conversation memory. It is the analyst's own, so a question's allow-list does not apply to it. */
 export class Memory {
@@ -61,16 +62,18 @@ export class Memory {
       turn.role === 'summary' ? { ...turn, role: 'system', kind: 'summary' } : turn,
     );
     const args = { session_id: this.#session, user_id: this.#user, messages };
-    await callToEnd(this.#gateway, 'add_messages', args, this.#signal);
+    await callTool(this.#gateway, 'add_messages', args, this.#signal);
   }
 
-  async #read(args: object): Promise<{ rows: Remembered[]; truncated: boolean }> {
-    const reply = await callToEnd(
+  async #read(
+    args: Omit<ArgumentsOf<'get_conversation_history'>, 'user_id'>,
+  ): Promise<{ rows: Remembered[]; truncated: boolean }> {
+    const reply = await callTool(
       this.#gateway,
       'get_conversation_history',
       { ...args, user_id: this.#user },
       this.#signal,
     );
-    return { rows: reply.rows_preview as Remembered[], truncated: reply.truncated === true };
+    return { rows: reply.rows_preview as Remembered[], truncated: reply.truncated };
   }
 }

@@ -3,14 +3,14 @@ import { CisternError } from '../common/errors.ts';
 import { scanSql } from '../guard/tokens.ts';
 import { allowList, type Question } from './question.ts';
 
-const SHARED_BY_USERS = ['warm.records', 'hot.messages'];
+const OF_ALL_USERS = ['warm.records', 'hot.messages'];
 
 /** An answer for one user must not rest on another's memories, unless the question opens their tables by name. */
 export function checkKeepsToUser(question: Question, args: Record<string, unknown>): void {
   if (question.user_id === undefined) return;
   const opened = allowList(question)?.filter((pattern) => pattern !== '*') ?? [];
   const read = [...(args.domain === 'conversation' ? ['warm.records'] : []), ...tablesIn(args)];
-  const closed = SHARED_BY_USERS.find(
+  const closed = OF_ALL_USERS.find(
     (table) => read.includes(table) && !opened.some((pattern) => matchesName(pattern, table)),
   );
   if (!closed) return;

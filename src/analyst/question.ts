@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { toPatterns } from '../common/access.ts';
 import { CisternError } from '../common/errors.ts';
+import type { AuditPolicyOf } from '../oversight/audit-policy.ts';
 
 const id = z.string().min(1).max(512);
 const namesLike = (pattern: RegExp, error: string): z.ZodArray<z.ZodString> =>
@@ -29,6 +30,17 @@ export const QUESTION = z
   });
 
 export type Question = z.output<typeof QUESTION>;
+
+export const QUESTION_AUDIT: AuditPolicyOf<Question> = {
+  question: 'nothing',
+  history: 'nothing',
+  session_id: 'hash',
+  user_id: 'hash',
+  datasets: 'name',
+  schemas: /^\w+$/,
+  write: 'value',
+  cache: 'nothing',
+};
 
 export function parseQuestion(given: unknown): Question {
   const parsed = QUESTION.safeParse(given);

@@ -1,26 +1,18 @@
 import { dynamicTool, type JSONSchema7, jsonSchema, type ToolSet } from 'ai';
-import { toCisternError } from '../common/errors.ts';
 import { sha256 } from '../common/ids.ts';
 import { isObject } from '../common/is-object.ts';
 import { parseExactJson } from '../common/json.ts';
 import type { Gateway, ListedTool } from '../tools/gateway.ts';
+import { endingOf, presentToModel } from '../tools/presenter.ts';
+import { TOOLS_BY_NAME } from '../tools/table.ts';
 import type { Reply } from '../tools/tool.ts';
 import { callToEnd } from '../tools/wait.ts';
 import type { Emit, ToolCall } from './answer.ts';
 import { checkKeepsToUser } from './other-users.ts';
 import { allowList, type Question } from './question.ts';
 
-/** For programs and operators, done by the analyst itself, or impossible to undo. */
-const NEVER_OFFERED = new Set([
-  ...['start_large_upload', 'stream_dataset', 'open_ingest_stream', 'read_audit'],
-  ...['check_job', 'add_messages', 'list_session_messages', 'forget_memory'],
-]);
-
-/** Offered when the question has a user, and only ever about that user. */
-const PERSONAL = new Set(['add_memory', 'get_conversation_history']);
-
-/** Arguments that are not the model's to choose. */
-const WITHHELD = new Set(['user_id', 'purge', 'idempotency_key']);
+/** Arguments that are never the model's to choose, whatever the tool. */
+const ANALYSTS_OWN = ['user_id', 'idempotency_key'];
 
 /** Parts of a reply that differ between two runs on the same data. */
 const INCIDENTAL = new Set(['latency_ms', 'precision', 'cached', 'sql']);
@@ -51,38 +43,43 @@ export class Workbench {
   }
 
   offer(listed: ListedTool[], writtenArguments: Map<string, string>, emit: Emit): ToolSet {
-    const { user_id, write } = this.#question;
-    const offered = listed.filter(({ name, annotations }) => {
-      if (PERSONAL.has(name)) return user_id !== undefined;
-      return !NEVER_OFFERED.has(name) && (write || annotations?.readOnlyHint);
-    });
-    const entries = offered.map(({ name, description, inputSchema }) => {
+    const entries = listed.flatMap(({ name, description, inputSchema }) => {
+      const withheld = this.#withheldFrom(name);
+      if (!withheld) return [];
       const execute = (parsed: unknown, { toolCallId }: { toolCallId: string }): Promise<Reply> => {
         const written = writtenArguments.get(toolCallId)?.trim();
         const args = written ? parseExactJson(written) : parsed;
-        return this.#record(toolCallId, name, without(WITHHELD, isObject(args) ? args : {}), emit);
+        return this.#record(toolCallId, name, without(withheld, isObject(args) ? args : {}), emit);
       };
-      return [name, dynamicTool({ description, inputSchema: jsonSchema(offeredSchema(inputSchema)), execute })];
+      const schema = jsonSchema(offeredSchema(inputSchema, withheld));
+      return [[name, dynamicTool({ description, inputSchema: schema, execute })]];
     });
     return Object.fromEntries(entries);
   }
 
-  /** An error is a reply like any other here: its hint is how the model mends a query. */
   async use(tool: string, args: Record<string, unknown>): Promise<Reply> {
     const { user_id } = this.#question;
-    try {
+    const ending = await endingOf(() => {
       checkKeepsToUser(this.#question, args);
-      return await (PERSONAL.has(tool)
+      return TOOLS_BY_NAME.get(tool)?.policy.analyst === 'personal'
         ? callToEnd(this.#gateway, tool, { ...args, user_id }, this.#signal)
-        : callToEnd(this.#gateway, tool, args, this.#signal, { only: allowList(this.#question) }));
-    } catch (error) {
-      this.#signal.throwIfAborted();
-      return { error: toCisternError(error).toJSON() };
-    }
+        : callToEnd(this.#gateway, tool, args, this.#signal, { only: allowList(this.#question) });
+    });
+    if ('error' in ending) this.#signal.throwIfAborted();
+    return presentToModel(ending);
   }
 
   async stillReads({ tool, args, digest }: ToolReading): Promise<boolean> {
     return digestOf(await this.use(tool, args)) === digest;
+  }
+
+  /** The arguments that the model may not give. Undefined if it is not offered the tool, as for one that only a newer server has. */
+  #withheldFrom(name: string): Set<string> | undefined {
+    const tool = TOOLS_BY_NAME.get(name);
+    if (!tool || tool.policy.analyst === 'never') return undefined;
+    const [{ analyst }, { user_id, write }] = [tool.policy, this.#question];
+    const isOffered = analyst === 'personal' ? user_id !== undefined : write || tool.effect === 'reads';
+    return isOffered ? new Set([...ANALYSTS_OWN, ...(typeof analyst === 'object' ? analyst.without : [])]) : undefined;
   }
 
   async #record(id: string, tool: string, args: Record<string, unknown>, emit: Emit): Promise<Reply> {
@@ -107,8 +104,11 @@ export class Workbench {
   }
 }
 
-function offeredSchema({ properties = {}, required = [], ...schema }: ListedTool['inputSchema']): JSONSchema7 {
-  const kept = { properties: without(WITHHELD, properties), required: required.filter((name) => !WITHHELD.has(name)) };
+function offeredSchema(
+  { properties = {}, required = [], ...schema }: ListedTool['inputSchema'],
+  withheld: Set<string>,
+): JSONSchema7 {
+  const kept = { properties: without(withheld, properties), required: required.filter((name) => !withheld.has(name)) };
   return { ...schema, ...kept } as JSONSchema7;
 }
 

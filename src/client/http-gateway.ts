@@ -1,8 +1,8 @@
 import { Agent, request } from 'undici';
-import { CisternError, codeOf, type ErrorBody, messageOf } from '../common/errors.ts';
-import { isObject } from '../common/is-object.ts';
+import { CisternError, codeOf, messageOf } from '../common/errors.ts';
 import { SECRET_HEADER } from '../identity/proxy.ts';
 import type { CallOptions, Gateway } from '../tools/gateway.ts';
+import { readFromHttp } from '../tools/presenter.ts';
 
 export type Description = Awaited<ReturnType<Gateway['describe']>>;
 export type ToolResult = Record<string, unknown>;
@@ -67,9 +67,9 @@ export class HttpGateway implements Gateway {
     // A 401 comes before any work, so even a write is safe to send again.
     const renewed = token && first.status === 401 ? await this.#caller.token?.(token) : token;
     const { status, text } = renewed === token ? first : await this.#exchange(path, body, renewed, signal);
-    const reply = parseObject(text);
-    if (reply && status === 200) return reply;
-    throw reply && isErrorBody(reply) ? CisternError.fromJSON(reply) : this.#notCistern(`HTTP status ${status}`);
+    const ending = readFromHttp(status, text) ?? { error: this.#notCistern(`HTTP status ${status}`) };
+    if ('error' in ending) throw ending.error;
+    return ending.reply;
   }
 
   async #exchange(
@@ -126,19 +126,6 @@ export function cancelled(): CisternError {
   return new CisternError('cancelled', 'The call was cancelled.', 'A write is either whole or absent: check which.');
 }
 
-function parseObject(text: string): ToolResult | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 function isDescription(reply: ToolResult): reply is ToolResult & Description {
   return typeof reply.tenant === 'string' && Array.isArray(reply.tools);
-}
-
-function isErrorBody(reply: ToolResult): reply is ToolResult & ErrorBody {
-  return typeof reply.code === 'string' && typeof reply.message === 'string' && typeof reply.hint === 'string';
 }

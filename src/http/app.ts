@@ -1,9 +1,10 @@
 import Fastify, { type FastifyError, type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
-import { CisternError, HTTP_STATUS, messageOf, Throttled, toCisternError } from '../common/errors.ts';
+import { CisternError, messageOf, toCisternError } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
 import { parseExactJson } from '../common/json.ts';
 import { checkLocalRequest } from '../identity/local.ts';
 import { inlineTooLarge, MAX_INLINE_BYTES } from '../sources/open.ts';
+import { presentToHttp } from '../tools/presenter.ts';
 import { addBackupRoutes } from './backups.ts';
 import { addChatRoutes } from './chat.ts';
 import { addConsoleRoutes } from './console.ts';
@@ -29,11 +30,11 @@ export function createApp(context: HttpContext): FastifyInstance {
       context.services.metrics.unidentified.inc();
       log.info({ request_id: request.id, route: request.routeOptions.url, outcome: error.code }, 'refused');
     }
-    if (error instanceof Throttled) reply.header('retry-after', error.seconds);
     const challenge = challengeFor(error, request, context.services);
     if (challenge) reply.header('www-authenticate', challenge);
-    const body = request.routeOptions.url === MCP_PATH ? jsonRpcError(error) : error.toJSON();
-    return reply.status(error instanceof Throttled ? 429 : HTTP_STATUS[error.code]).send(body);
+    const { status, headers, body } = presentToHttp({ error });
+    reply.status(status).headers(headers);
+    return reply.send(request.routeOptions.url === MCP_PATH ? jsonRpcError(error) : body);
   };
   const app = Fastify({
     bodyLimit: MAX_BODY_BYTES,

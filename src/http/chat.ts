@@ -1,7 +1,7 @@
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import type { Answer, Emit } from '../analyst/answer.ts';
 import type { Answerer } from '../analyst/answerer.ts';
-import { parseQuestion } from '../analyst/question.ts';
+import { parseQuestion, QUESTION_AUDIT } from '../analyst/question.ts';
 import { checkScope } from '../common/access.ts';
 import { toCisternError } from '../common/errors.ts';
 import { isObject } from '../common/is-object.ts';
@@ -33,8 +33,9 @@ export function addChatRoutes(app: FastifyInstance, { services, calls, toolbox }
 
   app.post('/api/chat', async ({ caller, id: requestId, body }, reply) => {
     const { stream, ...args } = isObject(body) ? body : {};
+    const audit = () => ({ policy: QUESTION_AUDIT });
     const answer = (emit?: Emit): Promise<Answer> =>
-      calls.run({ caller, requestId, tool: 'chat', args }, callerGone(reply), async (call) => {
+      calls.run({ caller, requestId, tool: 'chat', args, audit }, callerGone(reply), async (call) => {
         const question = parseQuestion(args);
         checkScope(caller, question.write ? 'write' : 'read');
         await turnstile.enter(call);

@@ -1,9 +1,10 @@
 import { NodeStreamableHTTPServerTransport, toNodeHandler } from '@modelcontextprotocol/node';
 import { type AuthInfo, createMcpHandler, ProtocolErrorCode } from '@modelcontextprotocol/server';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { type CisternError, HTTP_STATUS } from '../common/errors.ts';
+import type { CisternError } from '../common/errors.ts';
 import { newId } from '../common/ids.ts';
 import { createMcpServer, type McpGateway } from '../tools/mcp.ts';
+import { presentToJsonRpc } from '../tools/presenter.ts';
 import { Cancels } from './cancels.ts';
 import { callerGone, gatewayFor, type HttpContext } from './context.ts';
 
@@ -105,6 +106,5 @@ async function answerInJson(gateway: McpGateway, request: FastifyRequest, { raw 
 /** A request that was refused before the SDK saw it, in the shape that MCP clients read. */
 export function jsonRpcError(error: CisternError): object {
   const refused = error.cause instanceof SyntaxError ? ProtocolErrorCode.ParseError : ProtocolErrorCode.InvalidRequest;
-  const code = HTTP_STATUS[error.code] < 500 ? refused : ProtocolErrorCode.InternalError;
-  return { jsonrpc: '2.0', id: null, error: { code, message: `${error.message} ${error.hint}`, data: error.toJSON() } };
+  return { jsonrpc: '2.0', id: null, error: presentToJsonRpc(error, refused) };
 }

@@ -1,5 +1,6 @@
 import type { FastifyInstance } from 'fastify';
 import { toPatterns } from '../common/access.ts';
+import { presentToHttp } from '../tools/presenter.ts';
 import { gatewayFor, type HttpContext } from './context.ts';
 import { describeRest } from './openapi.ts';
 
@@ -14,7 +15,9 @@ export function addRestRoutes(app: FastifyInstance, context: HttpContext): void 
     async (request, reply) => {
       const { params, body, query } = request;
       const only = query.only === undefined ? undefined : toPatterns(String(query.only).split(','));
-      return gatewayFor(context, request, reply).call(params.name, body, undefined, { only });
+      // An error goes to the app's handler, which presents those of every route.
+      const result = await gatewayFor(context, request, reply).call(params.name, body, undefined, { only });
+      return presentToHttp({ reply: result }).body;
     },
   );
 }

@@ -2,7 +2,9 @@
 import { sql } from 'kysely';
 import { mentionsName } from '../common/mentions.ts';
 import type { Db, Tables } from '../registry/tables.ts';
-import { LEFT_OUT, type RedactedArguments, type Redaction, redact } from './redact.ts';
+import { redactFormat1 } from './audit-format-1.ts';
+import { DESCRIBING, NAMING } from './audit-policy.ts';
+import { LEFT_OUT, type RedactedArguments, type Redaction } from './redact.ts';
 
 /** With `keepName`, only the dataset's past is erased. */
 export type Erased = { dataset: string; keepName?: boolean } | { domain: string };
@@ -11,17 +13,6 @@ type Digest = Redaction['digest'];
 type Row = Pick<Tables['audit'], 'id' | 'tool' | 'arguments' | 'outcome'>;
 
 const PAGE_ROWS = 500;
-const NAMING = ['name', 'new_name', 'rename', 'datasets'];
-/** These name columns and fields, or label what was erased. */
-const DESCRIBING = ['sql', 'delete_where', 'filter', 'tags', 'kind'];
-
-/** What a call that succeeded has erased, and so must not bring back in its own record. */
-export function erasedBy(tool: string, args: RedactedArguments): Erased | undefined {
-  const { name, domain, purge, keep_current: keepCurrent } = args;
-  if (tool === 'forget_dataset' && purge && !keepCurrent) return { dataset: String(name).toLowerCase() };
-  const isWhole = Object.keys(args).every((key) => ['domain', 'idempotency_key'].includes(key));
-  return tool === 'forget_memory' && typeof domain === 'string' && isWhole ? { domain } : undefined;
-}
 
 export function without(erased: Erased, args: RedactedArguments, digest: Digest): RedactedArguments {
   if ('domain' in erased) {
@@ -64,10 +55,10 @@ export async function eraseRecords(
   }
 }
 
-/** Format 1 stored ids, and the numbers and quoted text of SQL. Says whether there were such records. */
+/** Rewrites the records of storage format 1, and says whether there were any. */
 export function hashOldRecords(db: Db, tenantId: string, digest: Digest): Promise<boolean> {
   return rewrite(db, tenantId, sql<boolean>`hashed = 0`, undefined, (args, { tool, outcome }) =>
-    redact(args, { tool, digest, failed: outcome !== 'ok' }),
+    redactFormat1(tool, args, { digest, failed: outcome !== 'ok' }),
   );
 }
 
@@ -109,7 +100,7 @@ async function rewrite(
 
 function undescribed(args: RedactedArguments): RedactedArguments {
   return Object.fromEntries(
-    Object.entries(args).map(([key, value]) => [key, DESCRIBING.includes(key) ? LEFT_OUT : value]),
+    Object.entries(args).map(([key, value]) => [key, DESCRIBING.some((name) => name === key) ? LEFT_OUT : value]),
   );
 }
 

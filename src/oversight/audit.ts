@@ -7,7 +7,9 @@ import { type Json, takeWithin } from '../common/json.ts';
 import type { Logger } from '../common/log.ts';
 import { shorten } from '../common/text.ts';
 import { type Db, flag, inBatches, type Tables } from '../registry/tables.ts';
-import { type Erased, erasedBy, eraseRecords, hashOldRecords, without } from './audit-erase.ts';
+import { type Erased, eraseRecords, hashOldRecords, without } from './audit-erase.ts';
+import { redactFormat1 } from './audit-format-1.ts';
+import type { AuditPolicy } from './audit-policy.ts';
 import { MOST_TEXT_CHARACTERS, redact } from './redact.ts';
 
 const FLUSH_MS = 500;
@@ -20,6 +22,9 @@ export interface AuditedCall {
   subject: string;
   tool: string;
   args: unknown;
+  policy: AuditPolicy;
+  /** What the call has erased, and so must not bring back in its own record. */
+  erased?: Erased;
   outcome: string;
   requestId: string;
   at: number;
@@ -70,9 +75,8 @@ export class Audit {
     return new Audit(db, log, secret);
   }
 
-  record({ tenantId, subject, tool, args, outcome, requestId, at, durationMs }: AuditedCall): void {
-    const kept = redact(args, { tool, digest: this.#digest, failed: outcome !== 'ok' });
-    const erased = outcome === 'ok' && erasedBy(tool, kept);
+  record({ tenantId, subject, tool, args, policy, erased, outcome, requestId, at, durationMs }: AuditedCall): void {
+    const kept = redact(args, policy, { digest: this.#digest, failed: outcome !== 'ok' });
     this.#count = (this.#count + 1) % 1e9;
     const row = {
       tenant_id: tenantId,
@@ -154,7 +158,7 @@ export class Audit {
         subject,
         arguments: hashed
           ? JSON.parse(args)
-          : redact(JSON.parse(args), { tool: name, digest: this.#digest, failed: outcome !== 'ok' }),
+          : redactFormat1(name, JSON.parse(args), { digest: this.#digest, failed: outcome !== 'ok' }),
         outcome,
         duration_ms,
         request_id,

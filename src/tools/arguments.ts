@@ -3,7 +3,7 @@ import { CisternError } from '../common/errors.ts';
 import { isExactNumber, parseExactJson, withPlainNumbers } from '../common/json.ts';
 import { didYouMean, listNames, shorten } from '../common/text.ts';
 import type { ListedTool } from './gateway.ts';
-import type { Tool } from './tool.ts';
+import type { Arguments, Tool } from './tool.ts';
 
 interface Schema {
   type?: string;
@@ -20,7 +20,7 @@ const SYNONYMS = [
 ];
 
 /** Checks a call's arguments, after mending the slips that clients make and that can mean only one thing. */
-export function parseArguments(tool: Tool, listed: ListedTool, given: unknown): Record<string, unknown> {
+export function parseArguments(tool: Tool, listed: ListedTool, given: unknown): Arguments {
   const schema = listed.inputSchema as Schema;
   const parsed = tool.input.safeParse(mend(given ?? {}, schema), { reportInput: true });
   if (parsed.success) return parsed.data;
@@ -28,6 +28,17 @@ export function parseArguments(tool: Tool, listed: ListedTool, given: unknown): 
   // A misspelt argument also leaves a required one missing, and the spelling is the cause.
   const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
   throw issue ? explain(tool.name, issue, schema) : parsed.error;
+}
+
+/** Whether a call gave this argument a value that the tool does not take. */
+export function refusalsOf(tool: Tool, listed: ListedTool, given: unknown): (argument: string) => boolean {
+  try {
+    const issues = tool.input.safeParse(mend(given ?? {}, listed.inputSchema as Schema)).error?.issues ?? [];
+    return (argument) => issues.some(({ path }) => path[0] === argument);
+  } catch {
+    // JSON text that is past a limit hides which argument held it.
+    return () => true;
+  }
 }
 
 function mend(given: unknown, { type, properties }: Schema): unknown {

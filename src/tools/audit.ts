@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { plainText } from './datasets/fields.ts';
-import { defineTool, type Tool } from './tool.ts';
+import { defineTool } from './tool.ts';
 
-export const AUDIT_TOOLS: Tool[] = [
+export const AUDIT_TOOLS = [
   defineTool({
     name: 'read_audit',
     description: "Your tenant's calls, newest first, without their data.",
@@ -13,6 +13,16 @@ export const AUDIT_TOOLS: Tool[] = [
       since: z.string().max(40).optional().describe('ISO time'),
       limit: z.int().min(1).max(1000).default(50),
       cursor: plainText(64).optional(),
+    },
+    policy: {
+      scope: () => 'admin',
+      narrowed: 'refused',
+      tiers: () => [],
+      queues: false,
+      needsRoom: false,
+      audit: { tool: /^[a-z_]+$/, id: 'hash', since: /^[\d:.TZ +-]+$/, limit: 'value', cursor: 'nothing' },
+      analyst: 'never',
+      erases: false,
     },
     run: (services, args, call) => services.audit.read(args, call),
   }),

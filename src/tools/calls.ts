@@ -3,6 +3,7 @@ import { perform } from '../catalog/perform.ts';
 import { type Call, cancelled, onAbort, shuttingDown } from '../common/call.ts';
 import { afterChange, type CisternError, toCisternError } from '../common/errors.ts';
 import type { Caller } from '../identity/caller.ts';
+import type { AuditedCall } from '../oversight/audit.ts';
 import { RateLimit } from '../oversight/limits.ts';
 import type { Services } from '../services.ts';
 import { fullDisk } from '../store/full-disk.ts';
@@ -13,6 +14,8 @@ export interface AuditedWork {
   requestId: string;
   tool: string;
   args: unknown;
+  /** What the record keeps of `args`, once it is known how the work ended. */
+  audit(failed: boolean): Pick<AuditedCall, 'policy' | 'erased'>;
   /** False for a name that the caller made up, which must not become a metric. */
   known?: boolean;
 }
@@ -84,7 +87,8 @@ export class Calls {
       throw error;
     } finally {
       const [durationMs, label] = [performance.now() - startedAt, known ? tool : 'unknown'];
-      if (tenantId) audit.record({ tenantId, subject: caller.subject, tool, args, outcome, requestId, at, durationMs });
+      const record = { tenantId, subject: caller.subject, tool, args, outcome, requestId, at, durationMs };
+      if (tenantId) audit.record({ ...record, ...request.audit(outcome !== 'ok') });
       metrics.calls.inc({ tool: label, outcome });
       metrics.seconds.observe({ tool: label }, durationMs / 1000);
       log.info(

@@ -3,7 +3,6 @@ import type { Call } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
 import { findReply } from '../registry/receipts.ts';
 import type { Db } from '../registry/tables.ts';
-import { CONVERSATION } from '../tiers/scope.ts';
 
 const PATIENCE_MS = 1000;
 const PAUSE_MS = 100;
@@ -24,13 +23,4 @@ export async function replyDespite<Reply>(error: unknown, db: Db, call: Call): P
       if (Date.now() >= deadline) throw error;
     }
   }
-}
-
-/** The kept reply of an erasure leaves out the name of what it erased. A retry brings that along. */
-export function withErasedName(
-  reply: Record<string, unknown>,
-  { name, domain = CONVERSATION }: Record<string, unknown>,
-): Record<string, unknown> {
-  if (reply.forgotten === '') return { ...reply, forgotten: name };
-  return reply.operation === 'forget_memory' ? { ...reply, domain } : reply;
 }

@@ -1,8 +1,8 @@
 import { type CallToolResult, type RequestId, Server } from '@modelcontextprotocol/server';
 import type { Progress } from '../common/call.ts';
-import { toCisternError } from '../common/errors.ts';
 import { VERSION } from '../common/version.ts';
 import type { Gateway } from './gateway.ts';
+import { endingOf, presentToMcp } from './presenter.ts';
 import { serveResources } from './resources.ts';
 
 const PROGRESS_MS = 1000;
@@ -34,21 +34,12 @@ export async function createMcpServer(gateway: McpGateway): Promise<Server> {
       mcpReq.notify({ method: 'notifications/progress', params: notification }).catch(() => {});
     };
     const timer = progressToken === undefined ? undefined : setInterval(notify, PROGRESS_MS, progressToken);
-    try {
-      const reply = await (gateway.forRequest?.(mcpReq.id) ?? gateway).call(
-        params.name,
-        params.arguments,
-        mcpReq.signal,
-        {
-          report: (latest) => Object.assign(progress, latest),
-        },
-      );
-      return { content: [{ type: 'text', text: JSON.stringify(reply) }], structuredContent: reply };
-    } catch (error) {
-      return { content: [{ type: 'text', text: JSON.stringify(toCisternError(error)) }], isError: true };
-    } finally {
-      clearInterval(timer);
-    }
+    const report = (latest: Progress): void => void Object.assign(progress, latest);
+    const ending = await endingOf(() =>
+      (gateway.forRequest?.(mcpReq.id) ?? gateway).call(params.name, params.arguments, mcpReq.signal, { report }),
+    );
+    clearInterval(timer);
+    return presentToMcp(ending);
   });
   serveResources(server, gateway, tenant);
   return server;

@@ -1,8 +1,9 @@
 import { ProtocolError, ProtocolErrorCode, type Server } from '@modelcontextprotocol/server';
-import { CisternError, HTTP_STATUS, toCisternError } from '../common/errors.ts';
+import { CisternError, toCisternError } from '../common/errors.ts';
 import type { Gateway } from './gateway.ts';
+import { presentToJsonRpc } from './presenter.ts';
 import type { Reply } from './tool.ts';
-import { callToEnd } from './wait.ts';
+import { callTool } from './wait.ts';
 
 const CATALOG = '_catalog';
 const mimeType = 'application/json';
@@ -27,19 +28,16 @@ export function serveResources(server: Server, gateway: Gateway, tenant: string)
       throw new CisternError('forbidden', "Only your own tenant's resources can be read.", `They start with ${root}.`);
     }
     const name = uri.slice(prefix.length);
-    return name === CATALOG ? callToEnd(gateway, 'list_memory', {}) : callToEnd(gateway, 'inspect_dataset', { name });
+    return name === CATALOG ? callTool(gateway, 'list_memory', {}) : callTool(gateway, 'inspect_dataset', { name });
   }
 
   server.setRequestHandler('resources/templates/list', () => ({ resourceTemplates: TEMPLATES }));
   server.setRequestHandler('resources/list', ({ params }) =>
     withProtocolErrors(async () => {
-      const page = await callToEnd(gateway, 'list_memory', { cursor: params?.cursor });
-      const names = [
-        ...(params?.cursor ? [] : [CATALOG]),
-        ...(page.datasets as { name: string }[]).map(({ name }) => name),
-      ];
+      const page = await callTool(gateway, 'list_memory', { cursor: params?.cursor });
+      const names = [...(params?.cursor ? [] : [CATALOG]), ...page.datasets.map(({ name }) => name)];
       const resources = names.map((name) => ({ uri: root + name, name, mimeType }));
-      return { resources, nextCursor: (page.next_cursor as string | null) ?? undefined };
+      return { resources, nextCursor: page.next_cursor ?? undefined };
     }),
   );
   server.setRequestHandler('resources/read', ({ params: { uri } }) =>
@@ -51,8 +49,7 @@ async function withProtocolErrors<Result>(work: () => Promise<Result>): Promise<
   try {
     return await work();
   } catch (cause) {
-    const error = toCisternError(cause);
-    const code = HTTP_STATUS[error.code] < 500 ? ProtocolErrorCode.InvalidParams : ProtocolErrorCode.InternalError;
-    throw new ProtocolError(code, `${error.message} ${error.hint}`, error.toJSON());
+    const { code, message, data } = presentToJsonRpc(toCisternError(cause), ProtocolErrorCode.InvalidParams);
+    throw new ProtocolError(code, message, data);
   }
 }

@@ -9,7 +9,8 @@ import type { WriteRequest } from '../datasets/write/store-rows.ts';
 import type { IpcMessage } from '../formats/arrow/framing.ts';
 import { Turnstile } from '../oversight/limits.ts';
 import type { Services } from '../services.ts';
-import type { Calls } from './calls.ts';
+import type { AuditedWork, Calls } from './calls.ts';
+import { TOOLS_BY_NAME, type ToolName } from './table.ts';
 
 /** A stream holds files and a lease, so the other end may not keep it waiting for ever. */
 const IDLE_SECONDS = 600;
@@ -34,7 +35,8 @@ export class Streams {
     send: (messages: AsyncIterable<IpcMessage>, signal: AbortSignal) => Promise<void>,
   ): Promise<void> {
     const { id, caller, request } = await redeemTicket<NameOrSql>(this.#services, 'GET', ticket);
-    await this.#calls.run({ caller, requestId: id, tool: 'stream_read', args: request }, gone, async (queued) => {
+    const work = { caller, requestId: id, tool: 'stream_read', args: request, audit: auditAs('stream_dataset') };
+    await this.#calls.run(work, gone, async (queued) => {
       await this.#turnstile.enter(queued);
       const call = this.#services.erasures.watch(queued);
       call.defer(this.#services.disk.borrow('half'));
@@ -58,12 +60,18 @@ export class Streams {
   async write(ticket: string, gone: AbortSignal, bytes: AsyncIterable<Buffer>): Promise<DatasetReply> {
     const redeemed = await redeemTicket<WriteRequest>(this.#services, 'PUT', ticket);
     const { id, caller, request } = redeemed;
-    return this.#calls.run({ caller, requestId: id, tool: 'stream_write', args: request }, gone, async (call) => {
+    const work = { caller, requestId: id, tool: 'stream_write', args: request, audit: auditAs('open_ingest_stream') };
+    return this.#calls.run(work, gone, async (call) => {
       this.#services.disk.checkRoom();
       await this.#turnstile.enter(call);
       return ingest(this.#services, redeemed, whileAlive(bytes, call.signal), call);
     });
   }
+}
+
+/** A ticket holds the arguments of the call that issued it. */
+function auditAs(issuer: ToolName): AuditedWork['audit'] {
+  return () => ({ policy: TOOLS_BY_NAME.get(issuer)?.policy.audit ?? {} });
 }
 
 async function* whileAlive(chunks: AsyncIterable<Buffer>, signal: AbortSignal): AsyncGenerator<Buffer> {

@@ -2,32 +2,51 @@ import { z } from 'zod';
 import type { Call } from '../common/call.ts';
 import type { Services } from '../services.ts';
 import type { TOOLSETS } from '../settings/definitions.ts';
+import type { Policy } from './policy.ts';
 
 export type Toolset = (typeof TOOLSETS)[number];
 
+export type Arguments = Record<string, unknown>;
 export type Reply = Record<string, unknown>;
 
 /** `destroys` is a write that can replace or remove what is there. */
 export type Effect = 'reads' | 'adds' | 'destroys';
 
-/** One tool. MCP, REST, the command line and the reference are all made from these. */
-export interface Tool {
-  name: string;
+/** One tool. MCP, REST, the command line, the analyst and the reference are all made from these. */
+export interface Tool<Name = string, Given = unknown, Args = Arguments, Result = Reply> {
+  name: Name;
   /** `{dialect}` stands for the engine's SQL dialect. */
   description: string;
   effect: Effect;
-  input: z.ZodObject;
-  run(services: Services, args: unknown, call: Call): Promise<Reply>;
-}
-
-interface Definition<Shape extends z.ZodRawShape> extends Pick<Tool, 'name' | 'description' | 'effect'> {
-  input: Shape;
-  run(services: Services, args: z.output<z.ZodObject<Shape>>, call: Call): Promise<Reply>;
+  /** Turns what a caller gives into the arguments. */
+  input: z.ZodType<Args & { idempotency_key?: string }, Given>;
+  policy: Policy<Args>;
+  run(services: Services, args: Args, call: Call): Promise<Result>;
 }
 
 const IDEMPOTENT = { idempotency_key: z.string().min(1).max(255).optional() };
 
-export function defineTool<Shape extends z.ZodRawShape>(definition: Definition<Shape>): Tool {
+type ArgumentsIn<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
+
+type GivenFor<Shape extends z.ZodRawShape, Does extends Effect> = z.input<
+  z.ZodObject<Does extends 'reads' ? Shape : Shape & typeof IDEMPOTENT>
+>;
+
+interface Definition<Name, Shape extends z.ZodRawShape, Does, Result> {
+  name: Name;
+  description: string;
+  effect: Does;
+  input: Shape;
+  policy: NoInfer<Policy<ArgumentsIn<Shape>>>;
+  run(services: Services, args: NoInfer<ArgumentsIn<Shape>>, call: Call): Promise<Result>;
+}
+
+/** Every tool that writes gains the argument `idempotency_key`. */
+export function defineTool<Name extends string, Shape extends z.ZodRawShape, Does extends Effect, Result extends Reply>(
+  definition: Definition<Name, Shape, Does, Result>,
+): Tool<Name, GivenFor<Shape, Does>, ArgumentsIn<Shape>, Result> {
   const { input, effect } = definition;
-  return { ...definition, input: z.strictObject(effect === 'reads' ? input : { ...input, ...IDEMPOTENT }) };
+  const schema: z.ZodType = z.strictObject(effect === 'reads' ? input : { ...input, ...IDEMPOTENT });
+  // The checker cannot follow a shape that depends on a value.
+  return { ...definition, input: schema as Tool<Name, GivenFor<Shape, Does>, ArgumentsIn<Shape>>['input'] };
 }

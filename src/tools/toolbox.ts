@@ -1,8 +1,9 @@
 import { checkScope, hasScope, narrow } from '../common/access.ts';
-import type { Call, Progress } from '../common/call.ts';
+import type { Call, Progress, Scope } from '../common/call.ts';
 import { DIALECT_NAMES } from '../common/dialect.ts';
 import { CisternError } from '../common/errors.ts';
 import { sha256 } from '../common/ids.ts';
+import { isObject } from '../common/is-object.ts';
 import { didYouMean, listNames, shorten } from '../common/text.ts';
 import { rerunIfErased } from '../datasets/erasure/rerun.ts';
 import type { Caller } from '../identity/caller.ts';
@@ -11,20 +12,18 @@ import { Turnstile } from '../oversight/limits.ts';
 import { noteSource } from '../registry/erasures.ts';
 import { findReply } from '../registry/receipts.ts';
 import type { Services } from '../services.ts';
-import { parseArguments } from './arguments.ts';
+import { parseArguments, refusalsOf } from './arguments.ts';
 import type { AuditedWork, Calls } from './calls.ts';
 import { CHECK_JOB } from './datasets/history.ts';
-import { replyDespite, withErasedName } from './first-reply.ts';
+import { replyDespite } from './first-reply.ts';
 import type { Gateway, ListedTool } from './gateway.ts';
 import { instructionsFor } from './instructions.ts';
 import { listTool } from './listing.ts';
-import { checkPermitted, scopeFor, tablesOf } from './permissions.ts';
-import { runWithRoom } from './room.ts';
+import { checkPermitted } from './policy.ts';
 import { TOOLS } from './table.ts';
-import type { Reply, Tool } from './tool.ts';
+import type { Arguments, Reply, Tool } from './tool.ts';
 
-/** These ask no engine, and must answer while the tenant's turns are all taken. */
-const UNQUEUED = new Set(['list_memory', 'inspect_dataset', 'check_job', 'read_audit']);
+type Request = Pick<AuditedWork, 'caller' | 'requestId' | 'tool' | 'args'>;
 
 /** The tools that this server offers. Every call of one, by any route, goes through here. */
 export class Toolbox {
@@ -49,7 +48,7 @@ export class Toolbox {
       "Calls behind their tenant's others.",
       () => this.#turnstile.waiting,
     );
-    for (const tool of [...toolsets.flatMap((toolset) => TOOLS[toolset]), CHECK_JOB]) {
+    for (const tool of [...toolsets.flatMap((toolset): Tool[] => TOOLS[toolset]), CHECK_JOB]) {
       this.#tools.set(tool.name, { tool, listed: listTool(tool, dialectName) });
     }
     const tools = [...this.#tools.values()].map(({ listed }) => listed);
@@ -74,12 +73,13 @@ export class Toolbox {
     return tool !== undefined && !hasScope(caller, scopeFor(tool, args));
   }
 
-  #call(request: AuditedWork, gone: AbortSignal, tell?: Call['report']): Promise<Reply> {
+  #call(request: Request, gone: AbortSignal, tell?: Call['report']): Promise<Reply> {
     const { tool: name, args } = request;
     const tool = this.#tools.get(name)?.tool;
+    const audit: AuditedWork['audit'] = (failed) => this.#audited(request, failed);
     return this.#jobs.run({ tool: name, writes: tool?.effect !== 'reads' }, gone, (job) =>
-      this.#calls.run({ ...request, known: tool !== undefined }, job.signal, (call) => {
-        if (tool !== CHECK_JOB) job.started(call);
+      this.#calls.run({ ...request, audit, known: tool !== undefined }, job.signal, (call) => {
+        if (name !== CHECK_JOB.name) job.started(call);
         const report = (progress: Progress): void => {
           job.report(progress);
           tell?.(progress);
@@ -94,7 +94,7 @@ export class Toolbox {
     checkScope(call.caller, scopeFor(tool, given));
     const { idempotency_key: key, ...args } = parseArguments(tool, listed, given);
     checkPermitted(call.caller, tool, args);
-    if (!UNQUEUED.has(name)) await this.#turnstile.enter(call);
+    if (tool.policy.queues) await this.#turnstile.enter(call);
     if (typeof key !== 'string') return this.#run(tool, args, call);
 
     // A narrowed caller must not be handed the reply that a wider one got.
@@ -104,18 +104,35 @@ export class Toolbox {
     const reply =
       (await findReply<Reply>(db, keyed)) ??
       (await this.#run(tool, args, keyed).catch((error: unknown) => replyDespite<Reply>(error, db, keyed)));
-    return withErasedName(reply, args);
+    return tool.policy.erases ? tool.policy.erases.replay(reply, args) : reply;
   }
 
-  #run(tool: Tool, args: Record<string, unknown>, call: Call): Promise<Reply> {
-    const reads = tool.effect === 'reads';
+  #run(tool: Tool, args: Arguments, call: Call): Promise<Reply> {
+    const [reads, { disk }] = [tool.effect === 'reads', this.#services];
     return rerunIfErased(this.#services, call, async (attempt) => {
-      if (reads) for (const table of tablesOf(tool, args)) noteSource(attempt, table);
-      const reply = await runWithRoom(this.#services, tool, args, attempt);
+      if (reads) for (const table of tool.policy.tiers(args)) noteSource(attempt, table);
+      if (tool.policy.needsRoom) disk.checkRoom();
+      else attempt.defer(disk.borrow('half'));
+      const reply = await tool.run(this.#services, args, attempt);
       // An erasure may have come too late to stop the work, but not too late to keep its rows from the caller.
       if (reads) attempt.signal.throwIfAborted();
       return reply;
     });
+  }
+
+  #audited({ tool: name, args: given }: Request, failed: boolean): ReturnType<AuditedWork['audit']> {
+    const found = this.#tools.get(name);
+    if (!found) return { policy: {} };
+    const { tool, listed } = found;
+    const { audit, erases } = tool.policy;
+    if (failed) {
+      // A refused value can be any text, such as a file's name for a dataset's, and no erasure would find it.
+      const isRefused = refusalsOf(tool, listed, given);
+      return { policy: Object.fromEntries(Object.entries(audit).filter(([argument]) => !isRefused(argument))) };
+    }
+    if (!erases) return { policy: audit };
+    const { idempotency_key: _, ...args } = parseArguments(tool, listed, given);
+    return { policy: audit, erased: erases.what(args) };
   }
 
   #find(name: string): { tool: Tool; listed: ListedTool } {
@@ -125,4 +142,8 @@ export class Toolbox {
     const hint = `${didYouMean(name, names)}The tools are ${listNames(names, 40)}.`;
     throw new CisternError('not_found', `There is no tool "${shorten(name, 100)}".`, hint);
   }
+}
+
+function scopeFor({ policy }: Tool, given: unknown): Scope {
+  return policy.scope(isObject(given) ? given : {});
 }

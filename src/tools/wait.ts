@@ -1,5 +1,6 @@
 import { CisternError, type ErrorBody } from '../common/errors.ts';
 import type { CallOptions, Gateway } from './gateway.ts';
+import type { ArgumentsOf, ReplyOf, ToolName } from './table.ts';
 import type { Reply } from './tool.ts';
 
 /** Calls a tool, and follows it to its end if it becomes a job. An abort cancels that job. */
@@ -21,4 +22,14 @@ export async function callToEnd(
   }
   if (reply.error) throw CisternError.fromJSON(reply.error as ErrorBody);
   return reply.result as Reply;
+}
+
+/** The same for a tool that the code names, whose arguments and reply the compiler then knows. */
+export function callTool<Name extends ToolName>(
+  gateway: Gateway,
+  name: Name,
+  args: ArgumentsOf<Name>,
+  signal?: AbortSignal,
+): Promise<ReplyOf<Name>> {
+  return callToEnd(gateway, name, args, signal) as Promise<ReplyOf<Name>>;
 }

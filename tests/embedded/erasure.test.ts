@@ -110,8 +110,8 @@ test('jobs, and what format 1 stored in the audit, in tickets and in exports, ar
     while (job.status === 'running') job = await agent.call('check_job', { job_id: job.job_id });
     return job.job_id ? (job.result ?? job.error) : job;
   };
-  const texts = { ...secrets('cell description user_id key quoted ticketed fact'), number: secretNumber() };
-  const { cell, description, user_id, key, quoted, ticketed, fact, number } = texts;
+  const texts = { ...secrets('cell description user_id key kind quoted ticketed fact'), number: secretNumber() };
+  const { cell, description, user_id, key, kind, quoted, ticketed, fact, number } = texts;
   await finish('remember_dataset', { name: 't', source: inline([{ cell }]), description });
   await finish('query_memory', { sql: 'select * from t' });
   expect((await finish('query_memory', { sql: 'select cast(cell as integer) from t' })).message).toContain(cell);
@@ -120,12 +120,12 @@ test('jobs, and what format 1 stored in the audit, in tickets and in exports, ar
   await finish('stream_dataset', { sql: `select '${ticketed}' from t` });
   await own.stop();
   const registry = new Database(join(own.dataDir, 'registry.sqlite'));
-  const old = JSON.stringify({ user_id, key, sql: `select * from u where n = ${number} and a = "${quoted}"` });
+  const old = JSON.stringify({ user_id, key, kind, sql: `select * from u where n = ${number} and a = "${quoted}"` });
   registry.exec(`PRAGMA secure_delete = ON; update transfers set traced = 0, dataset_ids = '';
     update audit set hashed = 0, arguments = '${old}' where tool = 'add_memory'`);
   registry.close();
   await own.restart();
-  expect(Object.keys(await traces(texts, own))).toHaveLength(8);
+  expect(Object.keys(await traces(texts, own))).toHaveLength(9);
   expect((await finish('read_audit', { id: user_id })).calls).toMatchObject([
     {
       tool: 'add_memory',

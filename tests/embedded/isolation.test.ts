@@ -4,11 +4,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { loadSettings, startServer } from '../../src/index.ts';
-import { TOOLS } from '../../src/tools/table.ts';
+import { TOOLS_BY_NAME } from '../../src/tools/table.ts';
 import { connectAgent, inline } from '../support/agent.ts';
 
 const [PROXY_SECRET, OPERATOR_TOKEN, MARK] = ['proxy-secret-for-tests', 'operator-token-for-tests', 'Zq7xPrivate'];
-const ALL = [...new Set(Object.values(TOOLS).flat())];
+const ALL = [...TOOLS_BY_NAME.values()];
 
 const routes = [];
 const held = {};

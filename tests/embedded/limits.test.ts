@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { redact } from '../../src/oversight/redact.ts';
+import { TOOLS_BY_NAME } from '../../src/tools/table.ts';
 import { inline } from '../support/agent.ts';
 import { useCistern } from '../support/server.ts';
 
@@ -86,6 +87,17 @@ test('the audit is paged, newest first, and OpenAPI lists every tool', async () 
   expect(Object.keys(paths)).toEqual([...tools.map(({ name }) => `/api/tools/${name}`), '/api/chat']);
 });
 
+test('the audit keeps no value that was refused, and no argument that the tool lacks', async () => {
+  const agent = await server.agent();
+  await agent.failure('derive_dataset', { new_name: 'Ann Lee.csv', name: 'ann', sql: 'FROM t', mode: 'append' });
+  expect((await agent.call('read_audit')).calls[0].arguments).toEqual({
+    new_name: '[left out]',
+    name: '[left out]',
+    sql: 'FROM t',
+    mode: 'append',
+  });
+});
+
 test.each([
   [
     { name: 't', source: { kind: 'inline', records: [{ a: 1 }] } },
@@ -108,5 +120,7 @@ test.each([
   ],
   [{ sql: "VALUES (12, 'x')" }, { sql: "VALUES (…, '…')" }],
 ])('the audit keeps no data of %j', (given, kept) => {
-  expect(redact(given, { digest: (id) => `#${id.length}`, failed: false })).toEqual(kept);
+  const tools = ['remember_dataset', 'query_memory', 'search_events', 'forget_memory'];
+  const policy = Object.assign({}, ...tools.map((name) => TOOLS_BY_NAME.get(name).policy.audit));
+  expect(redact(given, policy, { digest: (id) => `#${id.length}`, failed: false })).toEqual(kept);
 });

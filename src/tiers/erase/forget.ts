@@ -15,7 +15,7 @@ import { CONVERSATION } from '../scope.ts';
 import { eraseStrayVectors } from '../warm/embedding/tables.ts';
 import { checkUnambiguous } from './ambiguity.ts';
 import { deleteRows, hashedEquals } from './delete.ts';
-import { checkErasure, ERASABLE, type ErasureRequest, erasedRowsOf } from './request.ts';
+import { checkErasure, ERASABLE, type ErasureRequest, erasedRowsOf, wholeDomainOf } from './request.ts';
 
 const DISK_POLL_MS = 100;
 const DISK_WAIT_MS = 15_000;
@@ -107,13 +107,11 @@ async function deleteSelected(clickhouse: Clickhouse, request: ErasureRequest, c
 }
 
 function tracesOf(request: ErasureRequest, tenantId: string): Traces {
-  const { domain, ...narrowing } = request;
   const names = erasedRowsOf(request, hashedEquals).map(({ name }) => name);
-  const isWhole = domain !== undefined && Object.values(narrowing).every((value) => value === undefined);
   return {
     sources: names,
     names,
-    named: isWhole ? { domain } : undefined,
+    named: wholeDomainOf(request),
     eraseReplies: (tx) => changeReplies(tx, tenantId, '"tier":', blankTierReply),
   };
 }

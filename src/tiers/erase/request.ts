@@ -62,6 +62,12 @@ export function checkErasure({ user_id, session_id, domain, id, kind, src, dst, 
   if ((user_id ?? session_id ?? domain) === undefined) refuse('forget_memory needs to be told what to erase.', hint);
 }
 
+/** The domain, if the request erases all of it. */
+export function wholeDomainOf({ domain, ...narrowing }: ErasureRequest): { domain: string } | undefined {
+  const isWhole = domain !== undefined && Object.values(narrowing).every((value) => value === undefined);
+  return isWhole ? { domain } : undefined;
+}
+
 /** `equals` writes the test of one column. */
 export function erasedRowsOf(request: ErasureRequest, equals: (column: string, value: string) => string): ErasedRows[] {
   const given = SELECTORS.flatMap((selector) => {

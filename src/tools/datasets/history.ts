@@ -4,10 +4,10 @@ import { forget } from '../../datasets/history/forget.ts';
 import { refresh } from '../../datasets/history/refresh.ts';
 import { restore } from '../../datasets/history/restore.ts';
 import { checkJob } from '../../jobs/check.ts';
-import { defineTool, type Tool } from '../tool.ts';
+import { defineTool } from '../tool.ts';
 import { labels, name, plainText, sql, version } from './fields.ts';
 
-export const HISTORY_TOOLS: Tool[] = [
+export const HISTORY_TOOLS = [
   defineTool({
     name: 'update_dataset',
     description: 'Rename a dataset, set its tags or descriptions, or delete rows.',
@@ -19,6 +19,23 @@ export const HISTORY_TOOLS: Tool[] = [
       column_descriptions: z.record(z.string(), plainText(500)).optional(),
       delete_where: sql.optional().describe('A {dialect} condition'),
     },
+    policy: {
+      scope: () => 'write',
+      narrowed: 'allowed',
+      tiers: () => [],
+      queues: true,
+      needsRoom: true,
+      audit: {
+        name: 'name',
+        rename: 'name',
+        tags: 'name',
+        description: 'nothing',
+        column_descriptions: 'nothing',
+        delete_where: 'sql',
+      },
+      analyst: 'offered',
+      erases: false,
+    },
     run: update,
   }),
   defineTool({
@@ -26,6 +43,16 @@ export const HISTORY_TOOLS: Tool[] = [
     description: 'Rebuild a stale derived dataset, and its stale ancestors first.',
     effect: 'destroys',
     input: { name, force: z.boolean().default(false).describe('Even if not stale') },
+    policy: {
+      scope: () => 'write',
+      narrowed: 'allowed',
+      tiers: () => [],
+      queues: true,
+      needsRoom: true,
+      audit: { name: 'name', force: 'value' },
+      analyst: 'offered',
+      erases: false,
+    },
     run: refresh,
   }),
   defineTool({
@@ -33,6 +60,16 @@ export const HISTORY_TOOLS: Tool[] = [
     description: "Undo a dataset's last change of rows, or a forget. With version, go back to that one.",
     effect: 'destroys',
     input: { name, version: version.optional() },
+    policy: {
+      scope: () => 'write',
+      narrowed: 'allowed',
+      tiers: () => [],
+      queues: true,
+      needsRoom: true,
+      audit: { name: 'name', version: 'value' },
+      analyst: 'offered',
+      erases: false,
+    },
     run: (services, args, call) => restore(services, args.name, args.version, call),
   }),
   defineTool({
@@ -44,15 +81,38 @@ export const HISTORY_TOOLS: Tool[] = [
       purge: z.boolean().default(false).describe('Erase every version and export now, for good'),
       keep_current: z.boolean().optional().describe('With purge: erase only the earlier versions'),
     },
+    policy: {
+      scope: ({ purge }) => (purge === true ? 'admin' : 'write'),
+      narrowed: 'allowed',
+      tiers: () => [],
+      queues: true,
+      needsRoom: false,
+      audit: { name: 'name', purge: 'value', keep_current: 'value' },
+      analyst: { without: ['purge'] },
+      erases: {
+        what: (args) => (args.purge && !args.keep_current ? { dataset: args.name } : undefined),
+        replay: (kept, args) => (kept.forgotten === '' ? { ...kept, forgotten: args.name } : kept),
+      },
+    },
     run: forget,
   }),
 ];
 
 /** Any tool can return a job, so this one is served with every toolset. */
-export const CHECK_JOB: Tool = defineTool({
+export const CHECK_JOB = defineTool({
   name: 'check_job',
   description: 'Wait for a slow call that returned a job_id, or cancel it. With no job_id, list your jobs.',
   effect: 'reads',
   input: { job_id: plainText(200).optional(), cancel: z.boolean().default(false) },
+  policy: {
+    scope: () => 'read',
+    narrowed: 'allowed',
+    tiers: () => [],
+    queues: false,
+    needsRoom: false,
+    audit: { job_id: /^[\da-f]{24}$/, cancel: 'value' },
+    analyst: 'never',
+    erases: false,
+  },
   run: checkJob,
 });

@@ -3,10 +3,10 @@ import { inspect, list } from '../../datasets/read/list.ts';
 import { query } from '../../datasets/read/pages/query.ts';
 import { recall } from '../../datasets/read/recall.ts';
 import { discover } from '../../datasets/reference/discover.ts';
-import { defineTool, type Tool } from '../tool.ts';
+import { defineTool } from '../tool.ts';
 import { readableName as name, plainText, sql, tags, version, window } from './fields.ts';
 
-export const READING_TOOLS: Tool[] = [
+export const READING_TOOLS = [
   defineTool({
     name: 'query_memory',
     description: 'Run one {dialect} SELECT over your datasets, and get a preview of at most 32 KB. Nothing is stored.',
@@ -16,6 +16,16 @@ export const READING_TOOLS: Tool[] = [
       ...window,
       result_id: plainText(64).optional().describe('From an earlier page: pages that same result'),
       explain: z.boolean().optional().describe('Only the plan'),
+    },
+    policy: {
+      scope: () => 'read',
+      narrowed: 'allowed',
+      tiers: () => [],
+      queues: true,
+      needsRoom: false,
+      audit: { sql: 'sql', limit: 'value', offset: 'value', result_id: 'nothing', explain: 'value' },
+      analyst: 'offered',
+      erases: false,
     },
     run: query,
   }),
@@ -29,6 +39,16 @@ export const READING_TOOLS: Tool[] = [
       ...window,
       version: version.optional(),
     },
+    policy: {
+      scope: () => 'read',
+      narrowed: 'allowed',
+      tiers: () => [],
+      queues: true,
+      needsRoom: false,
+      audit: { name: 'name', mode: 'value', limit: 'value', offset: 'value', version: 'value' },
+      analyst: 'offered',
+      erases: false,
+    },
     run: recall,
   }),
   defineTool({
@@ -36,6 +56,16 @@ export const READING_TOOLS: Tool[] = [
     description: "A dataset's columns, size, tags, lineage and versions. No rows.",
     effect: 'reads',
     input: { name },
+    policy: {
+      scope: () => 'read',
+      narrowed: 'allowed',
+      tiers: () => [],
+      queues: false,
+      needsRoom: false,
+      audit: { name: 'name' },
+      analyst: 'offered',
+      erases: false,
+    },
     run: (services, args, call) => inspect(services, args.name, call),
   }),
   defineTool({
@@ -47,13 +77,33 @@ export const READING_TOOLS: Tool[] = [
       search: plainText(200).optional().describe('Words in names, tags, columns or descriptions'),
       cursor: z.string().max(200).optional(),
     },
+    policy: {
+      scope: () => 'read',
+      narrowed: 'allowed',
+      tiers: () => [],
+      queues: false,
+      needsRoom: false,
+      audit: { tags: 'hash', search: 'nothing', cursor: 'nothing' },
+      analyst: 'offered',
+      erases: false,
+    },
     run: list,
   }),
   defineTool({
     name: 'discover_reference_data',
-    description: 'List the read-only tables that are shared with you. SQL names one as schema.table.',
+    description: 'List the read-only reference tables. SQL names one as schema.table.',
     effect: 'reads',
     input: { search: plainText(200).optional().describe('Part of a name') },
+    policy: {
+      scope: () => 'read',
+      narrowed: 'allowed',
+      tiers: () => [],
+      queues: true,
+      needsRoom: false,
+      audit: { search: 'nothing' },
+      analyst: 'offered',
+      erases: false,
+    },
     run: (services, args, call) => discover(services, args.search ?? '', call),
   }),
 ];

@@ -4,10 +4,10 @@ import { offerIngest } from '../../datasets/transfer/stream-in.ts';
 import { offerStream } from '../../datasets/transfer/stream-out.ts';
 import { EXPORT_FORMATS } from '../../formats/export-formats.ts';
 import { startUpload } from '../../sources/upload/uploads.ts';
-import { defineTool, type Tool } from '../tool.ts';
+import { defineTool } from '../tool.ts';
 import { name, plainText, readableName, sql, writing } from './fields.ts';
 
-export const TRANSFER_TOOLS: Tool[] = [
+export const TRANSFER_TOOLS = [
   defineTool({
     name: 'export_dataset',
     description:
@@ -23,6 +23,16 @@ export const TRANSFER_TOOLS: Tool[] = [
         })
         .optional(),
     },
+    policy: {
+      scope: () => 'read',
+      narrowed: 'allowed',
+      tiers: () => [],
+      queues: true,
+      needsRoom: true,
+      audit: { fmt: 'value', name: 'name', sql: 'sql', options: 'nothing' },
+      analyst: 'offered',
+      erases: false,
+    },
     run: (services, args, call) =>
       exportRows(services, args, { format: args.fmt, escapeFormulas: args.options?.escape_formulas ?? true }, call),
   }),
@@ -35,6 +45,17 @@ export const TRANSFER_TOOLS: Tool[] = [
       name: plainText(255).describe('What the file is'),
       size_bytes: z.int().min(0).optional().describe('Exact; needed over 4 GB'),
     },
+    policy: {
+      scope: () => 'write',
+      narrowed: 'allowed',
+      tiers: () => [],
+      queues: true,
+      needsRoom: true,
+      // The name is no dataset's, so no purge would find it.
+      audit: { name: 'hash', size_bytes: 'value' },
+      analyst: 'never',
+      erases: false,
+    },
     run: (services, args, call) => startUpload(services, args.size_bytes, call),
   }),
   defineTool({
@@ -42,6 +63,16 @@ export const TRANSFER_TOOLS: Tool[] = [
     description: 'Get a ticket with which a program reads a dataset (name) or a {dialect} SELECT (sql) as Arrow.',
     effect: 'reads',
     input: { name: readableName.optional(), sql: sql.optional() },
+    policy: {
+      scope: () => 'read',
+      narrowed: 'allowed',
+      tiers: () => [],
+      queues: true,
+      needsRoom: false,
+      audit: { name: 'name', sql: 'sql' },
+      analyst: 'never',
+      erases: false,
+    },
     run: offerStream,
   }),
   defineTool({
@@ -49,6 +80,16 @@ export const TRANSFER_TOOLS: Tool[] = [
     description: 'Get a ticket with which a program sends Arrow batches into a dataset.',
     effect: 'destroys',
     input: { name, ...writing },
+    policy: {
+      scope: () => 'write',
+      narrowed: 'allowed',
+      tiers: () => [],
+      queues: true,
+      needsRoom: true,
+      audit: { name: 'name', mode: 'value', key: 'hash' },
+      analyst: 'never',
+      erases: false,
+    },
     run: offerIngest,
   }),
 ];

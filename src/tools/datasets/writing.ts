@@ -4,12 +4,12 @@ import { derive } from '../../datasets/write/derive.ts';
 import { remember } from '../../datasets/write/remember.ts';
 import { importOptions } from '../../formats/options.ts';
 import { sourceArgument } from '../../sources/open.ts';
-import { defineTool, type Tool } from '../tool.ts';
+import { defineTool } from '../tool.ts';
 import { labels, name, sql, target, writing } from './fields.ts';
 
 const mode = z.enum(['create', 'replace', 'append']).default('create');
 
-export const WRITING_TOOLS: Tool[] = [
+export const WRITING_TOOLS = [
   defineTool({
     name: 'remember_dataset',
     description:
@@ -24,6 +24,33 @@ export const WRITING_TOOLS: Tool[] = [
       ...labels,
       target,
     },
+    policy: {
+      scope: () => 'write',
+      narrowed: 'allowed',
+      tiers: () => [],
+      queues: true,
+      needsRoom: true,
+      audit: {
+        name: 'name',
+        source: {
+          kind: 'value',
+          format: 'value',
+          records: 'nothing',
+          data: 'nothing',
+          handle: 'nothing',
+          uri: 'nothing',
+        },
+        mode: 'value',
+        key: 'hash',
+        types: 'nothing',
+        options: 'nothing',
+        tags: 'name',
+        description: 'nothing',
+        target: 'value',
+      },
+      analyst: 'offered',
+      erases: false,
+    },
     run: (services, args, call) => remember(services, { ...args, name: nameIn(args.target, args.name) }, call),
   }),
   defineTool({
@@ -31,6 +58,16 @@ export const WRITING_TOOLS: Tool[] = [
     description: 'Store the whole result of a {dialect} SELECT as a dataset, with its lineage. No rows come back.',
     effect: 'destroys',
     input: { new_name: name, sql, mode, ...labels, target },
+    policy: {
+      scope: () => 'write',
+      narrowed: 'allowed',
+      tiers: () => [],
+      queues: true,
+      needsRoom: true,
+      audit: { new_name: 'name', sql: 'sql', mode: 'value', tags: 'name', description: 'nothing', target: 'value' },
+      analyst: 'offered',
+      erases: false,
+    },
     run: (services, args, call) =>
       derive(services, { ...args, name: nameIn(args.target, args.new_name) }, args.sql, call),
   }),

@@ -3,7 +3,7 @@ import { parseTime } from '../../tiers/time.ts';
 import { addMemory } from '../../tiers/warm/conversation/facts.ts';
 import { conversationHistory } from '../../tiers/warm/conversation/history.ts';
 import { addMessages, listSessionMessages } from '../../tiers/warm/conversation/messages.ts';
-import { defineTool, type Tool } from '../tool.ts';
+import { defineTool } from '../tool.ts';
 import { id } from './fields.ts';
 import { k, query } from './warm.ts';
 
@@ -33,12 +33,22 @@ const message = z.preprocess(
   }),
 );
 
-export const CONVERSATION_TOOLS: Tool[] = [
+export const CONVERSATION_TOOLS = [
   defineTool({
     name: 'add_messages',
     description: 'Store chat turns, in order. They stay searchable by get_conversation_history. ts is ISO 8601.',
     effect: 'adds',
     input: { session_id: id, user_id: id, messages: z.array(message).min(1).max(10_000) },
+    policy: {
+      scope: () => 'write',
+      narrowed: 'allowed',
+      tiers: () => ['hot.messages', 'warm.records'],
+      queues: true,
+      needsRoom: true,
+      audit: { session_id: 'hash', user_id: 'hash', messages: 'nothing' },
+      analyst: 'never',
+      erases: false,
+    },
     run: addMessages,
   }),
   defineTool({
@@ -46,6 +56,16 @@ export const CONVERSATION_TOOLS: Tool[] = [
     description: 'HOT: the last turns of a current session, in order.',
     effect: 'reads',
     input: { session_id: id, user_id: id.optional(), limit: z.int().min(1).max(1000).default(20) },
+    policy: {
+      scope: () => 'read',
+      narrowed: 'allowed',
+      tiers: () => ['hot.messages', 'warm.records'],
+      queues: true,
+      needsRoom: false,
+      audit: { session_id: 'hash', user_id: 'hash', limit: 'value' },
+      analyst: 'never',
+      erases: false,
+    },
     run: listSessionMessages,
   }),
   defineTool({
@@ -60,6 +80,23 @@ export const CONVERSATION_TOOLS: Tool[] = [
       importance: z.number().min(0).max(1).optional().describe('Default 0.5'),
       metadata,
     },
+    policy: {
+      scope: () => 'write',
+      narrowed: 'allowed',
+      tiers: () => ['warm.records'],
+      queues: true,
+      needsRoom: true,
+      audit: {
+        user_id: 'hash',
+        content: 'nothing',
+        key: 'hash',
+        kind: 'hash',
+        importance: 'value',
+        metadata: 'nothing',
+      },
+      analyst: 'personal',
+      erases: false,
+    },
     run: addMemory,
   }),
   defineTool({
@@ -72,6 +109,16 @@ export const CONVERSATION_TOOLS: Tool[] = [
       k,
       session_id: id.optional(),
       include_superseded: z.boolean().default(false),
+    },
+    policy: {
+      scope: () => 'read',
+      narrowed: 'allowed',
+      tiers: () => ['warm.records'],
+      queues: true,
+      needsRoom: false,
+      audit: { user_id: 'hash', query: 'nothing', k: 'value', session_id: 'hash', include_superseded: 'value' },
+      analyst: 'personal',
+      erases: false,
     },
     run: conversationHistory,
   }),

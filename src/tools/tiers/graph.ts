@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { findRelated, MOST_FAN_OUT, MOST_HOPS } from '../../tiers/graph/traverse.ts';
-import { defineTool, type Tool } from '../tool.ts';
+import { defineTool } from '../tool.ts';
 import { domain, id } from './fields.ts';
 
-export const GRAPH_TOOLS: Tool[] = [
+export const GRAPH_TOOLS = [
   defineTool({
     name: 'find_related_entities',
     description: `Entities near one in the graph, each with a shortest path. Follows at most ${MOST_FAN_OUT} neighbours of each.`,
@@ -17,6 +17,16 @@ export const GRAPH_TOOLS: Tool[] = [
         .default('both')
         .describe('in: edges that point at it, so what breaks if it fails'),
       relation: id.optional(),
+    },
+    policy: {
+      scope: () => 'read',
+      narrowed: 'allowed',
+      tiers: () => ['graph.entities', 'graph.edges'],
+      queues: true,
+      needsRoom: false,
+      audit: { domain: 'name', entity: 'hash', max_hops: 'value', direction: 'value', relation: 'hash' },
+      analyst: 'offered',
+      erases: false,
     },
     run: findRelated,
   }),

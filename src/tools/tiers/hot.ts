@@ -3,12 +3,13 @@ import { getRecord } from '../../tiers/get-record.ts';
 import { createCase } from '../../tiers/hot/cases.ts';
 import { DEFAULT_WINDOW_MINUTES, MOST_EVENTS, searchEvents } from '../../tiers/hot/events.ts';
 import { loadTier } from '../../tiers/load/load.ts';
-import { defineTool, type Tool } from '../tool.ts';
+import { TIER_TABLE_NAMES } from '../policy.ts';
+import { defineTool } from '../tool.ts';
 import { domain, filter, id } from './fields.ts';
 
 const window_minutes = z.number().positive().optional().describe(`${DEFAULT_WINDOW_MINUTES}, unless filter names ts`);
 
-export const HOT_TOOLS: Tool[] = [
+export const HOT_TOOLS = [
   defineTool({
     name: 'load_tier',
     description:
@@ -20,6 +21,16 @@ export const HOT_TOOLS: Tool[] = [
       rows: z.array(z.unknown().meta({ type: 'object' })).optional(),
       sql: z.string().optional().describe('A {dialect} SELECT over datasets'),
     },
+    policy: {
+      scope: () => 'write',
+      narrowed: 'allowed',
+      tiers: ({ into }) => TIER_TABLE_NAMES.filter((table) => table.endsWith(`.${into}`)),
+      queues: true,
+      needsRoom: true,
+      audit: { domain: 'name', into: 'value', rows: 'nothing', sql: 'sql' },
+      analyst: 'offered',
+      erases: false,
+    },
     run: loadTier,
   }),
   defineTool({
@@ -27,6 +38,16 @@ export const HOT_TOOLS: Tool[] = [
     description: 'What is happening now: recent events, newest first.',
     effect: 'reads',
     input: { domain, filter, window_minutes, limit: z.int().min(1).default(100).describe(`At most ${MOST_EVENTS}`) },
+    policy: {
+      scope: () => 'read',
+      narrowed: 'allowed',
+      tiers: () => ['hot.events'],
+      queues: true,
+      needsRoom: false,
+      audit: { domain: 'name', filter: 'filter', window_minutes: 'value', limit: 'value' },
+      analyst: 'offered',
+      erases: false,
+    },
     run: searchEvents,
   }),
   defineTool({
@@ -41,6 +62,23 @@ export const HOT_TOOLS: Tool[] = [
       window_minutes,
       note: z.string().max(3000).optional(),
     },
+    policy: {
+      scope: () => 'write',
+      narrowed: 'allowed',
+      tiers: () => ['hot.events', 'hot.cases'],
+      queues: true,
+      needsRoom: true,
+      audit: {
+        domain: 'name',
+        title: 'nothing',
+        case_id: 'hash',
+        filter: 'filter',
+        window_minutes: 'value',
+        note: 'nothing',
+      },
+      analyst: 'offered',
+      erases: false,
+    },
     run: createCase,
   }),
   defineTool({
@@ -48,6 +86,16 @@ export const HOT_TOOLS: Tool[] = [
     description: 'Read one record by id, or a case and its events with kind "case".',
     effect: 'reads',
     input: { domain, id, kind: id.optional() },
+    policy: {
+      scope: () => 'read',
+      narrowed: 'allowed',
+      tiers: ({ kind }) => [kind === 'case' ? 'hot.cases' : 'warm.records'],
+      queues: true,
+      needsRoom: false,
+      audit: { domain: 'name', id: 'hash', kind: 'hash' },
+      analyst: 'offered',
+      erases: false,
+    },
     run: getRecord,
   }),
 ];

@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { semanticSearch } from '../../tiers/warm/search.ts';
-import { defineTool, type Tool } from '../tool.ts';
+import { defineTool } from '../tool.ts';
 import { domain, filter } from './fields.ts';
 
 export const query = z.string().max(10_000);
 
 export const k = z.int().min(1).max(200).default(5);
 
-export const WARM_TOOLS: Tool[] = [
+export const WARM_TOOLS = [
   defineTool({
     name: 'semantic_search',
     description:
@@ -20,6 +20,16 @@ export const WARM_TOOLS: Tool[] = [
       kind: z.string().max(512).optional(),
       filter,
       since_days: z.number().positive().max(1_000_000).optional(),
+    },
+    policy: {
+      scope: () => 'read',
+      narrowed: 'allowed',
+      tiers: () => ['warm.records'],
+      queues: true,
+      needsRoom: false,
+      audit: { domain: 'name', query: 'nothing', k: 'value', kind: 'hash', filter: 'filter', since_days: 'value' },
+      analyst: 'offered',
+      erases: false,
     },
     run: semanticSearch,
   }),
