@@ -6,7 +6,7 @@ import { defineConfig } from 'vitest/config';
  */
 const USUAL = {
   'mysql-s3': '{concurrency,datasets,history,jobs,lineage,tenants,uploads}',
-  trino: '{history,pages,sql,tenants,tier-catalog,upsert}',
+  trino: '{append,exports,history,pages,sql,tenants,tier-catalog,upsert}',
 };
 
 const KILLS_TRINO = 'tests/cluster/outages/trino.test.ts';

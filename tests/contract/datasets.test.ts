@@ -1,6 +1,6 @@
 import { beforeEach, describe, expect, test } from 'vitest';
 import { type Agent, inline } from '../support/agent.ts';
-import { backend } from '../support/backend.ts';
+import { backend, deployment } from '../support/backend.ts';
 import { columnsOf, listNames, readResource, upTo } from '../support/datasets.ts';
 import { useCistern } from '../support/server.ts';
 
@@ -318,7 +318,7 @@ describe('names', () => {
   );
 });
 
-test.each(['SIGTERM', 'SIGKILL'])('data, history, links and keys outlive a %s', async (signal) => {
+test.skipIf(deployment).each(['SIGTERM', 'SIGKILL'])('data, history, links and keys outlive a %s', async (signal) => {
   await agent.remember('a', numbers(1), { tags: ['kept'] });
   const append = () => agent.remember('a', [{ n: 2 }], { mode: 'append', idempotency_key: 'k' });
   await append();

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import type { Agent } from '../support/agent.ts';
-import { inDialect } from '../support/backend.ts';
+import { deployment, inDialect } from '../support/backend.ts';
 import { numbers } from '../support/numbers.ts';
 import { readPages } from '../support/pages.ts';
 import { useCistern } from '../support/server.ts';
@@ -52,7 +52,7 @@ describe('on unchanged data, pages hold each row once', () => {
     expect(await agent.call('query_memory', { sql, offset: 120_000 })).toMatchObject({ rows: [], truncated: false });
   });
 
-  test('after a restart', async () => {
+  test.skipIf(deployment)('after a restart', async () => {
     const sql = 'SELECT id FROM t WHERE id BETWEEN 1 AND 3000 ORDER BY g';
     const rows = await readPages(async (offset) => {
       if (offset === 1000) await server.restart();

@@ -201,7 +201,7 @@ describe('an upload', () => {
     for (const body of ['', (await readFile(PARQUET)).subarray(0, 500)]) {
       const error = await refusal(await agent.upload(body));
       expect(error.code).toBe('bad_data');
-      expect(JSON.stringify(error)).not.toContain(server.dataDir);
+      expect(JSON.stringify(error)).not.toContain(server.privatePath);
     }
   });
 

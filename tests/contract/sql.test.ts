@@ -92,7 +92,7 @@ describe.each([
     const error = await agent.failure(tool, { ...args, sql });
     const text = `${error.message} ${error.hint}`;
     expect(error.hint).not.toBe('');
-    expect(text).not.toContain(server.dataDir);
+    expect(text).not.toContain(server.privatePath);
     expect(text).not.toMatch(/s3:\/\/|\.parquet|read_parquet|COPY|query\(|\b[cv]\d\b|node_modules/);
     return { ...error, text };
   }

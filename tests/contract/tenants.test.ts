@@ -4,6 +4,8 @@ import type { Agent } from '../support/agent.ts';
 import { listNames, readResource } from '../support/datasets.ts';
 import { useCistern } from '../support/server.ts';
 
+const OF_ANOTHER_TENANT = { data: { code: 'forbidden', message: "Only your own tenant's resources can be read." } };
+
 const server = useCistern();
 let owner: Agent;
 let other: Agent;
@@ -14,7 +16,7 @@ beforeEach(async () => {
 });
 
 test('ids that differ only in punctuation or case are different tenants', async () => {
-  const suffix = randomUUID().slice(0, 8);
+  const suffix = `-contract-${randomUUID()}`;
   const ids = ['acme-eu', 'acme.eu', 'Acme_EU', 'acme_eu', 'ACME-EU', 'acme eu', 'acme/eu', 'acme%2Feu', '../acme'].map(
     (id) => id + suffix,
   );
@@ -26,7 +28,7 @@ test('ids that differ only in punctuation or case are different tenants', async 
     expect(await agent.rows('select id from t')).toEqual([[agent.tenant]]);
     expect(await readResource(agent, 't')).toMatchObject({ tenant: agent.tenant });
   }
-  await expect(readResource(agents[0], 't', ids[4])).rejects.toThrow();
+  await expect(readResource(agents[0], 't', ids[4])).rejects.toMatchObject(OF_ANOTHER_TENANT);
 });
 
 test("another tenant's name gives the same error as a name that nobody has", async () => {
@@ -49,20 +51,30 @@ test("another tenant's name gives the same error as a name that nobody has", asy
 
 test("lists and suggestions leave out other tenants' names", async () => {
   for (const filter of [{}, { tags: ['pay'] }, { search: 'sal' }]) expect(await listNames(other, filter)).toEqual([]);
-  const replies = [
-    await other.failure('inspect_dataset', { name: 'salarie' }),
-    await other.failure('query_memory', { sql: 'select * from salarie' }),
-    await other.client.listResources(),
-    await readResource(other, '_catalog'),
+  const repliesTo = async (agent) => [
+    await agent.failure('inspect_dataset', { name: 'salarie' }),
+    await agent.failure('query_memory', { sql: 'select * from salarie' }),
+    await agent.client.listResources(),
+    await readResource(agent, '_catalog'),
   ];
+  for (const reply of await repliesTo(owner)) expect(JSON.stringify(reply)).toContain('salaries');
+  const replies = await repliesTo(other);
+  expect(replies).toMatchObject([
+    { code: 'not_found' },
+    { code: 'not_found' },
+    { resources: [{ name: '_catalog' }] },
+    { datasets: [] },
+  ]);
   expect(JSON.stringify(replies)).not.toContain('salaries');
 });
 
 test("another tenant's Iceberg name is refused in SQL", async () => {
-  const quoted = dataset.table_ident.replace(/[^.]+/g, '"$&"');
-  expect(await other.failure('query_memory', { sql: `select * from ${quoted}` })).toMatchObject({
-    code: expect.stringMatching(/^(sql_refused|not_found)$/),
-  });
+  const refusalOf = (ident) =>
+    other.failure('query_memory', { sql: `select * from ${ident.replace(/[^.]+/g, '"$&"')}` });
+  const whileOwned = await refusalOf(dataset.table_ident);
+  expect(whileOwned).toMatchObject({ code: 'sql_refused', message: expect.stringContaining('outside your memory') });
+  await owner.call('forget_dataset', { name: 'salaries', purge: true });
+  expect(await refusalOf(dataset.table_ident)).toEqual(whileOwned);
 });
 
 test('names and idempotency keys belong to one tenant', async () => {
@@ -86,21 +98,21 @@ test("a link's signature opens no other tenant's file", async () => {
   });
   const [theirs, mine] = [await linksOf(owner), await linksOf(other)];
   for (const method of ['GET', 'PUT']) {
-    theirs[method].search = mine[method].search;
-    expect([method, (await fetch(theirs[method], { method })).status]).toEqual([method, 403]);
+    const statusOf = async (url) => [method, (await fetch(url, { method })).status];
+    const forged = Object.assign(new URL(theirs[method]), { search: mine[method].search });
+    expect(await statusOf(forged)).toEqual([method, 403]);
+    expect(await statusOf(theirs[method])).toEqual([method, 200]);
   }
 });
 
 test.each(['salaries', '_catalog'])(
   "another tenant's resource %s is refused, whether or not it exists",
   async (name) => {
-    const refusal = (tenant) =>
-      readResource(other, name, tenant).then(
-        () => 'read',
-        (error) => error.message.replaceAll(tenant, ''),
-      );
-    const message = await refusal(owner.tenant);
-    expect(message).not.toBe('read');
-    expect(await refusal(`tenant-${randomUUID()}`)).toBe(message);
+    expect(JSON.stringify(await readResource(owner, name))).toContain('salaries');
+    const refusalOf = (tenant) =>
+      readResource(other, name, tenant).catch(({ code, message, data }) => ({ code, message, data }));
+    const refusal = await refusalOf(owner.tenant);
+    expect(refusal).toMatchObject(OF_ANOTHER_TENANT);
+    expect(await refusalOf(`tenant-${randomUUID()}`)).toEqual(refusal);
   },
 );

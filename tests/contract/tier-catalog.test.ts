@@ -3,9 +3,9 @@ import type { Agent } from '../support/agent.ts';
 import { inDialect } from '../support/backend.ts';
 import { useCistern } from '../support/server.ts';
 
-const server = useCistern({ CISTERN_HOT_HOURS: '20000' });
+const server = useCistern();
 
-const DAY = new Date().toISOString().slice(0, 10);
+const MINUTE = new Date(Date.now() - 60_000).toISOString().slice(0, 16);
 const SERVICE = inDialect({
   duckdb: "e.attributes ->> 'service'",
   trino: "json_extract_scalar(e.attributes, '$.service')",
@@ -17,10 +17,10 @@ beforeAll(async () => {
   const load = (who, domain, rows) => who.call('load_tier', { domain, into: 'events', rows });
   await load(await server.agent(), 'sre', [{ message: 'not yours', service: 'api' }]);
   await load(agent, 'sre', [
-    { ts: `${DAY}T00:00:01.000001Z`, message: 'slow', service: 'api' },
-    { ts: `${DAY}T00:00:02Z`, message: "it's down", service: 'db' },
+    { ts: `${MINUTE}:01.000001Z`, message: 'slow', service: 'api' },
+    { ts: `${MINUTE}:02Z`, message: "it's down", service: 'db' },
   ]);
-  await load(agent, 'shop', [{ ts: `${DAY}T00:00:03Z`, message: 'sold' }]);
+  await load(agent, 'shop', [{ ts: `${MINUTE}:03Z`, message: 'sold' }]);
   await agent.remember('owners', [{ service: 'db', team: 'storage' }]);
 });
 
@@ -45,7 +45,7 @@ test('a tier table is listed once it holds rows, and is inspected, recalled and 
 
 test('it joins with a dataset, is a parent in lineage, and is never cached', async () => {
   const sql = `SELECT team, message, ts FROM hot.events e JOIN owners o ON o.service = (${SERVICE}) WHERE domain = 'sre'`;
-  const rows = [['storage', "it's down", `${DAY}T00:00:02Z`]];
+  const rows = [['storage', "it's down", `${MINUTE}:02Z`]];
   for (const _ of [1, 2]) expect(await agent.call('query_memory', { sql })).toMatchObject({ rows, cached: false });
   expect((await agent.call('derive_dataset', { new_name: 'paged', sql })).lineage.parents).toEqual([
     'hot.events',
@@ -57,7 +57,7 @@ test('it joins with a dataset, is a parent in lineage, and is never cached', asy
 test.each([
   ['SELECT count(*) FROM hot.events', [[3]]],
   ["SELECT hot.events.message FROM hot.events WHERE message IN ('it''s down', 'x')", [["it's down"]]],
-  [`SELECT message FROM hot.events WHERE ts <= TIMESTAMP '${DAY} 00:00:01.000001'`, [['slow']]],
+  [`SELECT message FROM hot.events WHERE ts <= TIMESTAMP '${MINUTE.replace('T', ' ')}:01.000001'`, [['slow']]],
   ["SELECT count(*) FROM hot.events WHERE domain = 'sre' OR message = 'sold'", [[3]]],
   ["SELECT count(*) FROM hot.events a, hot.events b WHERE a.domain = 'shop'", [[3]]],
   ["SELECT count(*) FROM hot.events e(message, b, c, d, f) WHERE message = 'sre'", [[2]]],

@@ -13,17 +13,20 @@ async function builtIns(condition: string, column = 'lower(function_name)') {
 }
 
 const allowed = (functions) => functions.filter(([name]) => refusalOfFunction(name) === undefined);
+const namesOf = (functions) => functions.map(([name]) => name);
 
 // When an upgrade fails this, refuse each new function in src/guard/functions.ts or, if harmless, list it.
 test('every function that callers can reach is on the list of harmless ones', async () => {
   const harmless = readFileSync(new URL('harmless-functions.txt', import.meta.url), 'utf8').split(/\s+/);
   const reachable = allowed(await builtIns("function_type NOT IN ('table', 'table_macro', 'pragma')"));
   expect(reachable.length).toBeGreaterThan(500);
-  expect(reachable.map(([name]) => name).filter((name) => !harmless.includes(name))).toEqual([]);
+  expect(namesOf(reachable).filter((name) => !harmless.includes(name))).toEqual([]);
 });
 
 test('no allowed macro reaches a table or a refused function, or hides a volatile one', async () => {
-  for (const [name, body] of allowed(await builtIns("function_type = 'macro'", 'macro_definition'))) {
+  const macros = allowed(await builtIns("function_type = 'macro'", 'macro_definition'));
+  expect(namesOf(macros)).toEqual(expect.arrayContaining(['list_sum', 'ago']));
+  for (const [name, body] of macros) {
     const facts = await factsOf(`SELECT ${body}`);
     expect([name, facts.syntaxError, facts.tables, await errorOf(`SELECT ${body}`)]).toEqual([
       name,
@@ -37,7 +40,9 @@ test('no allowed macro reaches a table or a refused function, or hides a volatil
 
 test('what DuckDB calls unstable is refused or volatile', async () => {
   // error() is marked so only to keep the optimizer from running it early.
-  for (const [name] of allowed(await builtIns("stability <> 'CONSISTENT' AND function_name <> 'error'"))) {
+  const unstable = namesOf(allowed(await builtIns("stability <> 'CONSISTENT' AND function_name <> 'error'")));
+  expect(unstable).toEqual(expect.arrayContaining(['random', 'now']));
+  for (const name of unstable) {
     expect((await factsOf(`SELECT ${quoteName(name)}()`)).volatile, name).toBe(true);
   }
 });
@@ -47,6 +52,7 @@ test('generators are the only table functions', async () => {
   for (const [name] of await builtIns("function_type IN ('table', 'table_macro')")) {
     if (!(await errorOf(`FROM ${quoteName(name)}()`))) accepted.push(name);
   }
+  expect(accepted).toContain('range');
   expect(accepted).toEqual(GENERATORS.duckdb.toSorted());
 });
 

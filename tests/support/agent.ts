@@ -5,13 +5,15 @@ export function inline(records) {
 }
 
 /** The official MCP client as one tenant, with short forms for what most tests do. */
-export async function connectAgent(url, tenant, { headers = {} } = {}) {
+export async function connectAgent(url, tenant, { headers = {}, onCall = undefined } = {}) {
   const client = new Client({ name: 'test', version: '1' }, { versionNegotiation: { mode: { pin: '2026-07-28' } } });
   const requestInit = { headers: { 'x-cistern-tenant': tenant, ...headers } };
   await client.connect(new StreamableHTTPClientTransport(new URL(`${url}/mcp`), { requestInit }));
 
-  const send = (name, args = {}, options = {}) =>
-    client.callTool({ name, arguments: args }, { timeout: 600_000, ...options });
+  const send = (name, args = {}, options = {}) => {
+    onCall?.(name, args);
+    return client.callTool({ name, arguments: args }, { timeout: 600_000, ...options });
+  };
 
   async function call(name, args?, options?) {
     const result = await send(name, args, options);

@@ -5,6 +5,9 @@ import { clickhouseUrl, registryUrl, storeSettings, trinoSettings } from '../../
 /** The real services' `folder` and `ports`, under `npm run test:cluster`. */
 export const stack = inject('stack');
 
+/** The live server that `npm run test:contract` is aimed at, if any. */
+export const deployment = inject('deployment');
+
 /** Settings beside the data folder. Servers on a shared registry see each other's tenants. */
 const BACKENDS = {
   embedded: () => ({ dialect: 'duckdb', env: {} }),
@@ -14,9 +17,10 @@ const BACKENDS = {
     env: { CISTERN_CLICKHOUSE_URL: ownClickhouse() },
   }),
   trino: () => ({ dialect: 'trino', env: trinoSettings(stack.ports) }),
+  deployed: () => ({ dialect: deployment.dialect, env: {} }),
 };
 
-const name = inject('backend') ?? 'embedded';
+const name = deployment ? 'deployed' : (inject('backend') ?? 'embedded');
 
 /** The parts that the contract suite runs on. Each Vitest project names one. */
 export const backend = { name, ...BACKENDS[name]() };

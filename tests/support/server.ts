@@ -7,7 +7,8 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll } from 'vitest';
 import { connectAgent } from './agent.ts';
-import { backend } from './backend.ts';
+import { backend, deployment } from './backend.ts';
+import { joinDeployment } from './deployed-server.ts';
 
 export const MAIN = fileURLToPath(new URL('../../dist/src/cli/main.js', import.meta.url));
 
@@ -59,6 +60,8 @@ export async function startCistern(settings = {}) {
   return {
     url,
     dataDir,
+    /** What a reply would hold if it showed where the server keeps its files. */
+    privatePath: dataDir,
     env,
     pid: () => running.child.pid,
     log: () => running.log(),
@@ -85,7 +88,7 @@ export async function startCistern(settings = {}) {
 export function useCistern(settings = {}) {
   const server = {};
   beforeAll(async () => {
-    Object.assign(server, await startCistern(settings));
+    Object.assign(server, deployment ? joinDeployment(deployment, settings) : await startCistern(settings));
   });
   afterAll(() => server.close?.());
   return server;
