@@ -22,7 +22,8 @@ export interface LoadRequest {
 export interface ReferenceSummary {
   name: string;
   row_count: number | null;
-  shared: boolean;
+  /** Whether tenants can read it. */
+  visible: boolean;
   warnings: string[];
 }
 
@@ -49,10 +50,10 @@ export async function loadReference(
   const source = { format: 'detect' as const, paths: await withinReach(context, request.files, call) };
   const content = await stageReference(context, ident, { kind: 'source', source, hints: request.hints }, call);
   await publishReference(context, ident, content, call);
-  const shared = isReferenceSchema(context.settings, ident.namespace);
-  const unshared = `No tenant sees it until CISTERN_REFERENCE_SCHEMAS lists "${ident.namespace}".`;
-  const warnings = shared ? content.warnings : [...content.warnings, unshared];
-  return { name, row_count: totalsOf(content.files).rowCount, shared, warnings };
+  const visible = isReferenceSchema(context.settings, ident.namespace);
+  const hidden = `No tenant sees it until CISTERN_REFERENCE_SCHEMAS lists "${ident.namespace}".`;
+  const warnings = visible ? content.warnings : [...content.warnings, hidden];
+  return { name, row_count: totalsOf(content.files).rowCount, visible, warnings };
 }
 
 export async function listReference(context: OperatorContext): Promise<ReferenceSummary[]> {
@@ -60,7 +61,7 @@ export async function listReference(context: OperatorContext): Promise<Reference
   return pMap(
     tables,
     async (entry) => {
-      const summary = { name: fullName(entry), shared: isReferenceSchema(context.settings, entry.namespace) };
+      const summary = { name: fullName(entry), visible: isReferenceSchema(context.settings, entry.namespace) };
       try {
         const { files, unreadable } = await tableOfReference(context, entry);
         if (!unreadable) return { ...summary, row_count: totalsOf(files).rowCount, warnings: [] };

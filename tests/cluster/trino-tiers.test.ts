@@ -6,16 +6,16 @@ import { stack } from '../support/backend.ts';
 import { useCistern } from '../support/server.ts';
 import { askTrino } from '../support/trino.ts';
 
-const shared = `ref_${randomBytes(6).toString('hex')}`;
-const SETTINGS = { ...trinoSettings(stack.ports), CISTERN_CLICKHOUSE_SHARED: `${shared},cistern` };
+const reference = `ref_${randomBytes(6).toString('hex')}`;
+const SETTINGS = { ...trinoSettings(stack.ports), CISTERN_CLICKHOUSE_SHARED: `${reference},cistern` };
 const servers = { trino: useCistern(SETTINGS), duckdb: useCistern({ ...SETTINGS, CISTERN_ENGINE: 'duckdb' }) };
 const clickhouse = createClient({ url: SETTINGS.CISTERN_CLICKHOUSE_URL.replace(/\/cistern$/, '') });
 
 beforeAll(async () => {
   for (const query of [
-    `CREATE DATABASE ${shared}`,
-    `CREATE TABLE ${shared}.rates (code String, n UInt64, rate Decimal(9, 2), day Date) ENGINE = MergeTree ORDER BY code`,
-    `INSERT INTO ${shared}.rates SELECT 'EUR', 18446744073709551615, 1.5, '2024-02-29'`,
+    `CREATE DATABASE ${reference}`,
+    `CREATE TABLE ${reference}.rates (code String, n UInt64, rate Decimal(9, 2), day Date) ENGINE = MergeTree ORDER BY code`,
+    `INSERT INTO ${reference}.rates SELECT 'EUR', 18446744073709551615, 1.5, '2024-02-29'`,
   ]) {
     await clickhouse.command({ query });
   }
@@ -41,13 +41,13 @@ test("Trino pushes the tenant's key down, and keeps to it without the guard", as
   await expect(askTrino(passThrough, user)).rejects.toThrow(/PERMISSION_DENIED|FUNCTION_NOT_FOUND/);
 });
 
-describe.each(['trino', 'duckdb'])('a shared ClickHouse database on %s', (engine) => {
+describe.each(['trino', 'duckdb'])('a ClickHouse database of reference tables on %s', (engine) => {
   test("is discovered and read, and Cistern's own is not", async () => {
     const agent = await servers[engine].agent();
-    const { schemas } = await agent.call('discover_reference_data', { search: shared });
-    expect(schemas).toMatchObject([{ schema: shared, tables: [{ name: 'rates' }] }]);
+    const { schemas } = await agent.call('discover_reference_data', { search: reference });
+    expect(schemas).toMatchObject([{ schema: reference, tables: [{ name: 'rates' }] }]);
     const rows = [['EUR', '18446744073709551615', '1.50', '2024-02-29']];
-    expect(await agent.rows(`SELECT * FROM ${shared}.rates WHERE code = 'EUR'`)).toEqual(rows);
+    expect(await agent.rows(`SELECT * FROM ${reference}.rates WHERE code = 'EUR'`)).toEqual(rows);
     expect(await agent.failure('query_memory', { sql: 'SELECT * FROM cistern.events' })).toMatchObject({
       code: 'not_found',
     });

@@ -15,10 +15,10 @@ async function load(name, text, ...flags) {
 
 beforeAll(async () => {
   const loaded = await load(`${schema}.prices`, 'sku,Price,zip\nA,1.50,1234\nB,20.25,5678\n', '--type', 'zip=varchar');
-  expect(JSON.parse(loaded.stdout)).toMatchObject({ row_count: 2, shared: true });
+  expect(JSON.parse(loaded.stdout)).toMatchObject({ row_count: 2, visible: true });
 });
 
-test('every tenant discovers and joins a shared table, which is a parent in lineage', async () => {
+test('every tenant discovers and joins a reference table, which is a parent in lineage', async () => {
   const [agent, other] = [await server.agent(), await server.agent()];
   const { schemas } = await other.call('discover_reference_data', { search: 'prices' });
   expect(schemas).toEqual([
@@ -52,10 +52,10 @@ test('a slip names the nearest table, and a table has no versions', async () => 
   expect((await agent.failure('query_memory', { sql: `SELECT * FROM ${schema}."prices@1"` })).code).toBe('sql_error');
 });
 
-test("neither an unlisted schema nor a tenant's namespace is shared, whatever the patterns say", async () => {
+test("neither an unlisted schema nor a tenant's namespace is visible, whatever the patterns say", async () => {
   const [agent, owner] = [await server.agent(), await server.agent()];
   const hidden = await load(`${schema}_hidden.pay`, 'a\n1\n');
-  expect(JSON.parse(hidden.stdout)).toMatchObject({ shared: false, warnings: [expect.stringContaining('No tenant')] });
+  expect(JSON.parse(hidden.stdout)).toMatchObject({ visible: false, warnings: [expect.stringContaining('No tenant')] });
   const { table_ident: ident } = await owner.remember('secret', [{ a: 1 }]);
   for (const name of [`${schema}_hidden.pay`, ident]) {
     expect((await agent.failure('query_memory', { sql: `SELECT * FROM ${name}` })).code).toBe('sql_refused');
@@ -73,7 +73,7 @@ test('a table is replaced only when asked, and can be dropped', async () => {
   await load(name, 'day;b\n01/03/2025;x\n', '--replace', '--option', 'date_order=dmy');
   expect(await agent.rows(`SELECT * FROM ${name}`)).toEqual([['2025-03-01', 'x']]);
   const { tables } = JSON.parse((await runCommand(server.env, ['reference', 'ls', '--json'])).stdout);
-  expect(tables).toContainEqual({ name, row_count: 1, shared: true, warnings: [] });
+  expect(tables).toContainEqual({ name, row_count: 1, visible: true, warnings: [] });
   expect((await runCommand(server.env, ['reference', 'drop', name])).status).toBe(0);
   expect((await agent.failure('query_memory', { sql: `SELECT * FROM ${name}` })).code).toBe('not_found');
 });

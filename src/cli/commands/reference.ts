@@ -10,10 +10,10 @@ interface LoadOptions extends ImportFlags, OutputOptions {
   replace?: boolean;
 }
 
-const COLUMNS = [{ title: 'name' }, { title: 'rows', alignRight: true }, { title: 'shared' }];
+const COLUMNS = [{ title: 'name' }, { title: 'rows', alignRight: true }, { title: 'visible' }];
 
 export function addReferenceCommand(program: Command): void {
-  const group = program.command('reference').description('Manage the read-only tables that all tenants share');
+  const group = program.command('reference').description('Manage the reference tables, which every tenant may read');
   const loading = group
     .command('load <schema.table> <file...>')
     .description('Load a file, or several Parquet files, as a table')
@@ -42,7 +42,7 @@ async function list({ json }: OutputOptions, command: Command): Promise<void> {
   const tables = await withBackends(command, listReference);
   if (json) return printJson({ tables });
   printWarnings(tables.flatMap(({ warnings }) => warnings));
-  const rows = tables.map(({ name, row_count, shared }) => [name, row_count, shared ? 'yes' : 'no']);
+  const rows = tables.map(({ name, row_count, visible }) => [name, row_count, visible ? 'yes' : 'no']);
   print(rows.length === 0 ? 'No reference tables yet.' : formatTable(COLUMNS, rows));
 }
 
