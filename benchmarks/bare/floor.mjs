@@ -5,10 +5,10 @@ import { withProcess } from '../support/server.mjs';
 export const BARE_SERVER = fileURLToPath(new URL('./mcp-server.mjs', import.meta.url));
 
 const WARM_UP = 2000;
-/** The first calls of a burst find cold caches, and would make F too generous. */
+/** The first calls of a burst find cold caches, and would make the targets too generous. */
 const BURST = { calls: 30, leftOut: 10 };
 
-/** Gives `use` a way to time a burst of calls to an empty tool. F is their median. */
+/** Gives `use` a way to time a burst of calls to an empty tool. The report uses their median. */
 export function withFloor(use) {
   return withProcess([BARE_SERVER], {}, async ({ call }) => {
     const burst = async (calls = BURST.calls) => {
