@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import Database from 'libsql';
 import { expect, onTestFinished, test } from 'vitest';
+import { startIssuer } from '../support/issuer.ts';
 import { startCistern } from '../support/server.ts';
 
 const SECRET = 'proxy-secret-for-tests';
@@ -17,8 +18,10 @@ async function deploy(settings = {}) {
   return { server, user };
 }
 
-function runContract({ url }, sent, files = []) {
-  const env = { ...process.env, NO_COLOR: '1', CISTERN_TEST_URL: url, CISTERN_TEST_HEADERS: JSON.stringify(sent) };
+const sending = (sent) => ({ CISTERN_TEST_HEADERS: JSON.stringify(sent) });
+
+function runContract({ url }, credentials, files = []) {
+  const env = { ...process.env, NO_COLOR: '1', CISTERN_TEST_URL: url, ...credentials };
   const args = ['node_modules/vitest/vitest.mjs', 'run', '--config', 'vitest.contract.config.ts', ...files];
   return new Promise<{ status; output }>((resolve) => {
     execFile(process.execPath, args, { env }, (error, stdout, stderr) =>
@@ -38,7 +41,7 @@ async function expectOnlyTheUsersData({ server, user }) {
 
 test('the contract suite runs at a URL in tenants of its own, and empties them', async () => {
   const deployed = await deploy();
-  const { status, output } = await runContract(deployed.server, headers, ['tenants', 'upsert', 'jobs']);
+  const { status, output } = await runContract(deployed.server, sending(headers), ['tenants', 'upsert', 'jobs']);
   expect(status, output).toBe(0);
   expect(output).toMatch(/Not checked.*calls that become jobs.*Test Files +2 passed/s);
   await expectOnlyTheUsersData(deployed);
@@ -46,10 +49,21 @@ test('the contract suite runs at a URL in tenants of its own, and empties them',
 
 test('where the credentials decide the tenant, it runs only what is safe beside its data', async () => {
   const deployed = await deploy({ CISTERN_TENANCY: 'shared' });
-  const { status, output } = await runContract(deployed.server, headers);
+  const { status, output } = await runContract(deployed.server, sending(headers));
   expect(status, output).toBe(0);
   expect(output).toMatch(/Only one-tenant.test.ts runs.*"default".*Test Files +1 passed/s);
   await expectOnlyTheUsersData(deployed);
+});
+
+test('it signs in with a token', async () => {
+  const issuer = await startIssuer();
+  onTestFinished(() => issuer.close());
+  const server = await startCistern(issuer.settings);
+  onTestFinished(() => server.close());
+  const token = await issuer.token(server.url, { scope: 'cistern:admin' });
+  const { status, output } = await runContract(server, { CISTERN_TEST_TOKEN: token });
+  expect(status, output).toBe(0);
+  expect(output).toMatch(/the tenant "ada".*Test Files +1 passed/s);
 });
 
 test('it does not start without credentials, or with ones that could not clean up', async () => {
@@ -58,6 +72,6 @@ test('it does not start without credentials, or with ones that could not clean u
     [{}, 'Set CISTERN_TEST_TOKEN or CISTERN_TEST_HEADERS'],
     [{ ...headers, 'x-cistern-scope': 'write' }, 'needs the scope cistern:admin'],
   ]) {
-    expect(await runContract(server, sent)).toEqual({ status: 1, output: expect.stringContaining(reason) });
+    expect(await runContract(server, sending(sent))).toEqual({ status: 1, output: expect.stringContaining(reason) });
   }
 });
