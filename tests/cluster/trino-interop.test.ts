@@ -5,7 +5,8 @@ import { LOGIN, trinoSettings } from '../../scripts/services/settings.mjs';
 import { stack } from '../support/backend.ts';
 import { condaEnvironment } from '../support/conda.ts';
 import { csvRows } from '../support/exported.ts';
-import { runPython } from '../support/python.ts';
+import { checkTableModel } from '../support/model/table.ts';
+import { askPython, runPython } from '../support/python.ts';
 import { useCistern } from '../support/server.ts';
 import { askTrino } from '../support/trino.ts';
 
@@ -22,17 +23,27 @@ async function agents() {
   return { trino, duckdb: await onDuckdb.agent(trino.tenant) };
 }
 
+const catalog = {
+  uri: SETTINGS.CISTERN_REGISTRY_URL.replace('postgres:', 'postgresql+psycopg2:'),
+  's3.endpoint': SETTINGS.CISTERN_S3_ENDPOINT,
+  's3.region': SETTINGS.AWS_REGION,
+  's3.access-key-id': LOGIN.user,
+  's3.secret-access-key': LOGIN.password,
+};
+
 async function readWithPyiceberg(table) {
-  const catalog = {
-    uri: SETTINGS.CISTERN_REGISTRY_URL.replace('postgres:', 'postgresql+psycopg2:'),
-    's3.endpoint': SETTINGS.CISTERN_S3_ENDPOINT,
-    's3.region': SETTINGS.AWS_REGION,
-    's3.access-key-id': LOGIN.user,
-    's3.secret-access-key': LOGIN.password,
-  };
   const [{ rows }] = await runPython('read_iceberg.py', { catalog, scans: [{ table }] });
   return rows.sort(([a], [b]) => a - b);
 }
+
+test.each(process.env.MODEL_SEEDS?.split(',') ?? ['2'])(
+  'Trino, DuckDB and PyIceberg follow every kind of write, by either engine: seed %s',
+  async (seed) => {
+    const readers = [(table) => askTrino(`SELECT * FROM cistern.${table}`)];
+    const readHistory = await askPython('iceberg_history.py', catalog);
+    await checkTableModel({ seed, rounds: 2, agents: Object.values(await agents()), readHistory, readers });
+  },
+);
 
 /** SQL that both engines read alike, and its value. */
 const FLAT = [

@@ -16,26 +16,13 @@ const EVERY_KIND = `SELECT {a: [i], m: map {'k': i % 7}} AS nested, (i - 200000)
   make_timestamp(i - 9) AS ts, make_timestamptz(i * 1000) AS tz, 'é' || lpad(i::VARCHAR, 7, '0') || repeat('🌍', 70) AS text,
   'region ' || i % 5 AS few, CASE WHEN i > 300000 THEN i END AS sparse FROM range(${ROWS}) AS t(i)`;
 
-/** For each value, how many row groups a Bloom filter rules out. */
-async function probeFilters(files) {
-  const paths = pathList(files.map(({ path }) => path));
-  const counts = [];
-  for (const value of ['region 3', 'region 25', 'region 31', 'region 17']) {
-    const sql = `SELECT count(*) FROM parquet_bloom_probe(${paths}, 'few', '${value}') WHERE bloom_filter_excludes`;
-    counts.push(Number(await workspace.session.rows(sql)));
-  }
-  return counts;
-}
-
 const split = {};
 beforeAll(async () => {
   const relation = await relationOf(EVERY_KIND);
   const { columns } = newSchema(relation.columns);
   const whole = await copyToParquet(workspace, relation, columns);
-  const filters = await probeFilters([whole]);
   Object.assign(split, {
     columns,
-    filters,
     files: await splitFile(workspace.session, whole, columns, whole.sizeBytes / 4),
   });
 });
@@ -59,9 +46,16 @@ test('each piece has the row count and the bounds that writing it alone gives', 
 });
 
 test('the Bloom filters of the pieces still answer', async () => {
-  console.log(split.filters);
-  expect(await probeFilters(split.files)).toEqual(split.filters);
-  expect(Math.max(...split.filters)).toBeGreaterThan(0);
+  const relation = await relationOf(`SELECT i, 'region ' || i % 500 AS few FROM range(${ROWS}) AS t(i)`);
+  const { columns } = newSchema(relation.columns);
+  const files = await splitFile(workspace.session, await copyToParquet(workspace, relation, columns), columns, 1);
+  const paths = pathList(files.map(({ path }) => path));
+  const excludes = async (value) =>
+    (
+      await workspace.session.rows(`SELECT bloom_filter_excludes FROM parquet_bloom_probe(${paths}, 'few', '${value}')`)
+    ).flat();
+  expect(await excludes('region 3')).toEqual([false, false, false, false]);
+  expect(await excludes('region 3x')).toEqual([true, true, true, true]);
 });
 
 test('a few very wide rows are bounded too', async () => {

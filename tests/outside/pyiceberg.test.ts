@@ -147,7 +147,7 @@ test('an empty dataset has its columns, and takes an append', async () => {
   await expectBothRead(agent, filled, { columns: ['id', 'name'], rows: [[2, 'b']] });
 });
 
-test('the last ten snapshots can be travelled to', async () => {
+test('the last ten versions can be travelled to', async () => {
   const agent = await server.agent();
   const upTo = (last) => Array.from({ length: last }, (_, index) => index + 1);
   let dataset = {};
@@ -157,7 +157,8 @@ test('the last ten snapshots can be travelled to', async () => {
     server.dataDir,
     kept.map((snapshot) => ({ table: dataset.table_ident, snapshot })),
   );
-  expect(tables[0].snapshots).toEqual(kept);
+  // The eighth append was followed by a compaction.
+  expect(tables[0].snapshots).toEqual(kept.toSpliced(6, 0, 2 ** 40 + 9));
   expect(tables.map(({ rows }) => rows.flat())).toEqual(kept.map(upTo));
 });
 

@@ -1,15 +1,34 @@
-import { execFile } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
+import { onTestFinished } from 'vitest';
 import { condaEnvironment } from './conda.ts';
+
+async function commandFor(script) {
+  const python = join(await condaEnvironment('python'), 'bin', 'python');
+  // -E and -s keep the developer's own packages out, and -B keeps byte code out of the checkout.
+  return [python, ['-E', '-s', '-B', fileURLToPath(new URL(script, import.meta.url))]] as const;
+}
+
+/** Runs a script of this folder until the test ends. After `setUp`, it answers each line with a line of JSON. */
+export async function askPython(script, setUp) {
+  const child = spawn(...(await commandFor(script)), { stdio: ['pipe', 'pipe', 'inherit'] });
+  onTestFinished(() => void child.kill());
+  const answers = createInterface(child.stdout)[Symbol.asyncIterator]();
+  child.stdin.write(`${JSON.stringify(setUp)}\n`);
+  return async (question) => {
+    child.stdin.write(`${question}\n`);
+    const { value, done } = await answers.next();
+    if (done) throw new Error(`${script} failed on ${question}.`);
+    return JSON.parse(value);
+  };
+}
 
 /** Runs a script of this folder, which takes JSON on its standard input and prints JSON. */
 export async function runPython(script, input) {
-  const python = join(await condaEnvironment('python'), 'bin', 'python');
-  const path = fileURLToPath(new URL(script, import.meta.url));
-  // -E and -s keep the developer's own packages out, and -B keeps byte code out of the checkout.
-  const running = promisify(execFile)(python, ['-E', '-s', '-B', path], { maxBuffer: Number.POSITIVE_INFINITY });
+  const running = promisify(execFile)(...(await commandFor(script)), { maxBuffer: Number.POSITIVE_INFINITY });
   // A script that dies before it reads is reported by its exit status, with its traceback.
   running.child.stdin.on('error', () => {});
   running.child.stdin.end(JSON.stringify(input));
