@@ -57,7 +57,7 @@ export interface NewVersion {
   schema: Schema;
   /** All its files, or how they differ from the latest version's. */
   files: DataFile[] | FileEdits;
-  /** Its field ids are those of another Iceberg table, so it cannot continue this one. */
+  /** Iceberg does not let its schema follow the latest one, so it begins a new table. */
   startsTable?: boolean;
 }
 

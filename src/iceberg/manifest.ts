@@ -44,6 +44,7 @@ const write = avroWriter(
         required(102, 'partition', record('r102', [])),
         required(103, 'record_count', 'long'),
         required(104, 'file_size_in_bytes', 'long'),
+        optional(108, 'column_sizes', mapByFieldId(117, 118, 'long')),
         optional(109, 'value_counts', mapByFieldId(119, 120, 'long')),
         optional(110, 'null_value_counts', mapByFieldId(121, 122, 'long')),
         optional(137, 'nan_value_counts', mapByFieldId(138, 139, 'long')),
@@ -93,6 +94,8 @@ export function renderManifest(columns: Field[], entries: ManifestEntry[], uri: 
       partition: {},
       record_count: file.rowCount,
       file_size_in_bytes: file.sizeBytes,
+      // They are not known, but PyIceberg cannot inspect an entry without the map.
+      column_sizes: [],
       ...metricsOf(file, columns),
     },
   }));

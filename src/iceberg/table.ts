@@ -1,3 +1,4 @@
+import { canFollow, namesAgree } from '../schema/evolve.ts';
 import type { Schema } from '../schema/fields.ts';
 import type { DataFile } from '../schema/table.ts';
 import { companionKeys, newMetadataKey } from './keys.ts';
@@ -27,7 +28,8 @@ export interface RenderedTable {
 
 /** Makes the Iceberg v2 metadata of a table's newest snapshot, under keys that no other call uses. */
 export function renderTable(table: IcebergTable, uri: (key: string) => string): RenderedTable {
-  const { earlier, current } = table;
+  const { current } = table;
+  const earlier = safeToTravel(table.earlier, current);
   const metadataKey = newMetadataKey(table.prefix, current.sequence);
   const keys = companionKeys(metadataKey);
 
@@ -40,7 +42,7 @@ export function renderTable(table: IcebergTable, uri: (key: string) => string): 
     manifestBytes: manifest.length,
     entries,
   });
-  const metadata = renderMetadata({ ...table, current: { ...current, metadataKey } }, uri);
+  const metadata = renderMetadata({ ...table, earlier, current: { ...current, metadataKey } }, uri);
   return {
     metadataKey,
     objects: [
@@ -49,6 +51,16 @@ export function renderTable(table: IcebergTable, uri: (key: string) => string): 
       { key: metadataKey, bytes: metadata },
     ],
   };
+}
+
+/**
+ * PyIceberg binds a filter to the current schema, whichever snapshot it reads. Where a name has passed to another field, it
+ * would silently filter on the wrong one, so the history that is offered begins after that.
+ */
+function safeToTravel(earlier: ListedSnapshot[], current: Schema): ListedSnapshot[] {
+  const isSafe = ({ columns }: Schema): boolean =>
+    namesAgree(columns, current.columns) && canFollow(columns, current.columns);
+  return earlier.slice(earlier.findLastIndex((snapshot) => !isSafe(snapshot)) + 1);
 }
 
 /** A table that is written once, and so has one snapshot. */

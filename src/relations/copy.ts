@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { DuckDBMapValue, type DuckDBValue } from '@duckdb/node-api';
 import { quoteName, quoteText } from '../common/sql.ts';
 import { columnStats } from '../iceberg/bounds.ts';
+import { fieldName } from '../iceberg/names.ts';
 import type { Field } from '../schema/fields.ts';
 import { newSchema } from '../schema/fields.ts';
 import type { ColumnStats, LocalTable, StagedFile } from '../schema/table.ts';
@@ -28,12 +29,15 @@ export function selectRelation({ from, columns }: Relation): string {
   return `SELECT ${columns.map(({ name, sql }) => `${sql} AS ${quoteName(name)}`).join(', ')} FROM ${from}`;
 }
 
-/** Writes the rows in order as one file, or as none when there are no rows. `columns` give the relation's their ids. */
+/** Writes the rows in order as one file, or as none when there are no rows. `fields` give its columns their ids. */
 export async function copyToParquet(
   workspace: Workspace,
   relation: FileRelation,
-  columns: Field[],
+  fields: Field[],
 ): Promise<StagedFile | undefined> {
+  // PyIceberg trips over the same names in a file as in a table's schema.
+  const columns = fields.map((field) => ({ ...field, name: fieldName(field, fields, true).name }));
+  const named = relation.columns.map((column, index) => ({ ...column, name: columns[index]?.name ?? column.name }));
   const path = join(workspace.directory, `${randomUUID()}.parquet`);
   const isSmall = relation.mostRows !== undefined && relation.mostRows <= SMALL_ROWS;
   const options = [
@@ -43,7 +47,7 @@ export async function copyToParquet(
     ...(relation.isMerge ? [] : [`ROW_GROUP_SIZE_BYTES '${ROW_GROUP_MB}MB'`]),
   ].join(', ');
   const [[, rowCount, sizeBytes, , reported] = []] = await workspace.session
-    .rows(`COPY (${selectRelation(relation)}) TO ${quoteText(path)} (${options})`)
+    .rows(`COPY (${selectRelation({ ...relation, columns: named })}) TO ${quoteText(path)} (${options})`)
     .catch((error: unknown) => Promise.reject(relation.explainError?.(error) ?? error));
   if (Number(rowCount) === 0) {
     await rm(path, { force: true });

@@ -72,6 +72,24 @@ export function isPromotion(from: ColumnType, to: ColumnType): boolean {
   return (from.kind === 'integer' && to.kind === 'bigint') || (from.kind === 'real' && to.kind === 'double');
 }
 
+/** Whether Iceberg lets one schema of a table follow another: no id goes back to a narrower type. */
+export function canFollow(earlier: readonly Field[], later: readonly Field[]): boolean {
+  const byId = new Map(earlier.map((field) => [field.id, field]));
+  return later.every(({ id, type, children }) => {
+    const field = byId.get(id);
+    return !field || (keepsId(field.type, type) && canFollow(field.children, children));
+  });
+}
+
+/** Whether each name that both have stands for the same field. */
+export function namesAgree(earlier: readonly Field[], later: readonly Field[]): boolean {
+  const named = byName(earlier);
+  return later.every(({ id, name, children }) => {
+    const field = named.get(nameKey(name));
+    return !field || (field.id === id && namesAgree(field.children, children));
+  });
+}
+
 function keepsId(from: ColumnType, to: ColumnType): boolean {
   // Iceberg lets nothing about a map's key change.
   if (from.kind === 'map' && to.kind === 'map') return duckdbType(from.key) === duckdbType(to.key);

@@ -56,10 +56,7 @@ export async function adoptStore(context: UpkeepContext): Promise<void> {
  */
 async function rewriteMetadata(context: UpkeepContext, hasMoved: boolean): Promise<void> {
   const { registry, store } = context;
-  const datasets = registry.db
-    .selectFrom('datasets')
-    .selectAll()
-    .$if(!hasMoved, (all) => all.where('version', '>', 1));
+  const datasets = registry.db.selectFrom('datasets').selectAll();
   const rewrite = async (row: Tables['datasets'], call: Call): Promise<void> => {
     const record = await readRecord(registry.db, row);
     const head = record.versions.map(toVersion).at(-1);

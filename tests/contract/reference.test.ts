@@ -43,6 +43,19 @@ test('every tenant discovers and joins a reference table, which is a parent in l
   expect(derived).toMatchObject({ stale: false, lineage: { parents: ['prices', `${schema}.prices`] } });
 });
 
+test('no refresh is advised once a reference table has lost a column that the SQL needs', async () => {
+  const [agent, table] = [await server.agent(), `${schema}_lone.rates`];
+  const obstacle = async () => (await agent.call('inspect_dataset', { name: 'rated' })).cannot_refresh;
+  await load(table, 'k,rate\n1,2\n');
+  await agent.remember('own', [{ k: 1 }]);
+  await agent.call('derive_dataset', { new_name: 'rated', sql: `SELECT rate FROM own JOIN ${table} USING (k)` });
+  await agent.remember('own', [{ k: 2 }], { mode: 'append' });
+  expect(await obstacle()).toBeNull();
+  await load(table, 'k,other\n1,2\n', '--replace');
+  expect(await obstacle()).toContain(`no longer fits the columns of "${table}"`);
+  await runCommand(server.env, ['reference', 'drop', table]);
+});
+
 test('a slip names the nearest table, and a table has no versions', async () => {
   const agent = await server.agent();
   expect(await agent.failure('query_memory', { sql: `SELECT * FROM ${schema}.price` })).toMatchObject({

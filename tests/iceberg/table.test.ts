@@ -226,8 +226,8 @@ test('Avro headers hold the entries and field ids of the specification', async (
   });
   expect(fieldIds(manifest.header['avro.schema'])).toBe(
     '0 status, 1 snapshot_id, 2 data_file, 3 sequence_number, 4 file_sequence_number, 100 file_path, ' +
-      '101 file_format, 102 partition, 103 record_count, 104 file_size_in_bytes, 109 value_counts, ' +
-      '110 null_value_counts, 119 key, 120 value, 121 key, 122 value, 125 lower_bounds, 126 key, 127 value, ' +
+      '101 file_format, 102 partition, 103 record_count, 104 file_size_in_bytes, 108 column_sizes, ' +
+      '109 value_counts, 110 null_value_counts, 117 key, 118 value, 119 key, 120 value, 121 key, 122 value, 125 lower_bounds, 126 key, 127 value, ' +
       '128 upper_bounds, 129 key, 130 value, 134 content, 137 nan_value_counts, 138 key, 139 value',
   );
   expect(fieldIds(list.header['avro.schema'])).toBe(

@@ -136,7 +136,31 @@ test('a replace has none of the old columns or rows', async () => {
   await agent.remember('plan', [{ id: 1, step: 'old' }]);
   const dataset = await agent.remember('plan', [{ step: 2, id: 'new' }], { mode: 'replace' });
   const table = await expectBothRead(agent, dataset, { columns: ['step', 'id'], rows: [[2, 'new']] });
-  expect(table.snapshots).toEqual([1, 2]);
+  expect(table.snapshots).toEqual([2]);
+});
+
+test('no snapshot is offered whose columns a filter would mistake', async () => {
+  const agent = await server.agent();
+  const { table_ident: table } = await derive(agent, 't', 'select 9 as v, 1 as w');
+  const offered = async () => (await scan(server.dataDir, [{ table }]))[0].snapshots;
+  await derive(agent, 't', 'select v from t', 'replace');
+  await agent.remember('t', [{ v: 2 ** 40 }], { mode: 'append' });
+  expect(await offered()).toEqual([1, 2, 3]);
+  expect((await scan(server.dataDir, [{ table, snapshot: 1, filter: 'v > 5' }]))[0].rows).toEqual([[9, 1]]);
+  await agent.call('restore_dataset', { name: 't' });
+  expect(await offered()).toEqual([4]);
+  await agent.remember('t', [{ v: 2.5 }], { mode: 'append' });
+  expect(await offered()).toEqual([5]);
+});
+
+test('a name that reads like the path of a nested field', async () => {
+  const agent = await server.agent();
+  const { table_ident: table } = await agent.remember('t', [{ 'u.n': 1, u: { n: 2 } }]);
+  expect((await scan(server.dataDir, [{ table }]))[0]).toMatchObject({
+    columns: ['u_n_1', 'u'],
+    rows: [[1, { n: 2 }]],
+  });
+  expect(await agent.rows('SELECT "u.n", u.n FROM t')).toEqual([[1, 2]]);
 });
 
 test('an empty dataset has its columns, and takes an append', async () => {

@@ -39,6 +39,8 @@ def main():
                 described[snapshot.manifest_list] = describe(table, snapshot)
             elif not table.io.new_input(snapshot.manifest_list).exists():
                 raise FileNotFoundError(snapshot.manifest_list)
+        # It must not fail on anything in the manifests.
+        table.inspect.entries()
         result = table.scan().to_arrow()
         snapshots = [described[snapshot.manifest_list] for snapshot in table.snapshots()]
         reply = {"uuid": str(table.metadata.table_uuid), "columns": result.column_names, "rows": rows_of(result)}

@@ -2,6 +2,7 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import { bindQuery } from '../../catalog/bind.ts';
+import { isTierName } from '../../catalog/tier-tables.ts';
 import type { Call } from '../../common/call.ts';
 import { withDeadline } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
@@ -31,7 +32,7 @@ export async function foreseeFailure(context: ReadContext, plan: Dataset[], call
   for (const step of plan) {
     const again = `"${step.name}" again with other SQL, in mode "replace".`;
     const sources = await sourcesOf(context, step);
-    const changed = await withOtherColumns(context, sources, foreseen);
+    const changed = [...(await withOtherColumns(context, sources, foreseen)), ...(await referencesOf(context, step))];
     try {
       if (changed.length > 0) foreseen.set(step.id, await plannedColumns(context, step, foreseen, call));
     } catch (error) {
@@ -66,6 +67,12 @@ async function sourcesOf({ registry: { db } }: ReadContext, { tenantId, head }: 
   return parents.flatMap((parent) =>
     sources.filter(({ id }) => id === parent.id).map((source) => ({ parent, source })),
   );
+}
+
+/** What columns these had is not recorded, so they may always have changed. */
+async function referencesOf({ registry }: ReadContext, { head }: Dataset): Promise<string[]> {
+  const parents = await readParents(registry.db, head);
+  return parents.flatMap(({ id, name, role }) => (id === null && role === 'read' && !isTierName(name) ? name : []));
 }
 
 function stateKey(dataset: Dataset, sources: SourceState[]): string {

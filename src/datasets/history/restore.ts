@@ -9,6 +9,7 @@ import { isoTime } from '../../common/text.ts';
 import { type Dataset, findDataset } from '../../registry/datasets.ts';
 import { readFiles } from '../../registry/files.ts';
 import { readParents } from '../../registry/lineage.ts';
+import { canFollow } from '../../schema/evolve.ts';
 import type { WriteContext } from '../context.ts';
 
 /** Makes an earlier version the latest again. The new version names the same files. */
@@ -44,7 +45,7 @@ async function restoration(
   const version = await getVersion(context, dataset, number, call);
   const [files, parents] = await Promise.all([readFiles(db, version), readParents(db, version)]);
   const undone = forgottenAt === null ? `${head.operation} of ${isoTime(head.createdAt)}` : 'forget';
-  const startsTable = version.tableStart !== head.tableStart;
+  const startsTable = version.tableStart !== head.tableStart || !canFollow(head.columns, version.columns);
   return {
     requires: [
       { kind: 'version', version: head.version },
@@ -58,7 +59,7 @@ async function restoration(
       parents,
       keepsRows: false,
       // The ids of columns that came since stay used.
-      schema: { columns: version.columns, lastFieldId: (startsTable ? version : head).lastFieldId },
+      schema: { columns: version.columns, lastFieldId: Math.max(version.lastFieldId, head.lastFieldId) },
       files,
       startsTable,
     },

@@ -30,15 +30,15 @@ export function useScene(settingsOf) {
     },
     async get(path) {
       const response = await fetch(scene.server.url + path);
-      return { status: response.status, ...(await response.json()) };
+      return { code: response.status, ...(await response.json()) };
     },
     async expectDown(part) {
-      expect(await scene.get('/ready')).toMatchObject({ status: 503, ready: false, checks: { [part]: false } });
-      expect(await scene.get('/health')).toEqual({ status: 'ok' });
+      expect(await scene.get('/ready')).toMatchObject({ code: 503, ready: false, checks: { [part]: false } });
+      expect(await scene.get('/health')).toEqual({ code: 200, status: 'ok' });
     },
     async recover() {
       for (const relay of relays) relay.mend();
-      await eventually(async () => expect(await scene.get('/ready')).toMatchObject({ status: 200 }));
+      await eventually(async () => expect(await scene.get('/ready')).toMatchObject({ code: 200 }));
     },
   };
   beforeAll(async () => {

@@ -6,14 +6,14 @@ import { runCommand } from '../../support/server.ts';
 import { askTrino } from '../../support/trino.ts';
 import { DERIVE, expectUnavailable, expectUntouched, POLL_QUERY, SUBMIT_QUERY, useScene } from './scene.ts';
 
-const CREATE_TABLE = /CREATE TABLE/;
+const INSERT = /INSERT INTO/;
 
 const scene = useScene(() => trinoSettings(stack.ports));
 
 test.each([
   ['before', 'is sent', SUBMIT_QUERY],
   ['after', 'is polled', POLL_QUERY],
-  ['after', 'is asked to write', CREATE_TABLE],
+  ['after', 'is asked to write', INSERT],
 ])('a derive that loses Trino %s it %s failed, and left nothing', async (moment, _, request) => {
   const agent = await scene.agent();
   scene.engine[moment](request, scene.engine.cut);
@@ -32,7 +32,7 @@ test('one lost answer costs the caller nothing', async () => {
 
 test('Trino is killed in mid-write, and the server goes on once it is back', async () => {
   const [agent, services] = [await scene.agent(), await openStack(stack.folder)];
-  scene.engine.after(CREATE_TABLE, () => services.stop('trino'));
+  scene.engine.after(INSERT, () => services.stop('trino'));
   try {
     expectUnavailable(await agent.failure(...DERIVE), 'Trino');
     await scene.expectDown('engine');

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { expect } from 'vitest';
 import { runCommand } from '../server.ts';
 import { seededRandom } from './random.ts';
@@ -61,9 +62,11 @@ const WRITES = {
     await agent.remember('t', records, { mode: 'replace', types: { id: 'integer', v: 'integer' } });
     return withRows({ columns: [], rows: [] }, records);
   },
-  async restore({ agent, versions, random }) {
+  async restore({ agent, versions, random, tables }) {
     const version = random.pick([...versions.keys()]);
-    await agent.call('restore_dataset', { name: 't', version });
+    const before = await agent.call('inspect_dataset', { name: 't' });
+    const after = await agent.call('restore_dataset', { name: 't', version });
+    if (!isDeepStrictEqual(before.schema, after.schema) || version < tables.start) tables.mayChange = true;
     return versions.get(version);
   },
   async forgetAndRestore({ agent, head }) {
@@ -127,7 +130,9 @@ export async function expireAllPast(server) {
 export async function checkTableModel({ seed, rounds, agents, readHistory, readers = [], expire }) {
   const random = seededRandom(seed);
   const versions = new Map();
-  const [seen, operations] = [new Set(), new Set()];
+  const operations = new Set();
+  /** Only a restore that undoes a widening, or that reaches back before such a one, may begin a new Iceberg table. */
+  const tables = { uuid: undefined, start: 1, mayChange: true };
   let [latest, lastId] = [0, 0];
   const fresh = () => ({ id: ++lastId, v: random.below(100) });
   const dropPast = () => {
@@ -151,6 +156,7 @@ export async function checkTableModel({ seed, rounds, agents, readHistory, reade
       fresh,
       publish,
       dropPast,
+      tables,
       expire,
     };
     const version = await WRITES[kind](scene);
@@ -165,9 +171,12 @@ export async function checkTableModel({ seed, rounds, agents, readHistory, reade
     expectTrueHistory(table.snapshots);
     const own = table.snapshots.filter(({ operation }) => operation !== 'replace');
     for (const snapshot of own) expect(normal(snapshot), kind).toEqual(asTable(versions.get(snapshot.id)));
-    seen.add(table.uuid);
+    if (table.uuid !== tables.uuid) {
+      expect(tables.mayChange, kind).toBe(true);
+      Object.assign(tables, { uuid: table.uuid, start: tables.uuid ? latest : 1 });
+    }
+    tables.mayChange = false;
     for (const { operation } of table.snapshots) operations.add(operation);
   }
-  expect(seen.size).toBe(1);
   expect([...operations]).toEqual(expect.arrayContaining(['append', 'overwrite', 'replace']));
 }
