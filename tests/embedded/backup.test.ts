@@ -85,7 +85,7 @@ test('a backup starts again when a purge takes its file, and no second one runs 
   const { captureFiles } = await import('../../dist/src/operator/backup/files.js');
   const { takeTurn } = await import('../../dist/src/operator/backup/turn.js');
   const { operate } = await import('../../dist/src/operator/open.js');
-  const { snapshot } = await operate(settingsFor(server.dataDir, place), NEVER, async (services, call) => {
+  const { rows } = await operate(settingsFor(server.dataDir, place), NEVER, async (services, call) => {
     expect(await takeTurn(services, call)).toBe(true);
     expect(await api('POST')).toMatchObject({ code: 'conflict' });
     let purge: Promise<unknown>;
@@ -100,7 +100,7 @@ test('a backup starts again when a purge takes its file, and no second one runs 
     };
     return captureFiles(services, blobs, [], QUIET, NEVER);
   });
-  const names = snapshot.datasets.map(({ name }) => name);
+  const names = rows.datasets.map(({ name }) => name);
   expect(names).toContain('fresh');
   expect(names).not.toContain('doomed');
 });

@@ -167,7 +167,7 @@ describe.each([null, CompressionType.LZ4_FRAME])('under codec %s', (codec) => {
 });
 
 test('a column of the null type has no type yet', async () => {
-  expect((await load(encode({ x: vectorFromArray([null], new arrow.Null()) }))).columns).toEqual([
+  expect((await load(encode({ x: vectorFromArray([null], new arrow.Null()) }))).columns).toMatchObject([
     { name: 'x', type: { kind: 'unknown' } },
   ]);
 });

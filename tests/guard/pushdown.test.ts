@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { TIER_TABLES } from '../../src/clickhouse/tables.ts';
+import { TIER_VIEWS } from '../../src/catalog/tier-tables.ts';
 import { sliceOf } from '../../src/engines/duckdb/slice.ts';
 import { readDuckdbFacts } from '../../src/guard/duckdb/read-facts.ts';
 import { openWorkspace } from '../support/workspace.ts';
@@ -8,7 +8,7 @@ const EVENTS = {
   name: 'hot.events',
   database: 'd',
   table: 'v',
-  columns: TIER_TABLES['hot.events'].columns,
+  columns: TIER_VIEWS['hot.events'].columns,
   tenantKey: '7',
 };
 const ALL = 'domain,ts,id,message,attributes';
