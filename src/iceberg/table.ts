@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { canFollow, namesAgree } from '../schema/evolve.ts';
 import type { Schema } from '../schema/fields.ts';
 import type { DataFile } from '../schema/table.ts';
@@ -58,9 +59,14 @@ export function renderTable(table: IcebergTable, uri: (key: string) => string): 
  * would silently filter on the wrong one, so the history that is offered begins after that.
  */
 function safeToTravel(earlier: ListedSnapshot[], current: Schema): ListedSnapshot[] {
-  const isSafe = ({ columns }: Schema): boolean =>
-    namesAgree(columns, current.columns) && canFollow(columns, current.columns);
-  return earlier.slice(earlier.findLastIndex((snapshot) => !isSafe(snapshot)) + 1);
+  // Each later schema counts, so that a snapshot which has left the history never comes back.
+  const later = [current.columns];
+  for (const [index, { columns }] of [...earlier.entries()].reverse()) {
+    if (isDeepStrictEqual(columns, later.at(-1))) continue;
+    if (!later.every((next) => namesAgree(columns, next) && canFollow(columns, next))) return earlier.slice(index + 1);
+    later.push(columns);
+  }
+  return earlier;
 }
 
 /** A table that is written once, and so has one snapshot. */

@@ -144,13 +144,15 @@ test('no snapshot is offered whose columns a filter would mistake', async () => 
   const { table_ident: table } = await derive(agent, 't', 'select 9 as v, 1 as w');
   const offered = async () => (await scan(server.dataDir, [{ table }]))[0].snapshots;
   await derive(agent, 't', 'select v from t', 'replace');
+  expect((await scan(server.dataDir, [{ table, snapshot: 1, filter: 'v > 5' }]))[0].rows).toEqual([[9, 1]]);
   await agent.remember('t', [{ v: 2 ** 40 }], { mode: 'append' });
   expect(await offered()).toEqual([1, 2, 3]);
-  expect((await scan(server.dataDir, [{ table, snapshot: 1, filter: 'v > 5' }]))[0].rows).toEqual([[9, 1]]);
   await agent.call('restore_dataset', { name: 't' });
   expect(await offered()).toEqual([4]);
   await agent.remember('t', [{ v: 2.5 }], { mode: 'append' });
   expect(await offered()).toEqual([5]);
+  await derive(agent, 't', 'select 1 as other', 'replace');
+  expect(await offered()).toEqual([5, 6]);
 });
 
 test('a name that reads like the path of a nested field', async () => {
