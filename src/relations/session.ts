@@ -6,6 +6,8 @@ import {
   type DuckDBDataChunk,
   DuckDBInstance,
   type DuckDBMaterializedResult,
+  type DuckDBPreparedStatement,
+  type DuckDBResult,
   type DuckDBValue,
 } from '@duckdb/node-api';
 import { quoteText } from '../common/sql.ts';
@@ -37,6 +39,7 @@ const SETTINGS = {
 export class Session {
   readonly connection: DuckDBConnection;
   readonly #instance: DuckDBInstance;
+  #anySelect: DuckDBPreparedStatement | undefined;
 
   private constructor(instance: DuckDBInstance, connection: DuckDBConnection) {
     this.#instance = instance;
@@ -75,7 +78,15 @@ export class Session {
     return chunksOf(await this.connection.run(sql, parameters)).flatMap((chunk) => chunk.getRows());
   }
 
+  /** Only a prepared statement can stream, and one over files is planned twice. As a parameter, it is planned once. */
+  async stream(select: string): Promise<DuckDBResult> {
+    this.#anySelect ??= await this.connection.prepare('FROM query($1)');
+    this.#anySelect.bindVarchar(1, select);
+    return this.#anySelect.stream();
+  }
+
   close(): void {
+    this.#anySelect?.destroySync();
     this.connection.closeSync();
     this.#instance.closeSync();
   }

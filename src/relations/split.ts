@@ -53,11 +53,12 @@ export async function splitFile(
         groups.map(({ struct }) => struct),
       );
       const tail = encodeFooter(footer);
-      await writeFile(path, bytesOf(source, spans, tail));
+      // A folder store would sync it later. Now, the disk works while the other pieces are copied.
+      await writeFile(path, bytesOf(source, spans, tail), { flush: true });
       return { path, rowCount, sizeBytes: end + tail.length };
     };
     const [files, stats] = await Promise.all([
-      pMap(pieces, writePiece, { concurrency: 2 }),
+      pMap(pieces, writePiece, { concurrency: 4 }),
       readGroupStats(session, whole, columns),
     ]);
     await rm(whole.path);

@@ -24,7 +24,7 @@ export async function firstPage(
   spooling?: Spooling,
 ): Promise<FirstPage> {
   const query = await openQuery(session, rows);
-  const result = await session.connection.stream(`${selectShown(query)} LIMIT ${rowsToRead(limit, spooling)}`);
+  const result = await session.stream(`${selectShown(query)} LIMIT ${rowsToRead(limit, spooling)}`);
   try {
     const types = result.columnTypes();
     const batches = async function* (): AsyncGenerator<Iterable<Json[]>> {
