@@ -65,8 +65,10 @@ export async function streams({ site, inputs, report }) {
         cistern: async () => read(await call('stream_dataset', { name: 'million' })),
         bare: () => copyTo(bare, join(folder, 'bare.parquet')),
       };
-      const check = ({ cistern }) =>
-        assert.equal(sum(tableFromIPC(Buffer.concat(cistern)).getChild('quantity').toArray()), Number(quantity));
+      const check = ({ cistern }) => {
+        const quantities = tableFromIPC(Buffer.concat(cistern)).getChild('quantity').toArray();
+        assert.equal(sum(Array.from(quantities, Number)), Number(quantity));
+      };
       const work = `Arrow stream of 1 million rows, ${label}`;
       report({ work, ...(await sample(sides, { ...ROUNDS, check })), times: 3 });
     }

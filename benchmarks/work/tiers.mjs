@@ -59,7 +59,7 @@ export async function tiers({ site, floor, report }) {
       for (const [work, tool, search, given] of SEARCHES) {
         const [args, statements] = [{ domain, ...given }, []];
         const recording = { select: async (sql) => ({ rows: statements.push(sql) && select(sql) }) };
-        const { rows_preview: expected } = await search({ tiers: recording, settings: {} }, args, { tenant });
+        const { rows_preview: expected } = await search({ clickhouse: recording, settings: {} }, args, { tenant });
         assert.ok(expected.length > 0);
         const sides = { cistern: () => call(tool, args), bare: () => statements.map(select) };
         const check = ({ cistern }) => assert.deepEqual(cistern.rows_preview, expected);
