@@ -1,12 +1,13 @@
 import { defineConfig } from 'vitest/config';
+import { runsAll } from './tests/support/usual.ts';
 
 /**
  * The whole contract takes a quarter of an hour on these back ends. A usual run has the files whose work differs most
  * on each, and CISTERN_TEST_ALL=true has them all.
  */
 const USUAL = {
-  'mysql-s3': '{concurrency,datasets,history,jobs,lineage,tenants,uploads}',
-  trino: '{append,exports,history,pages,sql,tenants,tier-catalog,upsert}',
+  'mysql-s3': '{concurrency,history,jobs,lineage,tenants,uploads}',
+  trino: '{append,exports,pages,sql,tenants,tier-catalog,upsert}',
 };
 
 const KILLS_TRINO = 'tests/cluster/outages/trino.test.ts';
@@ -15,7 +16,7 @@ const contractOn = (backend: keyof typeof USUAL) => ({
   extends: true as const,
   test: {
     name: backend,
-    include: [`tests/contract/${process.env.CISTERN_TEST_ALL ? '*' : USUAL[backend]}.test.ts`],
+    include: [`tests/contract/${runsAll ? '*' : USUAL[backend]}.test.ts`],
     provide: { backend },
   },
 });
@@ -34,7 +35,7 @@ export default defineConfig({
         extends: true,
         test: {
           name: 'clickhouse-http',
-          include: ['tests/tiers/**/*.test.ts'],
+          include: [`tests/tiers/${runsAll ? '*' : '{conversation,graph,hot,load,turns-of-tenants}'}.test.ts`],
           provide: { backend: 'clickhouse-http' },
         },
       },

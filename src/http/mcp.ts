@@ -6,7 +6,7 @@ import { newId } from '../common/ids.ts';
 import { createMcpServer, type McpGateway } from '../tools/mcp.ts';
 import { presentToJsonRpc } from '../tools/presenter.ts';
 import { Cancels } from './cancels.ts';
-import { callerGone, gatewayFor, type HttpContext } from './context.ts';
+import { callerGone, type HttpContext } from './context.ts';
 
 export const MCP_PATH = '/mcp';
 
@@ -74,9 +74,9 @@ function cancellableGateway(
   request: FastifyRequest,
   reply: FastifyReply,
 ): McpGateway {
-  const [gateway, session] = [gatewayFor(context, request, reply), sessionOf(request)];
+  const [{ caller }, gone, session] = [request, callerGone(reply), sessionOf(request)];
+  const gateway = context.toolbox.gateway(caller, gone, request.id);
   if (!session) return gateway;
-  const [{ caller }, gone] = [request, callerGone(reply)];
   return {
     ...gateway,
     forRequest: (id) => ({

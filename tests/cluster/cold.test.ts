@@ -4,6 +4,7 @@ import { s3Client } from '../../scripts/services/s3.mjs';
 import { BUCKET, clickhouseUrl, LAKE } from '../../scripts/services/settings.mjs';
 import { freshInstall, stack } from '../support/backend.ts';
 import { startCistern } from '../support/server.ts';
+import { usual } from '../support/usual.ts';
 
 const PATIENCE = { timeout: 90_000, interval: 500 };
 const s3 = s3Client(stack.ports.minio);
@@ -18,7 +19,7 @@ async function holds(prefix, word) {
   return false;
 }
 
-test.each(['embedded', 'served'])(
+test.each(usual(['served', 'embedded']))(
   'old records of %s ClickHouse move to S3, and are found, replaced and erased there',
   async (kind) => {
     const install = await freshInstall('postgres');

@@ -4,6 +4,7 @@ import type { Agent } from '../support/agent.ts';
 import { stack } from '../support/backend.ts';
 import { fromWire, readCases, rememberCorpus } from '../support/corpus.ts';
 import { useCistern } from '../support/server.ts';
+import { usual } from '../support/usual.ts';
 
 const server = useCistern(trinoSettings(stack.ports));
 const queries = readCases('queries.jsonl');
@@ -33,7 +34,12 @@ function comparable(rows, columns, ordered: boolean) {
 }
 
 describe("Trino's recorded answers", () => {
-  test.each(queries.filter(({ rows }) => rows))('$id', async ({ sql, columns, rows, ordered }) => {
+  test.each(
+    usual(
+      queries.filter(({ rows }) => rows),
+      4,
+    ),
+  )('$id', async ({ sql, columns, rows, ordered }) => {
     const preview = await agent.call('query_memory', { sql });
     expect(preview).toMatchObject({
       columns: columns.map(({ name }) => name),

@@ -8,6 +8,7 @@ import { newFolder } from '../cli/processes.ts';
 import { freshInstall, stack } from '../support/backend.ts';
 import { doctor } from '../support/doctor.ts';
 import { environment, startCistern } from '../support/server.ts';
+import { usual } from '../support/usual.ts';
 
 const WRONG = 'a-wrong-secret';
 
@@ -27,10 +28,12 @@ async function closedPort() {
 
 const hinting = (words) => ({ status: 'failed', hint: expect.stringContaining(words) });
 
-test.each([
-  ['postgres', 'minio'],
-  ['mysql', 'seaweedfs'],
-])('%s and %s pass, empty and in use, and are left as they were', async (registry, s3Server) => {
+test.each(
+  usual([
+    ['mysql', 'seaweedfs'],
+    ['postgres', 'minio'],
+  ]),
+)('%s and %s pass, empty and in use, and are left as they were', async (registry, s3Server) => {
   const settings = await freshInstall(registry, s3Server);
   const empty = await examine({ ...settings, CISTERN_S3_PUBLIC_ENDPOINT: settings.CISTERN_S3_ENDPOINT });
   expect(empty).toMatchObject({ status: 0, checks: { links: { status: 'ok' }, 'public links': { status: 'ok' } } });
@@ -46,7 +49,7 @@ test.each([
   expect(await examine(elsewhere)).toMatchObject({ status: 1, failed: ['marker'] });
 });
 
-test.each(['postgres', 'mysql'])('wrong passwords for %s and S3 are both named', async (registry) => {
+test.each(usual(['postgres', 'mysql']))('wrong passwords for %s and S3 are both named', async (registry) => {
   const settings = await freshInstall(registry);
   const CISTERN_REGISTRY_URL = settings.CISTERN_REGISTRY_URL.replace(LOGIN.password, WRONG);
   expect(await examine({ ...settings, CISTERN_REGISTRY_URL, AWS_SECRET_ACCESS_KEY: WRONG })).toMatchObject({
@@ -55,16 +58,19 @@ test.each(['postgres', 'mysql'])('wrong passwords for %s and S3 are both named',
   });
 });
 
-test.each(['postgres', 'mysql'])('a missing database on %s and a missing bucket are both named', async (registry) => {
-  const settings = await freshInstall(registry);
-  const CISTERN_REGISTRY_URL = settings.CISTERN_REGISTRY_URL.replace('/test_', '/missing_');
-  expect(await examine({ ...settings, CISTERN_REGISTRY_URL, CISTERN_STORE_URL: 's3://missing/lake' })).toMatchObject({
-    status: 1,
-    checks: { registry: hinting('the database'), store: hinting('Create the bucket') },
-  });
-});
+test.each(usual(['postgres', 'mysql']))(
+  'a missing database on %s and a missing bucket are both named',
+  async (registry) => {
+    const settings = await freshInstall(registry);
+    const CISTERN_REGISTRY_URL = settings.CISTERN_REGISTRY_URL.replace('/test_', '/missing_');
+    expect(await examine({ ...settings, CISTERN_REGISTRY_URL, CISTERN_STORE_URL: 's3://missing/lake' })).toMatchObject({
+      status: 1,
+      checks: { registry: hinting('the database'), store: hinting('Create the bucket') },
+    });
+  },
+);
 
-test.each(['postgres', 'mysql'])('closed ports for %s and S3 are both named', async (registry) => {
+test.each(usual(['postgres', 'mysql']))('closed ports for %s and S3 are both named', async (registry) => {
   const [settings, port] = [await freshInstall(registry), await closedPort()];
   for (const name of ['CISTERN_REGISTRY_URL', 'CISTERN_S3_ENDPOINT']) {
     settings[name] = settings[name].replace(/(127\.0\.0\.1):\d+/, `$1:${port}`);

@@ -9,6 +9,7 @@ import { freshInstall, stack } from '../support/backend.ts';
 import { erasureSuite } from '../support/erasure-suite.ts';
 import { startCistern } from '../support/server.ts';
 import { filesIn } from '../support/traces.ts';
+import { usual } from '../support/usual.ts';
 
 const s3 = s3Client(stack.ports.minio);
 
@@ -44,7 +45,7 @@ async function rowsIn({ db }) {
   );
 }
 
-describe.each(Object.keys(INSTALLS))('on %s, through another replica', (name) => {
+describe.each(usual(Object.keys(INSTALLS)))('on %s, through another replica', (name) => {
   const cluster = { replicas: [] };
   beforeAll(async () => {
     cluster.install = await INSTALLS[name]();

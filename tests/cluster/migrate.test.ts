@@ -7,6 +7,7 @@ import { start } from '../cli/processes.ts';
 import { freshInstall, stack } from '../support/backend.ts';
 import { upTo } from '../support/datasets.ts';
 import { MAIN, runCommand, startCistern } from '../support/server.ts';
+import { usual } from '../support/usual.ts';
 import { wholeInstall } from '../support/whole-install.ts';
 
 async function started(settings?) {
@@ -46,19 +47,22 @@ async function picture(server) {
   };
 }
 
-test.each(['postgres', 'mysql'])('a folder moves to S3 and %s with its versions and lineage', async (registry) => {
-  const [laptop, target] = [await started(), await freshInstall(registry)];
-  await fill(laptop);
-  const before = await picture(laptop);
-  expect((await migrate(laptop, target)).stderr).toContain('is using the data folder');
-  await laptop.stop();
+test.each(usual(['postgres', 'mysql']))(
+  'a folder moves to S3 and %s with its versions and lineage',
+  async (registry) => {
+    const [laptop, target] = [await started(), await freshInstall(registry)];
+    await fill(laptop);
+    const before = await picture(laptop);
+    expect((await migrate(laptop, target)).stderr).toContain('is using the data folder');
+    await laptop.stop();
 
-  const moved = await migrate(laptop, target);
-  expect(JSON.parse(moved.stdout)).toMatchObject({ tenants: 2, datasets: 5, reference_tables: 1, warnings: [] });
-  expect(moved.stderr).toContain('100%');
-  expect(await picture(await started(target))).toEqual(before);
-  expect(JSON.parse((await migrate(laptop, target)).stdout)).toMatchObject({ datasets: 0, already_copied: 5 });
-});
+    const moved = await migrate(laptop, target);
+    expect(JSON.parse(moved.stdout)).toMatchObject({ tenants: 2, datasets: 5, reference_tables: 1, warnings: [] });
+    expect(moved.stderr).toContain('100%');
+    expect(await picture(await started(target))).toEqual(before);
+    expect(JSON.parse((await migrate(laptop, target)).stdout)).toMatchObject({ datasets: 0, already_copied: 5 });
+  },
+);
 
 test('a run that was killed is finished by the next, which also brings what changed since', async () => {
   const [laptop, target] = [await started(), await freshInstall('postgres')];
@@ -96,7 +100,7 @@ test('a name that the target uses for other data stops the move before anything 
   expect(await agent.rows('SELECT a FROM orders')).toEqual([[2]]);
 });
 
-test.each(['served', 'embedded'])(
+test.each(usual(['served', 'embedded']))(
   'tier rows move to %s ClickHouse once, under the id that the target has',
   async (kind) => {
     const [laptop, target] = [await started(), await freshInstall('postgres')];

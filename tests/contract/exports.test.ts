@@ -1,9 +1,11 @@
 import { tableFromIPC } from 'apache-arrow';
 import { readSheet } from 'read-excel-file/node';
 import { describe, expect, test, vi } from 'vitest';
+import { backend } from '../support/backend.ts';
 import { csvRows, parquetTable } from '../support/exported.ts';
 import { numbers } from '../support/numbers.ts';
 import { useCistern } from '../support/server.ts';
+import { runsAll } from '../support/usual.ts';
 
 const server = useCistern();
 
@@ -48,7 +50,10 @@ describe.each(Object.keys(READERS))('%s', (fmt) => {
     return { names, rows, warnings: reply.warnings };
   }
 
-  test('keeps every row, in the order of ORDER BY', async () => {
+  // Every other format is converted from what Trino wrote, as CSV is.
+  const repeatsCsv = backend.dialect === 'trino' && !['parquet', 'csv'].includes(fmt);
+
+  test.skipIf(repeatsCsv && !runsAll)('keeps every row, in the order of ORDER BY', async () => {
     const agent = await server.agent();
     const count = fmt === 'xlsx' ? 20_000 : 400_000;
     // The factor shares no divisor with the count, so the ranks are a shuffle of 0 to count - 1.

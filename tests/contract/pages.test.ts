@@ -4,6 +4,7 @@ import { deployment, inDialect } from '../support/backend.ts';
 import { numbers } from '../support/numbers.ts';
 import { readPages } from '../support/pages.ts';
 import { useCistern } from '../support/server.ts';
+import { usual } from '../support/usual.ts';
 
 const server = useCistern();
 
@@ -40,17 +41,22 @@ describe('on unchanged data, pages hold each row once', () => {
     expect(rows.map(String).sort()).toEqual(expected.map(String).sort());
   });
 
-  test.each([
-    'SELECT id FROM t WHERE id <= 120000 ORDER BY g',
+  const deep = [
     'SELECT id, sum(h) FROM t WHERE id <= 120000 GROUP BY id',
-  ])('in any order of asking, and all at once: %s', async (sql) => {
-    const offsets = [119_000, 0, 1000, 60_000, 2000, 118_000];
-    const ask = (offset) => agent.rows(sql, { offset, limit: 1000 });
-    const pages = await Promise.all(offsets.map(ask));
-    expect(new Set(pages.flat().map(([id]) => id)).size).toBe(6000);
-    expect(await agent.rows(sql, { offset: 500, limit: 1000 })).toEqual([...pages[1], ...pages[2]].slice(500, 1500));
-    expect(await agent.call('query_memory', { sql, offset: 120_000 })).toMatchObject({ rows: [], truncated: false });
-  });
+    'SELECT id FROM t WHERE id <= 120000 ORDER BY g',
+  ];
+
+  test.each(inDialect({ duckdb: deep, trino: usual(deep) }))(
+    'in any order of asking, and all at once: %s',
+    async (sql) => {
+      const offsets = [119_000, 0, 1000, 60_000, 2000, 118_000];
+      const ask = (offset) => agent.rows(sql, { offset, limit: 1000 });
+      const pages = await Promise.all(offsets.map(ask));
+      expect(new Set(pages.flat().map(([id]) => id)).size).toBe(6000);
+      expect(await agent.rows(sql, { offset: 500, limit: 1000 })).toEqual([...pages[1], ...pages[2]].slice(500, 1500));
+      expect(await agent.call('query_memory', { sql, offset: 120_000 })).toMatchObject({ rows: [], truncated: false });
+    },
+  );
 
   test.skipIf(deployment)('after a restart', async () => {
     const sql = 'SELECT id FROM t WHERE id BETWEEN 1 AND 3000 ORDER BY g';
