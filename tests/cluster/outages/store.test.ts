@@ -6,6 +6,14 @@ const PUT_DATA = /^PUT \S+\.parquet/;
 
 const scene = useScene(() => freshInstall('postgres'));
 
+// First, because after many failed requests the AWS SDK stops retrying, until enough have succeeded again.
+test('one lost answer costs the caller nothing', async () => {
+  const agent = await scene.agent();
+  scene.store.after(PUT_DATA, scene.store.drop);
+  await agent.call(...APPEND);
+  expect(await agent.rows('select n from t order by n')).toEqual([[1], [2]]);
+});
+
 test.each([
   ['a create', 'before', 'data', CREATE, PUT_DATA],
   ['an append', 'after', 'data', APPEND, PUT_DATA],
@@ -20,13 +28,6 @@ test.each([
   await scene.recover();
   await expectUntouched(agent);
   await agent.call(...write);
-});
-
-test('one lost answer costs the caller nothing', async () => {
-  const agent = await scene.agent();
-  scene.store.after(PUT_DATA, scene.store.drop);
-  await agent.call(...APPEND);
-  expect(await agent.rows('select n from t order by n')).toEqual([[1], [2]]);
 });
 
 test('an upload outlives a failed attempt to remember it', async () => {
