@@ -1,7 +1,7 @@
 import { type Call, withDeadline } from '../common/call.ts';
 import { CisternError } from '../common/errors.ts';
-import type { BoundQuery, Engine } from '../engines/engine.ts';
-import type { SqlFacts } from '../guard/facts.ts';
+import { type BoundQuery, type Engine, type StoredTable, writtenName } from '../engines/engine.ts';
+import { type Condition, conditionsOn, type SqlFacts } from '../guard/facts.ts';
 import { foldName } from '../guard/names.ts';
 import { judge, type TableRequest } from '../guard/policy.ts';
 import { checkSqlSize } from '../guard/size.ts';
@@ -21,7 +21,10 @@ export interface Binding {
   parents: Parent[];
 }
 
-export type BindOptions = Pick<ResolveOptions, 'recorded'>;
+export interface BindOptions extends Pick<ResolveOptions, 'recorded'> {
+  /** Rows that no version holds yet, which are read in place of a dataset's latest. */
+  standIn?: { id: string; open(conditions: Condition[]): Promise<StoredTable> };
+}
 
 /** The same call, ended when a caller's SQL has had its time. */
 export function withQueryTimeout({ settings }: CatalogContext, call: Call): Call {
@@ -40,7 +43,7 @@ export async function bindQuery(
   engine: Engine,
   sql: string,
   call: Call,
-  { recorded }: BindOptions = {},
+  { recorded, standIn }: BindOptions = {},
 ): Promise<Binding> {
   const facts = await readFacts(context, engine, sql, call);
   const qualified = facts.tables.some(({ parts }) => parts.length > 1);
@@ -51,11 +54,15 @@ export async function bindQuery(
     ...references.map(({ namespace }) => namespace),
     ...named.filter((schema) => isReferenceSchema(context.settings, schema)),
   ];
-  const requests = judge(facts, [SCRATCH, ...liveSchemas(context), ...new Set(referenceSchemas)]);
+  const requests = judge(facts, [SCRATCH, ...liveSchemas(context), ...new Set(referenceSchemas)], sql);
   const resolved = await resolve(context, requests, call, { recorded, references, dialect: facts.dialect });
   const tables: BoundQuery['tables'] = [];
   for (const [index, each] of resolved.entries()) {
-    tables.push({ request: requests[index] as TableRequest, table: await openTable(context, each, facts.dialect) });
+    const request = requests[index] as TableRequest;
+    const conditions = conditionsOn(facts.needs, writtenName(request));
+    const standsIn = standIn?.id === each.parent.id && !each.parent.pinned;
+    const table = await (standsIn ? standIn.open(conditions) : openTable(context, each, facts.dialect, conditions));
+    tables.push({ request, table });
   }
   return { query: { sql, facts, tables }, resolved, parents: resolved.map(({ parent }) => parent) };
 }

@@ -4,6 +4,7 @@ import type { StoredTable } from '../engines/engine.ts';
 import type { Preview } from '../formats/preview/page.ts';
 import type { SqlFacts } from '../guard/facts.ts';
 import type { ForeignSchema, ForeignTable } from '../iceberg/read.ts';
+import type { DataFile } from '../schema/table.ts';
 
 /** Each key fixes its value for ever, so only an erasure invalidates anything here. */
 export class Caches {
@@ -18,6 +19,12 @@ export class Caches {
   readonly files = new LRUCache<string, StoredTable['files']>({
     maxSize: 100_000,
     sizeCalculation: (files) => files.length + 5,
+  });
+
+  /** The same with their bounds, which are read only to leave some files out. */
+  readonly boundedFiles = new LRUCache<string, DataFile[]>({
+    maxSize: 200_000,
+    sizeCalculation: (files) => files.reduce((sum, { stats }) => sum + Object.keys(stats).length + 1, 5),
   });
 
   /** Refreshes that failed on the data, by the versions that they read. */
@@ -38,11 +45,11 @@ export class Caches {
     if (resultMb > 0) this.results = new LRUCache({ maxSize: resultMb * 2 ** 20, ttl: 3_600_000, sizeCalculation });
   }
 
-  /** Drops the tenant's SQL, and its results that rest on these datasets. */
+  /** Drops the tenant's SQL, and the results and bounds that rest on these datasets. */
   dropErased(tenantId: string, datasetIds: string[]): void {
     for (const key of [...this.facts.keys()]) if (key.startsWith(tenantId)) this.facts.delete(key);
-    for (const key of [...(this.results?.keys() ?? [])]) {
-      if (datasetIds.some((id) => key.includes(id))) this.results?.delete(key);
+    for (const cache of [this.results, this.boundedFiles]) {
+      for (const key of [...(cache?.keys() ?? [])]) if (datasetIds.some((id) => key.includes(id))) cache?.delete(key);
     }
   }
 }

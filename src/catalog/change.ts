@@ -4,11 +4,11 @@ import { isDeepStrictEqual } from 'node:util';
 import type { CisternError } from '../common/errors.ts';
 import type { Dataset } from '../registry/datasets.ts';
 import type { Parent } from '../registry/lineage.ts';
+import type { Step } from '../registry/steps.ts';
 import type { Db } from '../registry/tables.ts';
-import type { Operation, Origin, ProducingQuery, Version } from '../registry/versions.ts';
+import type { Account, Operation, Origin, ProducingQuery, Version } from '../registry/versions.ts';
 import { findVersion } from '../registry/versions.ts';
-import type { Schema } from '../schema/fields.ts';
-import { schemaOf } from '../schema/fields.ts';
+import { type Shape, shapeOf } from '../schema/shape.ts';
 import type { DataFile } from '../schema/table.ts';
 import type { LabelChange } from './labels.ts';
 
@@ -35,8 +35,8 @@ export type Requirement =
   | { kind: 'version'; version: number }
   /** So is its metadata, which compaction and erasure write anew. */
   | { kind: 'metadata'; metadataKey: string }
-  /** Field ids still mean what the change's files take them to. */
-  | { kind: 'schema'; schema: Schema }
+  /** Field ids still mean what the change's files take them to, and the traits are the same. */
+  | { kind: 'shape'; shape: Shape }
   /** An earlier version has not expired, and still has the same files. */
   | { kind: 'kept'; version: number; sequence: number };
 
@@ -54,7 +54,10 @@ export interface NewVersion {
   parents: Parent[];
   /** Earlier rows stay, and so does their lineage. */
   keepsRows: boolean;
-  schema: Schema;
+  /** Its whole recipe, after `query`. Where it is given, `query` and `parents` are whole too. */
+  steps?: Step[];
+  account: Account;
+  shape: Shape;
   /** All its files, or how they differ from the latest version's. */
   files: DataFile[] | FileEdits;
   /** Iceberg does not let its schema follow the latest one, so it begins a new table. */
@@ -65,6 +68,8 @@ export interface NewVersion {
 export interface Compaction {
   kind: 'compaction';
   files: FileEdits;
+  /** Its metadata lists no other snapshot, and no other file. */
+  alone?: boolean;
 }
 
 /** The latest metadata written again, so that it lists only the snapshots that are kept, or with `alone`, no others. */
@@ -92,8 +97,8 @@ async function isMet(db: Db, requirement: Requirement, head: Version): Promise<b
       return head.version === requirement.version;
     case 'metadata':
       return head.metadataKey === requirement.metadataKey;
-    case 'schema':
-      return isDeepStrictEqual(schemaOf(head), requirement.schema);
+    case 'shape':
+      return isDeepStrictEqual(shapeOf(head), requirement.shape);
     case 'kept':
       return (await findVersion(db, head.datasetId, requirement.version))?.sequence === requirement.sequence;
   }

@@ -6,7 +6,8 @@ import type { Dataset } from '../registry/datasets.ts';
 import { identOf } from '../registry/iceberg-catalog.ts';
 import { type KnownParent, readChildren, readParents } from '../registry/lineage.ts';
 import type { Db } from '../registry/tables.ts';
-import { referenceOf } from '../registry/versions.ts';
+import { type Changed, referenceOf } from '../registry/versions.ts';
+import { spellSortKey } from '../schema/shape.ts';
 import { type Column, typeName } from '../schema/types.ts';
 import type { CommitOutcome } from './commit.ts';
 import { describeSchemaChange } from './schema-change.ts';
@@ -31,6 +32,7 @@ export type DatasetReply = {
   schema: ColumnReply[];
   row_count: number;
   size_bytes: number;
+  sort_by: string[];
   tags: string[];
   description: string | null;
   lineage: {
@@ -47,6 +49,10 @@ export type DatasetReply = {
   expires_at: string | null;
   warnings: string[];
 };
+
+export type WriteReply = DatasetReply & { changed: Changed };
+
+export const UNCHANGED: Changed = { inserted: 0, updated: 0, deleted: 0 };
 
 export async function describeDataset(
   db: Db,
@@ -69,6 +75,7 @@ export async function describeDataset(
     schema: [],
     row_count: head.rowCount,
     size_bytes: head.sizeBytes,
+    sort_by: head.traits.sortBy.map(spellSortKey),
     tags: dataset.tags,
     description: dataset.description,
     lineage: await describeLineage(db, dataset, warnings, call),
@@ -89,14 +96,15 @@ export async function describeChange(
   tx: Db,
   { change, before, after }: CommitOutcome,
   call: Call,
-): Promise<DatasetReply> {
+): Promise<WriteReply> {
   const { update, warnings = [] } = change;
-  if (!before || update?.kind !== 'version' || update.keepsRows) return describeDataset(tx, after, call, warnings);
-  const dependents = await dependentsOf(tx, [after], [], call);
-  return describeDataset(tx, after, call, [
-    ...describeSchemaChange(before.head.columns, after.head.columns, dependents),
-    ...warnings,
-  ]);
+  const version = update?.kind === 'version' ? update : undefined;
+  const columns =
+    before && version && !version.keepsRows
+      ? describeSchemaChange(before.head, after.head, await dependentsOf(tx, [after], [], call))
+      : [];
+  const reply = await describeDataset(tx, after, call, [...columns, ...warnings]);
+  return { ...reply, changed: version?.account.changed ?? UNCHANGED };
 }
 
 export function describeColumns({ columnDescriptions }: Dataset, columns: Column[]): ColumnReply[] {
@@ -153,7 +161,12 @@ async function describeLineage(
 function maySeeSql({ head }: Dataset, parents: KnownParent[], { caller }: Call): boolean {
   if (!isNarrowed(caller)) return true;
   const readsPast = parents.some(({ id, pinned }) => id !== null && pinned);
-  return head.query?.reproducible === true && !readsPast && parents.every(({ name }) => mayUse(caller, name));
+  return (
+    head.query?.reproducible === true &&
+    head.stepCount === 0 &&
+    !readsPast &&
+    parents.every(({ name }) => mayUse(caller, name))
+  );
 }
 
 export function fewOf(kind: string, relatives: { name: string }[], warnings: string[], call: Call): string[] {

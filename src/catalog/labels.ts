@@ -1,7 +1,9 @@
 import { CisternError } from '../common/errors.ts';
 import { didYouMean, listNames } from '../common/text.ts';
 import type { Dataset } from '../registry/datasets.ts';
+import type { Version } from '../registry/versions.ts';
 import { nameKey } from '../schema/names.ts';
+import { pairColumns } from '../schema/shape.ts';
 import type { Settings } from '../settings/settings.ts';
 import { expiryOf } from './scratch.ts';
 
@@ -35,4 +37,22 @@ export function relabel(settings: Settings, dataset: Dataset, change: LabelChang
     columnDescriptions: [...described].filter(([, text]) => text !== ''),
     expiresAt: expiryOf(settings, name),
   };
+}
+
+/**
+ * The descriptions of columns, under the names that `next` gives them. That of a dropped column waits for a restore, but
+ * does not pass to a column that is added to the same rows under its name.
+ */
+export function followColumns(
+  { columnDescriptions, head }: Dataset,
+  next: Version,
+  keepsRows: boolean,
+): Dataset['columnDescriptions'] {
+  if (columnDescriptions.length === 0) return [];
+  const pairs = pairColumns(head, next);
+  const present = new Map(pairs.map(({ old, now }) => [old.name, now.name]));
+  const taken = new Set(keepsRows ? next.columns.map(({ name }) => name) : present.values());
+  return columnDescriptions.flatMap(([column, text]): Dataset['columnDescriptions'] =>
+    present.has(column) || !taken.has(column) ? [[present.get(column) ?? column, text]] : [],
+  );
 }

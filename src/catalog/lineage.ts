@@ -1,5 +1,5 @@
 import { withAdded, withInherited } from '../registry/ancestry.ts';
-import { isFollowed, type Parent, readFollowers, readParents } from '../registry/lineage.ts';
+import { isFollowed, isLater, type Parent, readFollowers, readParents } from '../registry/lineage.ts';
 import { markStale, movedOn, releaseGone } from '../registry/staleness.ts';
 import type { Db } from '../registry/tables.ts';
 import type { Version, VersionKey } from '../registry/versions.ts';
@@ -10,14 +10,14 @@ import type { NewVersion } from './change.ts';
 export async function updateLineage(
   tx: Db,
   id: string,
-  { operation, parents: own, keepsRows }: NewVersion,
+  { operation, parents: own, keepsRows, steps }: NewVersion,
   previous: Version | undefined,
 ): Promise<{ parents: Parent[]; stale: boolean }> {
-  const read = keepsRows ? withAdded(previous?.query ? await readParents(tx, previous) : [], own) : own;
+  const read = keepsRows && !steps ? withAdded(previous?.query ? await readParents(tx, previous) : [], own) : own;
   const followers = operation === 'create' ? new Set<string>() : await readFollowers(tx, id);
   const loops = (parent: Parent): boolean => parent.id === id || followers.has(parent.id ?? '');
-  // An append keeps the lineage that the dataset had, so there is nothing to inherit through it.
-  const given = read.map((parent) => (parent.role === 'added' && loops(parent) ? { ...parent, pinned: true } : parent));
+  // An append or a step keeps the lineage that the dataset had, so there is nothing to inherit through it.
+  const given = read.map((parent) => (isLater(parent) && loops(parent) ? { ...parent, pinned: true } : parent));
   const rereads = given.filter(
     (parent) => loops(parent) && (isFollowed(parent) || (operation === 'replace' && parent.id === id)),
   );

@@ -41,8 +41,7 @@ export async function prepareSnapshot(
   call: Call,
 ): Promise<NextSnapshot> {
   const { head, snapshot, files, removed } = await draftOf(db, target, update, before, call);
-  const isAlone =
-    update.kind === 'relisting' ? update.alone : update.kind === 'version' && head.tableStart === head.version;
+  const isAlone = update.kind === 'version' ? head.tableStart === head.version : update.alone;
   const listed = isAlone ? [] : await readSnapshots(db, target.id, listedFrom(head));
   const metadataKey = await putTable(store, {
     ...locationOf(call.tenant.id, head),
@@ -84,10 +83,12 @@ function nextVersion({ id, current }: WriteTarget, update: NewVersion, { caller 
     version,
     operation: update.operation,
     origin: update.origin,
-    query: update.keepsRows && current ? kept && { ...kept, reproducible: false } : update.query,
+    query: update.keepsRows && current && !update.steps ? kept && { ...kept, reproducible: false } : update.query,
+    stepCount: update.steps?.length ?? 0,
+    account: update.account,
     subject: caller.subject,
     narrowed: isNarrowed(caller),
-    ...update.schema,
+    ...update.shape,
     tableStart: current && !update.startsTable ? current.head.tableStart : version,
     sequence: (current?.head.sequence ?? 0) + 1,
     createdAt: Math.max(Date.now(), current?.updatedAt ?? 0),
@@ -96,7 +97,7 @@ function nextVersion({ id, current }: WriteTarget, update: NewVersion, { caller 
 
 function withFiles(head: Draft['head'], before: PlacedFile[], update: NewVersion | Compaction): Draft {
   const total = editFiles(before, update.files);
-  const inTable = update.kind === 'version' && update.startsTable ? [] : before;
+  const inTable = (update.kind === 'version' ? update.startsTable : update.alone) ? [] : before;
   const removed = without(inTable, total);
   const snapshot: Snapshot = {
     sequence: head.sequence,

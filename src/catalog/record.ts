@@ -6,6 +6,7 @@ import { unmarkGarbage } from '../registry/garbage.ts';
 import { identOf, pointTable } from '../registry/iceberg-catalog.ts';
 import { addParents } from '../registry/lineage.ts';
 import { addSnapshot, moveSnapshot } from '../registry/snapshots.ts';
+import { swapSteps } from '../registry/steps.ts';
 import type { Db } from '../registry/tables.ts';
 import { removeTransfer } from '../registry/transfers.ts';
 import type { Version } from '../registry/versions.ts';
@@ -13,7 +14,7 @@ import { addVersion, updateStorage } from '../registry/versions.ts';
 import { KEYS } from '../store/keys.ts';
 import type { Change, WriteTarget } from './change.ts';
 import type { CommitContext } from './context.ts';
-import { relabel } from './labels.ts';
+import { followColumns, relabel } from './labels.ts';
 import { checkDatasetCount } from './limits/dataset-count.ts';
 import { updateLineage } from './lineage.ts';
 import { freeName, moveName } from './names.ts';
@@ -42,6 +43,7 @@ export async function recordChange(context: CommitContext, tx: Db, applying: App
   const takesName = before?.forgottenAt !== null;
   if (isVersion || labels) {
     const updatedAt = isVersion ? head.createdAt : Math.max(Date.now(), dataset.updatedAt);
+    if (isVersion && before) dataset.columnDescriptions = followColumns(before, head, update.keepsRows);
     dataset = relabel(settings, { ...dataset, forgottenAt: null, updatedAt }, labels ?? {});
     if (takesName && dataset.expiresAt !== null) await freeName(tx, tenantId, target.name);
     if (dataset.name !== target.name) await moveName(tx, tenantId, target.name, dataset.name);
@@ -49,6 +51,7 @@ export async function recordChange(context: CommitContext, tx: Db, applying: App
     dataset.stale = lineage?.stale ?? dataset.stale;
     await saveDataset(tx, dataset);
     if (lineage) await addVersion(tx, head).then(() => addParents(tx, head, lineage.parents));
+    if (isVersion && (head.stepCount > 0 || before?.head.stepCount)) await swapSteps(tx, head, update.steps ?? []);
   }
   if (next && update?.kind === 'relisting') await moveSnapshot(tx, target.id, next.snapshot);
   else if (next) {
@@ -57,10 +60,14 @@ export async function recordChange(context: CommitContext, tx: Db, applying: App
     if (!isVersion) await updateStorage(tx, head);
   }
   // The metadata that was the latest is no longer named.
-  if (update?.kind === 'relisting') await unmarkGarbage(tx, KEYS.table(tenantId, target.id));
+  if (update && update.kind !== 'version' && update.alone !== undefined)
+    await unmarkGarbage(tx, KEYS.table(tenantId, target.id));
   if (takesName) await checkDatasetCount(settings, tx, tenantId);
-  // Deleting rows must stay possible for a tenant that is over its limit.
-  if (isVersion && !['delete', 'restore'].includes(update.operation)) await context.storage.check(tx, call);
+  // Deleting rows and dropping columns must stay possible for a tenant that is over its limit.
+  const isFree =
+    ['delete', 'restore'].includes(head.operation) ||
+    (head.operation === 'update' && next?.snapshot.added.fileCount === 0);
+  if (isVersion && !isFree) await context.storage.check(tx, call);
   if (next || labels) await pointTable(tx, identOf(tenantId, dataset.name), store.uri(head.metadataKey));
   return dataset;
 }

@@ -113,7 +113,7 @@ async function resolveDataset(
   );
   if (!dataset) throw await unknownDataset(context, nameOf(request), dialect, call);
   checkAllowed(call.caller, dataset.name, 'A source');
-  const number = earlier?.pinned ? (earlier.version ?? undefined) : request.version;
+  const number = earlier ? (earlier.pinned && earlier.version) || undefined : request.version;
   const version = await getVersion(context, dataset, number, call);
   const parent: Parent = {
     writtenName: written,

@@ -9,7 +9,10 @@ export function retentionCutoff({ retentionDays }: Settings): number {
 }
 
 /** Null when a forgotten dataset cannot be restored any more. */
-export function restorableUntil({ retentionDays }: Settings, { forgottenAt, expiresAt }: Dataset): number | null {
+export function restorableUntil(
+  { retentionDays }: Settings,
+  { forgottenAt, expiresAt }: Pick<Dataset, 'forgottenAt' | 'expiresAt'>,
+): number | null {
   const until = Math.min((forgottenAt ?? 0) + retentionDays * DAY_MS, expiresAt ?? Number.POSITIVE_INFINITY);
   return retentionDays > 0 && until > Date.now() ? until : null;
 }

@@ -1,22 +1,40 @@
 import { listNames, shorten } from '../common/text.ts';
-import { nameKey } from '../schema/names.ts';
-import { type Column, typeName } from '../schema/types.ts';
+import type { Version } from '../registry/versions.ts';
+import { pairColumns } from '../schema/shape.ts';
+import { typeName } from '../schema/types.ts';
+
+export type ColumnChanges = {
+  added: string[];
+  removed: string[];
+  renamed: { from: string; to: string }[];
+  retyped: { name: string; from: string; to: string }[];
+};
+
+export function compareColumns(before: Version, after: Version): ColumnChanges {
+  const pairs = pairColumns(before, after);
+  const [olds, nows] = [new Set(pairs.map(({ old }) => old)), new Set(pairs.map(({ now }) => now))];
+  const spelled = pairs.map(({ old, now }) => ({ name: now.name, from: typeName(old.type), to: typeName(now.type) }));
+  return {
+    added: after.columns.flatMap((column) => (nows.has(column) ? [] : column.name)),
+    removed: before.columns.flatMap((column) => (olds.has(column) ? [] : column.name)),
+    renamed: pairs.flatMap(({ old, now }) => (old.name === now.name ? [] : { from: old.name, to: now.name })),
+    retyped: spelled.filter(({ from, to }) => from !== to),
+  };
+}
 
 /** What a version that replaces another does to its columns, in words, or nothing. */
-export function describeSchemaChange(before: Column[], after: Column[], dependents: string[]): string[] {
-  const byName = (columns: Column[]): Map<string, Column> => new Map(columns.map((each) => [nameKey(each.name), each]));
-  const [old, now] = [byName(before), byName(after)];
-  const only = (these: Map<string, Column>, others: Map<string, Column>): string[] =>
-    [...these].flatMap(([key, { name }]) => (others.has(key) ? [] : name));
-  const retyped = [...now].flatMap(([key, { name, type }]) => {
-    const [from, to] = [typeName(old.get(key)?.type ?? type), typeName(type)];
-    return from === to ? [] : shorten(`"${name}" from ${from} to ${to}`, 200);
-  });
-  const [removed, added] = [only(old, now), only(now, old)];
+export function describeSchemaChange(before: Version, after: Version, dependents: string[]): string[] {
+  const { added, removed, renamed, retyped } = compareColumns(before, after);
+  const few = (texts: string[]): string =>
+    `${texts
+      .slice(0, 5)
+      .map((text) => shorten(text, 200))
+      .join(', ')}${texts.length > 5 ? ' and more' : ''}`;
   const changes = [
     removed.length > 0 && `removed ${listNames(removed)}`,
     added.length > 0 && `added ${listNames(added)}`,
-    retyped.length > 0 && `changed ${retyped.slice(0, 5).join(', ')}${retyped.length > 5 ? ' and more' : ''}`,
+    renamed.length > 0 && `renamed ${few(renamed.map(({ from, to }) => `"${from}" to "${to}"`))}`,
+    retyped.length > 0 && `changed ${few(retyped.map(({ name, from, to }) => `"${name}" from ${from} to ${to}`))}`,
   ].filter(Boolean);
   if (changes.length === 0) return [];
   const risk = dependents.length > 0 ? ` That may break a refresh of ${listNames(dependents, 20)}.` : '';

@@ -1,4 +1,4 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import {
   flagName,
   loadSettings,
@@ -50,4 +50,9 @@ export function addExamples(command: Command, examples: readonly string[]): void
 export function settingsOf(command: Command): Settings {
   const flags = Object.fromEntries(SETTING_NAMES.map((name) => [name, command.getOptionValue(name)]));
   return loadSettings(flags, process.env);
+}
+
+export function wholeNumber(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(text);
 }

@@ -4,6 +4,7 @@ import { addAskCommand } from './commands/ask.ts';
 import { addBackupCommand } from './commands/backup.ts';
 import { addCallCommand } from './commands/call.ts';
 import { addDemoCommand } from './commands/demo.ts';
+import { addDiffCommand } from './commands/diff.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addDownloadCommand } from './commands/download.ts';
 import { addGcCommand } from './commands/gc.ts';
@@ -23,6 +24,7 @@ const COMMANDS = [
   addCallCommand,
   addLsCommand,
   addQueryCommand,
+  addDiffCommand,
   addAskCommand,
   addUploadCommand,
   addDownloadCommand,

@@ -64,6 +64,21 @@ export function withDeadline(call: Call, seconds: number, reason: () => CisternE
   return { ...call, signal: controller.signal };
 }
 
+/** Runs a part of a long call, and frees what that part held as soon as it ends. */
+export async function inPart<Result>(call: Call, work: (part: Call) => Promise<Result>): Promise<Result> {
+  const cleanUps: (() => unknown)[] = [];
+  try {
+    return await work({ ...call, defer: (cleanUp) => cleanUps.push(cleanUp) });
+  } finally {
+    for (const cleanUp of cleanUps.reverse()) {
+      // The call itself tries again, and logs a failure.
+      await Promise.resolve()
+        .then(cleanUp)
+        .catch(() => call.defer(cleanUp));
+    }
+  }
+}
+
 /** Runs `listener` when the signal aborts, or now if it has. Returns a function that stops listening. */
 export function onAbort(signal: AbortSignal, listener: () => void): () => void {
   if (signal.aborted) listener();

@@ -20,7 +20,7 @@ export interface ReadContext extends FilesContext {
 
 export interface WriteContext extends ReadContext, CommitContext, SourceContext {}
 
-export interface ErasureContext extends CommitContext, LeaseContext {
+export interface ErasureContext extends CommitContext, LeaseContext, FilesContext {
   erasures: Erasures;
   audit: Audit;
 }

@@ -80,6 +80,8 @@ export interface Engine {
   rows(query: BoundQuery, call: Call): Promise<RowSource>;
   /** Writes the whole result to the store, so that it need not pass through this machine. */
   store?(query: BoundQuery, destination: ResultDestination, call: Call): Promise<StoredResult>;
+  /** Lets queries read files of the store that no version names, until the call ends. */
+  openFiles(schema: Schema, files: DataFile[], call: Call): Promise<StoredTable>;
   describe(): Promise<{ version: string; nodes: number }>;
   /** Rejects when the engine cannot be used. */
   check(): Promise<void>;

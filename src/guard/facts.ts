@@ -43,15 +43,19 @@ export interface SqlLayout {
 export interface Condition {
   column: string;
   operator: '=' | '<' | '<=' | '>' | '>=';
-  values: { kind: 'text' | 'integer' | 'time'; text: string }[];
+  values: { kind: 'text' | 'integer' | 'number' | 'time'; text: string }[];
 }
 
-/** What a query needs of tables that must be fetched for it. All names are in lower case. */
+/** What a query needs of its tables, so that less of them is read. All names are in lower case. */
 export interface Needs {
   /** Every name that could be a column. Absent when it reads columns without naming them. */
   names?: string[];
-  /** By qualified table name: what every row that matters satisfies. */
-  conditions: Record<string, Condition[]>;
+  /** By table, as the SQL names it: what every row that matters satisfies. */
+  conditions: [table: string, Condition[]][];
+}
+
+export function conditionsOn(needs: Needs | undefined, table: string): Condition[] {
+  return needs?.conditions.find(([name]) => name === table)?.[1] ?? [];
 }
 
 /** What a front end saw in one SQL text. It is plain data and depends on the text alone, so it can be sent and cached. */

@@ -2,6 +2,7 @@ import type { Dialect } from '../common/dialect.ts';
 import { DIALECT_NAMES } from '../common/dialect.ts';
 import { CisternError } from '../common/errors.ts';
 import { listNames, shorten } from '../common/text.ts';
+import { equivalentCall } from './equivalents.ts';
 import type { SqlFacts, TableReference } from './facts.ts';
 import { GENERATORS, refusalOfFunction } from './functions.ts';
 import { DATASET_NAME, foldName } from './names.ts';
@@ -30,17 +31,20 @@ const OTHER_SOURCES: Record<Dialect, string> = {
 
 const COMMAND_HINTS: [commands: RegExp, hint: string][] = [
   [/^(?:CREATE|SELECT INTO)$/, 'To keep the result of a SELECT, use derive_dataset.'],
-  [/^(?:INSERT|MERGE)$/, 'To add rows, use remember_dataset or derive_dataset with mode "append".'],
-  [/^(?:UPDATE|DELETE|ALTER|TRUNCATE)$/, 'To change a dataset, select its new rows in derive_dataset, mode "replace".'],
+  [/^INSERT$/, 'To add rows, use remember_dataset or derive_dataset with mode "append".'],
+  [/^MERGE$/, 'To update and add rows by key, use remember_dataset or derive_dataset with mode "upsert" and key.'],
+  [/^UPDATE$/, 'To change cells, use update_dataset with set and where. A subquery there can read other datasets.'],
+  [/^(?:DELETE|TRUNCATE)$/, 'To remove rows, use update_dataset with delete_where.'],
+  [/^ALTER$/, 'To change columns, use update_dataset with add_columns, types, rename_columns or drop_columns.'],
   [/^DROP$/, 'To remove a dataset, use forget_dataset.'],
   [/^(?:COPY|EXPORT|IMPORT|ATTACH|LOAD)$/, `To get a file, use export_dataset. ${FILE_HINT}`],
   [/^(?:SHOW|PRAGMA|USE|DESCRIBE)$/, CATALOG_HINT],
 ];
 
-/** Returns the tables that an acceptable query reads, and throws for any other. `schemas` are the allowed qualifiers. */
-export function judge(facts: SqlFacts, schemas: readonly string[]): TableRequest[] {
+/** Returns the tables that an acceptable query reads, and throws for any other. `schemas` are the allowed qualifiers, and `sql` only words a hint. */
+export function judge(facts: SqlFacts, schemas: readonly string[], sql = ''): TableRequest[] {
   const { dialect, syntaxError } = facts;
-  judgeStatement(facts);
+  judgeStatement(facts, sql);
   judgeCalls(facts);
   const requests = facts.tables.map((table) => requestFor(dialect, table, schemas));
   if (syntaxError) throw new CisternError('sql_error', syntaxError.message, syntaxError.hint);
@@ -61,7 +65,7 @@ export function refuseSystemTable(dialect: Dialect, name: string): void {
   }
 }
 
-function judgeStatement({ dialect, statement, hasNestedComment, unknownNodes }: SqlFacts): void {
+function judgeStatement({ dialect, statement, hasNestedComment, unknownNodes }: SqlFacts, sql: string): void {
   if (hasNestedComment) {
     throw refusal(
       dialect,
@@ -81,8 +85,13 @@ function judgeStatement({ dialect, statement, hasNestedComment, unknownNodes }: 
     );
   }
   if (statement !== 'query') {
-    const hint = COMMAND_HINTS.find(([commands]) => commands.test(statement.command))?.[1];
-    throw refusal(dialect, `only a SELECT can run here, not ${statement.command}`, hint ?? 'Send one plain SELECT.');
+    const hint = COMMAND_HINTS.find(([commands]) => commands.test(statement.command))?.[1] ?? 'Send one plain SELECT.';
+    const call = equivalentCall(sql);
+    throw refusal(
+      dialect,
+      `only a SELECT can run here, not ${statement.command}`,
+      call ? `${hint} This does the same: ${call}` : hint,
+    );
   }
   if (unknownNodes.length > 0) {
     throw refusal(

@@ -34,7 +34,7 @@ export function columnStats(type: ColumnType, reported: ReadonlyMap<string, stri
 }
 
 /** The single-value binary form of the Iceberg specification, appendix D. */
-function encodeBound(type: ColumnType, text: string, side: Side): Buffer | undefined {
+export function encodeBound(type: ColumnType, text: string, side: Side): Buffer | undefined {
   switch (type.kind) {
     case 'boolean':
       return Buffer.of(text === '1' || text === 'true' ? 1 : 0);

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { canFollow, namesAgree } from '../schema/evolve.ts';
+import { canFollow } from '../schema/evolve.ts';
 import type { Schema } from '../schema/fields.ts';
 import type { DataFile } from '../schema/table.ts';
 import { companionKeys, newMetadataKey } from './keys.ts';
@@ -54,16 +54,13 @@ export function renderTable(table: IcebergTable, uri: (key: string) => string): 
   };
 }
 
-/**
- * PyIceberg binds a filter to the current schema, whichever snapshot it reads. Where a name has passed to another field, it
- * would silently filter on the wrong one, so the history that is offered begins after that.
- */
+/** Iceberg lets no field go back to a narrower type, so the history that is offered begins after one has. */
 function safeToTravel(earlier: ListedSnapshot[], current: Schema): ListedSnapshot[] {
   // Each later schema counts, so that a snapshot which has left the history never comes back.
   const later = [current.columns];
   for (const [index, { columns }] of [...earlier.entries()].reverse()) {
     if (isDeepStrictEqual(columns, later.at(-1))) continue;
-    if (!later.every((next) => namesAgree(columns, next) && canFollow(columns, next))) return earlier.slice(index + 1);
+    if (!later.every((next) => canFollow(columns, next))) return earlier.slice(index + 1);
     later.push(columns);
   }
   return earlier;

@@ -4,7 +4,7 @@
 export const NAMING = ['name', 'new_name', 'rename', 'datasets'] as const;
 
 /** These name columns and fields, or label what was erased, so an erasure leaves them out. */
-export const DESCRIBING = ['sql', 'delete_where', 'filter', 'tags'] as const;
+export const DESCRIBING = ['sql', 'where', 'delete_where', 'filter', 'tags'] as const;
 
 /**
  * - `nothing`: only that it was given.

@@ -1,4 +1,4 @@
-import { isFollowed, type Parent } from './lineage.ts';
+import { isFollowed, isLater, type Parent } from './lineage.ts';
 import type { VersionKey } from './versions.ts';
 
 /** How a new version's lineage follows from that of the versions which its rows pass through. */
@@ -43,12 +43,19 @@ export async function withInherited(ancestry: Ancestry, parents: Parent[], rerea
     for (const parent of behind ?? []) {
       if (isFollowed(parent) && ancestry.loops(parent)) toVisit.set(`${parent.id}@${parent.version}`, parent);
       else if (parent.id !== ancestry.id)
-        keepOlder(inherited, { ...parent, role: parent.role === 'added' ? 'added' : 'inherited' });
+        keepOlder(inherited, { ...parent, role: isLater(parent) ? 'added' : 'inherited' });
     }
   }
   const all = [...pinned, ...inherited.values()];
   const staysRoot = ownVersions.length > 0 && ownVersions.every(isRoot);
   return staysRoot ? all.map((parent) => ({ ...parent, pinned: true, role: 'added' })) : all;
+}
+
+/** One for each source, at the oldest version that was read. */
+export function oldestOf(parents: Parent[]): Parent[] {
+  const oldest = new Map<string, Parent>();
+  for (const parent of parents) keepOlder(oldest, parent);
+  return [...oldest.values()];
 }
 
 function keyOf({ id, writtenName, pinned }: Parent): string {

@@ -99,6 +99,8 @@ export interface ListFilter {
   words: string[];
   /** Any of them. A `*` at the end of one stands for any ending. */
   patterns?: string[];
+  /** In place of the live ones, the last of each name that was forgotten after `since`, and perhaps `by` one subject. */
+  forgotten?: { since: number; by?: string };
   after: string;
   limit: number;
 }
@@ -110,17 +112,20 @@ export interface ListedDataset {
   rowCount: number;
   stale: boolean;
   updatedAt: number;
+  forgottenAt: number | null;
+  expiresAt: number | null;
 }
 
 export async function listDatasets(db: Db, tenantId: string, filter: ListFilter): Promise<ListedDataset[]> {
-  const { tags, words, patterns, after, limit } = filter;
-  const rows = await unexpired(db, tenantId)
-    .select(['name', 'source', 'tags', 'row_count', 'stale', 'updated_at'])
-    .where('live_name', '>', after)
+  const { tags, words, patterns, forgotten, after, limit } = filter;
+  const name = forgotten ? 'name' : 'live_name';
+  const rows = await (forgotten ? lastForgotten(db, tenantId, forgotten) : unexpired(db, tenantId))
+    .select(['name', 'source', 'tags', 'row_count', 'stale', 'updated_at', 'forgotten_at', 'expires_at'])
+    .where(name, '>', after)
     .$if(tags.length > 0, (query) => query.where((eb) => eb.or(tags.map((tag) => holds('tags', `\n${tag}\n`)))))
     .$if(words.length > 0, (query) => query.where((eb) => eb.and(words.map((word) => holds('search_text', word)))))
     .$if(patterns !== undefined, (query) => query.where((eb) => eb.or((patterns ?? []).map(isNamed))))
-    .orderBy('live_name')
+    .orderBy(name)
     .limit(limit)
     .execute();
   return rows.map((row) => ({
@@ -130,7 +135,22 @@ export async function listDatasets(db: Db, tenantId: string, filter: ListFilter)
     rowCount: row.row_count,
     stale: row.stale === 1,
     updatedAt: row.updated_at,
+    forgottenAt: row.forgotten_at,
+    expiresAt: row.expires_at,
   }));
+}
+
+function lastForgotten(db: Db, tenantId: string, { since, by }: NonNullable<ListFilter['forgotten']>): DatasetsQuery {
+  const last = unexpired(db, tenantId)
+    .where('forgotten_at', '>', since)
+    .where('forgotten_at', '=', (eb) =>
+      eb
+        .selectFrom('datasets as namesake')
+        .select((namesake) => namesake.fn.max('namesake.forgotten_at').as('last'))
+        .whereRef('namesake.tenant_id', '=', 'datasets.tenant_id')
+        .whereRef('namesake.name', '=', 'datasets.name'),
+    );
+  return by === undefined ? last : last.where('forgotten_by', '=', by);
 }
 
 function holds(column: 'tags' | 'search_text', text: string): Expression<SqlBool> {
@@ -184,6 +204,7 @@ export async function deleteHistory(tx: Db, id: string, last: Pick<Version, 'ver
   await keepCopiesOfLineage(tx, id, last.version);
   await tx.deleteFrom('lineage').where('child_id', '=', id).where('child_version', '<=', last.version).execute();
   await tx.deleteFrom('data_files').where('dataset_id', '=', id).where('last_sequence', '<=', last.sequence).execute();
+  await tx.deleteFrom('steps').where('dataset_id', '=', id).where('last_version', '<=', last.version).execute();
   await tx.deleteFrom('snapshots').where('dataset_id', '=', id).where('sequence', '<=', last.sequence).execute();
   await tx.deleteFrom('profiles').where('dataset_id', '=', id).where('version', '<=', last.version).execute();
   const versions = tx.deleteFrom('versions').where('dataset_id', '=', id).where('version', '<=', last.version);

@@ -11,14 +11,19 @@ export interface Parent {
   /** The child means this very version, so a later one does not make it stale. */
   pinned: boolean;
   /**
-   * `read`: the query that derived the dataset names it. `added`: rows came from it later, by an append or into a root.
-   * `inherited`: it stands behind an earlier version of the dataset, which the query read.
+   * `read`: the query that derived the dataset names it. `step`: a step of its recipe does.
+   * `added`: rows came from it later, by an append or into a root. `inherited`: it stands behind an earlier version of the dataset, which the query read.
    */
-  role: 'read' | 'added' | 'inherited';
+  role: 'read' | 'step' | 'added' | 'inherited';
 }
 
 export function isFollowed({ id, pinned }: Parent): boolean {
   return id !== null && !pinned;
+}
+
+/** It came after the dataset was derived, so it is followed only while it lasts. */
+export function isLater({ role }: Parent): boolean {
+  return role === 'added' || role === 'step';
 }
 
 export interface KnownParent extends Parent {

@@ -14,6 +14,7 @@ export async function readRecord(db: Db, dataset: Tables['datasets']): Promise<D
     snapshots: await db.selectFrom('snapshots').selectAll().where('dataset_id', '=', id).orderBy('sequence').execute(),
     data_files: await db.selectFrom('data_files').selectAll().where('dataset_id', '=', id).orderBy('ordinal').execute(),
     lineage: await db.selectFrom('lineage').selectAll().where('child_id', '=', id).execute(),
+    steps: await db.selectFrom('steps').selectAll().where('dataset_id', '=', id).execute(),
   };
 }
 

@@ -1,4 +1,4 @@
-import { isFollowed, type Parent, readFollowers, readParents } from './lineage.ts';
+import { isFollowed, isLater, type Parent, readFollowers, readParents } from './lineage.ts';
 import { type Db, inBatches } from './tables.ts';
 
 export async function markStale(tx: Db, ids: Iterable<string>, stale: 0 | 1 = 1): Promise<void> {
@@ -17,9 +17,9 @@ export async function movedOn<Known extends Parent>(db: Db, parents: Known[]): P
   });
 }
 
-/** Rows that an append brought are the dataset's own once their source is gone, as a staging table soon is. */
+/** Rows that an append or a step brought are the dataset's own once their source is gone, as a staging table soon is. */
 export async function releaseGone(db: Db, parents: Parent[]): Promise<Parent[]> {
-  const added = parents.filter((parent) => isFollowed(parent) && parent.role === 'added');
+  const added = parents.filter((parent) => isFollowed(parent) && isLater(parent));
   const live = await readLive(db, added);
   return parents.map((parent) =>
     added.includes(parent) && !live.has(parent.id) ? { ...parent, pinned: true } : parent,
@@ -32,7 +32,8 @@ export async function loseSource(tx: Db, id: string): Promise<void> {
   const { numUpdatedRows: released } = await tx
     .updateTable('lineage')
     .set({ pinned: 1 })
-    .where((eb) => eb.and({ parent_id: id, role: 'added', pinned: 0 }))
+    .where((eb) => eb.and({ parent_id: id, pinned: 0 }))
+    .where('role', 'in', ['added', 'step'])
     .executeTakeFirst();
   if (released > 0n) await judgeAgain(tx, before);
   await markStale(tx, released > 0n ? await readFollowers(tx, id) : before);

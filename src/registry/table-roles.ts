@@ -14,6 +14,7 @@ const ROLES = {
   snapshots: 'dataset',
   data_files: 'dataset',
   lineage: 'dataset',
+  steps: 'dataset',
   receipts: 'tenant',
   copies: 'tenant',
   tier_tables: 'tenant',

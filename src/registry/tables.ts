@@ -118,6 +118,10 @@ export interface Tables {
     /** Depth first, as a JSON list. */
     field_ids: string;
     last_field_id: number;
+    /** As JSON. Both are null in a version from before format 4. */
+    traits: string | null;
+    account: string | null;
+    step_count: number;
     /** Its latest snapshot, which the counts and `metadata_key` are those of. */
     sequence: number;
     row_count: number;
@@ -152,6 +156,8 @@ export interface Tables {
     size_bytes: number;
     stats: string;
   };
+  /** A row puts a step in the recipes of a range of versions. `version` first took it, and may have expired. */
+  steps: { dataset_id: string; version: number; first_version: number; last_version: number; step: string };
   lineage: {
     child_id: string;
     child_version: number;
@@ -161,7 +167,7 @@ export interface Tables {
     parent_version: number | null;
     pinned: Flag;
     /** Null where format 1 wrote the row, until the next start. */
-    role: 'read' | 'added' | 'inherited' | null;
+    role: 'read' | 'step' | 'added' | 'inherited' | null;
   };
   iceberg_tables: {
     catalog_name: string;

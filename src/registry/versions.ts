@@ -1,10 +1,11 @@
 import type { Dialect } from '../common/dialect.ts';
 import type { Schema } from '../schema/fields.ts';
 import { idsOf, withIds, withoutIds } from '../schema/fields.ts';
+import { NO_TRAITS, type Shape } from '../schema/shape.ts';
 import type { Totals } from '../schema/table.ts';
 import { type Db, flag, type Tables } from './tables.ts';
 
-export type Operation = 'create' | 'replace' | 'append' | 'upsert' | 'delete' | 'restore' | 'refresh';
+export type Operation = 'create' | 'replace' | 'append' | 'upsert' | 'update' | 'delete' | 'restore' | 'refresh';
 
 /** Where the rows of a version's own write came from. */
 export type Origin =
@@ -17,8 +18,17 @@ export interface ProducingQuery {
   /** Empty once it is erased. */
   sql: string;
   dialect: Dialect;
-  /** It alone gives all of the version's rows. */
+  /** With the version's steps, it gives all of the rows. */
   reproducible: boolean;
+}
+
+export type Changed = { inserted: number; updated: number; deleted: number };
+
+/** What a version did, for people to read. */
+export interface Account {
+  action?: string;
+  note?: string;
+  changed?: Changed;
 }
 
 export interface VersionKey {
@@ -26,10 +36,12 @@ export interface VersionKey {
   version: number;
 }
 
-export interface Version extends VersionKey, Schema, Totals {
+export interface Version extends VersionKey, Shape, Totals {
   operation: Operation;
   origin: Origin;
   query?: ProducingQuery;
+  stepCount: number;
+  account: Account;
   subject: string;
   /** The subject was a narrowed caller. */
   narrowed?: boolean;
@@ -73,6 +85,9 @@ export function toVersion(row: Tables['versions']): Version {
     subject: row.subject,
     narrowed: row.narrowed === 1,
     ...toSchema(row),
+    traits: row.traits === null ? NO_TRAITS : JSON.parse(row.traits),
+    stepCount: row.step_count,
+    account: JSON.parse(row.account ?? '{}'),
     rowCount: row.row_count,
     sizeBytes: row.size_bytes,
     fileCount: row.file_count,
@@ -97,14 +112,14 @@ export async function findVersion(db: Db, datasetId: string, version: number): P
 
 export type HistoryRow = Pick<
   Tables['versions'],
-  'version' | 'operation' | 'subject' | 'source' | 'row_count' | 'created_at'
+  'version' | 'operation' | 'subject' | 'source' | 'row_count' | 'created_at' | 'account'
 >;
 
 /** Newest first, without those superseded by `cutoff`. */
 export function readHistory(db: Db, datasetId: string, cutoff: number, limit: number): Promise<HistoryRow[]> {
   return db
     .selectFrom('versions')
-    .select(['version', 'operation', 'subject', 'source', 'row_count', 'created_at'])
+    .select(['version', 'operation', 'subject', 'source', 'row_count', 'created_at', 'account'])
     .where('dataset_id', '=', datasetId)
     .where((eb) => eb('superseded_at', 'is', null).or('superseded_at', '>', cutoff))
     .orderBy('version', 'desc')
@@ -147,6 +162,8 @@ export async function addVersion(tx: Db, version: Version): Promise<void> {
       column_types: JSON.stringify(withoutIds(version.columns)),
       field_ids: JSON.stringify(idsOf(version.columns)),
       last_field_id: version.lastFieldId,
+      step_count: version.stepCount,
+      ...remarksOf(version),
       ...storageOf(version),
       table_start: version.tableStart,
       created_at: version.createdAt,
@@ -170,6 +187,19 @@ export async function eraseSql(tx: Db, { datasetId, version }: Version): Promise
     .set({ producing_sql: '', reproducible: 0 })
     .where((eb) => eb.and({ dataset_id: datasetId, version }))
     .execute();
+}
+
+/** Records other traits, or another account, for a version that is stored already. */
+export async function updateRemarks(tx: Db, version: Version): Promise<void> {
+  await tx
+    .updateTable('versions')
+    .set(remarksOf(version))
+    .where((eb) => eb.and({ dataset_id: version.datasetId, version: version.version }))
+    .execute();
+}
+
+function remarksOf({ traits, account }: Version): Pick<Tables['versions'], 'traits' | 'account'> {
+  return { traits: JSON.stringify(traits), account: JSON.stringify(account) };
 }
 
 function storageOf(

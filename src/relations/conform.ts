@@ -11,6 +11,7 @@ export async function applyTypes(
   workspace: Workspace,
   relation: Relation,
   types: Record<string, ColumnType>,
+  reading = { repeatable: false },
 ): Promise<Relation> {
   const names = relation.columns.map(({ name }) => name);
   const known = new Set(names.map(nameKey));
@@ -24,7 +25,7 @@ export async function applyTypes(
   }
 
   const forced = new Map(Object.entries(types).map(([name, type]) => [nameKey(name), type]));
-  const rows = new Prober(workspace, relation, { repeatable: false });
+  const rows = new Prober(workspace, relation, reading);
   const columns: Column[] = [];
   for (const values of rows.columns()) {
     const type = forced.get(nameKey(values.name)) ?? values.type;

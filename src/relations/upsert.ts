@@ -2,16 +2,18 @@ import { CisternError } from '../common/errors.ts';
 import { didYouMean, listNames, shorten } from '../common/text.ts';
 import type { Field } from '../schema/fields.ts';
 import { nameKey } from '../schema/names.ts';
+import { presentNames } from '../schema/shape.ts';
 import type { LocalTable, StagedFile } from '../schema/table.ts';
 import { totalsOf } from '../schema/table.ts';
 import type { Column } from '../schema/types.ts';
 import type { BaseTable, StagedAppend } from './append.ts';
-import { stageAppend } from './append.ts';
+import { stageAppend, underPresentNames } from './append.ts';
 import { stageTable } from './copy.ts';
 import type { Relation, Workspace } from './relation.ts';
 import type { StagedRewrite } from './rewrite.ts';
 import { besideMatches, rewriteFiles, stageMatches } from './rewrite.ts';
 import { scanNumbered } from './scan.ts';
+import { sortRelation } from './sort.ts';
 import type { FileLayout } from './write.ts';
 import { writeFiles } from './write.ts';
 
@@ -33,13 +35,15 @@ export interface Upserted {
 
 export async function stageUpsert(
   workspace: Workspace,
-  relation: Relation,
+  given: Relation,
   base: BaseTable,
-  key: string[],
+  givenKey: string[],
 ): Promise<StagedUpsert> {
+  const [relation, key] = [underPresentNames(given, base), presentNames(base.traits, givenKey)];
   indexesOf(key, relation.columns, 'The new rows have');
   if (base.columns.length > 0) indexesOf(key, base.columns, 'The dataset has');
-  const staged = await stageAppend(workspace, relation, base);
+  // Errors and stated nulls go by the order in which the rows came.
+  const staged = await stageAppend(workspace, relation, base, { sorts: false });
   const indexes = indexesOf(key, staged.columns);
   await checkKeys(workspace, scanInOrder(staged.columns, staged.added), indexes, key);
   const offered = new Map(relation.columns.map(({ name }, index) => [nameKey(name), index]));
@@ -80,7 +84,8 @@ export async function upsertRows(
       ...(statedNulls?.columns.map((column) => ({ ...column, sql: 'stated.c0' })) ?? []),
     ],
   );
-  if (matches.rowCount === 0) return { rewrites: [], added: staged.added, updatedRows: 0 };
+  const { sortBy } = staged.traits;
+  if (matches.rowCount === 0 && sortBy.length === 0) return { rewrites: [], added: staged.added, updatedRows: 0 };
 
   const updatedSql = (at: number): string => {
     if (offered[at] === -1) return `old.c${at}`;
@@ -95,7 +100,10 @@ export async function upsertRows(
   const unmatched = `${incoming} AS new ANTI JOIN ${matches.from} AS matched USING (ordinal) ORDER BY ordinal`;
   const added = await writeFiles(
     workspace,
-    selecting(unmatched, (at) => `new.c${at}`),
+    sortRelation(
+      selecting(unmatched, (at) => `new.c${at}`),
+      sortBy,
+    ),
     table,
   );
   return { rewrites, added, updatedRows: matches.rowCount };

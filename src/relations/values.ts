@@ -85,6 +85,11 @@ export class Values {
     return found && { row: Number(found[0]), column: this.path, text: String(found[1]) };
   }
 
+  /** Text such as `007`, which a number would not keep. */
+  findLeadingZero(): Promise<Misfit | undefined> {
+    return this.find(`regexp_matches(value, '^[+-]?0[0-9]')`);
+  }
+
   /** A value that `exactCast` to the type would lose, at any depth. */
   async findMisfit(to: ColumnType): Promise<Misfit | undefined> {
     if (alwaysFits(this.type, to)) return undefined;

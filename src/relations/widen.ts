@@ -68,7 +68,7 @@ async function refuseChangeOfMeaning(type: ColumnType, offered: Values): Promise
     if (zoned) throw misfitError(zoned, type, hint);
   }
   if (isNumber(type) && offered.type.kind === 'varchar') {
-    const padded = await offered.find(`regexp_matches(value, '^[+-]?0[0-9]')`);
+    const padded = await offered.findLeadingZero();
     const hint = 'A number has no leading zeros. To drop them, give the column its type in `types`.';
     if (padded) throw misfitError(padded, type, hint);
   }

@@ -1,9 +1,11 @@
-import { evolveTo, NO_COLUMNS } from '../schema/evolve.ts';
-import type { Field, Schema } from '../schema/fields.ts';
+import { evolveTo } from '../schema/evolve.ts';
+import type { Field } from '../schema/fields.ts';
 import { targetFileBytes } from '../schema/file-size.ts';
+import { NO_SHAPE, reshape, type Shape, withoutLeftovers } from '../schema/shape.ts';
 import type { StagedFile, StagedTable } from '../schema/table.ts';
 import { copyToParquet } from './copy.ts';
 import type { Relation, Workspace } from './relation.ts';
+import { sortRelation } from './sort.ts';
 
 export { selectRelation } from './copy.ts';
 
@@ -17,15 +19,16 @@ export interface FileLayout {
   sizeBytes: number;
 }
 
-/** Writes a relation as a whole table, which takes the place of one with the `previous` schema. It is evaluated once. */
+/** Writes a relation as a whole table, which takes the place of one with the `previous` shape. It is evaluated once. */
 export async function writeTable(
   workspace: Workspace,
   relation: Relation,
-  previous: Schema = NO_COLUMNS,
+  previous: Shape = NO_SHAPE,
+  sortBy?: string[],
 ): Promise<StagedTable> {
-  const schema = evolveTo(previous, relation.columns);
-  const files = await writeFiles(workspace, relation, { ...schema, sizeBytes: 0 });
-  return { ...schema, files, warnings: relation.warnings };
+  const shape = withoutLeftovers(reshape(previous, evolveTo(previous, relation.columns), sortBy));
+  const files = await writeFiles(workspace, sortRelation(relation, shape.traits.sortBy), { ...shape, sizeBytes: 0 });
+  return { ...shape, files, warnings: relation.warnings };
 }
 
 /** Writes the rows in order, as files of bounded size. */

@@ -81,15 +81,6 @@ export function canFollow(earlier: readonly Field[], later: readonly Field[]): b
   });
 }
 
-/** Whether each name that both have stands for the same field. */
-export function namesAgree(earlier: readonly Field[], later: readonly Field[]): boolean {
-  const named = byName(earlier);
-  return later.every(({ id, name, children }) => {
-    const field = named.get(nameKey(name));
-    return !field || (field.id === id && namesAgree(field.children, children));
-  });
-}
-
 function keepsId(from: ColumnType, to: ColumnType): boolean {
   // Iceberg lets nothing about a map's key change.
   if (from.kind === 'map' && to.kind === 'map') return duckdbType(from.key) === duckdbType(to.key);

@@ -1,4 +1,5 @@
-import { shorten } from '../common/text.ts';
+import { CisternError } from '../common/errors.ts';
+import { didYouMean, listNames, shorten } from '../common/text.ts';
 
 /** DuckDB's Parquet writer takes this name for an instruction. */
 const RESERVED_NAME = '__duckdb_field_id';
@@ -9,6 +10,19 @@ const MAX_RENAMES_SHOWN = 8;
 /** What two names share when they differ only in letter case. */
 export function nameKey(name: string): string {
   return name.toLowerCase();
+}
+
+/** The column that a caller's `argument` names, in any letter case. */
+export function findColumn<Named extends { name: string }>(
+  columns: readonly Named[],
+  name: string,
+  argument: string,
+): Named {
+  const column = columns.find((known) => nameKey(known.name) === nameKey(name));
+  if (column) return column;
+  const names = columns.map((known) => known.name);
+  const hint = `${didYouMean(name, names)}The columns are ${listNames(names)}.`;
+  throw new CisternError('invalid_argument', `${argument} names ${shown(name)}, but there is no such column.`, hint);
 }
 
 /** Keeps names as given, but renames those that SQL could not tell apart or could not spell. */

@@ -1,4 +1,5 @@
-import type { Field, Schema } from './fields.ts';
+import type { Field } from './fields.ts';
+import type { Shape } from './shape.ts';
 
 /** What one file holds of one flat top-level column. Bounds are in Iceberg's single-value binary form, as base64. */
 export interface ColumnStats {
@@ -36,7 +37,7 @@ export interface LocalTable {
 }
 
 /** Rows that are ready to be published as a version, with all the columns of that version. */
-export interface StagedTable extends Schema {
+export interface StagedTable extends Shape {
   files: StagedFile[];
   warnings: string[];
 }

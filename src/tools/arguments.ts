@@ -103,7 +103,6 @@ function explain(tool: string, issue: z.core.$ZodIssue, schema: Schema): Cistern
 /** A sentence to open a hint with, or nothing. */
 function whatWasMeant(unknown: string, parent: Schema): string {
   const names = namesIn(parent);
-  if (unknown === 'key' && names.includes('mode')) return 'Only remember_dataset upserts by key. ';
   const spellings = SYNONYMS.find((group) => group.includes(unknown)) ?? [unknown];
   const among = (schema: Schema): string | undefined => namesIn(schema).find((name) => spellings.includes(name));
   const synonym = among(parent);

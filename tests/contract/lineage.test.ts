@@ -10,6 +10,8 @@ async function newAgent() {
     append: (name, x) => agent.remember(name, [{ x }], { mode: 'append' }),
     forget: (name, purge = false) => agent.call('forget_dataset', { name, purge }),
     refresh: (name) => agent.call('refresh_dataset', { name }),
+    edit: (name, args) => agent.call('update_dataset', { name, ...args }),
+    inspect: (name) => agent.call('inspect_dataset', { name }),
     stale: async () => (await agent.call('list_memory')).datasets.filter(({ stale }) => stale).map(({ name }) => name),
     advice: async (name) => (await agent.call('query_memory', { sql: `SELECT * FROM ${name}` })).warnings.join(),
   });
@@ -29,6 +31,15 @@ describe('a replace that reads the dataset itself', () => {
   test.each([
     ['once', dropJunk],
     ['at a named version', (agent) => agent.derive('clean', 'SELECT x FROM "clean@1"', 'replace')],
+  ])('is taken again by a refresh: %s', async (_, change) => {
+    const agent = await withChain();
+    await change(agent);
+    await agent.append('raw', 10);
+    expect(await agent.refresh('rep')).toMatchObject({ refreshed: ['clean', 'rep'], stale: false });
+    expect(await agent.rows('SELECT * FROM rep, (SELECT * FROM clean WHERE x = 10)')).toEqual([[13, 10]]);
+  });
+
+  test.each([
     [
       'by way of a descendant that is then forgotten',
       async (agent) => {
@@ -48,7 +59,7 @@ describe('a replace that reads the dataset itself', () => {
         await agent.call('restore_dataset', { name: 'clean' });
       },
     ],
-  ])('keeps its lineage: %s', async (_, change) => {
+  ])('keeps its lineage where no refresh can repeat it: %s', async (_, change) => {
     const agent = await withChain();
     await change(agent);
     expect(await agent.refresh('rep')).toMatchObject({ refreshed: ['rep'], stale: false });
@@ -67,12 +78,11 @@ describe('a replace that reads the dataset itself', () => {
     expect([await agent.rows('SELECT * FROM rep'), await agent.stale()]).toEqual([[[13]], []]);
   });
 
-  test('does not make a stale dataset fresh, nor advise the refresh that it rules out', async () => {
+  test('does not make a stale dataset fresh', async () => {
     const agent = await withChain();
     await agent.append('raw', 10);
     const reply = await dropJunk(agent);
     expect(reply).toMatchObject({ stale: true, lineage: { parent_versions: { raw: 1 } } });
-    expect(reply.warnings.join()).not.toContain('refresh_dataset');
   });
 
   test('is rebuilt when only another table that it reads has changed', async () => {
@@ -85,6 +95,124 @@ describe('a replace that reads the dataset itself', () => {
     await agent.append('raw', 10);
     expect(await agent.stale()).toEqual(['clean', 'rep']);
   });
+});
+
+describe('the steps of a derived dataset', () => {
+  const stored = async (agent, name) => (await agent.call('recall_dataset', { name })).rows;
+
+  test('are taken again in order, as one version with the same columns, also after a rename of the dataset', async () => {
+    const agent = await withChain();
+    await agent.remember('names', [{ x: 10, word: 'ten' }]);
+    await agent.edit('clean', { set: { x: 20 }, where: 'clean.x = 2', expect_rows: 1, note: 'A typo' });
+    await agent.edit('clean', { delete_where: 'x = 1', types: { junk: 'varchar' }, rename_columns: { junk: 'kept' } });
+    await agent.edit('clean', {
+      add_columns: { word: '(SELECT max(word) FROM names WHERE names.x = clean.x)' },
+      sort_by: ['x'],
+    });
+    const sql = "SELECT x, 'big' AS junk FROM clean WHERE x > 15";
+    await agent.call('derive_dataset', { new_name: 'clean', sql, mode: 'upsert', key: ['x'] });
+    await agent.edit('clean', { rename: 'tidy', column_descriptions: { kept: 'Still here' } });
+    await agent.append('raw', 10);
+
+    expect(await agent.refresh('rep')).toMatchObject({ refreshed: ['tidy', 'rep'] });
+    expect(await stored(agent, 'tidy')).toEqual([
+      [10, '0', 'ten'],
+      [20, 'big', null],
+    ]);
+    const tidy = await agent.inspect('tidy');
+    expect(tidy).toMatchObject({ version: 6, sort_by: ['x'], lineage: { parents: ['names', 'raw'] } });
+    expect(tidy.schema[1].description).toBe('Still here');
+    expect(tidy.steps.map(({ version }) => version)).toEqual([2, 3, 4, 5]);
+    expect(tidy.steps[0]).toEqual({
+      version: 2,
+      action: 'set x = 20 where clean.x = 2 (expecting 1 row)',
+      note: 'A typo',
+    });
+    expect(await agent.call('diff_dataset', { name: 'tidy' })).toMatchObject({
+      rows: { added: 1, removed: 0 },
+      columns: { added: [], removed: [], renamed: [], retyped: [] },
+    });
+
+    await agent.remember('names', [{ x: 20, word: 'twenty' }], { mode: 'append' });
+    expect(await agent.stale()).toEqual(['rep', 'tidy']);
+    await agent.forget('names');
+    expect(await agent.stale()).toEqual([]);
+  });
+
+  test.each([
+    ['matches other rows', { set: { x: 5 }, where: 'x = 2', expect_rows: 1 }, [{ x: 2 }, { x: 2 }], /matches 2 row/],
+    ['meets a value that does not fit', { types: { x: 'integer' } }, [{ x: 2.5 }], /"2.5"/],
+    ['has lost its column', { drop_columns: ['y'] }, [{ x: 2 }], /names "y"/],
+  ])('fail the refresh by name where one %s, until it is left out', async (_, edit, records, cause) => {
+    const agent = await newAgent();
+    await agent.remember('raw', [{ x: 2, y: 1 }], { types: { x: 'bigint' } });
+    await agent.derive('clean', 'SELECT * FROM raw');
+    await agent.edit('clean', edit);
+    await agent.edit('clean', { add_columns: { z: 7 } });
+    await agent.remember('raw', records, { mode: 'replace' });
+    const { message, hint } = await agent.failure('refresh_dataset', { name: 'clean' });
+    expect(message).toMatch(/"clean".*step of version 2/);
+    expect(message).toMatch(cause);
+    expect(await agent.inspect('clean')).toMatchObject({
+      version: 3,
+      cannot_refresh: expect.stringContaining('skip_steps'),
+    });
+    await agent.call('refresh_dataset', JSON.parse(/\{.*\}/.exec(hint)[0]));
+    expect(await stored(agent, 'clean')).toEqual(records.map(({ x }) => [x, 7]));
+    expect((await agent.inspect('clean')).steps).toMatchObject([{ version: 3 }]);
+  });
+
+  test('go with a restore, and with a replace that begins anew', async () => {
+    const agent = await withChain();
+    const steps = async () => (await agent.inspect('clean')).steps.map(({ version }) => version);
+    await agent.edit('clean', { delete_where: 'x = 1' });
+    await agent.edit('clean', { delete_where: 'x = 2' });
+    await agent.call('restore_dataset', { name: 'clean' });
+    expect(await steps()).toEqual([2]);
+    await agent.derive('clean', 'SELECT x FROM raw', 'replace');
+    expect(await steps()).toEqual([]);
+    await agent.call('restore_dataset', { name: 'clean', version: 3 });
+    await agent.append('raw', 10);
+    await agent.refresh('clean');
+    expect(await stored(agent, 'clean')).toEqual([[10, 0]]);
+  });
+
+  test('keep each batch that one query has gathered', async () => {
+    const agent = await withChain();
+    for (const x of [100, 1000]) {
+      await agent.remember('staging', [{ x }], { mode: 'replace' });
+      await agent.derive('clean', 'SELECT x FROM clean UNION ALL SELECT x FROM staging', 'replace');
+    }
+    expect(await agent.stale()).toEqual(['rep']);
+    await agent.append('raw', 10);
+    await agent.refresh('rep');
+    expect(await agent.rows('SELECT * FROM rep')).toEqual([[1113]]);
+  });
+
+  test('are not taken again on what was derived from the dataset itself', async () => {
+    const agent = await withChain();
+    await agent.edit('clean', { add_columns: { total: '(SELECT total FROM rep)' } });
+    await agent.refresh('rep');
+    expect(await agent.stale()).toEqual([]);
+    await agent.append('raw', 10);
+    expect((await agent.failure('refresh_dataset', { name: 'clean' })).message).toMatch(/version 2.*reads "rep"/);
+  });
+});
+
+test('downstream rebuilds each dependent once, and goes on past one that fails', async () => {
+  const agent = await withChain();
+  await agent.derive('joined', 'SELECT total + (SELECT count(*) FROM raw) AS n FROM rep');
+  await agent.append('raw', 10);
+  const downstream = { name: 'raw', downstream: true };
+  expect(await agent.call('refresh_dataset', downstream)).toMatchObject({ refreshed: ['clean', 'rep', 'joined'] });
+  expect(await agent.rows('SELECT n FROM joined')).toEqual([[16]]);
+  await agent.derive('audit', 'SELECT x FROM raw');
+  await agent.edit('audit', { delete_where: 'x = 10', expect_rows: 1 });
+  await agent.append('raw', 10);
+  expect((await agent.failure('refresh_dataset', downstream)).message).toMatch(
+    /still stale: "audit".*rebuilt.*"joined"/,
+  );
+  expect(await agent.stale()).toEqual(['audit']);
 });
 
 describe('rows from a staging table', () => {

@@ -1,6 +1,6 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { withConnection } from '../connect.ts';
-import { addClientOptions, addExamples, type OutputOptions } from '../options.ts';
+import { addClientOptions, addExamples, type OutputOptions, wholeNumber } from '../options.ts';
 import { printJson } from '../output/print.ts';
 import { printResult } from '../output/result.ts';
 import { readText } from '../tool-arguments.ts';
@@ -34,9 +34,4 @@ async function query(command: Command, word: string, { limit, offset, resultId, 
       await connection.call('query_memory', { sql, limit, offset, result_id: resultId }, stop),
     );
   });
-}
-
-function wholeNumber(text: string): number {
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
-  return Number(text);
 }

@@ -1,5 +1,6 @@
 import type { DatasetReply } from '../../catalog/describe.ts';
-import type { inspect, list } from '../../datasets/read/list.ts';
+import type { inspect } from '../../datasets/read/inspect.ts';
+import type { list } from '../../datasets/read/list.ts';
 import { callTool } from './tools.ts';
 
 export type { Preview } from '../../formats/preview/page.ts';

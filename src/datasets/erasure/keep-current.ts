@@ -1,5 +1,5 @@
-import type { Change, WriteTarget } from '../../catalog/change.ts';
-import type { CommitOutcome } from '../../catalog/commit.ts';
+import type { WriteTarget } from '../../catalog/change.ts';
+import type { CommitOutcome, StagedChange } from '../../catalog/commit.ts';
 import { commit } from '../../catalog/commit.ts';
 import { noSuchDataset } from '../../catalog/find.ts';
 import type { Call } from '../../common/call.ts';
@@ -7,10 +7,13 @@ import { type Dataset, deleteDataset, deleteHistory, findForgotten, saveDataset 
 import { readFileList } from '../../registry/files.ts';
 import { readParents } from '../../registry/lineage.ts';
 import type { KeptReply } from '../../registry/replies.ts';
+import { eraseSteps } from '../../registry/steps.ts';
 import type { Db } from '../../registry/tables.ts';
-import { eraseSql } from '../../registry/versions.ts';
+import { eraseSql, updateRemarks, type Version } from '../../registry/versions.ts';
 import { KEYS } from '../../store/keys.ts';
 import type { ErasureContext } from '../context.ts';
+import { draftOf } from '../write/draft.ts';
+import { stageAnew } from '../write/stage.ts';
 import { changeRepliesAbout, erasedSources, keptReply, type PurgeReply, tracesOf } from './purge.ts';
 import { findRemains } from './remains.ts';
 import { eraseTraces, type Finish, type Traces } from './traces.ts';
@@ -24,16 +27,17 @@ export async function keepCurrent(context: ErasureContext, name: string, call: C
   let unneeded: string[] = [];
   let finish: Finish | undefined;
 
-  const stage = async ({ id, current }: WriteTarget): Promise<Change> => {
+  const stage = async ({ id, current }: WriteTarget): Promise<StagedChange> => {
     if (!current) throw await noSuchDataset(context, name, call);
-    const held = new Set((await readFileList(registry.db, current.head)).map(({ key }) => key));
+    const { head } = current;
+    const held = new Set(head.traits.hasLeftovers ? [] : (await readFileList(registry.db, head)).map(({ key }) => key));
     // Listed before the commit, which makes any write that has begun by then start again with new files.
     unneeded = [];
     for await (const { key } of store.list(KEYS.table(tenantId, id))) if (!held.has(key)) unneeded.push(key);
-    return {
-      requires: [{ kind: 'metadata', metadataKey: current.head.metadataKey }],
-      update: { kind: 'relisting', alone: true },
-    };
+    const change = head.traits.hasLeftovers
+      ? await withoutLeftovers(context, head, call)
+      : { update: { kind: 'relisting', alone: true } as const };
+    return { ...change, requires: [{ kind: 'metadata', metadataKey: head.metadataKey }] };
   };
 
   const erasePast = async (tx: Db, { after: dataset }: CommitOutcome): Promise<KeepCurrentReply> => {
@@ -60,11 +64,25 @@ export async function keepCurrent(context: ErasureContext, name: string, call: C
   return { ...reply, forgotten: name, warnings: [...reply.warnings, ...((await finish?.()) ?? [])] };
 }
 
+/** The same rows in files that hold nothing of a column that was dropped or renamed. */
+async function withoutLeftovers(
+  context: ErasureContext,
+  head: Version,
+  call: Call,
+): Promise<Omit<StagedChange, 'requires'>> {
+  const draft = await draftOf(context, head);
+  const { files, storing } = await stageAnew(context, draft, draft, [], call);
+  const rewrites = [{ replaces: draft.files.map(({ key }) => key), files }];
+  return { update: { kind: 'compaction', files: { rewrites, added: [] }, alone: true }, storing };
+}
+
 /** Leaves nothing in the current version's own records that only its past explains. */
 async function standAlone(tx: Db, dataset: Dataset): Promise<void> {
   const { id, head } = dataset;
   const readItself = (await readParents(tx, head)).some((parent) => parent.id === id);
-  if (head.query && (readItself || !head.query.reproducible)) await eraseSql(tx, head);
+  if (head.query && (readItself || !head.query.reproducible || head.stepCount > 0)) await eraseSql(tx, head);
+  await eraseSteps(tx, id);
+  await updateRemarks(tx, { ...head, account: {}, traits: { ...head.traits, formerNames: [], hasLeftovers: false } });
   const columnDescriptions = dataset.columnDescriptions.filter(([column]) =>
     head.columns.some((kept) => kept.name === column),
   );
@@ -76,6 +94,7 @@ function withoutPast(reply: KeptReply): KeptReply {
     ...reply,
     source_ref: null,
     schema: [],
+    sort_by: [],
     tags: [],
     description: null,
     lineage: { ...(reply.lineage as object), producing_sql: null },

@@ -1,10 +1,8 @@
 /** What can be told of a refresh without running it. It is enough to withhold advice, but not to refuse the refresh. */
 
 import { isDeepStrictEqual } from 'node:util';
-import { bindQuery } from '../../catalog/bind.ts';
 import { isTierName } from '../../catalog/tier-tables.ts';
 import type { Call } from '../../common/call.ts';
-import { withDeadline } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
 import { listNames } from '../../common/text.ts';
 import type { Dataset } from '../../registry/datasets.ts';
@@ -13,12 +11,9 @@ import type { KnownParent } from '../../registry/lineage.ts';
 import { isFollowed, readParents } from '../../registry/lineage.ts';
 import { findVersion } from '../../registry/versions.ts';
 import { withoutIds } from '../../schema/fields.ts';
-import type { Column } from '../../schema/types.ts';
 import type { ReadContext } from '../context.ts';
-import { engineFor } from './plan.ts';
-
-/** Advice is not worth a longer wait. */
-const PLANNING_SECONDS = 10;
+import type { Rebuild } from './plan.ts';
+import { type Foreseen, plannedColumns, StepMisfit, withPlanningTimeout } from './planned-columns.ts';
 
 interface SourceState {
   parent: KnownParent;
@@ -26,24 +21,27 @@ interface SourceState {
 }
 
 /** Why rebuilding these datasets in order would fail, if that is known. */
-export async function foreseeFailure(context: ReadContext, plan: Dataset[], call: Call): Promise<string | undefined> {
-  /** By id, the columns that a dataset will have once it is rebuilt, where they may change. */
-  const foreseen = new Map<string, Column[]>();
-  for (const step of plan) {
-    const again = `"${step.name}" again with other SQL, in mode "replace".`;
-    const sources = await sourcesOf(context, step);
-    const changed = [...(await withOtherColumns(context, sources, foreseen)), ...(await referencesOf(context, step))];
+export async function foreseeFailure(context: ReadContext, plan: Rebuild[], call: Call): Promise<string | undefined> {
+  const foreseen: Foreseen = new Map();
+  for (const rebuild of plan) {
+    const { dataset, parents, steps } = rebuild;
+    const again = `"${dataset.name}" again with other SQL, in mode "replace".`;
+    const sources = await sourcesOf(context, dataset, parents);
+    const changed = [...(await withOtherColumns(context, sources, foreseen)), ...referencesIn(parents)];
     try {
-      if (changed.length > 0) foreseen.set(step.id, await plannedColumns(context, step, foreseen, call));
+      if (changed.length > 0)
+        foreseen.set(dataset.id, await plannedColumns(context, rebuild, foreseen, withPlanningTimeout(call)));
     } catch (error) {
       call.signal.throwIfAborted();
       if (!(error instanceof CisternError)) throw error;
+      if (error instanceof StepMisfit) return `${error.message} ${error.hint}`;
       // Any other failure, such as an engine that is away, says nothing of the SQL.
       if (error.code !== 'sql_error') return undefined;
-      return `The SQL of "${step.name}" no longer fits the columns of ${listNames(changed)}. Derive ${again}`;
+      return `The SQL of "${dataset.name}" no longer fits the columns of ${listNames(changed)}. Derive ${again}`;
     }
-    if (context.caches.failedRefreshes.has(stateKey(step, sources))) {
-      return `A refresh of "${step.name}" has failed on the rows that its sources hold now. Correct those rows, or derive ${again}`;
+    if (context.caches.failedRefreshes.has(stateKey(dataset, sources))) {
+      const skip = steps.length > 0 ? ' leave out a step that failed with skip_steps,' : '';
+      return `A refresh of "${dataset.name}" has failed on the rows that its sources hold now. Correct those rows,${skip} or derive ${again}`;
     }
   }
   return undefined;
@@ -54,11 +52,15 @@ export async function noteFailedRefresh(context: ReadContext, dataset: Dataset):
   const parents = await readParents(context.registry.db, dataset.head);
   // A table that is no dataset can change with no sign of it.
   if (parents.some(({ id }) => id === null)) return;
-  context.caches.failedRefreshes.set(stateKey(dataset, await sourcesOf(context, dataset)), true);
+  context.caches.failedRefreshes.set(stateKey(dataset, await sourcesOf(context, dataset, parents)), true);
 }
 
-async function sourcesOf({ registry: { db } }: ReadContext, { tenantId, head }: Dataset): Promise<SourceState[]> {
-  const parents = (await readParents(db, head)).filter((parent) => isFollowed(parent) && parent.role === 'read');
+async function sourcesOf(
+  { registry: { db } }: ReadContext,
+  { tenantId }: Dataset,
+  all: KnownParent[],
+): Promise<SourceState[]> {
+  const parents = all.filter((parent) => isFollowed(parent) && isNamed(parent));
   const sources = await findDatasetsById(
     db,
     tenantId,
@@ -70,9 +72,13 @@ async function sourcesOf({ registry: { db } }: ReadContext, { tenantId, head }: 
 }
 
 /** What columns these had is not recorded, so they may always have changed. */
-async function referencesOf({ registry }: ReadContext, { head }: Dataset): Promise<string[]> {
-  const parents = await readParents(registry.db, head);
-  return parents.flatMap(({ id, name, role }) => (id === null && role === 'read' && !isTierName(name) ? name : []));
+function referencesIn(parents: KnownParent[]): string[] {
+  return parents.filter(isNamed).flatMap(({ id, name }) => (id === null && !isTierName(name) ? name : []));
+}
+
+/** By the dataset's query, or by a step. */
+function isNamed({ role }: KnownParent): boolean {
+  return role === 'read' || role === 'step';
 }
 
 function stateKey(dataset: Dataset, sources: SourceState[]): string {
@@ -83,7 +89,7 @@ function stateKey(dataset: Dataset, sources: SourceState[]): string {
 async function withOtherColumns(
   { registry }: ReadContext,
   sources: SourceState[],
-  foreseen: Map<string, Column[]>,
+  foreseen: Foreseen,
 ): Promise<string[]> {
   const names: string[] = [];
   for (const { parent, source } of sources) {
@@ -92,22 +98,4 @@ async function withOtherColumns(
     if (!read || !isDeepStrictEqual(withoutIds(read.columns), coming)) names.push(source.name);
   }
   return names;
-}
-
-async function plannedColumns(
-  context: ReadContext,
-  step: Dataset,
-  foreseen: Map<string, Column[]>,
-  untimed: Call,
-): Promise<Column[]> {
-  const call = withDeadline(
-    untimed,
-    PLANNING_SECONDS,
-    () => new CisternError('timeout', 'Planning took too long.', 'Try again.'),
-  );
-  const engine = engineFor(context, step);
-  const recorded = (await readParents(context.registry.db, step.head)).filter(({ role }) => role !== 'inherited');
-  const { query, parents } = await bindQuery(context, engine, step.head.query?.sql ?? '', call, { recorded });
-  const otherColumns = parents.map(({ id, pinned }) => (pinned ? undefined : foreseen.get(id ?? '')));
-  return engine.columnsOf(query, otherColumns, call);
 }

@@ -1,68 +1,159 @@
-import { withQueryTimeout } from '../../catalog/bind.ts';
-import { type DatasetReply, describeDataset } from '../../catalog/describe.ts';
+import type { WriteTarget } from '../../catalog/change.ts';
+import { commit, type StagedChange } from '../../catalog/commit.ts';
+import { describeChange, describeDataset, UNCHANGED, type WriteReply } from '../../catalog/describe.ts';
 import { resolveDatasetName } from '../../catalog/resolve.ts';
+import { isNarrowed, mayUse } from '../../common/access.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError, toCisternError } from '../../common/errors.ts';
 import { listNames } from '../../common/text.ts';
 import { type Dataset, findDatasetsById } from '../../registry/datasets.ts';
-import { readParents } from '../../registry/lineage.ts';
+import { readFollowers } from '../../registry/lineage.ts';
+import { readSteps } from '../../registry/steps.ts';
 import type { WriteContext } from '../context.ts';
-import { queryRows } from '../write/derive.ts';
-import { storeRows } from '../write/store-rows.ts';
 import { noteFailedRefresh } from './foresee.ts';
-import { checkRebuildable, engineFor, planRefresh } from './plan.ts';
+import { checkRebuildable, planRefresh, readRebuild } from './plan.ts';
+import { replay } from './replay.ts';
 
 const MOST_NAMES = 100;
+
+export interface RefreshRequest {
+  name: string;
+  force: boolean;
+  downstream?: boolean;
+  skip_steps?: number[];
+  note?: string;
+}
+
+/** What one call has done so far. */
+interface Progress {
+  replies: WriteReply[];
+  /** The ids of the datasets whose rebuild failed. */
+  failed: Set<string>;
+}
 
 /** Rebuilds a dataset's stale ancestors, and then itself. Each is a version of its own, so a failure leaves all whole. */
 export async function refresh(
   context: WriteContext,
-  { name, force }: { name: string; force: boolean },
+  request: RefreshRequest,
   call: Call,
-): Promise<DatasetReply & { refreshed: string[] }> {
+): Promise<WriteReply & { refreshed: string[] }> {
   const { registry } = context;
+  const { name, force, downstream, note, skip_steps: skipped = [] } = request;
   const root = await resolveDatasetName(context, name, call);
-  const plan = root.stale || force ? await planRefresh(context, root, call) : [];
-  const refreshed: string[] = [];
-  const warnings = plan.length === 0 ? [`"${name}" is not stale, so nothing was rebuilt.`] : [];
-  for (const dataset of plan) {
-    call.report({ stage: `Rebuilding "${dataset.name}", ${refreshed.length + 1} of ${plan.length}` });
-    // The idempotency key belongs to the whole call.
-    const reply = await rebuild(context, dataset, { ...call, receipt: undefined }).catch(async (cause: unknown) => {
-      const { code, message, hint } = toCisternError(registry.explain(cause));
-      if (code === 'sql_error' || code === 'bad_data') await noteFailedRefresh(context, dataset);
-      const done = refreshed.length > 0 ? ` These were rebuilt before it: ${listNames(refreshed)}.` : '';
-      throw new CisternError(code, `"${dataset.name}" could not be rebuilt. ${message}${done}`, hint, { cause });
-    });
-    call.changed();
-    refreshed.push(dataset.name);
-    warnings.push(...reply.warnings);
+  if (skipped.length > 0) await checkSkipped(context, root, skipped, call);
+  const progress: Progress = { replies: [], failed: new Set() };
+  const names = (): string[] => progress.replies.map((reply) => reply.name);
+  try {
+    const isForced = force && !(downstream && !root.head.query);
+    if (root.stale || isForced || skipped.length > 0) await bringUpToDate(context, root, request, progress, call);
+    if (downstream) await bringFollowers(context, root, note, progress, call);
+  } catch (cause) {
+    if (progress.replies.length === 0) throw cause;
+    const { code, message, hint } = toCisternError(registry.explain(cause));
+    throw new CisternError(code, `${message} These were rebuilt before it: ${listNames(names())}.`, hint, { cause });
   }
+  const refreshed = names();
+  const warnings = progress.replies.flatMap((reply) => reply.warnings);
+  if (refreshed.length === 0) warnings.push(`"${name}" is not stale, so nothing was rebuilt.`);
   if (refreshed.length > MOST_NAMES)
-    warnings.unshift(`Only the last ${MOST_NAMES} of ${plan.length} rebuilt are listed.`);
+    warnings.unshift(`Only the last ${MOST_NAMES} of ${refreshed.length} rebuilt are listed.`);
   return registry.commit(call, async (tx) => {
     const [latest = root] = await findDatasetsById(tx, call.tenant.id, [root.id]);
-    return { ...(await describeDataset(tx, latest, call, warnings)), refreshed: refreshed.slice(-MOST_NAMES) };
+    const changed = progress.replies.findLast((reply) => reply.name === name)?.changed ?? UNCHANGED;
+    return { ...(await describeDataset(tx, latest, call, warnings)), changed, refreshed: refreshed.slice(-MOST_NAMES) };
   });
 }
 
-function rebuild(context: WriteContext, planned: Dataset, untimed: Call): Promise<DatasetReply> {
-  const call = withQueryTimeout(context, untimed);
-  return storeRows(context, { name: planned.name, mode: 'replace', operation: 'refresh' }, call, async (target) => {
-    const { current } = target;
+async function checkSkipped(
+  { registry }: WriteContext,
+  { name, head }: Dataset,
+  skipped: number[],
+  call: Call,
+): Promise<void> {
+  if (isNarrowed(call.caller)) {
+    const message = 'Leaving out a step could show what it removed, and you were given only some datasets.';
+    throw new CisternError('forbidden', message, 'Ask someone who has all datasets.');
+  }
+  const steps = await readSteps(registry.db, head);
+  const unknown = skipped.find((number) => !steps.some(({ version }) => version === number));
+  if (unknown === undefined) return;
+  const hint = 'inspect_dataset lists the steps, each with its version.';
+  throw new CisternError('invalid_argument', `"${name}" has no step of version ${unknown}.`, hint);
+}
+
+/** One that cannot be rebuilt holds up only those that follow it. */
+async function bringFollowers(
+  context: WriteContext,
+  root: Dataset,
+  note: string | undefined,
+  progress: Progress,
+  call: Call,
+): Promise<void> {
+  const { db } = context.registry;
+  const failures: { name: string; error: CisternError }[] = [];
+  for (const id of await readFollowers(db, root.id)) {
+    const [follower] = await findDatasetsById(db, root.tenantId, [id]);
+    if (!follower?.stale || follower.forgottenAt !== null || !mayUse(call.caller, follower.name)) continue;
+    await bringUpToDate(context, follower, { note }, progress, call).catch((error: unknown) => {
+      if (call.signal.aborted || !(error instanceof CisternError)) throw error;
+      failures.push({ name: follower.name, error });
+    });
+  }
+  const [first] = failures;
+  if (!first) return;
+  const { code, message, hint } = first.error;
+  const stale = ` These are still stale: ${listNames(failures.map(({ name }) => name))}.`;
+  throw new CisternError(code, message + stale, hint, { cause: first.error });
+}
+
+async function bringUpToDate(
+  context: WriteContext,
+  root: Dataset,
+  { note, skip_steps: skipped }: Pick<RefreshRequest, 'note' | 'skip_steps'>,
+  { replies, failed }: Progress,
+  call: Call,
+): Promise<void> {
+  const plan = (await planRefresh(context, root, call, skipped)).map(({ dataset }) => dataset);
+  const blocker = plan.find(({ id }) => failed.has(id));
+  if (blocker) throw new CisternError('conflict', `"${blocker.name}" could not be rebuilt.`, 'Refresh that one first.');
+  for (const [index, dataset] of plan.entries()) {
+    call.report({ stage: `Rebuilding "${dataset.name}", ${index + 1} of ${plan.length}` });
+    // The idempotency key belongs to the whole call.
+    const rebuilding = rebuild(context, dataset, dataset === root ? skipped : [], note, {
+      ...call,
+      receipt: undefined,
+    });
+    replies.push(
+      await rebuilding.catch(async (cause: unknown) => {
+        const error = toCisternError(context.registry.explain(cause));
+        failed.add(dataset.id);
+        if (isFaultOfTheData(error)) await noteFailedRefresh(context, dataset);
+        throw new CisternError(error.code, `"${dataset.name}" could not be rebuilt. ${error.message}`, error.hint, {
+          cause,
+        });
+      }),
+    );
+    call.changed();
+  }
+}
+
+/** Of conflicts, only that of a step is sure to come again. */
+function isFaultOfTheData({ code, cause }: CisternError): boolean {
+  return code === 'sql_error' || code === 'bad_data' || (code === 'conflict' && cause instanceof CisternError);
+}
+
+function rebuild(
+  context: WriteContext,
+  planned: Dataset,
+  skipped: number[] | undefined,
+  note: string | undefined,
+  call: Call,
+): Promise<WriteReply> {
+  const stage = async ({ current }: WriteTarget): Promise<StagedChange> => {
     if (current?.id !== planned.id) throw new CisternError('conflict', 'It was renamed or forgotten.', 'Call again.');
-    const parents = await readParents(context.registry.db, current.head);
-    await checkRebuildable(context, current, parents, call);
-    const recorded = parents.filter(({ role }) => role !== 'inherited');
-    const options = { engine: engineFor(context, current), recorded };
-    const incoming = await queryRows(context, current.head.query?.sql ?? '', target, call, options);
-    const readNow = new Map(incoming.parents.map(({ writtenName, version }) => [writtenName, version]));
-    return {
-      ...incoming,
-      parents: parents.map((parent) =>
-        parent.role === 'read' ? { ...parent, version: readNow.get(parent.writtenName) ?? null } : parent,
-      ),
-      requires: [{ kind: 'version', version: current.head.version }],
-    };
-  });
+    const recipe = await readRebuild(context.registry.db, current, skipped);
+    await checkRebuildable(context, recipe, call);
+    return replay(context, recipe, note, call);
+  };
+  return commit(context, { name: planned.name, stage, describe: describeChange }, call);
 }

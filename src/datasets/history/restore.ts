@@ -1,7 +1,6 @@
 import type { Change, WriteTarget } from '../../catalog/change.ts';
 import { commit } from '../../catalog/commit.ts';
-import type { DatasetReply } from '../../catalog/describe.ts';
-import { describeChange } from '../../catalog/describe.ts';
+import { describeChange, UNCHANGED, type WriteReply } from '../../catalog/describe.ts';
 import { findRestorable, getVersion, noSuchDataset } from '../../catalog/find.ts';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
@@ -9,30 +8,36 @@ import { isoTime } from '../../common/text.ts';
 import { type Dataset, findDataset } from '../../registry/datasets.ts';
 import { readFiles } from '../../registry/files.ts';
 import { readParents } from '../../registry/lineage.ts';
+import { readSteps } from '../../registry/steps.ts';
+import type { Changed, Version } from '../../registry/versions.ts';
 import { canFollow } from '../../schema/evolve.ts';
+import { shapeOf } from '../../schema/shape.ts';
 import type { WriteContext } from '../context.ts';
+import { accountOf } from './action.ts';
+
+export interface RestoreRequest {
+  name: string;
+  version?: number;
+  note?: string;
+}
 
 /** Makes an earlier version the latest again. The new version names the same files. */
-export function restore(
-  context: WriteContext,
-  name: string,
-  number: number | undefined,
-  call: Call,
-): Promise<DatasetReply> {
+export function restore(context: WriteContext, request: RestoreRequest, call: Call): Promise<WriteReply> {
   const { registry } = context;
+  const { name } = request;
   const find = async (): Promise<Dataset> => {
     const found = (await findDataset(registry.db, call.tenant.id, name)) ?? (await findRestorable(context, name, call));
     return found ?? Promise.reject(await noSuchDataset(context, name, call));
   };
   const stage = async ({ current }: WriteTarget): Promise<Change> =>
-    restoration(context, current ?? (await find()), number, call);
+    restoration(context, current ?? (await find()), request, call);
   return commit(context, { name, find, stage, describe: describeChange }, call);
 }
 
 async function restoration(
   context: WriteContext,
   dataset: Dataset,
-  asked: number | undefined,
+  { version: asked, note }: RestoreRequest,
   call: Call,
 ): Promise<Change> {
   const { db } = context.registry;
@@ -43,7 +48,11 @@ async function restoration(
     throw new CisternError('not_found', `"${name}" has only its first version, so there is no change to undo.`, hint);
   }
   const version = await getVersion(context, dataset, number, call);
-  const [files, parents] = await Promise.all([readFiles(db, version), readParents(db, version)]);
+  const [files, parents, steps] = await Promise.all([
+    readFiles(db, version),
+    readParents(db, version),
+    readSteps(db, version),
+  ]);
   const undone = forgottenAt === null ? `${head.operation} of ${isoTime(head.createdAt)}` : 'forget';
   const startsTable = version.tableStart !== head.tableStart || !canFollow(head.columns, version.columns);
   return {
@@ -57,12 +66,22 @@ async function restoration(
       origin: version.origin,
       query: version.query,
       parents,
+      steps,
       keepsRows: false,
+      account: accountOf(`restore version ${number}`, changedByGoingBack(head, version), note),
       // The ids of columns that came since stay used.
-      schema: { columns: version.columns, lastFieldId: Math.max(version.lastFieldId, head.lastFieldId) },
+      shape: { ...shapeOf(version), lastFieldId: Math.max(version.lastFieldId, head.lastFieldId) },
       files,
       startsTable,
     },
     warnings: asked === undefined ? [`The ${undone} is undone: these are the rows of version ${number}.`] : [],
   };
+}
+
+/** Over more than one version it counts as a replace does, since only a comparison could tell more. */
+function changedByGoingBack(head: Version, earlier: Version): Changed {
+  if (earlier.version === head.version) return UNCHANGED;
+  const undone = earlier.version === head.version - 1 ? head.account.changed : undefined;
+  const { inserted = head.rowCount, updated = 0, deleted = earlier.rowCount } = undone ?? {};
+  return { inserted: deleted, updated, deleted: inserted };
 }

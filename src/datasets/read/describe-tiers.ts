@@ -58,6 +58,7 @@ export async function describeTierTable(
     })),
     row_count: counted.rows[0]?.count ?? 0,
     size_bytes: 0,
+    sort_by: [],
     tags: [tier],
     description: TIER_VIEWS[name]?.description ?? null,
     lineage: {

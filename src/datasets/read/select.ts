@@ -12,6 +12,8 @@ import { staleWarnings } from '../history/stale.ts';
 export interface NameOrSql {
   name?: string;
   sql?: string;
+  /** Of `name`. By default, the latest. */
+  version?: number;
 }
 
 export interface Selected {
@@ -23,8 +25,19 @@ export interface Selected {
   call: Call;
 }
 
-export function checkSelection({ name, sql }: NameOrSql): { name: string } | { sql: string } {
-  if (name !== undefined && sql === undefined) return { name };
+export function checkSelection({
+  name,
+  sql,
+  version,
+}: NameOrSql): { name: string; version?: number } | { sql: string } {
+  if (name !== undefined && sql === undefined) return { name, version };
+  if (name === undefined && version !== undefined) {
+    throw new CisternError(
+      'invalid_argument',
+      'version goes with name.',
+      'SQL names a version itself, as in "orders@3".',
+    );
+  }
   if (sql !== undefined && name === undefined) return { sql };
   const hint = 'Pass name for a whole dataset, or sql for the result of a query.';
   throw new CisternError('invalid_argument', 'Exactly one of name and sql is needed.', hint);
@@ -32,10 +45,11 @@ export function checkSelection({ name, sql }: NameOrSql): { name: string } | { s
 
 export async function selectRows(context: ReadContext, given: NameOrSql, untimed: Call): Promise<Selected> {
   const selection = checkSelection(given);
-  const named = 'name' in selection ? await resolveName(context, selection.name, undefined, untimed) : undefined;
+  const named =
+    'name' in selection ? await resolveName(context, selection.name, selection.version, untimed) : undefined;
   if (named?.kind === 'dataset') {
     const table = await context.workers.localTable(await openVersion(context, named.version), untimed);
-    const warnings = await staleWarnings(context, [named.dataset], untimed);
+    const warnings = await staleWarnings(context, named.version === named.dataset.head ? [named.dataset] : [], untimed);
     return { rows: { kind: 'table', table }, parents: [], warnings, call: untimed };
   }
   const call = withQueryTimeout(context, untimed);

@@ -1,7 +1,7 @@
 import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import type { DatasetReply } from '../../catalog/describe.ts';
+import type { WriteReply } from '../../catalog/describe.ts';
 import { alreadyExists } from '../../catalog/names.ts';
 import { checkAllowed } from '../../common/access.ts';
 import type { Call } from '../../common/call.ts';
@@ -10,7 +10,8 @@ import { checkUploadSize } from '../../sources/upload/uploads.ts';
 import { explainFullDisk } from '../../store/full-disk.ts';
 import type { ErasureContext, WriteContext } from '../context.ts';
 import { rerunIfErased } from '../erasure/rerun.ts';
-import { checkKey, storeRows, type WriteRequest } from '../write/store-rows.ts';
+import { checkKey } from '../write/modes.ts';
+import { storeRows, type WriteRequest } from '../write/store-rows.ts';
 import { type IssuedTicket, issueTicket, spentTicket, type Ticket } from './tickets.ts';
 
 const HOW =
@@ -37,7 +38,7 @@ export async function ingest(
   { id, request }: Ticket<WriteRequest>,
   stream: AsyncIterable<Buffer>,
   call: Call,
-): Promise<DatasetReply> {
+): Promise<WriteReply> {
   const path = join(await context.workers.stagingFolder(call), 'stream');
   async function* bounded(): AsyncGenerator<Buffer> {
     let sizeBytes = 0;
@@ -49,8 +50,8 @@ export async function ingest(
   }
   await pipeline(bounded, createWriteStream(path, { highWaterMark: 2 ** 20 })).catch(explainFullDisk);
   return rerunIfErased(context, call, (attempt) =>
-    storeRows(context, request, attempt, async (_, existing) => ({
-      rows: { kind: 'source', source: { format: 'arrow', paths: [path] }, hints: { existing } },
+    storeRows(context, request, attempt, async (_, joining) => ({
+      rows: { kind: 'source', source: { format: 'arrow', paths: [path] }, hints: joining },
       origin: { kind: 'stream' },
       parents: [],
       spends: { transferId: id, refusal: spentTicket() },

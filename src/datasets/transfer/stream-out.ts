@@ -21,7 +21,7 @@ export async function offerStream(
 ): Promise<IssuedTicket & { ticket_b64: string; how: string }> {
   const selection = checkSelection(given);
   // A wrong name is better told now than to the program that reads.
-  if ('name' in selection) await resolveName(context, selection.name, undefined, call);
+  if ('name' in selection) await resolveName(context, selection.name, selection.version, call);
   else await bindQuery(context, context.engine, selection.sql, withQueryTimeout(context, call));
   const { issued, base64 } = await issueTicket(context, 'GET', selection, call);
   return { ...issued, ticket_b64: base64, how: HOW };

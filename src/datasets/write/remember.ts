@@ -1,4 +1,4 @@
-import type { DatasetReply } from '../../catalog/describe.ts';
+import type { WriteReply } from '../../catalog/describe.ts';
 import type { Call } from '../../common/call.ts';
 import { toCisternError } from '../../common/errors.ts';
 import type { ImportOptions } from '../../formats/options.ts';
@@ -16,7 +16,7 @@ export interface RememberRequest extends WriteRequest {
   options?: ImportOptions;
 }
 
-export async function remember(context: WriteContext, request: RememberRequest, call: Call): Promise<DatasetReply> {
+export async function remember(context: WriteContext, request: RememberRequest, call: Call): Promise<WriteReply> {
   const { options, types: spelled } = request;
   const types = spelled && Object.fromEntries(Object.entries(spelled).map(([name, type]) => [name, parseType(type)]));
   let opened: (SourceContents & { source: Source }) | undefined;
@@ -24,10 +24,10 @@ export async function remember(context: WriteContext, request: RememberRequest, 
     const source = await sourceOf(context, request.source, call);
     return { source, ...(await readWhole(source)) };
   };
-  const reply = await storeRows(context, request, call, async (_, existing) => {
+  const reply = await storeRows(context, request, call, async (_, joining) => {
     opened ??= await open();
     const { source, data, warnings } = opened;
-    const hints = { existing, types, options, updates: request.mode === 'upsert' };
+    const hints = { ...joining, types, options, updates: request.mode === 'upsert' };
     return {
       rows: { kind: 'source', source: data, hints },
       origin: source.origin,

@@ -1,36 +1,36 @@
 import type { Change, NewVersion, WriteTarget } from '../../catalog/change.ts';
 import type { StagedChange } from '../../catalog/commit.ts';
 import { commit } from '../../catalog/commit.ts';
-import type { DatasetReply } from '../../catalog/describe.ts';
-import { describeChange } from '../../catalog/describe.ts';
+import { describeChange, UNCHANGED, type WriteReply } from '../../catalog/describe.ts';
 import { alreadyExists } from '../../catalog/names.ts';
 import type { Call } from '../../common/call.ts';
-import { CisternError } from '../../common/errors.ts';
-import type { Operation } from '../../registry/versions.ts';
-import { schemaOf, withoutIds } from '../../schema/fields.ts';
-import type { Column } from '../../schema/types.ts';
+import type { ReadHints } from '../../formats/text/hints.ts';
+import type { Changed } from '../../registry/versions.ts';
+import { withoutIds } from '../../schema/fields.ts';
+import { shapeOf } from '../../schema/shape.ts';
+import { type DataFile, totalsOf } from '../../schema/table.ts';
 import type { WriteContext } from '../context.ts';
+import { accountOf, writeAction } from '../history/action.ts';
+import type { Recipe } from '../history/recipe.ts';
 import { compactAfterAppend } from './compact.ts';
-import type { StagedRows } from './stage.ts';
-import { stageAppended, stageWhole, type WritableRows } from './stage.ts';
-import { stageUpserted } from './upsert.ts';
+import { draftOf, emptyDraft, type StagedRows } from './draft.ts';
+import { addsRows, checkKey, stageRows, type Writing } from './modes.ts';
+import type { WritableRows } from './stage.ts';
 
-export interface WriteRequest {
+export interface WriteRequest extends Writing {
   name: string;
-  mode: 'create' | 'replace' | 'append' | 'upsert';
-  /** The columns by which an upsert finds rows. */
-  key?: string[];
-  /** What the history calls it, where the mode does not say. */
-  operation?: Operation;
   tags?: string[];
   description?: string;
+  note?: string;
 }
 
 /** Rows to store, and where they come from. */
 export interface Incoming
   extends Pick<NewVersion, 'origin' | 'query' | 'parents'>,
-    Partial<Pick<Change, 'requires' | 'spends' | 'warnings'>> {
+    Partial<Pick<Change, 'spends' | 'warnings'>> {
   rows: WritableRows;
+  /** Where the write is a step of a derived dataset, what that is made from once it is taken. */
+  recipe?: Recipe;
 }
 
 /** Stores rows as a dataset's next version. `open` is told the columns that they are to join, if any. */
@@ -38,40 +38,28 @@ export async function storeRows(
   context: WriteContext,
   request: WriteRequest,
   call: Call,
-  open: (target: WriteTarget, existing?: Column[]) => Promise<Incoming>,
-): Promise<DatasetReply> {
+  open: (target: WriteTarget, joining: Pick<ReadHints, 'existing' | 'formerNames'>) => Promise<Incoming>,
+): Promise<WriteReply> {
   checkKey(request);
   const stage = async (target: WriteTarget): Promise<StagedChange> => {
-    if (request.mode === 'create' && target.current) throw alreadyExists(request.name);
-    const base = addsRows(request) ? target.current?.head : undefined;
-    const incoming = await open(target, base && withoutIds(base.columns));
-    return changeOf(target, request, incoming, await stageRows(context, target, request, incoming.rows, call));
+    const head = target.current?.head;
+    if (request.mode === 'create' && head) throw alreadyExists(request.name);
+    const base = head && addsRows(request) ? await draftOf(context, head) : undefined;
+    const incoming = await open(
+      target,
+      base ? { existing: withoutIds(base.columns), formerNames: base.traits.formerNames } : {},
+    );
+    const draft = base ?? emptyDraft(target.id, head);
+    return changeOf(target, request, incoming, await stageRows(context, draft, request, incoming.rows, call));
   };
   const reply = await commit(context, { name: request.name, stage, describe: describeChange }, call);
   if (addsRows(request)) await compactAfterAppend(context, request.name, call);
   return reply;
 }
 
-export function checkKey({ mode, key }: WriteRequest): void {
-  if ((mode === 'upsert') === (key !== undefined)) return;
-  const hint = 'Pass mode "upsert" with key, a list of the columns that identify a row.';
-  throw new CisternError('invalid_argument', key ? `Mode "${mode}" takes no key.` : 'An upsert needs a key.', hint);
-}
-
-function addsRows({ mode }: WriteRequest): boolean {
-  return mode === 'append' || mode === 'upsert';
-}
-
-function stageRows(
-  context: WriteContext,
-  target: WriteTarget,
-  { mode, key }: WriteRequest,
-  rows: WritableRows,
-  call: Call,
-): Promise<StagedRows> {
-  if (key) return stageUpserted(context, target, rows, key, call);
-  if (mode === 'append' && target.current) return stageAppended(context, target.current.head, rows, call);
-  return stageWhole(context, target, rows, call);
+/** What is counted for a write that puts `files` in the place of `rowCount` rows. */
+export function replacing(rowCount: number, files: DataFile[]): Changed {
+  return { inserted: totalsOf(files).rowCount, updated: 0, deleted: rowCount };
 }
 
 function changeOf(
@@ -80,29 +68,35 @@ function changeOf(
   incoming: Incoming,
   staged: StagedRows,
 ): StagedChange {
-  const { origin, query, parents, spends, warnings = [] } = incoming;
-  const { name, mode, tags, description } = request;
-  const requires = [...(incoming.requires ?? [])];
-  if (current) requires.push({ kind: 'schema', schema: schemaOf(current.head) });
-  const readsItself = parents.some((parent) => parent.id === id && !parent.pinned);
-  if (current && (readsItself || staged.readsRows)) requires.push({ kind: 'version', version: current.head.version });
+  const { origin, query, parents, recipe, spends, warnings = [] } = incoming;
+  const { name, mode, tags, description, note } = request;
+  const { shape, files, storing } = staged;
+  const requires: Change['requires'] = current ? [{ kind: 'shape', shape: shapeOf(current.head) }] : [];
+  const readsItself = recipe || parents.some((parent) => parent.id === id && !parent.pinned);
+  const readsRows = mode === 'upsert' || (mode === 'append' && Array.isArray(files));
+  if (current && (readsItself || readsRows)) requires.push({ kind: 'version', version: current.head.version });
   const created = !current && mode !== 'create' ? [`"${name}" did not exist, so it was created.`] : [];
+  const changed =
+    staged.changed || !Array.isArray(files)
+      ? { ...UNCHANGED, ...staged.changed }
+      : replacing(current?.head.rowCount ?? 0, files);
+  const operation = current ? mode : 'create';
   return {
     requires,
     update: {
       kind: 'version',
-      operation: request.operation ?? (current ? mode : 'create'),
+      operation,
       origin,
-      query,
-      parents,
+      ...(recipe ?? { query, parents }),
       // Also for what begins with an append: it gathers rows, and rebuilding it from its source would lose them.
       keepsRows: addsRows(request),
-      schema: staged.schema,
-      files: staged.files,
+      account: accountOf(writeAction({ ...request, mode: operation }, query?.sql ?? origin), changed, note),
+      shape,
+      files,
     },
     labels: { description, ...(addsRows(request) ? { moreTags: tags } : { tags }) },
     spends,
     warnings: [...warnings, ...staged.warnings, ...created],
-    storing: staged.storing,
+    storing,
   };
 }

@@ -3,11 +3,12 @@ import type { Clickhouse } from '../../clickhouse/clickhouse.ts';
 import type { Call } from '../../common/call.ts';
 import type { FirstPage, Page, Spooling, Window } from '../../formats/preview/page.ts';
 import type { SqlFacts } from '../../guard/facts.ts';
-import { newSchema } from '../../schema/fields.ts';
+import { newSchema, type Schema } from '../../schema/fields.ts';
+import type { DataFile } from '../../schema/table.ts';
 import type { Column } from '../../schema/types.ts';
 import type { QueryRows } from '../../workers/rows.ts';
 import type { Workers } from '../../workers/workers.ts';
-import type { BoundQuery, Engine } from '../engine.ts';
+import type { BoundQuery, Engine, StoredTable } from '../engine.ts';
 import { fetchSlice } from './slice.ts';
 
 export class DuckdbEngine implements Engine {
@@ -56,6 +57,10 @@ export class DuckdbEngine implements Engine {
       })),
     );
     return { kind: 'query', sql, views };
+  }
+
+  async openFiles({ columns }: Schema, files: DataFile[]): Promise<StoredTable> {
+    return { kind: 'stored', columns, files, metadataUri: '' };
   }
 
   async describe(): Promise<{ version: string; nodes: number }> {

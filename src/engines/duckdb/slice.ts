@@ -4,7 +4,7 @@ import { identifier, literal } from '../../clickhouse/sql.ts';
 import type { Call } from '../../common/call.ts';
 import { newId } from '../../common/ids.ts';
 import { nearest } from '../../common/text.ts';
-import type { Condition, Needs } from '../../guard/facts.ts';
+import { type Condition, conditionsOn, type Needs } from '../../guard/facts.ts';
 import { newSchema } from '../../schema/fields.ts';
 import type { LocalTable } from '../../schema/table.ts';
 import type { LiveColumn, LiveTable } from '../engine.ts';
@@ -36,7 +36,7 @@ export function sliceOf(table: LiveTable, needs: Needs | undefined): { columns: 
   const columns = needed.length > 0 ? needed : table.columns.slice(0, 1);
   const conditions = [
     table.tenantKey === undefined ? 'true' : `t.tenant = ${table.tenantKey}`,
-    ...(needs?.conditions[table.name] ?? []).flatMap((condition) => conditionSql(table, condition) ?? []),
+    ...conditionsOn(needs, table.name).flatMap((condition) => conditionSql(table, condition) ?? []),
   ];
   const selected = columns.map(
     ({ name, stored }, index) => `${READINGS[stored](`t.${identifier(name)}`)} AS __c${index}`,

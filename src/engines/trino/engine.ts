@@ -6,6 +6,8 @@ import { scanSql } from '../../guard/tokens.ts';
 import { isHiddenName } from '../../guard/trino/hidden.ts';
 import { addSlots } from '../../registry/query-slots.ts';
 import { NO_COLUMNS } from '../../schema/evolve.ts';
+import { newSchema, type Schema } from '../../schema/fields.ts';
+import type { DataFile } from '../../schema/table.ts';
 import type { Column } from '../../schema/types.ts';
 import { KEYS } from '../../store/keys.ts';
 import type { RowSource } from '../../workers/rows.ts';
@@ -16,7 +18,7 @@ import { createTable, describeResult } from './create-table.ts';
 import { isRegistryFault, isTimeOverflow } from './errors.ts';
 import { InfiniteColumns } from './find-infinite.ts';
 import { canBeInfinite } from './infinity.ts';
-import { emptyTable, prepareInputs } from './inputs.ts';
+import { passingTable, prepareInputs } from './inputs.ts';
 import type { Lake } from './lake.ts';
 import { TrinoParser } from './parser/parser.ts';
 import { firstPage } from './preview.ts';
@@ -75,7 +77,7 @@ export class TrinoEngine implements Engine {
     const tables: BoundQuery['tables'] = [];
     for (const [index, { request, table }] of query.tables.entries()) {
       const columns = otherColumns[index];
-      tables.push({ request, table: columns ? await emptyTable(this.#lake, columns, call) : table });
+      tables.push({ request, table: columns ? await this.openFiles(newSchema(columns), [], call) : table });
     }
     return this.#inSlot({ ...query, tables }, call, async (bound) => (await describeResult(bound)).columns);
   }
@@ -88,6 +90,10 @@ export class TrinoEngine implements Engine {
     return this.#inSlot(query, call, (bound, slot) =>
       createTable(this.#lake, { query: bound, slot, ordered: query.facts.ordered, ...destination }, call),
     );
+  }
+
+  openFiles(schema: Schema, files: DataFile[], call: Call): Promise<StoredTable> {
+    return passingTable(this.#lake, schema, files, call);
   }
 
   async describe(): Promise<{ version: string; nodes: number }> {

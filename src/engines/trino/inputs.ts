@@ -5,8 +5,8 @@ import { judge } from '../../guard/policy.ts';
 import { isHiddenName } from '../../guard/trino/hidden.ts';
 import { newMetadataKey } from '../../iceberg/keys.ts';
 import { withOtherNames } from '../../iceberg/read.ts';
-import { newSchema, schemaOf } from '../../schema/fields.ts';
-import type { Column } from '../../schema/types.ts';
+import { type Schema, schemaOf } from '../../schema/fields.ts';
+import type { DataFile } from '../../schema/table.ts';
 import { KEYS } from '../../store/keys.ts';
 import { removePrefix } from '../../store/store.ts';
 import type { BoundQuery, StoredTable } from '../engine.ts';
@@ -54,11 +54,10 @@ export async function prepareInputs(
   return { locations, standIns, farIsInfinite: infinite.length > 0 };
 }
 
-/** A table without rows, which lasts until the call ends. */
-export async function emptyTable(lake: Lake, columns: Column[], call: Call): Promise<StoredTable> {
-  const schema = newSchema(columns);
-  const metadataUri = await putPassingTable(lake.store, passingFolder(lake, call), schema);
-  return { kind: 'stored', columns: schema.columns, files: [], metadataUri };
+/** A table that lasts until the call ends. Its files stay. */
+export async function passingTable(lake: Lake, schema: Schema, files: DataFile[], call: Call): Promise<StoredTable> {
+  const metadataUri = await putPassingTable(lake.store, passingFolder(lake, call), schemaOf(schema), files);
+  return { kind: 'stored', columns: schema.columns, files, metadataUri };
 }
 
 /** Files are read by field id, so they need no change. */

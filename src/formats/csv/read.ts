@@ -1,12 +1,11 @@
 import { CisternError, messageOf } from '../../common/errors.ts';
-import { quoteText } from '../../common/sql.ts';
 import { shorten } from '../../common/text.ts';
 import type { Relation, Workspace } from '../../relations/relation.ts';
 import { uniqueNames } from '../../schema/names.ts';
 import type { ImportOptions } from '../options.ts';
 import { readEdge } from '../text/files.ts';
 import type { ReadHints } from '../text/hints.ts';
-import type { Reading } from '../text/reading.ts';
+import { type Reading, withoutNullValues } from '../text/reading.ts';
 import { type MisfitReport, surveyColumns } from '../text/survey.ts';
 import { misfitError, targetsFor } from '../text/target.ts';
 import { misleadsDuckdb } from './hazards.ts';
@@ -112,9 +111,7 @@ function columnNames({ header, width }: CsvLayout, { existing }: ReadHints): { n
 
 function textSql(column: number, { spaced }: CsvLayout, nullValues: string[] = []): string {
   const text = spaced && column > 0 ? `nullif(regexp_replace(c${column}, '^ ', ''), '')` : `c${column}`;
-  // SQL text cannot hold a NUL.
-  const nulls = nullValues.filter((value) => !value.includes('\0')).map(quoteText);
-  return nulls.length === 0 ? text : `CASE WHEN trim(${text}) NOT IN (${nulls.join(', ')}) THEN ${text} END`;
+  return withoutNullValues(text, nullValues);
 }
 
 function totalsWarning(tail: string, options: ImportOptions): string[] {

@@ -7,8 +7,8 @@ import { type Note, toWarnings } from '../../relations/notes.ts';
 import type { Relation, Workspace } from '../../relations/relation.ts';
 import { pathList, scanParquet, tableRelation } from '../../relations/scan.ts';
 import { type ForeignColumn, storableRelation } from '../../relations/storable.ts';
-import { NO_COLUMNS } from '../../schema/evolve.ts';
 import { schemaOf } from '../../schema/fields.ts';
+import { NO_SHAPE } from '../../schema/shape.ts';
 import { MAX_DECIMAL_PRECISION } from '../../schema/types.ts';
 
 /** One node of a file's schema, which Parquet lists depth first. */
@@ -114,7 +114,7 @@ async function readRun(workspace: Workspace, { paths, nodes }: Run): Promise<Fil
 
 /** DuckDB's own `union_by_name` would turn a bigint beside a double into a double, and so round it. */
 async function uniteRuns(workspace: Workspace, runs: Run[]): Promise<Relation> {
-  let table: BaseTable = { ...NO_COLUMNS, paths: [], sizeBytes: 0 };
+  let table: BaseTable = { ...NO_SHAPE, paths: [], sizeBytes: 0 };
   const warnings = new Set<string>();
   for (const run of runs) {
     const staged = await stageAppend(workspace, await readRun(workspace, run), table);

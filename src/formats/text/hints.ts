@@ -1,3 +1,4 @@
+import type { Traits } from '../../schema/shape.ts';
 import type { Column, ColumnType } from '../../schema/types.ts';
 import type { ImportOptions } from '../options.ts';
 
@@ -5,6 +6,8 @@ import type { ImportOptions } from '../options.ts';
 export interface ReadHints {
   /** The columns of the dataset that is being appended to. */
   existing?: Column[];
+  /** What they were once called. */
+  formerNames?: Traits['formerNames'];
   /** Types that the caller demands, by column name. */
   types?: Record<string, ColumnType>;
   /** The rows update others, so a key that a record leaves out is not a null. */

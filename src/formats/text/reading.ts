@@ -37,3 +37,9 @@ export interface UnreadableText {
 export function matchesSql(text: string, pattern: string): string {
   return `regexp_full_match(${text}, ${quoteText(pattern)})`;
 }
+
+export function withoutNullValues(text: string, nullValues: string[] = []): string {
+  // SQL text cannot hold a NUL.
+  const nulls = nullValues.filter((value) => !value.includes('\0')).map(quoteText);
+  return nulls.length === 0 ? text : `CASE WHEN trim(${text}) NOT IN (${nulls.join(', ')}) THEN ${text} END`;
+}

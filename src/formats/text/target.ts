@@ -1,5 +1,6 @@
 import { CisternError } from '../../common/errors.ts';
 import { didYouMean, listNames, shorten } from '../../common/text.ts';
+import { presentNames } from '../../schema/shape.ts';
 import { type ColumnType, typeName } from '../../schema/types.ts';
 import type { ReadHints } from './hints.ts';
 import { hasSubMicroseconds, holdsTemporal, isTemporal } from './iso.ts';
@@ -29,21 +30,26 @@ const IS_UUID = wholeText(SPELLED.uuid);
 const IS_BASE64 = wholeText(SPELLED.varbinary);
 
 /** Each column's target, from the caller's `types` or else from the dataset that is being appended to. */
-export function targetsFor(names: string[], { existing = [], types = {} }: ReadHints): (WantedType | undefined)[] {
+export function targetsFor(given: string[], hints: ReadHints): (WantedType | undefined)[] {
+  const { existing = [], formerNames = [], types = {} } = hints;
+  const names = presentNames({ formerNames }, given);
   const targets = new Map<string, WantedType>();
   for (const { name, type } of existing) {
     if (type.kind !== 'unknown') targets.set(name.toLowerCase(), { type, forced: false });
   }
-  const known = new Set(names.map((name) => name.toLowerCase()));
+  const known = new Map(
+    [given, names].flatMap((list) => list.map((name, index) => [name.toLowerCase(), names[index]])),
+  );
   for (const [name, type] of Object.entries(types)) {
-    if (!known.has(name.toLowerCase())) {
+    const column = known.get(name.toLowerCase());
+    if (column === undefined) {
       throw new CisternError(
         'invalid_argument',
         `types names "${shorten(name, 128)}", but the data has no such column.`,
-        `${didYouMean(name, names)}Its columns are ${listNames(names)}.`,
+        `${didYouMean(name, given)}Its columns are ${listNames(given)}.`,
       );
     }
-    targets.set(name.toLowerCase(), { type, forced: true });
+    targets.set(column.toLowerCase(), { type, forced: true });
   }
   return names.map((name) => targets.get(name.toLowerCase()));
 }

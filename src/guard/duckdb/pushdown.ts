@@ -1,4 +1,4 @@
-/** Finds what a query needs of each table, so that less of it is fetched. When in doubt, it needs everything. */
+/** Finds what a query needs of each table, so that less of it is read. When in doubt, it needs everything. */
 import type { Condition, Needs } from '../facts.ts';
 import { foldName } from '../names.ts';
 import { type DuckdbNode, nodeOf, nodesOf, pathOf, textsOf } from './nodes.ts';
@@ -11,6 +11,8 @@ const OPERATORS: Record<string, Condition['operator']> = {
   COMPARE_GREATERTHAN: '>',
   COMPARE_GREATERTHANOREQUALTO: '>=',
 };
+
+const MIRRORED = { '=': '=', '<': '>', '<=': '>=', '>': '<', '>=': '<=' } as const;
 
 /** These read columns without naming them. */
 const UNNAMED = new Set(['STAR', 'POSITIONAL_REFERENCE', 'PIVOT', 'SHOW_REF']);
@@ -35,18 +37,25 @@ export function readNeeds(statement: unknown): Needs {
     // A table's own name, as a value, is its whole row.
     tables.some((table) => table.column_name_alias !== undefined || lastNames.has(visibleName(table)));
 
-  const conditions: Needs['conditions'] = {};
+  const conditions = new Map<string, Condition[]>();
   const counts = new Map<string, number>();
   for (const table of tables) counts.set(fullName(table), (counts.get(fullName(table)) ?? 0) + 1);
+  const ctes = new Set(
+    nodes.flatMap(({ cte_map: map }) => nodesOf(nodeOf(map).map).map(({ key }) => foldName(String(key)))),
+  );
   for (const select of nodes.filter((node) => node.type === 'SELECT_NODE' && node.sample === undefined)) {
     for (const table of filteredTables(nodeOf(select.from_table))) {
-      if (counts.get(fullName(table)) !== 1 || !fullName(table).includes('.')) continue;
-      conditions[fullName(table)] = conjuncts(nodeOf(select.where_clause)).flatMap(
-        (node) => conditionOn(table, node) ?? [],
+      if (counts.get(fullName(table)) !== 1 || ctes.has(fullName(table))) continue;
+      conditions.set(
+        fullName(table),
+        conjuncts(nodeOf(select.where_clause)).flatMap((node) => conditionOn(table, node) ?? []),
       );
     }
   }
-  return { names: readsAll ? undefined : [...new Set([...paths.flat(), ...others.map(foldName)])], conditions };
+  return {
+    names: readsAll ? undefined : [...new Set([...paths.flat(), ...others.map(foldName)])],
+    conditions: [...conditions],
+  };
 }
 
 function fullName(table: DuckdbNode): string {
@@ -70,12 +79,20 @@ function filteredTables(from: DuckdbNode): DuckdbNode[] {
 }
 
 function conjuncts(node: DuckdbNode): DuckdbNode[] {
+  if (node.type === 'COMPARE_BETWEEN') {
+    return [
+      { type: 'COMPARE_GREATERTHANOREQUALTO', left: node.input, right: node.lower },
+      { type: 'COMPARE_LESSTHANOREQUALTO', left: node.input, right: node.upper },
+    ];
+  }
   return node.type === 'CONJUNCTION_AND' ? nodesOf(node.children).flatMap(conjuncts) : [node];
 }
 
 function conditionOn(table: DuckdbNode, node: DuckdbNode): Condition | undefined {
-  const operator = OPERATORS[String(node.type)];
-  const [subject, ...constants] = node.children ? nodesOf(node.children) : [nodeOf(node.left), nodeOf(node.right)];
+  const [written, sides] = [OPERATORS[String(node.type)], [nodeOf(node.left), nodeOf(node.right)]];
+  const isMirrored = nodeOf(node.right).class === 'COLUMN_REF';
+  const operator = written && isMirrored ? MIRRORED[written] : written;
+  const [subject, ...constants] = node.children ? nodesOf(node.children) : isMirrored ? sides.reverse() : sides;
   const [column, ...qualifiers] = textsOf(subject?.column_names).map(foldName).reverse();
   const values = constants.flatMap((constant) => literalOf(constant) ?? []);
   const isOwn = qualifiers.length === 0 || qualifiers.join() === visibleName(table);
@@ -84,10 +101,15 @@ function conditionOn(table: DuckdbNode, node: DuckdbNode): Condition | undefined
 
 function literalOf(node: DuckdbNode): Condition['values'][number] | undefined {
   const type = nodeOf(node.type_expr).type_name;
-  const isTime = node.class === 'CAST' && /^(timestamp(tz)?|timestamp with time zone)$/i.test(String(type));
+  // A precision, as in TIMESTAMP(0), rounds the value.
+  const isPlainCast = node.class === 'CAST' && nodeOf(node.type_expr).children === undefined;
+  const isTime = isPlainCast && /^(date|timestamp(tz)?|timestamp with time zone)$/i.test(String(type));
   const { kind, text = '' } = nodeOf((isTime ? nodeOf(node.child) : node).literal);
   if (kind === 'INTEGER' && !isTime) return { kind: 'integer', text: String(text) };
+  if (kind === 'NUMERIC' && !isTime) return { kind: 'number', text: String(text) };
   if (kind !== 'STRING') return undefined;
+  // A date drops any time of day.
+  if (isTime && /^date$/i.test(String(type)) && !/^\d{4}-\d\d-\d\d$/.test(String(text))) return undefined;
   // A plain timestamp drops any offset, so only one without is the same instant.
   if (isTime && /^timestamp$/i.test(String(type)) && /[+Z]|:.*-/.test(String(text))) return undefined;
   return { kind: isTime ? 'time' : 'text', text: String(text) };

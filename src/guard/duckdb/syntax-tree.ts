@@ -47,7 +47,7 @@ export function readSyntaxTree(statement: unknown): SqlFacts {
   }
   const modifiers = nodesOf(nodeOf(nodeOf(statement).node).modifiers);
   const facts = reader.finish();
-  if (facts.tables.some(({ parts }) => parts.length > 1)) facts.needs = readNeeds(statement);
+  if (facts.tables.length > 0) facts.needs = readNeeds(statement);
   return { ...facts, ordered: modifiers.some(({ type }) => type === 'ORDER_MODIFIER') };
 }
 

@@ -44,8 +44,10 @@ function withoutErased(offered: DatasetRecord, held: DatasetRecord): DatasetReco
   const [oldest = 0, newest = 0] = [held.versions[0]?.version, held.versions.at(-1)?.version];
   const versions = offered.versions.flatMap((version) => {
     if (version.version < oldest) return [];
-    // Either side may have erased it.
-    return kept.get(version.version)?.producing_sql === '' ? { ...version, producing_sql: '' } : version;
+    // Either side may have erased them.
+    const { producing_sql: sql, account } = kept.get(version.version) ?? version;
+    const erased = sql === '' && { producing_sql: '', reproducible: 0 as const, step_count: 0 };
+    return { ...version, ...erased, ...(account === '{}' && { account }) };
   });
   const snapshots = offered.snapshots.filter(({ version }) => version >= oldest);
   return {
@@ -53,6 +55,11 @@ function withoutErased(offered: DatasetRecord, held: DatasetRecord): DatasetReco
     versions,
     snapshots,
     data_files: offered.data_files.filter((file) => file.last_sequence >= (snapshots[0]?.sequence ?? 0)),
+    steps: offered.steps.filter((step) =>
+      versions.some(
+        ({ version, step_count: count }) => count > 0 && step.first_version <= version && version <= step.last_version,
+      ),
+    ),
     lineage: [
       ...held.lineage.filter(({ child_version: number }) => versions.some(({ version }) => version === number)),
       ...offered.lineage.filter(({ child_version: number }) => number > newest),

@@ -34,9 +34,15 @@ export const readableName = nameWith(/^(scratch|hot|warm|graph)\./);
 
 export const target = z.enum(['lakehouse', 'scratch']).optional().describe('scratch: expires; named scratch.<name>');
 
+const columnNames = z.array(z.string().max(1000));
+
+export const key = columnNames.min(1).max(32);
+
+export const sortBy = columnNames.max(32).optional();
+
 export const writing = {
   mode: z.enum(['create', 'replace', 'append', 'upsert']).default('create'),
-  key: z.array(z.string().max(1000)).min(1).max(32).optional().describe('For upsert'),
+  key: key.optional().describe('For upsert'),
 };
 
 export const sql = z.string();
@@ -52,6 +58,9 @@ export function plainText(most: number): z.ZodString {
 export const tags = z.array(z.string().regex(/^\P{Cc}{1,64}$/u, 'A tag is 1 to 64 characters on one line')).max(32);
 
 export const labels = { tags: tags.optional(), description: plainText(2000).optional() };
+
+/** Shown with the version that a write makes. */
+export const note = plainText(500).optional();
 
 export const version = z.int().min(1);
 

@@ -1,55 +1,54 @@
 import { z } from 'zod';
-import { update } from '../../datasets/edit/update.ts';
+import { diff } from '../../datasets/history/diff.ts';
 import { forget } from '../../datasets/history/forget.ts';
 import { refresh } from '../../datasets/history/refresh.ts';
 import { restore } from '../../datasets/history/restore.ts';
 import { checkJob } from '../../jobs/check.ts';
 import { defineTool } from '../tool.ts';
-import { labels, name, plainText, sql, version } from './fields.ts';
+import { key, name, note, plainText, version } from './fields.ts';
 
 export const HISTORY_TOOLS = [
   defineTool({
-    name: 'update_dataset',
-    description: 'Rename a dataset, set its tags or descriptions, or delete rows.',
-    effect: 'destroys',
+    name: 'diff_dataset',
+    description:
+      'Compare two versions of a dataset, by default the last two: counts, changed columns and example rows.',
+    effect: 'reads',
     input: {
       name,
-      rename: name.optional(),
-      ...labels,
-      column_descriptions: z.record(z.string(), plainText(500)).optional(),
-      delete_where: sql.optional().describe('A {dialect} condition'),
+      from: version.optional(),
+      to: version.optional(),
+      key: key.optional().describe('Without it, a changed row counts as removed and added'),
     },
     policy: {
-      scope: () => 'write',
+      scope: () => 'read',
       narrowed: 'allowed',
       tiers: () => [],
       queues: true,
-      needsRoom: true,
-      audit: {
-        name: 'name',
-        rename: 'name',
-        tags: 'name',
-        description: 'nothing',
-        column_descriptions: 'nothing',
-        delete_where: 'sql',
-      },
+      needsRoom: false,
+      audit: { name: 'name', from: 'value', to: 'value', key: 'hash' },
       analyst: 'offered',
       erases: false,
     },
-    run: update,
+    run: diff,
   }),
   defineTool({
     name: 'refresh_dataset',
-    description: 'Rebuild a stale derived dataset, and its stale ancestors first.',
+    description: 'Rebuild a stale derived dataset, and its stale ancestors first. Its edits are made again.',
     effect: 'destroys',
-    input: { name, force: z.boolean().default(false).describe('Even if not stale') },
+    input: {
+      name,
+      force: z.boolean().default(false).describe('Even if not stale'),
+      downstream: z.boolean().optional().describe('Also all that depends on it'),
+      skip_steps: z.array(version).max(1000).optional().describe('Versions whose edits to give up'),
+      note,
+    },
     policy: {
       scope: () => 'write',
       narrowed: 'allowed',
       tiers: () => [],
       queues: true,
       needsRoom: true,
-      audit: { name: 'name', force: 'value' },
+      audit: { name: 'name', force: 'value', downstream: 'value', skip_steps: 'value', note: 'nothing' },
       analyst: 'offered',
       erases: false,
     },
@@ -57,20 +56,20 @@ export const HISTORY_TOOLS = [
   }),
   defineTool({
     name: 'restore_dataset',
-    description: "Undo a dataset's last change of rows, or a forget. With version, go back to that one.",
+    description: "Undo a dataset's last change, or a forget. With version, go back to that one.",
     effect: 'destroys',
-    input: { name, version: version.optional() },
+    input: { name, version: version.optional(), note },
     policy: {
       scope: () => 'write',
       narrowed: 'allowed',
       tiers: () => [],
       queues: true,
       needsRoom: true,
-      audit: { name: 'name', version: 'value' },
+      audit: { name: 'name', version: 'value', note: 'nothing' },
       analyst: 'offered',
       erases: false,
     },
-    run: (services, args, call) => restore(services, args.name, args.version, call),
+    run: restore,
   }),
   defineTool({
     name: 'forget_dataset',

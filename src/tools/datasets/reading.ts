@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { inspect, list } from '../../datasets/read/list.ts';
+import { inspect } from '../../datasets/read/inspect.ts';
+import { list } from '../../datasets/read/list.ts';
 import { query } from '../../datasets/read/pages/query.ts';
 import { recall } from '../../datasets/read/recall.ts';
 import { discover } from '../../datasets/reference/discover.ts';
@@ -53,7 +54,7 @@ export const READING_TOOLS = [
   }),
   defineTool({
     name: 'inspect_dataset',
-    description: "A dataset's columns, size, tags, lineage and versions. No rows.",
+    description: "A dataset's columns, size, tags, lineage, steps and versions. No rows.",
     effect: 'reads',
     input: { name },
     policy: {
@@ -76,6 +77,7 @@ export const READING_TOOLS = [
       tags: tags.optional().describe('Any of these'),
       search: plainText(200).optional().describe('Words in names, tags, columns or descriptions'),
       cursor: z.string().max(200).optional(),
+      forgotten: z.boolean().optional().describe('Only those that can be restored'),
     },
     policy: {
       scope: () => 'read',
@@ -83,7 +85,7 @@ export const READING_TOOLS = [
       tiers: () => [],
       queues: false,
       needsRoom: false,
-      audit: { tags: 'hash', search: 'nothing', cursor: 'nothing' },
+      audit: { tags: 'hash', search: 'nothing', cursor: 'nothing', forgotten: 'value' },
       analyst: 'offered',
       erases: false,
     },

@@ -5,7 +5,7 @@ import { offerStream } from '../../datasets/transfer/stream-out.ts';
 import { EXPORT_FORMATS } from '../../formats/export-formats.ts';
 import { startUpload } from '../../sources/upload/uploads.ts';
 import { defineTool } from '../tool.ts';
-import { name, plainText, readableName, sql, writing } from './fields.ts';
+import { name, note, plainText, readableName, sql, version, writing } from './fields.ts';
 
 export const TRANSFER_TOOLS = [
   defineTool({
@@ -16,6 +16,7 @@ export const TRANSFER_TOOLS = [
     input: {
       fmt: z.enum(EXPORT_FORMATS).default('parquet'),
       name: readableName.optional(),
+      version: version.optional(),
       sql: sql.optional(),
       options: z
         .strictObject({
@@ -29,7 +30,7 @@ export const TRANSFER_TOOLS = [
       tiers: () => [],
       queues: true,
       needsRoom: true,
-      audit: { fmt: 'value', name: 'name', sql: 'sql', options: 'nothing' },
+      audit: { fmt: 'value', name: 'name', version: 'value', sql: 'sql', options: 'nothing' },
       analyst: 'offered',
       erases: false,
     },
@@ -62,14 +63,14 @@ export const TRANSFER_TOOLS = [
     name: 'stream_dataset',
     description: 'Get a ticket with which a program reads a dataset (name) or a {dialect} SELECT (sql) as Arrow.',
     effect: 'reads',
-    input: { name: readableName.optional(), sql: sql.optional() },
+    input: { name: readableName.optional(), version: version.optional(), sql: sql.optional() },
     policy: {
       scope: () => 'read',
       narrowed: 'allowed',
       tiers: () => [],
       queues: true,
       needsRoom: false,
-      audit: { name: 'name', sql: 'sql' },
+      audit: { name: 'name', version: 'value', sql: 'sql' },
       analyst: 'never',
       erases: false,
     },
@@ -79,14 +80,14 @@ export const TRANSFER_TOOLS = [
     name: 'open_ingest_stream',
     description: 'Get a ticket with which a program sends Arrow batches into a dataset.',
     effect: 'destroys',
-    input: { name, ...writing },
+    input: { name, ...writing, note },
     policy: {
       scope: () => 'write',
       narrowed: 'allowed',
       tiers: () => [],
       queues: true,
       needsRoom: true,
-      audit: { name: 'name', mode: 'value', key: 'hash' },
+      audit: { name: 'name', mode: 'value', key: 'hash', note: 'nothing' },
       analyst: 'never',
       erases: false,
     },

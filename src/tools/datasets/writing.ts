@@ -5,9 +5,7 @@ import { remember } from '../../datasets/write/remember.ts';
 import { importOptions } from '../../formats/options.ts';
 import { sourceArgument } from '../../sources/argument.ts';
 import { defineTool } from '../tool.ts';
-import { labels, name, sql, target, writing } from './fields.ts';
-
-const mode = z.enum(['create', 'replace', 'append']).default('create');
+import { labels, name, note, sortBy, sql, target, writing } from './fields.ts';
 
 export const WRITING_TOOLS = [
   defineTool({
@@ -21,7 +19,9 @@ export const WRITING_TOOLS = [
       ...writing,
       types: z.record(z.string(), z.string()).optional().describe('Column to SQL type, e.g. {"zip":"varchar"}'),
       options: importOptions.optional().describe('Only when an error or warning asks'),
+      sort_by: sortBy,
       ...labels,
+      note,
       target,
     },
     policy: {
@@ -44,6 +44,8 @@ export const WRITING_TOOLS = [
         key: 'hash',
         types: 'nothing',
         options: 'nothing',
+        sort_by: 'hash',
+        note: 'nothing',
         tags: 'name',
         description: 'nothing',
         target: 'value',
@@ -57,14 +59,24 @@ export const WRITING_TOOLS = [
     name: 'derive_dataset',
     description: 'Store the whole result of a {dialect} SELECT as a dataset, with its lineage. No rows come back.',
     effect: 'destroys',
-    input: { new_name: name, sql, mode, ...labels, target },
+    input: { new_name: name, sql, ...writing, sort_by: sortBy, ...labels, note, target },
     policy: {
       scope: () => 'write',
       narrowed: 'allowed',
       tiers: () => [],
       queues: true,
       needsRoom: true,
-      audit: { new_name: 'name', sql: 'sql', mode: 'value', tags: 'name', description: 'nothing', target: 'value' },
+      audit: {
+        new_name: 'name',
+        sql: 'sql',
+        mode: 'value',
+        key: 'hash',
+        sort_by: 'hash',
+        note: 'nothing',
+        tags: 'name',
+        description: 'nothing',
+        target: 'value',
+      },
       analyst: 'offered',
       erases: false,
     },

@@ -1,11 +1,14 @@
 import type * as ArrowParts from '../../formats/arrow/parts.ts';
 import type { Part, WrittenPart } from '../../formats/arrow/parts.ts';
 import type { FirstPage, Page, Spool, Spooling, Window } from '../../formats/preview/page.ts';
+import type { TextOptions } from '../../formats/text/retype.ts';
 import { type ExportedFile, type ExportTarget, writeExport } from '../../formats/write.ts';
 import { readDuckdbFacts } from '../../guard/duckdb/read-facts.ts';
 import type { SqlFacts } from '../../guard/facts.ts';
 import type { BaseTable, StagedAppend } from '../../relations/append.ts';
 import { stageAppend } from '../../relations/append.ts';
+import { type Assigned, type Assignment, assignValues } from '../../relations/assign.ts';
+import { type Comparison, compareRows, type RowChanges } from '../../relations/compare.ts';
 import { stageTable } from '../../relations/copy.ts';
 import type { Deletion } from '../../relations/delete.ts';
 import { deleteRows } from '../../relations/delete.ts';
@@ -17,8 +20,8 @@ import type { StagedUpsert, Upserted } from '../../relations/upsert.ts';
 import { stageUpsert, upsertRows } from '../../relations/upsert.ts';
 import type { FileLayout } from '../../relations/write.ts';
 import { writeTable } from '../../relations/write.ts';
-import type { Schema } from '../../schema/fields.ts';
 import { withoutIds } from '../../schema/fields.ts';
+import type { Shape } from '../../schema/shape.ts';
 import type { LocalTable, StagedTable } from '../../schema/table.ts';
 import type { Column } from '../../schema/types.ts';
 import type { QueryRows, RowSource } from '../rows.ts';
@@ -67,9 +70,11 @@ export const TASKS = {
 
   writeTable: (
     session: Session,
-    { rows, directory, previous }: Staging & { previous?: Schema },
+    { rows, directory, previous, sortBy }: Staging & { previous?: Shape; sortBy?: string[] },
   ): Promise<StagedTable> =>
-    withRelation({ session, directory }, rows, (workspace, relation) => writeTable(workspace, relation, previous)),
+    withRelation({ session, directory }, rows, (workspace, relation) =>
+      writeTable(workspace, relation, previous, sortBy),
+    ),
 
   stageAppend: (session: Session, { rows, directory, base }: Staging & { base: BaseTable }): Promise<StagedAppend> =>
     withRelation({ session, directory }, rows, (workspace, relation) => stageAppend(workspace, relation, base)),
@@ -89,6 +94,26 @@ export const TASKS = {
     session: Session,
     { directory, ...deletion }: Rewriting & Deletion,
   ): Promise<StagedRewrite[] | undefined> => deleteRows({ session, directory }, deletion),
+
+  assignValues: (session: Session, { directory, ...assignment }: Rewriting & Assignment): Promise<Assigned> =>
+    assignValues({ session, directory }, assignment),
+
+  retypeColumns: async (
+    session: Session,
+    { directory, table, wanted, options }: Rewriting & { table: Shape; wanted: Column[]; options: TextOptions },
+  ): Promise<StagedTable> => {
+    const workspace = { session, directory };
+    const { retype } = await import('../../formats/text/retype.ts');
+    return writeTable(workspace, await retype(workspace, table, wanted, options), table);
+  },
+
+  compareRows: async (
+    session: Session,
+    { directory, ...comparison }: Comparison & { directory: string },
+  ): Promise<{ rows: RowChanges; examples: Page }> => {
+    const { rows, examples } = await compareRows({ session, directory }, comparison);
+    return { rows, examples: await tablePage(session, examples, { limit: 4 * comparison.mostExamples, offset: 0 }) };
+  },
 
   mergeFiles: (
     session: Session,

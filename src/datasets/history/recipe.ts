@@ -1,0 +1,61 @@
+/** A derived dataset is its query, followed by steps. This says which changes are steps, and what they make of lineage. */
+import type { NewVersion } from '../../catalog/change.ts';
+import type { Resolved } from '../../catalog/resolve.ts';
+import type { Dialect } from '../../common/dialect.ts';
+import { oldestOf } from '../../registry/ancestry.ts';
+import type { Dataset } from '../../registry/datasets.ts';
+import { type Parent, readParents } from '../../registry/lineage.ts';
+import { readSteps, type Step } from '../../registry/steps.ts';
+import type { Db } from '../../registry/tables.ts';
+import type { Version } from '../../registry/versions.ts';
+import type { Writing } from '../write/modes.ts';
+
+export type Recipe = Required<Pick<NewVersion, 'query' | 'parents' | 'steps'>>;
+
+/** Nothing for a root, or where a change was made that no refresh can repeat. */
+export async function afterStep(db: Db, base: Version, step: Step): Promise<Recipe | undefined> {
+  if (!base.query?.reproducible) return undefined;
+  const parents = await readParents(db, base);
+  // A root that was replaced by a query of itself.
+  if (parents.length > 0 && parents.every(({ role }) => role === 'added')) return undefined;
+  const steps = [...(await readSteps(db, base)).map((earlier) => keepingItsBatch(earlier, step, base.datasetId)), step];
+  return { query: base.query, parents: lineageOf(base.datasetId, parents, steps), steps };
+}
+
+/** A query is a step if it reads the dataset. A replace follows on from the newest version of it that it reads. */
+export async function afterOwnQuery(
+  db: Db,
+  { id, name, head }: Dataset,
+  { sql, dialect, note, mode, key, sort_by }: Writing & { sql: string; dialect: Dialect; note?: string },
+  resolved: Resolved[],
+): Promise<Recipe | undefined> {
+  const own = resolved.flatMap((each) => (each.kind === 'dataset' && each.dataset.id === id ? each.version : []));
+  const [newest] = own.toSorted((a, b) => b.version - a.version);
+  if (!newest || mode === 'create') return undefined;
+  const base = mode === 'replace' ? newest : head;
+  const reads = resolved.map(({ parent }) =>
+    parent.id === id && parent.version === base.version ? { ...parent, pinned: false } : parent,
+  );
+  const deed = { query: { sql, mode, key, sort_by } };
+  return afterStep(db, base, { version: head.version + 1, deed, note, name, dialect, reads });
+}
+
+/** The lineage of the dataset's query in `parents`, and then what the steps read. */
+export function lineageOf(id: string, parents: Parent[], steps: Step[]): Parent[] {
+  const read = steps.flatMap(({ reads }) => reads.filter((parent) => parent.id !== id));
+  return [
+    ...parents.filter(({ role }) => role !== 'step'),
+    ...oldestOf(read).map((parent): Parent => ({ ...parent, role: 'step' })),
+  ];
+}
+
+/** One query run again on newer rows gathers batches. Were both runs to read the newest, the first batch would be lost. */
+function keepingItsBatch(earlier: Step, { deed, reads }: Step, ownId: string): Step {
+  if (!('query' in deed && 'query' in earlier.deed) || earlier.deed.query.sql !== deed.query.sql) return earlier;
+  const hasMoved = (old: Parent): boolean =>
+    reads.some((now) => now.id === old.id && now.writtenName === old.writtenName && now.version !== old.version);
+  return {
+    ...earlier,
+    reads: earlier.reads.map((old) => (old.id !== ownId && hasMoved(old) ? { ...old, pinned: true } : old)),
+  };
+}

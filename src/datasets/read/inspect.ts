@@ -1,0 +1,76 @@
+import { type DatasetReply, describeDataset } from '../../catalog/describe.ts';
+import { resolveName } from '../../catalog/resolve.ts';
+import { retentionCutoff } from '../../catalog/retention.ts';
+import { isNarrowed } from '../../common/access.ts';
+import type { Call } from '../../common/call.ts';
+import { jsonBytes, takeWithin } from '../../common/json.ts';
+import { isoTime, shorten } from '../../common/text.ts';
+import { readSteps } from '../../registry/steps.ts';
+import { type Account, type Changed, type HistoryRow, readHistory } from '../../registry/versions.ts';
+import type { ReadContext } from '../context.ts';
+import { deedAction } from '../history/action.ts';
+import { whyNoRefresh } from '../history/stale.ts';
+import { describeTierTable } from './describe-tiers.ts';
+
+const MOST_VERSIONS = 30;
+/** The rest of 32 KB is for warnings that lists were cut. */
+const REPLY_BYTES = 31_600;
+const ACTION_CHARACTERS = 500;
+
+type VersionReply = {
+  version: number;
+  created_at: string;
+  subject: string;
+  operation: string;
+  source: string;
+  row_count: number;
+  action: string;
+  note: string | null;
+  changed: Changed | null;
+};
+
+type StepReply = Pick<VersionReply, 'version' | 'action' | 'note'>;
+
+export async function inspect(
+  context: ReadContext,
+  name: string,
+  call: Call,
+): Promise<DatasetReply & { versions: VersionReply[]; steps: StepReply[]; cannot_refresh: string | null }> {
+  const resolved = await resolveName(context, name, undefined, call);
+  if (resolved.kind === 'live')
+    return {
+      ...(await describeTierTable(context, resolved.table, call)),
+      versions: [],
+      steps: [],
+      cannot_refresh: null,
+    };
+  const { db } = context.registry;
+  const { dataset } = resolved;
+  const narrowed = isNarrowed(call.caller);
+  const [reply, history, recipe, obstacle] = await Promise.all([
+    describeDataset(db, dataset, call),
+    readHistory(db, dataset.id, retentionCutoff(context.settings), narrowed ? 1 : MOST_VERSIONS + 1),
+    narrowed ? [] : readSteps(db, dataset.head),
+    whyNoRefresh(context, dataset, call),
+  ]);
+  const room = REPLY_BYTES - jsonBytes(reply) - jsonBytes(obstacle);
+  const described = recipe.map(({ version, deed, note = null }) => ({
+    version,
+    action: shorten(deedAction(deed), ACTION_CHARACTERS),
+    note,
+  }));
+  const steps = takeWithin(described.reverse(), room / 2).reverse();
+  if (steps.length < recipe.length)
+    reply.warnings.push(`Only the last ${steps.length} of ${recipe.length} steps are listed.`);
+  const latest = history.slice(0, MOST_VERSIONS).map((row) => describeVersion(row, narrowed));
+  const versions = takeWithin(latest, room - jsonBytes(steps)).reverse();
+  if (versions.length < history.length) reply.warnings.push(`Only the last ${versions.length} versions are listed.`);
+  return { ...reply, versions, steps, cannot_refresh: obstacle };
+}
+
+/** An account tells of the rows that were there before, which a narrowed caller was not given. */
+function describeVersion({ account, ...row }: HistoryRow, narrowed: boolean): VersionReply {
+  const told: Account = JSON.parse((!narrowed && account) || '{}');
+  const { action = row.operation, note = null, changed = null } = told;
+  return { ...row, created_at: isoTime(row.created_at), action: shorten(action, ACTION_CHARACTERS), note, changed };
+}

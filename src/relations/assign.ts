@@ -1,0 +1,108 @@
+import { CisternError } from '../common/errors.ts';
+import { evolve, type SchemaChange } from '../schema/evolve.ts';
+import type { Field, Schema } from '../schema/fields.ts';
+import type { LocalTable } from '../schema/table.ts';
+import { type Column, type ColumnType, MAX_DECIMAL_PRECISION, typeName } from '../schema/types.ts';
+import { exactCast, isFloat, isNumber } from './exact-cast.ts';
+import { type Note, toWarnings } from './notes.ts';
+import type { Workspace } from './relation.ts';
+import { besideMatches, rewriteFiles, type StagedRewrite, stageMatches } from './rewrite.ts';
+import { scanNumbered, tableRelation } from './scan.ts';
+import { Prober, type Values } from './values.ts';
+import type { FileLayout } from './write.ts';
+
+export interface Assignment {
+  /** The files that may hold the rows. */
+  table: LocalTable & Schema & FileLayout;
+  /** The columns by whose values stored rows are found. */
+  keys: Field[];
+  /** The columns to give values to. Those that the table lacks are added. */
+  targets: string[];
+  /** A row for each row to change: its values in `keys`, and then the new ones for `targets`. */
+  found: LocalTable;
+  rowCount: number;
+}
+
+export interface Assigned {
+  schema: Schema;
+  rewrites: StagedRewrite[];
+  warnings: string[];
+}
+
+/** Writes the files that hold the found rows again, with their new values. */
+export async function assignValues(workspace: Workspace, assignment: Assignment): Promise<Assigned> {
+  const { table, keys, targets, found, rowCount } = assignment;
+  const offered = new Prober(workspace, tableRelation(found), { repeatable: true }).columns().slice(keys.length);
+  const [changes, notes]: [SchemaChange[], Note[]] = [[], []];
+  for (const [index, values] of offered.entries()) {
+    const name = targets[index] ?? '';
+    const stored = table.columns.find((column) => column.name === name);
+    const type = stored ? await typeToHold(stored, values, notes) : values.type;
+    changes.push(stored ? { kind: 'retype', name, type } : { kind: 'add', column: { name, type } });
+  }
+  const schema = evolve(table, changes);
+  const values = offered.map(({ type: from }, index) => {
+    const { type } = schema.columns.find(({ name }) => name === targets[index]) as Field;
+    return { name: `v${index}`, type, sql: exactCast(`new.c${keys.length + index}`, from, type) };
+  });
+  const matches = await stageMatches(workspace, pairedRows(assignment), values);
+  if (matches.rowCount !== rowCount) throw notOneValue();
+  const layout = { ...table, ...schema };
+  const rewrites = await rewriteFiles(workspace, layout, matches.runs, layout, (file, indexes) => ({
+    from: besideMatches(file, indexes, matches),
+    columns: schema.columns.map((column, index) => {
+      const [old, at] = [`old.c${index}`, targets.indexOf(column.name)];
+      return { ...column, sql: at === -1 ? old : `CASE WHEN new.position IS NULL THEN ${old} ELSE new.v${at} END` };
+    }),
+    warnings: [],
+  }));
+  return { schema, rewrites, warnings: toWarnings(notes) };
+}
+
+export function notOneValue(): CisternError {
+  const hint = 'Leave out unnest and COLUMNS, or use derive_dataset.';
+  return new CisternError('sql_error', 'An expression must give exactly one value for each row.', hint);
+}
+
+/**
+ * Stored rows as `old`, each beside a found row as `new`. No expression can tell rows with equal keys apart, so those are
+ * paired in order. Each still gets a value of its own from `uuid()` or `row_number()`.
+ */
+function pairedRows({ table, keys, found }: Assignment): string {
+  // SQL takes -0.0 for 0.0, though an expression may not.
+  const partsOf = (side: string): string[] =>
+    keys.flatMap(({ type }, index) => [`${side}.c${index}`, ...(isFloat(type) ? [`${side}.c${index}::VARCHAR`] : [])]);
+  const same = partsOf('old').map((part, index) => `${part} IS NOT DISTINCT FROM ${partsOf('new')[index]}`);
+  const ranked = (side: string, from: string): string =>
+    `(SELECT ${side}.*, row_number() OVER (PARTITION BY ${partsOf(side).join(', ')} ORDER BY ${side}.file, ${side}.position) AS rank
+      FROM ${from}) AS ${side}`;
+  const [old, now] = [`${scanNumbered({ ...table, columns: keys })} AS old`, `${scanNumbered(found)} AS new`];
+  return `${ranked('old', `${old} SEMI JOIN ${now} ON ${same.join(' AND ')}`)}
+    JOIN ${ranked('new', now)} ON ${[...same, 'old.rank = new.rank'].join(' AND ')}`;
+}
+
+/** A column keeps its type, unless a number needs more digits before its point. */
+async function typeToHold({ name, type }: Column, values: Values, notes: Note[]): Promise<ColumnType> {
+  if (type.kind === 'unknown') return values.type;
+  const padded = isNumber(type) && values.type.kind === 'varchar' && (await values.findLeadingZero());
+  let misfit = padded || (await values.findMisfit(type));
+  if (!misfit) return type;
+  const wider = padded ? undefined : await withMoreDigits(type, values);
+  if (wider) misfit = await values.findMisfit(wider);
+  if (wider && !misfit) {
+    notes.push({ column: name, text: `widened from ${typeName(type)} to ${typeName(wider)}` });
+    return wider;
+  }
+  throw new CisternError(
+    'bad_data',
+    `set, column "${name}": ${JSON.stringify(misfit?.text)} does not fit ${typeName(type)} exactly.`,
+    'Nothing was written. Correct the value, round it, or first give the column another type with `types`.',
+  );
+}
+
+async function withMoreDigits(type: ColumnType, values: Values): Promise<ColumnType | undefined> {
+  if (type.kind === 'integer') return { kind: 'bigint' };
+  if (type.kind !== 'decimal') return undefined;
+  const precision = Math.min((await values.digits()).whole + type.scale, MAX_DECIMAL_PRECISION);
+  return precision > type.precision ? { ...type, precision } : undefined;
+}

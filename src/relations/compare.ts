@@ -1,0 +1,107 @@
+import { quoteName } from '../common/sql.ts';
+import { uniqueNames } from '../schema/names.ts';
+import type { ColumnPair } from '../schema/shape.ts';
+import type { LocalTable } from '../schema/table.ts';
+import { type ColumnType, childrenOf, duckdbType } from '../schema/types.ts';
+import { stageTable } from './copy.ts';
+import { alwaysFits, exactCast } from './exact-cast.ts';
+import type { RelationColumn, Workspace } from './relation.ts';
+import { scanNumbered, scanTable } from './scan.ts';
+
+const TEXT: ColumnType = { kind: 'varchar' };
+const COUNT: ColumnType = { kind: 'bigint' };
+
+export interface Comparison {
+  /** The columns that both sides have. There is at least one. */
+  pairs: ColumnPair[];
+  /** The files that only one side has. */
+  oldPaths: string[];
+  newPaths: string[];
+  /** Indexes in `pairs`. */
+  key: number[];
+  /** Of each kind of change. */
+  mostExamples: number;
+}
+
+export type RowChanges = { added: number; removed: number; changed: number };
+
+/** Counts the rows in which two sides differ. The examples say in their first column what became of each row. */
+export async function compareRows(
+  workspace: Workspace,
+  comparison: Comparison,
+): Promise<{ rows: RowChanges; examples: LocalTable }> {
+  const { pairs, key, mostExamples } = comparison;
+  const differing = await stageDiffering(workspace, comparison);
+  const sameKey = key.map((index) => `c${index}`).join(', ');
+  const perKey = (sql: string): string => `${sql} OVER (PARTITION BY ${sameKey})`;
+  // Under one key, as many removed rows as there are added ones were changed.
+  const pairing =
+    key.length === 0
+      ? '0 AS rank, -1 AS pair_count, place AS key_place'
+      : `row_number() OVER (PARTITION BY ${sameKey}, side ORDER BY place) AS rank, ${perKey('min(place)')} AS key_place,
+         least(${perKey('count_if(side > 0)')}, ${perKey('count_if(side < 0)')}) AS pair_count`;
+  const judged = `(
+    SELECT *, CASE WHEN rank <= pair_count THEN if(side > 0, 'after', 'before') ELSE if(side > 0, 'added', 'removed') END AS change
+    FROM (SELECT *, ${pairing} FROM (SELECT *, sign(surplus) AS side, unnest(range(abs(surplus))) FROM ${scanTable(differing)})))`;
+  const counted = await workspace.session.rows(`SELECT change, count(*) FROM ${judged} GROUP BY change`);
+  const countOf = (change: string): number => Number(counted.find(([kind]) => kind === change)?.[1] ?? 0);
+
+  const { names } = uniqueNames([...pairs.map(({ now }) => now.name), 'change']);
+  const order = [...(key.length > 0 ? ['key_place', sameKey] : ['place']), 'rank'].join(', ');
+  const examples = await stageTable(workspace, {
+    from: `${judged} QUALIFY row_number() OVER (PARTITION BY change ORDER BY ${order}) <= ${mostExamples}
+      ORDER BY ${order}, side`,
+    columns: [
+      { name: names.at(-1) ?? '', type: TEXT, sql: 'change' },
+      ...differing.columns
+        .slice(0, pairs.length)
+        .map(({ name, type }, index) => ({ name: names[index] ?? '', type, sql: quoteName(name) })),
+    ],
+    warnings: [],
+  });
+  return { rows: { added: countOf('added'), removed: countOf('removed'), changed: countOf('after') }, examples };
+}
+
+/** The distinct rows that one side has more often, with the `surplus` of the new side and the `place` of the first. */
+function stageDiffering(workspace: Workspace, { pairs, oldPaths, newPaths }: Comparison): Promise<LocalTable> {
+  const compared = pairs.map(comparable);
+  const side = (which: keyof ColumnPair, paths: string[], sign: number): string =>
+    `SELECT ${compared.map((column, index) => `${column[which]} AS c${index}`).join(', ')},
+       ${sign} AS sign, file::BIGINT * ${2 ** 32} + position AS place
+     FROM ${scanNumbered({ columns: pairs.map((pair) => pair[which]), paths })}`;
+  const columns: RelationColumn[] = compared.map(({ type }, index) => ({ name: `c${index}`, type, sql: `c${index}` }));
+  return stageTable(workspace, {
+    from: `(${side('old', oldPaths, -1)} UNION ALL ${side('now', newPaths, 1)})
+      GROUP BY ${columns.map(({ sql }) => sql).join(', ')} HAVING sum(sign) <> 0`,
+    columns: [
+      ...columns,
+      { name: 'surplus', type: COUNT, sql: 'sum(sign)::BIGINT' },
+      { name: 'place', type: COUNT, sql: 'min(place)' },
+    ],
+    warnings: [],
+  });
+}
+
+/** A column with two types is compared as text, in which a value that the new type holds exactly is spelled its way. */
+function comparable({ old, now }: ColumnPair, index: number): { type: ColumnType; old: string; now: string } {
+  const sql = `c${index}`;
+  if (duckdbType(old.type) === duckdbType(now.type)) return { type: now.type, old: sql, now: sql };
+  const converted = exactCast(sql, old.type, now.type);
+  if (keepsParts(old.type, now.type)) return { type: now.type, old: converted, now: sql };
+  const asNew = childrenOf(old.type).length === 0 ? exactCast(`(${converted})`, now.type, TEXT) : 'NULL';
+  return {
+    type: TEXT,
+    old: `coalesce(${asNew}, ${exactCast(sql, old.type, TEXT)})`,
+    now: exactCast(sql, now.type, TEXT),
+  };
+}
+
+/** Whether a type has only widened, or gained fields, at any depth. */
+function keepsParts(from: ColumnType, to: ColumnType): boolean {
+  if (childrenOf(from).length === 0) return alwaysFits(from, to);
+  const parts = new Map(childrenOf(to).map(({ name, type }) => [name, type]));
+  return (
+    from.kind === to.kind &&
+    childrenOf(from).every(({ name, type }) => parts.has(name) && keepsParts(type, parts.get(name) ?? type))
+  );
+}

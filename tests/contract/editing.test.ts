@@ -1,0 +1,296 @@
+import { describe, expect, test } from 'vitest';
+import { columnsOf, csv, listNames } from '../support/datasets.ts';
+import { useCistern } from '../support/server.ts';
+
+const server = useCistern();
+
+const ORDERS = 'id,city,qty,price,day\n1,Olso,2,10.50,2024-01-05\n2,Bergen,1,99.99,2024-01-03\n3,Olso,5,,2024-01-04';
+const TYPES = { id: 'integer', qty: 'integer', price: 'decimal(4,2)' };
+
+async function withTable(data = ORDERS, types: object = TYPES) {
+  const agent = await server.agent();
+  await agent.call('remember_dataset', { name: 't', source: csv(data), types });
+  return Object.assign(agent, {
+    edit: (args) => agent.call('update_dataset', { name: 't', ...args }),
+    refusal: (args) => agent.failure('update_dataset', { name: 't', ...args }),
+    append: (text, args = {}) =>
+      agent.call('remember_dataset', { name: 't', source: csv(text), mode: 'append', ...args }),
+    /** In the order in which they are stored. */
+    stored: async () => (await agent.call('recall_dataset', { name: 't' })).rows,
+    inspect: () => agent.call('inspect_dataset', { name: 't' }),
+    diff: (args = {}) => agent.call('diff_dataset', { name: 't', ...args }),
+  });
+}
+
+describe('update_dataset', () => {
+  test('takes every part in order as one version, which restore_dataset undoes', async () => {
+    const agent = await withTable();
+    const before = await agent.stored();
+    const reply = await agent.edit({
+      delete_where: 'id = 2',
+      set: { CITY: "'Oslo' -- the capital", qty: 3, price: 'price * qty * 10' },
+      where: "WHERE city = 'Olso'",
+      add_columns: { cost: 'qty * 2', double_cost: 'cost * 2', checked: true },
+      types: { qty: 'varchar' },
+      rename_columns: { qty: 'units' },
+      drop_columns: ['cost'],
+      sort_by: ['day'],
+      note: 'Tidy up',
+    });
+    expect(reply).toMatchObject({ version: 2, changed: { inserted: 0, updated: 2, deleted: 1 }, sort_by: ['day'] });
+    expect(columnsOf(reply).slice(1, 4)).toEqual(['city varchar', 'units varchar', 'price decimal(5,2)']);
+    expect(await agent.stored()).toEqual([
+      [3, 'Oslo', '3', null, '2024-01-04', 12, true],
+      [1, 'Oslo', '3', '210.00', '2024-01-05', 12, true],
+    ]);
+    expect((await agent.inspect()).versions).toMatchObject([
+      { action: 'create from inline rows', note: null, changed: { inserted: 3, updated: 0, deleted: 0 } },
+      { action: expect.stringContaining('price = price * qty * 10'), note: 'Tidy up', changed: reply.changed },
+    ]);
+    const undone = await agent.call('restore_dataset', { name: 't' });
+    expect(undone).toMatchObject({ changed: { inserted: 1, updated: 2, deleted: 0 }, sort_by: [] });
+    expect(await agent.stored()).toEqual(before);
+  });
+
+  test('evaluates each expression once for each row, also among rows that are alike', async () => {
+    const agent = await withTable(`k,v\n${'1,0\n'.repeat(200)}`, {});
+    const { changed } = await agent.edit({
+      set: { v: 1 },
+      where: 'random() < 0.5',
+      add_columns: { u: 'uuid()', n: 'row_number() OVER ()' },
+    });
+    expect(changed.updated).toBeGreaterThan(40);
+    expect(changed.updated).toBeLessThan(160);
+    expect(await agent.rows('SELECT sum(v), count(DISTINCT u), count(DISTINCT n) FROM t')).toEqual([
+      [changed.updated, 200, 200],
+    ]);
+  });
+
+  test('reads other datasets, and finds rows by nulls and nested values', async () => {
+    const agent = await server.agent();
+    await agent.remember('t', [
+      { p: { x: 1 }, a: null, v: null },
+      { p: { x: 2 }, a: null, v: null },
+      { p: null, a: 'a', v: null },
+    ]);
+    await agent.remember('lookup', [{ x: 2, v: 7.5 }]);
+    const set = { v: '(SELECT max(v) FROM lookup WHERE lookup.x = t.p.x)' };
+    const reply = await agent.call('update_dataset', { name: 't', set, where: 'a IS NULL', expect_rows: 2 });
+    expect(reply).toMatchObject({ stale: false, lineage: { parents: ['lookup'] } });
+    expect((await agent.call('recall_dataset', { name: 't' })).rows.map((row) => row[2])).toEqual([null, 7.5, null]);
+    await agent.remember('lookup', [{ x: 1, v: 1 }], { mode: 'append' });
+    expect(await agent.call('inspect_dataset', { name: 't' })).toMatchObject({ stale: false, steps: [] });
+  });
+
+  test('reads text as an import does when it gives a column a type', async () => {
+    const text = { day: 'varchar', amount: 'varchar' };
+    const agent = await withTable('day;amount\n01/02/2024;1.234,50\n03/04/2024;N/A', text);
+    const types = { day: 'date', amount: 'decimal(10,2)' };
+    expect((await agent.refusal({ types })).hint).toContain('date_order');
+    await agent.edit({ types, options: { date_order: 'dmy' } });
+    expect(await agent.stored()).toEqual([
+      ['2024-02-01', '1234.50'],
+      ['2024-04-03', null],
+    ]);
+  });
+
+  test('makes no version where nothing changes', async () => {
+    const agent = await withTable();
+    const reply = await agent.edit({ set: { qty: 1 }, where: 'price = NULL', types: { id: 'integer' } });
+    expect(reply).toMatchObject({
+      version: 1,
+      changed: { updated: 0 },
+      warnings: [expect.stringContaining('IS NULL')],
+    });
+  });
+
+  test('refuses bad input by its cause, and writes nothing', async () => {
+    const agent = await withTable();
+    const where = 'id = 1';
+    for (const [args, code, said] of [
+      [{ set: { citty: "'x'" }, where }, 'invalid_argument', /"citty".*Did you mean "city"/],
+      [{ set: { qty: 1 } }, 'invalid_argument', /set needs where/],
+      [{ where }, 'invalid_argument', /where needs set/],
+      [{ set: { qty: 1, QTY: 2 }, where }, 'invalid_argument', /twice/],
+      [{ set: { qty: [1] }, where }, 'invalid_argument', /set.qty/],
+      [{ set: { qty: 2.5 }, where }, 'bad_data', /"qty": "2.5" does not fit integer/],
+      [{ set: { qty: "'007'" }, where }, 'bad_data', /"007"/],
+      [{ set: { price: 'price / 8' }, where: 'id = 1 AND nope' }, 'sql_error', /nope/],
+      [{ set: { price: 1.005 }, where }, 'bad_data', /1.005/],
+      [{ set: { city: 'Oslo' }, where }, 'sql_error', /single quotes/],
+      [{ set: { city: '2024-01-05' }, where }, 'invalid_argument', /no quotes/],
+      [{ set: { city: "'a') AS a, ('b'" }, where }, 'sql_refused', /brackets/],
+      [{ set: { city: "'a" }, where: "b'" }, 'sql_refused', /quotes/],
+      [{ set: { city: 'current_user' }, where }, 'sql_refused', /current_user/],
+      [{ set: { qty: 1 }, where: "city = 'Olso'", expect_rows: 1 }, 'conflict', /matches 2 row/],
+      [{ delete_where: 'id = 9', expect_rows: 1 }, 'conflict', /matches 0 row/],
+      [{ add_columns: { ID: 1 } }, 'invalid_argument', /two columns named "ID"/],
+      [{ add_columns: { ' ': 1 } }, 'invalid_argument', /cannot be the name/],
+      [{ add_columns: { n: 'unnest([1, 2])' } }, 'sql_error', /one value/],
+      [{ types: { price: 'integer' } }, 'bad_data', /Row 1, column "price": "10.50"/],
+      [{ types: { city: 'date' } }, 'bad_data', /Row 1, column "city": "Olso"/],
+      [{ rename_columns: { qty: 'price' } }, 'invalid_argument', /two columns/],
+      [
+        { set: { qty: 9 }, where, drop_columns: ['id', 'city', 'qty', 'price', 'day'] },
+        'invalid_argument',
+        /last column/,
+      ],
+      [{ sort_by: ['dya'], tags: ['x'] }, 'invalid_argument', /sort_by names "dya"/],
+    ]) {
+      const { code: given, message, hint } = await agent.refusal(args);
+      expect([given, `${message} ${hint}`], JSON.stringify(args)).toEqual([code, expect.stringMatching(said)]);
+    }
+    expect(await agent.inspect()).toMatchObject({ version: 1, tags: [] });
+  });
+});
+
+describe('a renamed or dropped column', () => {
+  test('keeps its description, and takes rows under its old header', async () => {
+    const agent = await withTable('id,zip,amt\n1,0150,5', { zip: 'varchar' });
+    const described = ({ schema }) => schema.map(({ name, description }) => `${name}: ${description}`).slice(1);
+    const { size_bytes } = await agent.edit({ column_descriptions: { zip: 'Post', amt: 'Money' } });
+    const renamed = await agent.edit({ rename_columns: { zip: 'code', amt: 'amount' } });
+    expect([renamed.size_bytes, described(renamed)]).toEqual([size_bytes, ['code: Post', 'amount: Money']]);
+    await agent.edit({ rename_columns: { id: 'number' }, types: { amount: 'varchar' } });
+    await agent.append('ID,zip,amt\n2,5003,1.50');
+    await agent.append('id,amt\n1,x', { mode: 'upsert', key: ['id'] });
+    expect(await agent.stored()).toEqual([
+      [1, '0150', 'x'],
+      [2, '5003', '1.50'],
+    ]);
+    expect(described(await agent.call('restore_dataset', { name: 't', version: 1 }))).toEqual([
+      'zip: Post',
+      'amt: Money',
+    ]);
+  });
+
+  test('can swap names with another, and leaves nothing to a new column of its name', async () => {
+    const agent = await withTable('a,b,c\n1,2,3', {});
+    await agent.edit({ rename_columns: { a: 'b', b: 'a' }, column_descriptions: { c: 'Old' } });
+    await agent.edit({ drop_columns: ['c'] });
+    const { schema } = await agent.append('a,b,c\n20,10,30');
+    expect(schema.at(-1)).toMatchObject({ name: 'c', description: null });
+    expect(await agent.rows('SELECT a, b, c FROM t ORDER BY a')).toEqual([
+      [2, 1, null],
+      [20, 10, 30],
+    ]);
+  });
+
+  test('names just the derived datasets that it breaks, at any distance', async () => {
+    const agent = await withTable();
+    const derive = (name, sql) => agent.call('derive_dataset', { new_name: name, sql });
+    await derive('whole', 'SELECT * FROM t');
+    await derive('far', 'SELECT sum(qty) AS n FROM whole');
+    await derive('edited', 'SELECT * FROM t');
+    await agent.call('update_dataset', { name: 'edited', set: { qty: 0 }, where: 'true' });
+    const { warnings } = await agent.edit({ rename_columns: { qty: 'units' } });
+    expect(warnings).toEqual([expect.stringContaining('This breaks a refresh of "edited", "far".')]);
+  });
+});
+
+test('sort_by orders stored rows and those of each later write, and follows a rename', async () => {
+  const agent = await server.agent();
+  const stored = async () => (await agent.call('recall_dataset', { name: 't' })).rows.flat();
+  await agent.remember('t', [{ x: 2 }, { x: null }, { x: 1 }], { sort_by: ['X'] });
+  await agent.call('update_dataset', { name: 't', rename_columns: { x: 'y' } });
+  await agent.remember('t', [{ y: 9 }, { y: 0 }], { mode: 'append' });
+  await agent.remember('t', [{ y: 8 }, { y: 7 }], { mode: 'upsert', key: ['y'] });
+  expect(await stored()).toEqual([1, 2, null, 0, 9, 7, 8]);
+  await agent.call('derive_dataset', { new_name: 't', sql: 'SELECT y FROM t WHERE y > 0', mode: 'replace' });
+  expect(await stored()).toEqual([1, 2, 7, 8, 9]);
+  expect(await agent.remember('t', [{ y: 5 }], { mode: 'append', sort_by: ['y desc'] })).toMatchObject({
+    sort_by: ['y desc'],
+  });
+  expect(await stored()).toEqual([9, 8, 7, 5, 2, 1]);
+});
+
+test('the refusal of a statement that writes shows a call that does the same', async () => {
+  const agent = await withTable('id,v\n1,a\n2,b', {});
+  await agent.remember('s', [
+    { id: 3, w: 'merged' },
+    { id: 5, w: 'new' },
+  ]);
+  for (const sql of [
+    "update t set v = CASE WHEN id IN (1, 9) THEN 'it''s' END WHERE v IS DISTINCT FROM 'b';",
+    "INSERT INTO t VALUES (3, 'c')",
+    "INSERT INTO t (v, id) VALUES ('d', 4)",
+    'DELETE FROM t WHERE id = 2',
+    'MERGE INTO t USING s ON t.id = s.id WHEN MATCHED THEN UPDATE SET v = s.w WHEN NOT MATCHED THEN INSERT (id, v) VALUES (s.id, s.w)',
+    'ALTER TABLE t ADD COLUMN "N" decimal(3,1) DEFAULT 1',
+    'ALTER TABLE t ALTER COLUMN id SET DATA TYPE varchar',
+    'ALTER TABLE t RENAME COLUMN v TO Word',
+  ]) {
+    const { code, hint } = await agent.failure('query_memory', { sql });
+    const [, tool, args] = /does the same: (\w+) (.*)$/.exec(hint) ?? [];
+    expect(code, sql).toBe('sql_refused');
+    await agent.call(tool, JSON.parse(args));
+  }
+  expect(await agent.call('query_memory', { sql: 'SELECT * FROM t ORDER BY id' })).toMatchObject({
+    columns: ['id', 'Word', 'N'],
+    rows: [
+      ['1', "it's", '1.0'],
+      ['3', 'merged', '1.0'],
+      ['4', 'd', '1.0'],
+      ['5', 'new', '1.0'],
+    ],
+  });
+  for (const sql of ['UPDATE t SET id = 1 FROM s', 'MERGE INTO t USING s ON t.id = s.id WHEN MATCHED THEN DELETE'])
+    expect((await agent.failure('query_memory', { sql })).hint).not.toContain('does the same');
+});
+
+describe('diff_dataset', () => {
+  test('counts rows with and without a key, and lists what became of the columns', async () => {
+    const agent = await withTable('id,v,n,old\n1,a,1,x\n2,b,2,x\n2,b,2,x\n3,c,3,x', { n: 'varchar' });
+    await agent.append('id,v,n\n4,d,4');
+    await agent.edit({
+      delete_where: 'id = 3',
+      set: { v: null },
+      where: 'id = 2',
+      add_columns: { fresh: 1 },
+      types: { n: 'decimal(3,1)' },
+      rename_columns: { n: 'm' },
+      drop_columns: ['old'],
+    });
+    expect(await agent.diff()).toMatchObject({ from: 2, to: 3, rows: { added: 2, removed: 3, changed: 0 } });
+    const { rows, columns, examples } = await agent.diff({ from: 1, key: ['ID'] });
+    expect(rows).toEqual({ added: 1, removed: 1, changed: 2 });
+    expect(columns).toEqual({
+      added: ['fresh'],
+      removed: ['old'],
+      renamed: [{ from: 'n', to: 'm' }],
+      retyped: [{ name: 'm', from: 'varchar', to: 'decimal(3,1)' }],
+    });
+    expect(examples).toMatchObject({ columns: ['change', 'id', 'v', 'm'], truncated: false });
+    expect(examples.rows.map(([change, id, v]) => `${change} ${id} ${v}`).join()).toBe(
+      'before 2 b,after 2 null,before 2 b,after 2 null,removed 3 c,added 4 d',
+    );
+    expect((await agent.diff({ from: 2, to: 1 })).rows).toEqual({ added: 0, removed: 1, changed: 0 });
+    expect((await agent.failure('diff_dataset', { name: 't', key: ['fresh'] })).message).toContain('only one');
+    expect((await agent.failure('diff_dataset', { name: 't', to: 1 })).code).toBe('not_found');
+  });
+
+  test('shows a few examples of many, and no change of rows for a rename', async () => {
+    const agent = await withTable(`change\n${'1\n'.repeat(50)}`, {});
+    await agent.edit({ set: { change: 2 }, where: 'true' });
+    expect(await agent.diff()).toMatchObject({
+      rows: { added: 50, removed: 50 },
+      examples: { row_count: 20, truncated: true },
+    });
+    await agent.edit({ rename_columns: { change: 'x' } });
+    expect(await agent.diff()).toMatchObject({ rows: { added: 0, removed: 0 }, examples: { rows: [] } });
+  });
+});
+
+test('an earlier version can be exported, and a forgotten dataset listed', async () => {
+  const agent = await withTable('x\n1', {});
+  await agent.edit({ set: { x: 2 }, where: 'true' });
+  expect(String((await agent.download({ name: 't', version: 1, fmt: 'ndjson' })).bytes)).toBe('{"x":1}\n');
+  expect((await agent.failure('stream_dataset', { name: 't', version: 3 })).code).toBe('not_found');
+  await agent.call('forget_dataset', { name: 't' });
+  await agent.remember('t', [{ x: 1 }, { x: 2 }]);
+  await agent.call('forget_dataset', { name: 't' });
+  await agent.remember('live', [{ x: 1 }]);
+  const { datasets } = await agent.call('list_memory', { forgotten: true });
+  expect(datasets).toMatchObject([{ name: 't', row_count: 2, restorable_until: expect.any(String) }]);
+  expect(await listNames(agent)).toEqual(['live']);
+});
