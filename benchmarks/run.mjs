@@ -11,6 +11,7 @@ import { Inputs } from './support/inputs.mjs';
 import { formatRow, HEADER } from './support/report.mjs';
 import { SITES, Sites } from './support/sites.mjs';
 import { catalog } from './work/catalog.mjs';
+import { edits } from './work/edits.mjs';
 import { exports, streams } from './work/exports.mjs';
 import { queries } from './work/queries.mjs';
 import { scale } from './work/scale.mjs';
@@ -28,6 +29,7 @@ const WORK = {
   remember: [remember, 'folder', 's3'],
   upload: [upload, 'folder'],
   derive: [derive, 'folder', 'trino'],
+  edits: [edits, 'folder'],
   exports: [exports, 'folder', 'trino'],
   streams: [streams, 'folder'],
   tiers: [tiers, 'folder'],

@@ -22,6 +22,14 @@ const WRITES = {
     const args = { name, delete_where: `id % 4 = ${remainder}` };
     return { tool: 'update_dataset', args, rows: rows.filter(([id]) => id % 4 !== remainder) };
   },
+  // Its parts write files one after another, and the old `v` is left behind in them.
+  edit(name, rows) {
+    const parity = rows[randomInt(rows.length)][0] % 2;
+    const args = { name, set: { v: 'v + 1' }, where: `id % 2 = ${parity}`, add_columns: { twice: 'v % 1000 * 2' } };
+    const columns = { types: { twice: 'double' }, rename_columns: { v: 'old', twice: 'v' }, drop_columns: ['old'] };
+    const edited = rows.map(([id, v]) => [id, ((v + (id % 2 === parity ? 1 : 0)) % 1000) * 2]);
+    return { tool: 'update_dataset', args: { ...args, ...columns }, rows: edited };
+  },
   derive(name, rows) {
     const args = { new_name: name, sql: `SELECT id, v + 1 AS v FROM ${name}`, mode: 'replace' };
     return { tool: 'derive_dataset', args, rows: rows.map(([id, v]) => [id, v + 1]) };
@@ -32,7 +40,7 @@ const WRITES = {
 };
 
 /** Mostly appends, so that there are small files to compact. */
-const KINDS = [...Object.keys(WRITES), 'upsert', ...Array(12).fill('append')];
+const KINDS = [...Object.keys(WRITES), 'upsert', 'edit', 'edit', ...Array(12).fill('append')];
 
 /** A random write to a dataset whose `state` is `{version, rows}` or null, and its state `after` that. */
 export function nextWrite(name, state) {

@@ -4,6 +4,7 @@ import type { Field, Schema } from '../schema/fields.ts';
 import type { LocalTable } from '../schema/table.ts';
 import { type Column, type ColumnType, MAX_DECIMAL_PRECISION, typeName } from '../schema/types.ts';
 import { exactCast, isFloat, isNumber } from './exact-cast.ts';
+import { notOneValue } from './limits.ts';
 import { type Note, toWarnings } from './notes.ts';
 import type { Workspace } from './relation.ts';
 import { besideMatches, rewriteFiles, type StagedRewrite, stageMatches } from './rewrite.ts';
@@ -57,11 +58,6 @@ export async function assignValues(workspace: Workspace, assignment: Assignment)
     warnings: [],
   }));
   return { schema, rewrites, warnings: toWarnings(notes) };
-}
-
-export function notOneValue(): CisternError {
-  const hint = 'Leave out unnest and COLUMNS, or use derive_dataset.';
-  return new CisternError('sql_error', 'An expression must give exactly one value for each row.', hint);
 }
 
 /**

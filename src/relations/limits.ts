@@ -31,3 +31,8 @@ export function checkNestingDepth(column: string, depth: number): void {
   const message = `Column "${column}" is nested more than ${MAX_NESTING} levels deep.`;
   throw new CisternError('limit_exceeded', message, 'Flatten it, or store it as JSON text.');
 }
+
+export function notOneValue(): CisternError {
+  const hint = 'Leave out unnest and COLUMNS, or use derive_dataset.';
+  return new CisternError('sql_error', 'An expression must give exactly one value for each row.', hint);
+}

@@ -59,7 +59,7 @@ test('a reader that leaves early causes no crash', async () => {
   expect([await text(child.stderr), await exited]).toEqual(['', 0]);
 });
 
-test('ls gathers every page, and filters', async () => {
+test('ls gathers every page and filters, and diff prints what changed', async () => {
   const folder = await newFolder();
   const { call } = await stdioClient(folder);
   const tags = Array.from({ length: 20 }, (_, index) => `${index}`.padEnd(60, 'x'));
@@ -74,6 +74,12 @@ test('ls gathers every page, and filters', async () => {
     /\nrain +2 +inline .* weather\n\(1 dataset\)/,
   );
   expect((await cistern(folder, ['ls', '--search', 'snow'])).stdout).toBe('No datasets match.\n');
+
+  const edit = { set: { mm: 5 }, where: 'mm = 2', add_columns: { wet: true } };
+  await call('update_dataset', { name: 'rain', ...edit });
+  expect((await cistern(folder, ['diff', 'rain'])).stdout).toMatch(
+    /^rain, version 1 to 2\nrows: 1 added, 1 removed, 0 changed\ncolumn added: wet\n.*\nremoved +2\nadded +5\n/s,
+  );
 });
 
 test('--url and --tenant choose the server and whose memory it is', async () => {

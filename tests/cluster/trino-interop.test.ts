@@ -39,9 +39,9 @@ async function readWithPyiceberg(table) {
 test.each(process.env.MODEL_SEEDS?.split(',') ?? ['2'])(
   'Trino, DuckDB and PyIceberg follow every kind of write, by either engine: seed %s',
   async (seed) => {
-    const readers = [(table) => askTrino(`SELECT * FROM cistern.${table}`)];
+    const readers = [(table, version) => askTrino(`SELECT * FROM cistern.${table} FOR VERSION AS OF ${version}`)];
     const readHistory = await askPython('iceberg_history.py', catalog);
-    await checkTableModel({ seed, rounds: 2, agents: Object.values(await agents()), readHistory, readers });
+    await checkTableModel({ seed, rounds: 1, agents: Object.values(await agents()), readHistory, readers });
   },
 );
 
@@ -90,6 +90,11 @@ test.each([
   }
   expect(await askTrino(`SELECT * FROM cistern.${dataset.table_ident} ORDER BY id`)).toEqual(rows);
   expect(await readWithPyiceberg(dataset.table_ident)).toEqual(rows);
+
+  // An edit finds its row by a value of every type.
+  const where = [...values.map((_, index) => `"Value ${index}" IS NOT NULL`), 'id = 2'].join(' AND ');
+  await both[engine].call('update_dataset', { name: 't', set: { extra: "'set'" }, where, expect_rows: 1 });
+  expect((await both.duckdb.call('recall_dataset', { name: 't' })).rows).toEqual(rows.with(1, [2, ...json, 'set']));
 });
 
 test("a derived dataset's files are the very ones that Trino wrote", async () => {

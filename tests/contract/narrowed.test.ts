@@ -31,6 +31,8 @@ test('a narrowed caller reaches no earlier version by any tool', async () => {
     ['query_memory', { sql: OLD, explain: true }],
     ['export_dataset', { sql: OLD }],
     ['stream_dataset', { sql: OLD }],
+    ...['export_dataset', 'stream_dataset'].map((tool) => [tool, { name: 'emp', version: 1 }]),
+    ['diff_dataset', { name: 'emp' }],
     ...['preview', 'schema', 'stats'].map((mode) => ['recall_dataset', { name: 'emp', version: 1, mode }]),
   ];
   const writes = [
@@ -38,6 +40,8 @@ test('a narrowed caller reaches no earlier version by any tool', async () => {
     ['restore_dataset', { name: 'emp', version: 1 }],
     ['derive_dataset', { new_name: 'emp_old', sql: OLD }],
     ['update_dataset', { name: 'emp', delete_where: 'id in (select id from "emp@1" where salary = 91234)' }],
+    ['update_dataset', { name: 'emp', add_columns: { most: '(select max(salary) from "emp@1")' } }],
+    ['refresh_dataset', { name: 'emp', skip_steps: [2] }],
   ];
   for (const call of reads) expect((await reader.failure(...call)).code, call[0]).toBe('forbidden');
   for (const call of [...reads, ...writes]) expect((await writer.failure(...call)).code, call[0]).toBe('forbidden');
@@ -59,6 +63,15 @@ test('a narrowed caller reaches no earlier version by any tool', async () => {
   expect((await owner.call('inspect_dataset', { name: 'emp' })).lineage.producing_sql).toContain('salary');
 });
 
+test('a narrowed caller is not told what the steps removed', async () => {
+  const { owner, reader } = await callers();
+  await owner.call('derive_dataset', { new_name: 'emp_bonus', sql: 'select id, 777 as salary from emp' });
+  const edit = { delete_where: 'id = 2 and salary = 777', drop_columns: ['salary'], note: 'confidential' };
+  await owner.call('update_dataset', { name: 'emp_bonus', ...edit });
+  const { lineage, versions, steps } = await reader.call('inspect_dataset', { name: 'emp_bonus' });
+  expect(JSON.stringify([lineage, versions, steps])).not.toMatch(/salary|confidential/);
+});
+
 test('a narrowed writer can undo what it did itself, and nothing else', async () => {
   const { owner, reader, writer } = await callers();
   await writer.call('update_dataset', { name: 'emp', delete_where: 'id = 1' });
@@ -69,6 +82,7 @@ test('a narrowed writer can undo what it did itself, and nothing else', async ()
   await writer.call('restore_dataset', { name: 'emp' });
 
   await owner.call('forget_dataset', { name: 'emp' });
+  expect((await writer.call('list_memory', { forgotten: true })).datasets).toEqual([]);
   const refusal = await writer.failure('restore_dataset', { name: 'emp' });
   expect(refusal.code).toBe('not_found');
   expect(refusal.hint).not.toContain('forgotten');

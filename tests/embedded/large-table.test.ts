@@ -1,4 +1,4 @@
-import { readdir } from 'node:fs/promises';
+import { readdir, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { useCistern } from '../support/server.ts';
@@ -26,11 +26,11 @@ const inOrder = async () =>
 beforeAll(async () => {
   held.agent = await server.agent();
   await held.agent.call('derive_dataset', { new_name: 't', sql: rowsFrom(0, ROWS, 'old') });
-  held.files = (await dataFiles()).length;
+  held.files = await dataFiles();
 });
 
 test('it lies in several files, and pages cross them in order', async () => {
-  expect(held.files).toBeGreaterThan(3);
+  expect(held.files.length).toBeGreaterThan(3);
   for (const offset of [0, 245_758, 245_759, 245_760, ROWS - 2, ROWS]) {
     const { rows, truncated } = await held.agent.call('recall_dataset', { name: 't', offset, limit: 2 });
     expect(rows.map(([id]) => id)).toEqual([offset, offset + 1].filter((id) => id < ROWS));
@@ -43,6 +43,34 @@ test('an upsert of one row writes one file again', async () => {
   expect(await filesWritten(upsert)).toBe(1);
   expect(await held.agent.rows("SELECT id, hash = md5('500000') FROM t WHERE note = 'new'")).toEqual([[500_000, true]]);
   expect(await inOrder()).toEqual([[ROWS, 0]]);
+});
+
+test('a set of one row writes one file again, and a rename or a drop none', async () => {
+  const edit = (args) => () => held.agent.call('update_dataset', { name: 't', ...args });
+  expect(await filesWritten(edit({ rename_columns: { hash: 'digest' }, drop_columns: ['note'] }))).toBe(0);
+  expect(await filesWritten(edit({ set: { note: 'left(hash, 3)' }, where: 'id = 500000' }))).toBe(1);
+  expect(await held.agent.rows("SELECT id, note = left(md5('500000'), 3) FROM t WHERE note <> 'old'")).toEqual([
+    [500_000, true],
+  ]);
+  expect(await inOrder()).toEqual([[ROWS, 0]]);
+});
+
+test('a narrow range and a diff open none of the other files', async () => {
+  await held.agent.call('restore_dataset', { name: 't', version: 1 });
+  await held.agent.call('update_dataset', { name: 't', set: { note: null }, where: 'id = 5' });
+  const moveAll = (from, to) =>
+    Promise.all(
+      held.files.map((path) => join(server.dataDir, 'store', path)).map((path) => rename(path + from, path + to)),
+    );
+  await moveAll('', '.hidden');
+  try {
+    expect(await held.agent.rows('SELECT count(note) FROM t WHERE id BETWEEN 3 AND 7')).toEqual([[4]]);
+    await held.agent.failure('query_memory', { sql: 'SELECT count(note) FROM t' });
+    await held.agent.call('update_dataset', { name: 't', delete_where: 'id = 6' });
+    expect((await held.agent.call('diff_dataset', { name: 't' })).rows).toEqual({ added: 0, removed: 1, changed: 0 });
+  } finally {
+    await moveAll('.hidden', '');
+  }
 });
 
 test.each([

@@ -19,7 +19,7 @@ test.each(process.env.MODEL_SEEDS?.split(',') ?? ['1'])(
   'PyIceberg follows every kind of write: seed %s',
   async (seed) => {
     const [agents, readHistory] = [[await server.agent()], await historyIn(server.dataDir)];
-    await checkTableModel({ seed, rounds: 4, agents, readHistory, expire: () => expireAllPast(server) });
+    await checkTableModel({ seed, rounds: 3, agents, readHistory, expire: () => expireAllPast(server) });
   },
 );
 

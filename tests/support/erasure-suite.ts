@@ -122,6 +122,20 @@ export function erasureSuite({ agents, files }) {
     });
   });
 
+  test('keep_current also erases what an edit left in the files, and the steps that name it', async () => {
+    const { user, eraser, write, traces } = await scene();
+    const texts = secrets('column cell former literal note');
+    const { column, cell, former, literal, note } = texts;
+    const sql = `select 1 as ${former}, '${cell}' as ${column}, 'Ann' as who`;
+    await write('derive_dataset', { new_name: 'emp', sql });
+    await write('update_dataset', { name: 'emp', set: { who: "'Bo'" }, where: `who <> '${literal}'` });
+    await write('update_dataset', { name: 'emp', rename_columns: { [former]: 'id' }, drop_columns: [column], note });
+    expectAllFound(await traces(texts), texts);
+    await eraser.call('forget_dataset', { name: 'emp', purge: true, keep_current: true });
+    expect(await traces(texts)).toEqual({});
+    expect(await user.rows('select * from emp')).toEqual([[1, 'Bo']]);
+  });
+
   test('forget_memory leaves no byte of a user', async () => {
     const { user, eraser, write, keyed, traces } = await scene();
     const texts = secrets('user_id session_id id said fact key kind');

@@ -1,7 +1,7 @@
 import { UNCHANGED } from '../../catalog/describe.ts';
 import type { Edit } from '../../registry/steps.ts';
 import type { Changed } from '../../registry/versions.ts';
-import { notOneValue } from '../../relations/assign.ts';
+import { notOneValue } from '../../relations/limits.ts';
 import { isPromotion } from '../../schema/evolve.ts';
 import { reshape } from '../../schema/shape.ts';
 import { totalsOf } from '../../schema/table.ts';

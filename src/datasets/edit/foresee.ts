@@ -3,10 +3,10 @@ import { evolve } from '../../schema/evolve.ts';
 import { reshape, type Shape } from '../../schema/shape.ts';
 import type { Column } from '../../schema/types.ts';
 import { additions, renamedAndDropped, retypings, settings, withTypes } from './parts.ts';
-import { conditionIn, type Finding } from './sql.ts';
+import { conditionIn, type RowSearch } from './sql.ts';
 
-/** Gives the types of a finding's values, were the dataset to have `columns`. */
-export type Planner = (finding: Omit<Finding, 'name'>, columns: Column[]) => Promise<Column[]>;
+/** Gives the types of a search's values, were the dataset to have `columns`. */
+export type Planner = (search: Omit<RowSearch, 'name'>, columns: Column[]) => Promise<Column[]>;
 
 /** What an edit would make of a table's columns. No row is read. Without `plan`, its SQL is not looked at either. */
 export async function shapeAfter(edit: Edit, start: Shape, plan: Planner = async () => []): Promise<Shape> {

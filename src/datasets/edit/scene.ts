@@ -10,7 +10,7 @@ import { shapeOf } from '../../schema/shape.ts';
 import { type DataFile, type LocalTable, totalsOf } from '../../schema/table.ts';
 import type { WriteContext } from '../context.ts';
 import type { Draft } from '../write/draft.ts';
-import { columnsSeen, editQuery, type Finding } from './sql.ts';
+import { columnsSeen, editQuery, type RowSearch } from './sql.ts';
 
 /** Where a step is taken, for the first time or again. */
 export interface Scene {
@@ -57,17 +57,17 @@ export interface Found {
  * Only the engine understands the expressions, and it cannot say where a row lies. So it gives the matching rows' values in
  * the columns that the expressions see, and a worker finds the rows by those.
  */
-export async function findRows(scene: Scene, draft: Draft, given: Omit<Finding, 'name'>): Promise<Found> {
+export async function findRows(scene: Scene, draft: Draft, given: Omit<RowSearch, 'name'>): Promise<Found> {
   const { context, call, name } = scene;
-  const finding = { ...given, name };
-  let keys = columnsSeen(finding, draft.columns);
-  let { sql, explain } = editQuery(finding, keys);
+  const search = { ...given, name };
+  let keys = columnsSeen(search, draft.columns);
+  let { sql, explain } = editQuery(search, keys);
   try {
     let { query } = await bindOn(scene, draft, sql);
     // Chance picks rows whatever they hold, so only all their values tell which it picked.
-    if (query.facts.volatile && finding.where && keys.length < draft.columns.length) {
+    if (query.facts.volatile && search.where && keys.length < draft.columns.length) {
       keys = draft.columns;
-      ({ sql, explain } = editQuery(finding, keys));
+      ({ sql, explain } = editQuery(search, keys));
       ({ query } = await bindOn(scene, draft, sql));
     }
     const [rows, directory] = [await scene.engine().rows(query, call), await context.workers.stagingFolder(call)];

@@ -5,7 +5,7 @@ import { quoteName } from '../../common/sql.ts';
 import { checkSqlSize } from '../../guard/size.ts';
 import { scanSql, syntaxOf } from '../../guard/tokens.ts';
 import type { Expression } from '../../registry/steps.ts';
-import { notOneValue } from '../../relations/assign.ts';
+import { notOneValue } from '../../relations/limits.ts';
 import { nameKey, uniqueNames } from '../../schema/names.ts';
 import type { Column } from '../../schema/types.ts';
 
@@ -15,7 +15,7 @@ export interface Fragment {
   sql: string;
 }
 
-export interface Finding {
+export interface RowSearch {
   /** What the dataset is called in the SQL. */
   name: string;
   where?: Fragment;
@@ -45,7 +45,7 @@ export function namesIn(sql: string): Set<string> {
 }
 
 /** The columns that the expressions can see: those that they name, or all, if they can reach others. Never none. */
-export function columnsSeen<Named extends Column>({ name, where, values }: Finding, columns: Named[]): Named[] {
+export function columnsSeen<Named extends Column>({ name, where, values }: RowSearch, columns: Named[]): Named[] {
   const sql = [...values, ...(where ? [where] : [])].map((fragment) => fragment.sql).join('\n');
   const { tokens } = scanSql(sql);
   const table = name.split('.').at(-1);
@@ -66,9 +66,11 @@ export function columnsSeen<Named extends Column>({ name, where, values }: Findi
 }
 
 /** Selects `keys` and then the values, from the rows that match. With `others`, it selects from the rest. */
-export function editQuery({ name, where, values }: Finding, keys: Column[], others = false): EditQuery {
+export function editQuery({ name, where, values }: RowSearch, keys: Column[], others = false): EditQuery {
   const { names: aliases } = uniqueNames([...keys.map((key) => key.name), ...values.map((_, at) => `new value ${at}`)]);
-  let sql = `SELECT ${keys.map((key) => quoteName(key.name)).join(', ')}`;
+  const table = name.split('.').map(quoteName);
+  // Without its table, the guard would take a column such as `current_user` for the function.
+  let sql = `SELECT ${keys.map((key) => `${table.at(-1)}.${quoteName(key.name)}`).join(', ')}`;
   const firstLines: [number, string][] = [];
   const append = (before: string, fragment: Fragment, after: string): void => {
     checkFragment(fragment);
@@ -76,7 +78,7 @@ export function editQuery({ name, where, values }: Finding, keys: Column[], othe
     sql += `${before}(\n${fragment.sql}\n)${after}`;
   };
   for (const [at, value] of values.entries()) append(', ', value, ` AS ${quoteName(aliases[keys.length + at] ?? '')}`);
-  sql += ` FROM ${name.split('.').map(quoteName).join('.')}`;
+  sql += ` FROM ${table.join('.')}`;
   if (where) append(' WHERE ', where, others ? ' IS DISTINCT FROM true' : '');
 
   const explain = (error: unknown): unknown => {

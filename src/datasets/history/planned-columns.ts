@@ -72,8 +72,8 @@ async function afterStep(
   plan: (sql: string, own: Column[]) => Promise<Column[]>,
 ): Promise<Shape> {
   if ('edit' in deed) {
-    return shapeAfter(deed.edit, shape, async (finding, columns) => {
-      const { sql, explain } = editQuery({ ...finding, name }, columns.slice(0, 1));
+    return shapeAfter(deed.edit, shape, async (search, columns) => {
+      const { sql, explain } = editQuery({ ...search, name }, columns.slice(0, 1));
       return (await plan(sql, columns).catch((error: unknown) => Promise.reject(explain(error)))).slice(1);
     });
   }
