@@ -69,7 +69,7 @@ describe('with OAuth', () => {
     return page;
   }
 
-  test('the console registers itself, signs in with PKCE, renews its token and signs out', async () => {
+  test('the console registers itself, signs in with PKCE, renews its token, lets only a writer edit, and signs out', async () => {
     const page = await signIn('datasets', 'ada');
     await see(page.getByRole('banner'), 'ada');
     expect(page.url()).toBe(`${server.url}/#/datasets`);
@@ -82,6 +82,12 @@ describe('with OAuth', () => {
     await link(page, 'cities').waitFor();
     expect(issuer.grants).toEqual(['authorization_code', 'refresh_token']);
     expect(await storedIn(page, 'localStorage')).toBe('{}');
+
+    await link(page, 'cities').click();
+    await button(page, 'Edit rows').waitFor();
+    const reader = await signIn('datasets/cities', 'ada', 'read');
+    await reader.getByRole('table', { name: 'Preview' }).waitFor();
+    expect(await button(reader, 'Edit rows').count()).toBe(0);
 
     await button(page, 'Sign out').click();
     await see(page, 'You have signed out');

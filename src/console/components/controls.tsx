@@ -7,7 +7,7 @@ interface FieldProps<Value> {
   onChange(value: NoInfer<Value>): void;
 }
 
-type InputProps = Pick<InputHTMLAttributes, 'placeholder' | 'required' | 'autofocus' | 'min' | 'max'> & {
+type InputProps = Pick<InputHTMLAttributes, 'placeholder' | 'required' | 'autofocus' | 'min' | 'max' | 'maxLength'> & {
   type?: 'text' | 'search' | 'number' | 'password';
   list?: string;
 };
@@ -24,6 +24,15 @@ export function TextField({ label, onChange, type = 'text', ...input }: FieldPro
         onInput={(event) => onChange(event.currentTarget.value)}
         {...input}
       />
+    </label>
+  );
+}
+
+export function CheckField({ label, value, onChange }: FieldProps<boolean>): JSX.Element {
+  return (
+    <label class="row">
+      <input type="checkbox" checked={value} onChange={(event) => onChange(event.currentTarget.checked)} />
+      {label}
     </label>
   );
 }

@@ -3,7 +3,12 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 import { Icon } from './icon.tsx';
 
 /** Open for as long as it is rendered. The browser keeps the focus inside, and closes it on Escape. */
-export function Dialog(props: { title: string; onClose(): void; children: ComponentChildren }): JSX.Element {
+export function Dialog(props: {
+  title: string;
+  wide?: boolean;
+  onClose(): void;
+  children: ComponentChildren;
+}): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     const opener = document.activeElement;
@@ -12,7 +17,7 @@ export function Dialog(props: { title: string; onClose(): void; children: Compon
     return () => queueMicrotask(() => opener instanceof HTMLElement && opener.focus());
   }, []);
   return (
-    <dialog ref={dialog} aria-label={props.title} onClose={props.onClose}>
+    <dialog ref={dialog} class={props.wide ? 'wide' : undefined} aria-label={props.title} onClose={props.onClose}>
       <div class="stack">
         <h2>{props.title}</h2>
         {props.children}

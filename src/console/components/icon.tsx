@@ -14,6 +14,7 @@ const PATHS = {
   upload: 'M12 16V4M7 9l5-5 5 5M4 16v4h16v-4',
   download: 'M12 4v12m-5-5 5 5 5-5M4 16v4h16v-4',
   refresh: 'M20 12a8 8 0 1 1-2.5-5.8L20 8.5M20 4v4.5h-4.5',
+  edit: 'M4 20h4L20 8l-4-4L4 16zm9-13 4 4',
   play: 'M7 5v14l12-7z',
   plus: 'M12 5v14M5 12h14',
   minus: 'M5 12h14',

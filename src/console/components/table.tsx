@@ -6,7 +6,7 @@ export interface Column<Row> {
   /** Shown under the title. */
   note?: string;
   numeric?: boolean;
-  cell(row: Row): ComponentChildren;
+  cell(row: Row, index: number): ComponentChildren;
 }
 
 interface TableProps<Row> {
@@ -37,7 +37,7 @@ export function Table<Row>({ label, columns, rows, dense }: TableProps<Row>): JS
             <tr key={index}>
               {columns.map(({ cell, numeric }, at) => (
                 <td key={at} class={numeric ? 'numeric' : undefined}>
-                  {cell(row)}
+                  {cell(row, index)}
                 </td>
               ))}
             </tr>
@@ -59,11 +59,14 @@ export interface TableRows {
   rows: unknown[][];
 }
 
-/** The rows of a preview. */
-export function RowsTable({ label, preview }: { label: string; preview: TableRows }): JSX.Element {
-  const columns = preview.columns.map((title, at): Column<unknown[]> => {
+export function columnsOf(preview: TableRows): Column<unknown[]>[] {
+  return preview.columns.map((title, at) => {
     const note = preview.column_types?.[at];
     return { title, note, numeric: isNumericType(note ?? ''), cell: (row) => <Cell value={row[at]} /> };
   });
-  return <Table dense label={label} columns={columns} rows={preview.rows} />;
+}
+
+/** The rows of a preview. */
+export function RowsTable({ label, preview }: { label: string; preview: TableRows }): JSX.Element {
+  return <Table dense label={label} columns={columnsOf(preview)} rows={preview.rows} />;
 }

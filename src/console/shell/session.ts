@@ -7,9 +7,11 @@ export interface Session {
   tenant: string;
   /** The names of the tools that the server offers. */
   tools: Set<string>;
+  /** Only an OAuth issuer tells the console so. Behind a proxy, a reader finds out when a write is refused. */
+  readOnly: boolean;
 }
 
-export const SessionContext = createContext<Session>({ auth: 'local', tenant: '', tools: new Set() });
+export const SessionContext = createContext<Session>({ auth: 'local', tenant: '', tools: new Set(), readOnly: false });
 
 export function useSession(): Session {
   return useContext(SessionContext);

@@ -30,15 +30,16 @@ export function Gate({ load, children }: { load: Load<unknown>; children?: Compo
 interface SignedInProps {
   auth: Session['auth'];
   credentials?: Credentials;
+  readOnly?: boolean;
   /** Ways to become someone else, which are also offered when the server refuses this caller. */
   children?: ComponentChildren;
 }
 
-export function SignedIn({ auth, credentials, children }: SignedInProps): JSX.Element {
+export function SignedIn({ auth, credentials, readOnly = false, children }: SignedInProps): JSX.Element {
   const load = useLoad(async (signal): Promise<Session> => {
     if (credentials) setCredentials(credentials);
     const { tenant, tools } = await requestJson<Awaited<ReturnType<Gateway['describe']>>>('api/tools', { signal });
-    return { auth, tenant, tools: new Set(tools.map(({ name }) => name)) };
+    return { auth, tenant, readOnly, tools: new Set(tools.map(({ name }) => name)) };
   });
   if (!load.value) return <Gate load={load}>{children}</Gate>;
   const account = (

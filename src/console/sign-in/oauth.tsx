@@ -35,7 +35,7 @@ function Flow({ config, flow }: { config: OauthConfig; flow: typeof import('./oa
       refused: (error: Error) => end(`${error.message} Sign in again.`),
     };
     return (
-      <SignedIn auth="oauth" credentials={credentials}>
+      <SignedIn auth="oauth" credentials={credentials} readOnly={flow.isReadOnly()}>
         <button type="button" class="quiet" onClick={() => end('You have signed out.')}>
           <Icon name="exit" />
           Sign out

@@ -10,6 +10,9 @@ import { Loaded, Note } from '../../components/states.tsx';
 import { formatBytes, formatCount } from '../../format.ts';
 import { useLoad } from '../../hooks/use-load.ts';
 import { href, navigate } from '../../shell/router.ts';
+import { useSession } from '../../shell/session.ts';
+import type { Editing, Saved } from './edit/editing.ts';
+import { SavedNote } from './edit/saved-note.tsx';
 import { ExportButton } from './export.tsx';
 import { Tags } from './list.tsx';
 import { PreviewTab, ProfileTab, SchemaTab } from './recall.tsx';
@@ -112,16 +115,35 @@ function Views(props: { dataset: Inspected; query: URLSearchParams; onChanged():
     href: href('datasets', name, { tab: title.toLowerCase(), version: earlier }),
     current: title === current,
   }));
-  const key = `${dataset.version} ${earlier}`;
+  const { readOnly } = useSession();
+  const [last, setLast] = useState<{ saved: Saved; before: number }>();
+  const onSaved = (saved: Saved): void => {
+    setLast({ saved, before: dataset.version });
+    props.onChanged();
+  };
+  const mayEdit = !readOnly && !earlier && dataset.source !== 'tier';
+  const editing: Editing | undefined = mayEdit ? { dataset, onSaved, onOutdated: props.onChanged } : undefined;
+  const onRestored = (): void => {
+    setLast(undefined);
+    props.onChanged();
+  };
   const latest = <a href={href('datasets', name, { tab: current.toLowerCase() })}>Show the latest</a>;
   return (
     <>
       <Tabs label="Views" tabs={tabs} />
       {earlier && <Note action={latest}>This is version {earlier}.</Note>}
-      {current === 'Preview' && <PreviewTab key={key} dataset={dataset} version={earlier} />}
-      {current === 'Schema' && <SchemaTab key={key} dataset={dataset} version={earlier} />}
-      {current === 'Profile' && <ProfileTab key={key} dataset={dataset} version={earlier} />}
-      {current === 'Versions' && <VersionsTab dataset={dataset} onRestored={props.onChanged} />}
+      {last && !earlier && (
+        <SavedNote
+          key={last}
+          saved={last.saved}
+          madeVersion={last.saved.reply.version > last.before}
+          onChanged={props.onChanged}
+        />
+      )}
+      {current === 'Preview' && <PreviewTab key={earlier} editing={editing} dataset={dataset} version={earlier} />}
+      {current === 'Schema' && <SchemaTab key={earlier} editing={editing} dataset={dataset} version={earlier} />}
+      {current === 'Profile' && <ProfileTab key={earlier} dataset={dataset} version={earlier} />}
+      {current === 'Versions' && <VersionsTab dataset={dataset} onRestored={onRestored} />}
     </>
   );
 }

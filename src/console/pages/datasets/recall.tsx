@@ -1,19 +1,25 @@
 import type { JSX } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import type { ColumnReply } from '../../../catalog/describe.ts';
 import type { ColumnProfile, Inspected, Preview } from '../../api/datasets.ts';
 import { callTool } from '../../api/tools.ts';
+import { Icon } from '../../components/icon.tsx';
 import { Pager, type Paging, usePaging } from '../../components/pager.tsx';
 import { Loaded } from '../../components/states.tsx';
 import { type Column, Table } from '../../components/table.tsx';
 import { formatCount } from '../../format.ts';
 import { type Load, useLoad } from '../../hooks/use-load.ts';
 import { ColumnCard } from './column-card.tsx';
+import { ColumnButtons, type ColumnChoice, ColumnDialog } from './edit/column-actions.tsx';
+import { EditableRows } from './edit/editable-rows.tsx';
+import type { Editing } from './edit/editing.ts';
 import { PreviewRows } from './preview-rows.tsx';
 
 interface TabProps {
   dataset: Inspected;
   /** The latest, if it is missing. */
   version?: string;
+  editing?: Editing;
 }
 
 interface Columns {
@@ -24,16 +30,41 @@ interface Columns {
 function useRecall<Reply>({ dataset, version }: TabProps, mode: string): [Load<Reply>, Paging<number>] {
   const paging = usePaging(0);
   const args = { name: dataset.name, mode, version, offset: paging.position };
-  return [useLoad((signal) => callTool<Reply>('recall_dataset', args, { signal }), [args]), paging];
+  const load = useLoad((signal) => callTool<Reply>('recall_dataset', args, { signal }), [args]);
+  // A reload keeps the page and the focus where they were before an edit.
+  const first = useRef(dataset.version);
+  useEffect(() => {
+    if (dataset.version !== first.current) load.reload();
+  }, [dataset.version]);
+  return [load, paging];
 }
 
 export function PreviewTab(props: TabProps): JSX.Element {
   const [load, paging] = useRecall<Preview>(props, 'preview');
   const total = props.version ? undefined : props.dataset.row_count;
+  const [isEditing, setEditing] = useState(false);
+  const { editing } = props;
+  useEffect(() => {
+    if (load.value?.row_count === 0) paging.back?.();
+  }, [load.value]);
   return (
-    <Loaded load={load}>
-      {(preview) => <PreviewRows label="Preview" preview={preview} paging={paging} total={total} />}
-    </Loaded>
+    <>
+      {editing && (
+        <div class="row">
+          <button type="button" aria-pressed={isEditing} onClick={() => setEditing(!isEditing)}>
+            <Icon name="edit" />
+            Edit rows
+          </button>
+        </div>
+      )}
+      <Loaded load={load}>
+        {(preview) => (
+          <PreviewRows label="Preview" preview={preview} paging={paging} total={total}>
+            {editing && isEditing && <EditableRows editing={editing} preview={preview} offset={paging.position} />}
+          </PreviewRows>
+        )}
+      </Loaded>
+    </>
   );
 }
 
@@ -51,12 +82,18 @@ const SCHEMA_COLUMNS: Column<ColumnReply>[] = [
 
 export function SchemaTab(props: TabProps): JSX.Element {
   const [load, paging] = useRecall<Columns>(props, 'schema');
+  const { editing } = props;
+  const [choice, setChoice] = useState<ColumnChoice>();
+  const actions: Column<ColumnReply>[] = editing
+    ? [{ title: 'Change', cell: (column) => <ColumnButtons column={column} onChoose={setChoice} /> }]
+    : [];
   return (
     <Loaded load={load}>
       {(reply) => (
         <>
-          <Table label="Schema" columns={SCHEMA_COLUMNS} rows={reply.schema} />
+          <Table label="Schema" columns={SCHEMA_COLUMNS.toSpliced(2, 0, ...actions)} rows={reply.schema} />
           <ColumnPager {...reply} paging={paging} />
+          {editing && choice && <ColumnDialog {...choice} editing={editing} onClose={() => setChoice(undefined)} />}
         </>
       )}
     </Loaded>

@@ -3,16 +3,20 @@ import { useState } from 'preact/hooks';
 import type { Inspected } from '../../api/datasets.ts';
 import { callTool } from '../../api/tools.ts';
 import { Confirm } from '../../components/confirm.tsx';
-import { Badge, Time } from '../../components/layout.tsx';
+import { Badge, Card, Time } from '../../components/layout.tsx';
 import { Warnings } from '../../components/states.tsx';
 import { type Column, Table } from '../../components/table.tsx';
 import { formatCount } from '../../format.ts';
 import { href } from '../../shell/router.ts';
+import { DiffDialog } from './diff.tsx';
+
+type VersionRow = Inspected['versions'][number];
 
 export function VersionsTab({ dataset, onRestored }: { dataset: Inspected; onRestored(): void }): JSX.Element {
   const { name } = dataset;
   const [chosen, setChosen] = useState<number>();
-  const columns: Column<Inspected['versions'][number]>[] = [
+  const [compared, setCompared] = useState<number>();
+  const columns: Column<VersionRow>[] = [
     {
       title: 'Version',
       cell: ({ version }) => <a href={href('datasets', name, { version: String(version) })}>Version {version}</a>,
@@ -28,7 +32,16 @@ export function VersionsTab({ dataset, onRestored }: { dataset: Inspected; onRes
           </button>
         ),
     },
-    { title: 'Change', cell: ({ operation }) => operation },
+    {
+      title: 'Compare',
+      cell: ({ version }) =>
+        version > 1 && (
+          <button type="button" aria-label={`Difference in version ${version}`} onClick={() => setCompared(version)}>
+            Difference
+          </button>
+        ),
+    },
+    { title: 'Change', cell: (version) => <Deed {...version} /> },
     { title: 'Rows', numeric: true, cell: ({ row_count }) => formatCount(row_count) },
     { title: 'By', cell: ({ subject }) => subject },
     { title: 'When', cell: ({ created_at }) => <Time value={created_at} /> },
@@ -37,6 +50,8 @@ export function VersionsTab({ dataset, onRestored }: { dataset: Inspected; onRes
     <>
       <Table label="Versions" columns={columns} rows={dataset.versions.toReversed()} />
       <Warnings warnings={dataset.warnings} />
+      {dataset.steps.length > 0 && <Steps steps={dataset.steps} />}
+      {compared !== undefined && <DiffDialog name={name} version={compared} onClose={() => setCompared(undefined)} />}
       {chosen !== undefined && (
         <Confirm
           title={`Restore version ${chosen}?`}
@@ -52,5 +67,32 @@ export function VersionsTab({ dataset, onRestored }: { dataset: Inspected; onRes
         </Confirm>
       )}
     </>
+  );
+}
+
+function Deed({ action, note, changed }: Pick<VersionRow, 'action' | 'note'> & Partial<VersionRow>): JSX.Element {
+  const counts = Object.entries(changed ?? {}).filter(([, count]) => count > 0);
+  return (
+    <div class="deed">
+      {note && <p>{note}</p>}
+      <code>{action}</code>
+      <p class="soft">{counts.map(([verb, count]) => `${formatCount(count, 'row')} ${verb}`).join(', ')}</p>
+    </div>
+  );
+}
+
+function Steps({ steps }: Pick<Inspected, 'steps'>): JSX.Element {
+  return (
+    <Card title="Steps">
+      <p class="soft">A refresh runs the query, and then makes these changes again, in order.</p>
+      <ol class="steps">
+        {steps.map((step) => (
+          <li key={step.version}>
+            <span class="soft">From version {step.version}</span>
+            <Deed {...step} />
+          </li>
+        ))}
+      </ol>
+    </Card>
   );
 }

@@ -42,36 +42,55 @@ function readTypes(text: string): Record<string, string> {
   );
 }
 
+/** The `options` that some fields stand for. */
+export function readOptions(fields: ImportFields): object {
+  const given = Object.entries(fields).filter(([, text]) => text !== '');
+  return Object.fromEntries(given.map(([name, text]) => [name, OPTIONS[name]?.read?.(text) ?? text]));
+}
+
 /** The arguments of `remember_dataset` that the fields stand for. */
 export function importArguments({ types, key, ...fields }: ImportFields): object {
-  const given = Object.entries(fields).filter(([, text]) => text !== '');
   return {
-    options: Object.fromEntries(given.map(([name, text]) => [name, OPTIONS[name]?.read?.(text) ?? text])),
+    options: readOptions(fields),
     types: types ? readTypes(types) : undefined,
     key: key ? list(key) : undefined,
   };
 }
 
-export function ImportOptions(props: { fields: ImportFields; onChange(fields: ImportFields): void }): JSX.Element {
-  const bind = (name: string): { value: string; onChange(text: string): void } => ({
-    value: props.fields[name] ?? '',
-    onChange: (text) => props.onChange({ ...props.fields, [name]: text }),
-  });
+interface FieldsProps {
+  fields: ImportFields;
+  onChange(fields: ImportFields): void;
+}
+
+function bind({ fields, onChange }: FieldsProps, name: string): { value: string; onChange(text: string): void } {
+  return { value: fields[name] ?? '', onChange: (text) => onChange({ ...fields, [name]: text }) };
+}
+
+export function OptionFields({ names, ...props }: FieldsProps & { names: string[] }): JSX.Element {
+  const wanted = Object.entries(OPTIONS).filter(([name]) => names.includes(name));
   return (
-    <div class="import-options">
-      {Object.entries(OPTIONS).map(([name, { label, choices, example }]) =>
+    <>
+      {wanted.map(([name, { label, choices, example }]) =>
         choices ? (
           <SelectField
             key={name}
             label={`${label} (${name})`}
             options={[['', 'Automatic'], ...Object.entries(choices)]}
-            {...bind(name)}
+            {...bind(props, name)}
           />
         ) : (
-          <TextField key={name} label={`${label} (${name})`} placeholder={example} {...bind(name)} />
+          <TextField key={name} label={`${label} (${name})`} placeholder={example} {...bind(props, name)} />
         ),
       )}
-      <TextField label="Columns (types)" placeholder="zip=varchar, price=decimal(10,2)" {...bind('types')} />
+    </>
+  );
+}
+
+export function ImportOptions(props: FieldsProps): JSX.Element {
+  return (
+    <div class="import-options">
+      <OptionFields names={Object.keys(OPTIONS)} {...props} />
+      <TextField label="Columns (types)" placeholder="zip=varchar, price=decimal(10,2)" {...bind(props, 'types')} />
     </div>
   );
 }
