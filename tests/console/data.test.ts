@@ -125,7 +125,7 @@ test('markup in a cell, a column name or a description stays text', async () => 
   await page.getByRole('columnheader', { name: MARKUP }).waitFor();
   await expectNoMarkup(page);
   await link(page, 'Schema').click();
-  await page.getByRole('table', { name: 'Schema' }).getByRole('cell', { name: MARKUP }).waitFor();
+  await page.getByRole('table', { name: 'Schema' }).getByRole('cell', { name: MARKUP, exact: true }).waitFor();
   await expectNoMarkup(page);
   await link(page, 'Profile').click();
   await page.getByRole('img', { name: `The most common values of ${MARKUP}: ${MARKUP} (2)` }).waitFor();

@@ -16,32 +16,36 @@ export function VersionsTab({ dataset, onRestored }: { dataset: Inspected; onRes
   const { name } = dataset;
   const [chosen, setChosen] = useState<number>();
   const [compared, setCompared] = useState<number>();
+  const controlsOf = (version: number): JSX.Element => (
+    <div class="row">
+      {version > 1 && (
+        <button type="button" aria-label={`Difference in version ${version}`} onClick={() => setCompared(version)}>
+          Difference
+        </button>
+      )}
+      {version === dataset.version ? (
+        <Badge tone="accent">latest</Badge>
+      ) : (
+        <button type="button" aria-label={`Restore version ${version}`} onClick={() => setChosen(version)}>
+          Restore
+        </button>
+      )}
+    </div>
+  );
   const columns: Column<VersionRow>[] = [
     {
       title: 'Version',
       cell: ({ version }) => <a href={href('datasets', name, { version: String(version) })}>Version {version}</a>,
     },
     {
-      title: 'Restore',
-      cell: ({ version }) =>
-        version === dataset.version ? (
-          <Badge tone="accent">latest</Badge>
-        ) : (
-          <button type="button" aria-label={`Restore version ${version}`} onClick={() => setChosen(version)}>
-            Restore
-          </button>
-        ),
+      title: 'Change',
+      cell: (row) => (
+        <div class="version-change">
+          <Deed {...row} />
+          {controlsOf(row.version)}
+        </div>
+      ),
     },
-    {
-      title: 'Compare',
-      cell: ({ version }) =>
-        version > 1 && (
-          <button type="button" aria-label={`Difference in version ${version}`} onClick={() => setCompared(version)}>
-            Difference
-          </button>
-        ),
-    },
-    { title: 'Change', cell: (version) => <Deed {...version} /> },
     { title: 'Rows', numeric: true, cell: ({ row_count }) => formatCount(row_count) },
     { title: 'By', cell: ({ subject }) => subject },
     { title: 'When', cell: ({ created_at }) => <Time value={created_at} /> },

@@ -46,7 +46,7 @@ export function ColumnButtons(props: { column: ShownColumn; onChoose(choice: Col
     </button>
   );
   return (
-    <div class="row">
+    <div class="row column-buttons">
       {opener('Rename')}
       {opener('Retype')}
       {opener('Drop')}

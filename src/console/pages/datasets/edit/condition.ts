@@ -20,6 +20,7 @@ export interface Picked {
   dataset: string;
   columns: ShownColumn[];
   rows: unknown[][];
+  hasMoreColumns?: boolean;
 }
 
 export interface RowCondition {

@@ -10,6 +10,9 @@ import { DeleteDialog } from './delete-dialog.tsx';
 import type { Editing } from './editing.ts';
 import { useGridKeys } from './use-grid-keys.ts';
 
+/** The only sign that a preview has left columns out. */
+const MORE_COLUMNS = /^Only the first \d+ of \d+ columns/;
+
 interface EditableRowsProps {
   editing: Editing;
   preview: Preview;
@@ -25,9 +28,10 @@ export function EditableRows({ editing, preview, offset }: EditableRowsProps): J
   const [opened, setOpened] = useState<{ picked: Picked; column?: ShownColumn }>();
   useLayoutEffect(() => setTicked([]), [preview]);
   const shown = preview.columns.map((title, at) => ({ name: title, type: preview.column_types[at] ?? '' }));
+  const hasMoreColumns = preview.warnings.some((warning) => MORE_COLUMNS.test(warning));
   const controlAt = useGridKeys(preview.rows.length, shown.length + 1);
   const open = (rows: unknown[][], column?: ShownColumn): void =>
-    setOpened({ picked: { dataset: name, columns: shown, rows }, column });
+    setOpened({ picked: { dataset: name, columns: shown, rows, hasMoreColumns }, column });
 
   const picker: Column<unknown[]> = {
     title: 'Pick',
@@ -63,9 +67,6 @@ export function EditableRows({ editing, preview, offset }: EditableRowsProps): J
   const dialog = { editing, onClose: () => setOpened(undefined) };
   return (
     <>
-      <div class="editable-rows">
-        <Table dense label="Preview" columns={[picker, ...cells]} rows={preview.rows} />
-      </div>
       <div class="heading">
         <p class="soft">
           Choose a cell to change it, or move with the arrow keys. Columns are changed in{' '}
@@ -74,6 +75,9 @@ export function EditableRows({ editing, preview, offset }: EditableRowsProps): J
         <button type="button" class="danger" disabled={ticked.length === 0} onClick={() => open(ticked)}>
           Delete {ticked.length > 0 ? formatCount(ticked.length, 'row') : 'rows'}
         </button>
+      </div>
+      <div class="editable-rows">
+        <Table dense label="Preview" columns={[picker, ...cells]} rows={preview.rows} />
       </div>
       {opened?.column && <CellDialog {...dialog} picked={opened.picked} column={opened.column} />}
       {opened && !opened.column && <DeleteDialog {...dialog} picked={opened.picked} />}

@@ -45,7 +45,7 @@ export function Matches({ editing, onClose, picked, edited, verb, children }: Ma
         </Note>
       );
     }
-    const hidden = picked.columns.length < editing.dataset.schema.length ? ['columns that are not shown'] : [];
+    const hidden = picked.hasMoreColumns ? ['columns that are not shown'] : [];
     const unsure = [...located.uncompared, ...hidden].join(', ');
     const question = matches > count && (
       <Note tone="warn">
