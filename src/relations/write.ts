@@ -1,7 +1,7 @@
 import { evolveTo } from '../schema/evolve.ts';
 import type { Field } from '../schema/fields.ts';
 import { targetFileBytes } from '../schema/file-size.ts';
-import { NO_SHAPE, reshape, type Shape, withoutLeftovers } from '../schema/shape.ts';
+import { NO_SHAPE, reshape, type Shape, type Traits, withoutLeftovers } from '../schema/shape.ts';
 import type { StagedFile, StagedTable } from '../schema/table.ts';
 import { copyToParquet } from './copy.ts';
 import type { Relation, Workspace } from './relation.ts';
@@ -17,6 +17,7 @@ export interface FileLayout {
   columns: Field[];
   /** Of the files that it has already. */
   sizeBytes: number;
+  traits?: Traits;
 }
 
 /** Writes a relation as a whole table, which takes the place of one with the `previous` shape. It is evaluated once. */
@@ -35,7 +36,7 @@ export async function writeTable(
 export async function writeFiles(workspace: Workspace, relation: Relation, layout: FileLayout): Promise<StagedFile[]> {
   const whole = await copyToParquet(workspace, relation, layout.columns);
   if (!whole) return [];
-  const targetBytes = targetFileBytes(Math.max(layout.sizeBytes, whole.sizeBytes));
+  const targetBytes = targetFileBytes(Math.max(layout.sizeBytes, whole.sizeBytes), layout.traits);
   if (whole.sizeBytes <= SPLIT_ABOVE * targetBytes) return [whole];
   const { splitFile } = await import('./split.ts');
   return splitFile(workspace.session, whole, layout.columns, targetBytes);

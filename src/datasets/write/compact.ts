@@ -44,7 +44,7 @@ export async function compact(
   const { registry, store, workers } = context;
   const findRuns = async (dataset: Dataset | undefined): Promise<PlacedFile[][]> => {
     if (!dataset || dataset.head.fileCount < limits.leastFiles) return [];
-    const { mostBytes = targetFileBytes(dataset.head.sizeBytes) } = limits;
+    const { mostBytes = targetFileBytes(dataset.head.sizeBytes, dataset.head.traits) } = limits;
     return runsOf(await readFiles(registry.db, dataset.head), mostBytes).filter(
       (run) => run.length >= limits.leastFiles,
     );

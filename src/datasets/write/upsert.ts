@@ -29,7 +29,7 @@ export async function stageUpserted(
   const candidates = rewritten ? [] : draft.files.filter(mayMatch);
   const paths =
     rewritten?.map(({ path }) => path) ?? (await workers.localTable({ columns, files: candidates }, call)).paths;
-  const table = { columns, paths, sizeBytes: totalsOf(draft.files).sizeBytes };
+  const table = { columns, paths, sizeBytes: totalsOf(draft.files).sizeBytes, traits: draft.traits };
   const { rewrites, added, updatedRows } =
     paths.length > 0
       ? await workers.run('upsertRows', { directory: input.directory, table, staged }, call)
