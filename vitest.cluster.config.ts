@@ -6,7 +6,7 @@ import { runsAll } from './tests/support/usual.ts';
  * on each, and CISTERN_TEST_ALL=true has them all.
  */
 const USUAL = {
-  'mysql-s3': '{concurrency,history,jobs,lineage,tenants,uploads}',
+  'mysql-s3': '{concurrency,history,jobs,lineage,tenants,uploads,versions}',
   trino: '{append,editing,exports,pages,sql,tenants,tier-catalog,upsert}',
 };
 

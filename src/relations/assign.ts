@@ -46,7 +46,7 @@ export async function assignValues(workspace: Workspace, assignment: Assignment)
     const { type } = schema.columns.find(({ name }) => name === targets[index]) as Field;
     return { name: `v${index}`, type, sql: exactCast(`new.c${keys.length + index}`, from, type) };
   });
-  const matches = await stageMatches(workspace, pairedRows(assignment), values);
+  const matches = await stageMatches(workspace, await pairedRows(workspace, assignment), values);
   if (matches.rowCount !== rowCount) throw notOneValue();
   const layout = { ...table, ...schema };
   const rewrites = await rewriteFiles(workspace, layout, matches.runs, layout, (file, indexes) => ({
@@ -64,7 +64,7 @@ export async function assignValues(workspace: Workspace, assignment: Assignment)
  * Stored rows as `old`, each beside a found row as `new`. No expression can tell rows with equal keys apart, so those are
  * paired in order. Each still gets a value of its own from `uuid()` or `row_number()`.
  */
-function pairedRows({ table, keys, found }: Assignment): string {
+async function pairedRows({ session }: Workspace, { table, keys, found }: Assignment): Promise<string> {
   // SQL takes -0.0 for 0.0, though an expression may not.
   const partsOf = (side: string): string[] =>
     keys.flatMap(({ type }, index) => [`${side}.c${index}`, ...(isFloat(type) ? [`${side}.c${index}::VARCHAR`] : [])]);
@@ -73,6 +73,11 @@ function pairedRows({ table, keys, found }: Assignment): string {
     `(SELECT ${side}.*, row_number() OVER (PARTITION BY ${partsOf(side).join(', ')} ORDER BY ${side}.file, ${side}.position) AS rank
       FROM ${from}) AS ${side}`;
   const [old, now] = [`${scanNumbered({ ...table, columns: keys })} AS old`, `${scanNumbered(found)} AS new`];
+  // Where every row was found, they have often kept their order, which saves two sorts.
+  const sideBySide = `${old} POSITIONAL JOIN ${now}`;
+  const isOutOfStep = `old.position IS NULL OR new.position IS NULL OR NOT (${same.join(' AND ')})`;
+  const [[outOfStep] = []] = await session.rows(`SELECT EXISTS (FROM ${sideBySide} WHERE ${isOutOfStep})`);
+  if (!outOfStep) return `${sideBySide} WHERE ${same.join(' AND ')}`;
   return `${ranked('old', `${old} SEMI JOIN ${now} ON ${same.join(' AND ')}`)}
     JOIN ${ranked('new', now)} ON ${[...same, 'old.rank = new.rank'].join(' AND ')}`;
 }

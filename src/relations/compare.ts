@@ -1,4 +1,3 @@
-import { quoteName } from '../common/sql.ts';
 import { uniqueNames } from '../schema/names.ts';
 import type { ColumnPair } from '../schema/shape.ts';
 import type { LocalTable } from '../schema/table.ts';
@@ -10,6 +9,7 @@ import { scanNumbered, scanTable } from './scan.ts';
 
 const TEXT: ColumnType = { kind: 'varchar' };
 const COUNT: ColumnType = { kind: 'bigint' };
+const KINDS = ['added', 'removed', 'changed'];
 
 export interface Comparison {
   /** The columns that both sides have. There is at least one. */
@@ -30,36 +30,55 @@ export async function compareRows(
   workspace: Workspace,
   comparison: Comparison,
 ): Promise<{ rows: RowChanges; examples: LocalTable }> {
-  const { pairs, key, mostExamples } = comparison;
+  const { key, mostExamples } = comparison;
   const differing = await stageDiffering(workspace, comparison);
-  const sameKey = key.map((index) => `c${index}`).join(', ');
-  const perKey = (sql: string): string => `${sql} OVER (PARTITION BY ${sameKey})`;
-  // Under one key, as many removed rows as there are added ones were changed.
-  const pairing =
-    key.length === 0
-      ? '0 AS rank, -1 AS pair_count, place AS key_place'
-      : `row_number() OVER (PARTITION BY ${sameKey}, side ORDER BY place) AS rank, ${perKey('min(place)')} AS key_place,
-         least(${perKey('count_if(side > 0)')}, ${perKey('count_if(side < 0)')}) AS pair_count`;
-  const judged = `(
-    SELECT *, CASE WHEN rank <= pair_count THEN if(side > 0, 'after', 'before') ELSE if(side > 0, 'added', 'removed') END AS change
-    FROM (SELECT *, ${pairing} FROM (SELECT *, sign(surplus) AS side, unnest(range(abs(surplus))) FROM ${scanTable(differing)})))`;
-  const counted = await workspace.session.rows(`SELECT change, count(*) FROM ${judged} GROUP BY change`);
-  const countOf = (change: string): number => Number(counted.find(([kind]) => kind === change)?.[1] ?? 0);
+  // Without a key each distinct row is a group of its own, which never has both sides.
+  const group = key.length > 0 ? key.map((index) => `c${index}`) : ['place', 'surplus'];
+  const groups = scanTable(await stageGroups(workspace, differing, group));
+  const [totals = []] = await workspace.session.rows(
+    `SELECT ${KINDS.map((kind) => `sum(${kind})`).join(', ')} FROM ${groups}`,
+  );
+  const [added = 0, removed = 0, changed = 0] = totals.map(Number);
 
-  const { names } = uniqueNames([...pairs.map(({ now }) => now.name), 'change']);
-  const order = [...(key.length > 0 ? ['key_place', sameKey] : ['place']), 'rank'].join(', ');
+  const firsts = KINDS.map((kind) => `(FROM ${groups} WHERE ${kind} > 0 ORDER BY first_place LIMIT ${mostExamples})`);
+  const shown = `SELECT d.*, g.changed, g.first_place, sign(d.surplus) AS side, unnest(range(abs(d.surplus)))
+    FROM ${scanTable(differing)} AS d JOIN (${firsts.join(' UNION ')}) AS g
+    ON ${group.map((name) => `d.${name} IS NOT DISTINCT FROM g.${name}`).join(' AND ')}`;
+  const judged = `(
+    SELECT *, CASE WHEN rank <= changed THEN if(side > 0, 'after', 'before') ELSE if(side > 0, 'added', 'removed') END AS change
+    FROM (SELECT *, row_number() OVER (PARTITION BY ${group.join(', ')}, side ORDER BY place) AS rank FROM (${shown})))`;
+  const order = ['first_place', ...group, 'rank'].join(', ');
+  const { names } = uniqueNames([...comparison.pairs.map(({ now }) => now.name), 'change']);
   const examples = await stageTable(workspace, {
     from: `${judged} QUALIFY row_number() OVER (PARTITION BY change ORDER BY ${order}) <= ${mostExamples}
       ORDER BY ${order}, side`,
     columns: [
       { name: names.at(-1) ?? '', type: TEXT, sql: 'change' },
-      ...differing.columns
-        .slice(0, pairs.length)
-        .map(({ name, type }, index) => ({ name: names[index] ?? '', type, sql: quoteName(name) })),
+      ...differing.columns.slice(0, -2).map(({ name, type }, index) => ({ name: names[index] ?? '', type, sql: name })),
     ],
     warnings: [],
   });
-  return { rows: { added: countOf('added'), removed: countOf('removed'), changed: countOf('after') }, examples };
+  return { rows: { added, removed, changed }, examples };
+}
+
+/** Counts each kind of change in each group. As many of its removed rows as it has added ones were changed. */
+function stageGroups(workspace: Workspace, differing: LocalTable, group: string[]): Promise<LocalTable> {
+  const [gained, lost] = ['sum(greatest(surplus, 0))', 'sum(greatest(-surplus, 0))'];
+  const changed = `least(${gained}, ${lost})`;
+  const counts = {
+    added: `${gained} - ${changed}`,
+    removed: `${lost} - ${changed}`,
+    changed,
+    first_place: 'min(place)',
+  };
+  return stageTable(workspace, {
+    from: `${scanTable(differing)} GROUP BY ${group.join(', ')}`,
+    columns: [
+      ...differing.columns.flatMap(({ name, type }) => (group.includes(name) ? { name, type, sql: name } : [])),
+      ...Object.entries(counts).map(([name, sql]) => ({ name, type: COUNT, sql: `(${sql})::BIGINT` })),
+    ],
+    warnings: [],
+  });
 }
 
 /** The distinct rows that one side has more often, with the `surplus` of the new side and the `place` of the first. */

@@ -23,6 +23,9 @@ const TEXT_SHAPES: Partial<Record<ColumnType['kind'], string>> = {
 /** Past these, a float no longer holds every whole number. */
 const SAFE_INTEGERS = { real: 2 ** 24, double: 2 ** 53 };
 
+/** A double tells apart all numbers of so many digits. */
+const DOUBLE_DIGITS = 15;
+
 export function isFloat({ kind }: ColumnType): boolean {
   return kind === 'real' || kind === 'double';
 }
@@ -130,9 +133,15 @@ function toNumber(sql: string, from: ColumnType, to: ColumnType): string {
     return when(`${matches(text, NOT_FINITE)} OR (${matches(text, NUMBER)} AND ${sameDigits})${sameBits}`, float);
   }
   if (fromInteger) return tryCast(sql, to);
+  const converted = tryCast(sql, to);
+  const isSame = `${tryCast(converted, from)} = ${sql}`;
+  if (from.kind === 'decimal') return when(isSame, converted);
   const scale = to.kind === 'decimal' ? to.scale : 0;
   const widest = tryCast(withoutExponent(text, scale), { kind: 'decimal', precision: MAX_DECIMAL_PRECISION, scale });
-  return when(`${neededDigits(text).scale} <= ${scale}`, tryCast(widest, to));
+  const byText = when(`${neededDigits(text).scale} <= ${scale}`, tryCast(widest, to));
+  if (from.kind !== 'double' || scale > DOUBLE_DIGITS) return byText;
+  // Text is ten times slower, and so short a number is the only one that gives its double.
+  return `CASE WHEN abs(${sql}) < 1e${DOUBLE_DIGITS - scale} AND ${isSame} THEN ${converted} ELSE ${byText} END`;
 }
 
 /** DuckDB's cast to a decimal refuses some numbers with an exponent that fit. This one has at most `scale` places. */

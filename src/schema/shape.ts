@@ -101,17 +101,31 @@ export function pairColumns(
   first: Shape & { tableStart: number },
   second: Shape & { tableStart: number },
 ): ColumnPair[] {
+  const earlier = new Map<Field, Field>();
+  const pairBy = (keysOf: (fields: Field[], own: Shape, other: Shape) => (string | number)[]): void => {
+    const taken = new Set(earlier.values());
+    const [olds, nows] = [
+      first.columns.filter((old) => !taken.has(old)),
+      second.columns.filter((now) => !earlier.has(now)),
+    ];
+    const byKey = new Map(keysOf(olds, first, second).map((key, index) => [key, olds[index]]));
+    for (const [index, key] of keysOf(nows, second, first).entries()) {
+      const [old, now] = [byKey.get(key), nows[index]];
+      if (old && now) earlier.set(now, old);
+    }
+  };
   // Field ids mean the same only within one table.
-  const keysOf = (own: Shape, other: Shape): (string | number)[] =>
-    first.tableStart === second.tableStart
-      ? own.columns.map((field) => identityOf(own, field))
-      : presentNames(
-          other.traits,
-          own.columns.map(({ name }) => name),
-        ).map(nameKey);
-  const olds = new Map(keysOf(first, second).map((key, index) => [key, first.columns[index]]));
-  return keysOf(second, first).flatMap((key, index) => {
-    const [old, now] = [olds.get(key), second.columns[index]];
-    return old && now ? { old, now } : [];
+  if (first.tableStart === second.tableStart) pairBy((fields, own) => fields.map((field) => identityOf(own, field)));
+  pairBy((fields) => fields.map(({ name }) => nameKey(name)));
+  if (first.tableStart !== second.tableStart)
+    pairBy((fields, _, other) =>
+      presentNames(
+        other.traits,
+        fields.map(({ name }) => name),
+      ).map(nameKey),
+    );
+  return second.columns.flatMap((now) => {
+    const old = earlier.get(now);
+    return old ? { old, now } : [];
   });
 }

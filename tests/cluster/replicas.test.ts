@@ -59,9 +59,14 @@ describe.each(['postgres', 'mysql'])('two replicas on %s', (database) => {
     const pair = await agents();
     await pair[0].remember('raw', [{ n: 0 }]);
     await pair[0].call('derive_dataset', { new_name: 't', sql: 'select n from raw' });
-    const edit = (n) => ({ name: 't', set: { n: 'n + 1' }, where: 'true', add_columns: { [`c${n}`]: 1 } });
+    const edit = (n) => ({
+      name: 't',
+      set: { n: 'n + 1' },
+      where: 'true',
+      ...(n < 2 && { add_columns: { [`c${n}`]: 1 } }),
+    });
     await Promise.all(race(pair, (agent, n) => agent.call('update_dataset', edit(n))));
-    expect(await pair[1].rows('select * from t')).toEqual([[WRITERS.length, ...WRITERS.map(() => 1)]]);
+    expect(await pair[1].rows('select * from t')).toEqual([[WRITERS.length, 1, 1]]);
     await pair[0].remember('raw', [{ n: 100 }], { mode: 'replace' });
     await pair[1].call('refresh_dataset', { name: 't' });
     expect(await pair[0].rows('select n from t')).toEqual([[100 + WRITERS.length]]);

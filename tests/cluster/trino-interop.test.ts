@@ -39,7 +39,9 @@ async function readWithPyiceberg(table) {
 test.each(process.env.MODEL_SEEDS?.split(',') ?? ['2'])(
   'Trino, DuckDB and PyIceberg follow every kind of write, by either engine: seed %s',
   async (seed) => {
-    const readers = [(table, version) => askTrino(`SELECT * FROM cistern.${table} FOR VERSION AS OF ${version}`)];
+    const readers = [
+      (table, version) => askTrino(`SELECT * FROM cistern.${table} FOR VERSION AS OF BIGINT '${version}'`),
+    ];
     const readHistory = await askPython('iceberg_history.py', catalog);
     await checkTableModel({ seed, rounds: 1, agents: Object.values(await agents()), readHistory, readers });
   },

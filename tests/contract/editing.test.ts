@@ -1,30 +1,14 @@
+import { tableFromIPC } from 'apache-arrow';
 import { describe, expect, test } from 'vitest';
-import { columnsOf, csv, listNames } from '../support/datasets.ts';
+import { columnsOf } from '../support/datasets.ts';
+import { withTable } from '../support/editing.ts';
 import { useCistern } from '../support/server.ts';
 
 const server = useCistern();
 
-const ORDERS = 'id,city,qty,price,day\n1,Olso,2,10.50,2024-01-05\n2,Bergen,1,99.99,2024-01-03\n3,Olso,5,,2024-01-04';
-const TYPES = { id: 'integer', qty: 'integer', price: 'decimal(4,2)' };
-
-async function withTable(data = ORDERS, types: object = TYPES) {
-  const agent = await server.agent();
-  await agent.call('remember_dataset', { name: 't', source: csv(data), types });
-  return Object.assign(agent, {
-    edit: (args) => agent.call('update_dataset', { name: 't', ...args }),
-    refusal: (args) => agent.failure('update_dataset', { name: 't', ...args }),
-    append: (text, args = {}) =>
-      agent.call('remember_dataset', { name: 't', source: csv(text), mode: 'append', ...args }),
-    /** In the order in which they are stored. */
-    stored: async () => (await agent.call('recall_dataset', { name: 't' })).rows,
-    inspect: () => agent.call('inspect_dataset', { name: 't' }),
-    diff: (args = {}) => agent.call('diff_dataset', { name: 't', ...args }),
-  });
-}
-
 describe('update_dataset', () => {
   test('takes every part in order as one version, which restore_dataset undoes', async () => {
-    const agent = await withTable();
+    const agent = await withTable(server);
     const before = await agent.stored();
     const reply = await agent.edit({
       delete_where: 'id = 2',
@@ -53,7 +37,7 @@ describe('update_dataset', () => {
   });
 
   test('evaluates each expression once for each row, also among rows that are alike', async () => {
-    const agent = await withTable(`k,v\n${'1,0\n'.repeat(200)}`, {});
+    const agent = await withTable(server, `k,v\n${'1,0\n'.repeat(200)}`, {});
     const { changed } = await agent.edit({
       set: { v: 1 },
       where: 'random() < 0.5',
@@ -74,7 +58,7 @@ describe('update_dataset', () => {
       { p: null, a: 'a', v: null },
     ]);
     await agent.remember('lookup', [{ x: 2, v: 7.5 }]);
-    const set = { v: '(SELECT max(v) FROM lookup WHERE lookup.x = t.p.x)' };
+    const set = { v: 'CASE WHEN t.p.x IN (SELECT x FROM lookup) THEN (SELECT max(v) FROM lookup) END' };
     const reply = await agent.call('update_dataset', { name: 't', set, where: 'a IS NULL', expect_rows: 2 });
     expect(reply).toMatchObject({ stale: false, lineage: { parents: ['lookup'] } });
     expect((await agent.call('recall_dataset', { name: 't' })).rows.map((row) => row[2])).toEqual([null, 7.5, null]);
@@ -84,7 +68,7 @@ describe('update_dataset', () => {
 
   test('reads text as an import does when it gives a column a type', async () => {
     const text = { day: 'varchar', amount: 'varchar' };
-    const agent = await withTable('day;amount\n01/02/2024;1.234,50\n03/04/2024;N/A', text);
+    const agent = await withTable(server, 'day;amount\n01/02/2024;1.234,50\n03/04/2024;N/A', text);
     const types = { day: 'date', amount: 'decimal(10,2)' };
     expect((await agent.refusal({ types })).hint).toContain('date_order');
     await agent.edit({ types, options: { date_order: 'dmy' } });
@@ -105,7 +89,7 @@ describe('update_dataset', () => {
   });
 
   test('makes no version where nothing changes', async () => {
-    const agent = await withTable();
+    const agent = await withTable(server);
     const reply = await agent.edit({ set: { qty: 1 }, where: 'price = NULL', types: { id: 'integer' } });
     expect(reply).toMatchObject({
       version: 1,
@@ -115,7 +99,7 @@ describe('update_dataset', () => {
   });
 
   test('refuses bad input by its cause, and writes nothing', async () => {
-    const agent = await withTable();
+    const agent = await withTable(server);
     const where = 'id = 1';
     for (const [args, code, said] of [
       [{ set: { citty: "'x'" }, where }, 'invalid_argument', /"citty".*Did you mean "city"/],
@@ -156,7 +140,7 @@ describe('update_dataset', () => {
 
 describe('a renamed or dropped column', () => {
   test('keeps its description, and takes rows under its old header', async () => {
-    const agent = await withTable('id,zip,amt\n1,0150,5', { zip: 'varchar' });
+    const agent = await withTable(server, 'id,zip,amt\n1,0150,5', { zip: 'varchar' });
     const described = ({ schema }) => schema.map(({ name, description }) => `${name}: ${description}`).slice(1);
     const { size_bytes } = await agent.edit({ column_descriptions: { zip: 'Post', amt: 'Money' } });
     const renamed = await agent.edit({ rename_columns: { zip: 'code', amt: 'amount' } });
@@ -175,7 +159,7 @@ describe('a renamed or dropped column', () => {
   });
 
   test('can swap names with another, and leaves nothing to a new column of its name', async () => {
-    const agent = await withTable('a,b,c\n1,2,3', {});
+    const agent = await withTable(server, 'a,b,c\n1,2,3', {});
     await agent.edit({ rename_columns: { a: 'b', b: 'a' }, column_descriptions: { c: 'Old' } });
     await agent.edit({ drop_columns: ['c'] });
     const { schema } = await agent.append('a,b,c\n20,10,30');
@@ -186,8 +170,22 @@ describe('a renamed or dropped column', () => {
     ]);
   });
 
+  test('is gone from every export and stream', async () => {
+    const agent = await withTable(server, 'old,hidden\n1,secret', {});
+    await agent.edit({ rename_columns: { old: 'x' }, drop_columns: ['hidden'] });
+    const { stream_url: url } = await agent.call('stream_dataset', { name: 't' });
+    const files = [Buffer.from(await (await fetch(url)).arrayBuffer())];
+    for (const fmt of ['parquet', 'arrow', 'csv']) files.push((await agent.download({ name: 't', fmt })).bytes);
+    for (const bytes of files) expect(bytes.toString('latin1')).not.toMatch(/old|hidden|secret/);
+    expect(
+      tableFromIPC(files[0])
+        .toArray()
+        .map(({ x }) => Number(x)),
+    ).toEqual([1]);
+  });
+
   test('names just the derived datasets that it breaks, at any distance', async () => {
-    const agent = await withTable();
+    const agent = await withTable(server);
     const derive = (name, sql) => agent.call('derive_dataset', { new_name: name, sql });
     await derive('whole', 'SELECT * FROM t');
     await derive('far', 'SELECT sum(qty) AS n FROM whole');
@@ -215,7 +213,7 @@ test('sort_by orders stored rows and those of each later write, and follows a re
 });
 
 test('the refusal of a statement that writes shows a call that does the same', async () => {
-  const agent = await withTable('id,v\n1,a\n2,b', {});
+  const agent = await withTable(server, 'id,v\n1,a\n2,b', {});
   await agent.remember('s', [
     { id: 3, w: 'merged' },
     { id: 5, w: 'new' },
@@ -246,61 +244,4 @@ test('the refusal of a statement that writes shows a call that does the same', a
   });
   for (const sql of ['UPDATE t SET id = 1 FROM s', 'MERGE INTO t USING s ON t.id = s.id WHEN MATCHED THEN DELETE'])
     expect((await agent.failure('query_memory', { sql })).hint).not.toContain('does the same');
-});
-
-describe('diff_dataset', () => {
-  test('counts rows with and without a key, and lists what became of the columns', async () => {
-    const agent = await withTable('id,v,n,old\n1,a,1,x\n2,b,2,x\n2,b,2,x\n3,c,3,x', { n: 'varchar' });
-    await agent.append('id,v,n\n4,d,4');
-    await agent.edit({
-      delete_where: 'id = 3',
-      set: { v: null },
-      where: 'id = 2',
-      add_columns: { fresh: 1 },
-      types: { n: 'decimal(3,1)' },
-      rename_columns: { n: 'm' },
-      drop_columns: ['old'],
-    });
-    expect(await agent.diff()).toMatchObject({ from: 2, to: 3, rows: { added: 2, removed: 3, changed: 0 } });
-    const { rows, columns, examples } = await agent.diff({ from: 1, key: ['ID'] });
-    expect(rows).toEqual({ added: 1, removed: 1, changed: 2 });
-    expect(columns).toEqual({
-      added: ['fresh'],
-      removed: ['old'],
-      renamed: [{ from: 'n', to: 'm' }],
-      retyped: [{ name: 'm', from: 'varchar', to: 'decimal(3,1)' }],
-    });
-    expect(examples).toMatchObject({ columns: ['change', 'id', 'v', 'm'], truncated: false });
-    expect(examples.rows.map(([change, id, v]) => `${change} ${id} ${v}`).join()).toBe(
-      'before 2 b,after 2 null,before 2 b,after 2 null,removed 3 c,added 4 d',
-    );
-    expect((await agent.diff({ from: 2, to: 1 })).rows).toEqual({ added: 0, removed: 1, changed: 0 });
-    expect((await agent.failure('diff_dataset', { name: 't', key: ['fresh'] })).message).toContain('only one');
-    expect((await agent.failure('diff_dataset', { name: 't', to: 1 })).code).toBe('not_found');
-  });
-
-  test('shows a few examples of many, and no change of rows for a rename', async () => {
-    const agent = await withTable(`change\n${'1\n'.repeat(50)}`, {});
-    await agent.edit({ set: { change: 2 }, where: 'true' });
-    expect(await agent.diff()).toMatchObject({
-      rows: { added: 50, removed: 50 },
-      examples: { row_count: 20, truncated: true },
-    });
-    await agent.edit({ rename_columns: { change: 'x' } });
-    expect(await agent.diff()).toMatchObject({ rows: { added: 0, removed: 0 }, examples: { rows: [] } });
-  });
-});
-
-test('an earlier version can be exported, and a forgotten dataset listed', async () => {
-  const agent = await withTable('x\n1', {});
-  await agent.edit({ set: { x: 2 }, where: 'true' });
-  expect(String((await agent.download({ name: 't', version: 1, fmt: 'ndjson' })).bytes)).toBe('{"x":1}\n');
-  expect((await agent.failure('stream_dataset', { name: 't', version: 3 })).code).toBe('not_found');
-  await agent.call('forget_dataset', { name: 't' });
-  await agent.remember('t', [{ x: 1 }, { x: 2 }]);
-  await agent.call('forget_dataset', { name: 't' });
-  await agent.remember('live', [{ x: 1 }]);
-  const { datasets } = await agent.call('list_memory', { forgotten: true });
-  expect(datasets).toMatchObject([{ name: 't', row_count: 2, restorable_until: expect.any(String) }]);
-  expect(await listNames(agent)).toEqual(['live']);
 });

@@ -57,7 +57,7 @@ export async function replay(
     warnings.push(...outcome.warnings.map((warning) => `In ${stepTitle(step, call)}: ${warning}`));
     taken.push({ ...step, reads: step.reads.map((old) => (old.id === id ? old : readAgain(old, reads))) });
   }
-  if (steps.length > 0) await moveTo(await timed((part) => inLineWith(context, dataset, draft, part)));
+  if (steps.length > 0) await moveTo(await timed((part) => inLineWith(context, dataset, draft, steps, part)));
 
   const reread = parents.map((old) => (old.role === 'read' ? readAgain(old, origin.reads) : old));
   const action = `refresh${steps.length > 0 ? `, with ${steps.length} step(s)` : ''}: ${head.query?.sql}`;
@@ -109,10 +109,18 @@ async function takeStep(scene: Scene, draft: Draft, { deed }: Step): Promise<Out
  * A column that a step adds, renames or retypes takes a new field id at each run. To readers of the dataset it is the column
  * that it was, so the rows are then written once more, under the ids and in the order of the latest version.
  */
-async function inLineWith(context: WriteContext, { head }: Dataset, draft: Draft, call: Call): Promise<Draft> {
+async function inLineWith(
+  context: WriteContext,
+  { head }: Dataset,
+  draft: Draft,
+  steps: Step[],
+  call: Call,
+): Promise<Draft> {
   const previous = { ...shapeOf(head), lastFieldId: draft.lastFieldId };
   const { columns, traits } = reshape(head, evolveTo(head, draft.columns));
-  const isInLine = isDeepStrictEqual(columns, draft.columns) && isDeepStrictEqual(traits.sortBy, draft.traits.sortBy);
-  if (isInLine) return { ...draft, traits: { ...traits, hasLeftovers: draft.traits.hasLeftovers } };
+  const keptOrder = steps.every(({ deed }) => 'edit' in deed && !deed.edit.set);
+  const isSorted = traits.sortBy.length === 0 || (keptOrder && isDeepStrictEqual(traits.sortBy, draft.traits.sortBy));
+  if (isSorted && isDeepStrictEqual(columns, draft.columns))
+    return { ...draft, traits: { ...traits, hasLeftovers: draft.traits.hasLeftovers } };
   return advance(draft, await stageAnew(context, draft, previous, undefined, call));
 }
