@@ -4,6 +4,10 @@ import { scanSql, syntaxOf, type Token } from './tokens.ts';
 /** A longer hint would be cut, and half a call misleads. */
 const MOST_CHARACTERS = 1200;
 
+/** Constraints and the like, which a dataset's column does not have. */
+const BEYOND_A_TYPE =
+  'not constraint primary foreign unique index check references generated as comment collate after first using';
+
 type ToolCall = [tool: string, args: Record<string, unknown>];
 
 /** A run of a statement's tokens, which is taken apart from its front. */
@@ -27,6 +31,11 @@ class Words {
     const found = words.every((word, at) => syntaxOf(this.#tokens[at]) === word);
     if (found) this.#tokens = this.#tokens.slice(words.length);
     return found;
+  }
+
+  /** Whether any of these words stands outside all brackets. */
+  has(words: string): boolean {
+    return words.split(' ').some((word) => this.split(word).length > 1);
   }
 
   /** Takes a name, and gives its parts as they were written. */
@@ -84,7 +93,7 @@ export function equivalentCall(sql: string): string | undefined {
 }
 
 function translate(words: Words): ToolCall {
-  if (words.split('returning').length > 1) return untranslatable();
+  if (words.has('returning')) return untranslatable();
   if (words.skip('insert into')) return insertion(words);
   if (words.skip('merge into')) return merger(words);
   const edit = words.skip('update') ? update : words.skip('alter table') ? alteration : deletion;
@@ -96,13 +105,13 @@ function translate(words: Words): ToolCall {
 
 function update(words: Words): object {
   const [changes = words, where] = words.split('where');
-  if (!changes.skip('set') || changes.split('from').length > 1) return untranslatable();
+  if (!changes.skip('set') || changes.has('from default') || words.has('order limit')) return untranslatable();
   return { set: assignments(changes), where: where?.text ?? 'true' };
 }
 
 function deletion(words: Words): object {
   if (words.text === '') return { delete_where: 'true' };
-  return words.skip('where') ? { delete_where: words.text } : untranslatable();
+  return words.skip('where') && !words.has('order limit') ? { delete_where: words.text } : untranslatable();
 }
 
 function assignments(words: Words): Record<string, string> {
@@ -111,31 +120,41 @@ function assignments(words: Words): Record<string, string> {
   );
 }
 
+/** Several clauses are one call only if they are of one kind, since a call takes its parts in an order of its own. */
 function alteration(words: Words): object {
-  if (words.split(',').length > 1) return untranslatable();
+  const [first = {}, ...others] = words.split(',').map(alterClause);
+  if (others.length === 0) return first;
+  const clauses = [first, ...others];
+  if (clauses.every((clause) => clause.drop_columns))
+    return { drop_columns: clauses.flatMap((clause) => clause.drop_columns) };
+  const kind = ['add_columns', 'types'].find((name) => clauses.every((clause) => clause[name])) ?? untranslatable();
+  return { [kind]: Object.assign({}, ...clauses.map((clause) => clause[kind])) };
+}
+
+function alterClause(words: Words): Record<string, unknown> {
   if (words.skip('rename to')) return { rename: words.column() };
   const verb = ['rename', 'drop', 'add', 'alter', 'modify'].find((word) => words.skip(word)) ?? untranslatable();
   for (const optional of ['column', 'if exists', 'if not exists']) words.skip(optional);
+  if (words.has(BEYOND_A_TYPE)) return untranslatable();
   const column = words.column();
   if (verb === 'drop') return words.text === '' ? { drop_columns: [column] } : untranslatable();
   if (verb === 'rename') return words.skip('to') ? { rename_columns: { [column]: words.column() } } : untranslatable();
   if (verb === 'add') {
     const [type, value] = words.split('default');
+    if (type?.has('null')) return untranslatable();
     return { add_columns: { [column]: `CAST(${value?.text ?? 'NULL'} AS ${type?.text})` } };
   }
   const isRetype = verb === 'modify' || words.skip('set data type') || words.skip('type');
-  return isRetype && words.split('using').length === 1 ? { types: { [column]: words.text } } : untranslatable();
+  return isRetype && !words.has('default') ? { types: { [column]: words.text } } : untranslatable();
 }
 
 function insertion(words: Words): ToolCall {
   const name = words.path().join('.');
   const columns = words.list()?.map(({ text }) => text);
-  if (words.split('conflict').length > 1) return untranslatable();
-  const sql = words.skip('by name')
-    ? words.text
-    : columns
-      ? `SELECT * FROM (${words.text}) AS new_rows(${columns.join(', ')})`
-      : `SELECT * FROM ${name} WHERE false UNION ALL (${words.text})`;
+  if (words.has('conflict duplicate')) return untranslatable();
+  // The first half checks the dataset and its columns, and makes the call a step.
+  const union = words.skip('by name') ? 'UNION ALL BY NAME' : 'UNION ALL';
+  const sql = `SELECT ${columns?.join(', ') ?? '*'} FROM ${name} WHERE false ${union} (${words.text})`;
   return ['derive_dataset', { new_name: name, sql, mode: 'append' }];
 }
 
@@ -146,10 +165,7 @@ function merger(words: Words): ToolCall {
   const [source, condition] = head.split('using')[1]?.split('on') ?? [];
   const isUpsert = updating?.skip('matched then update') && inserting?.skip('not matched then insert');
   if (!source || !condition || !isUpsert || !updating || !inserting || others.length > 0) return untranslatable();
-  const key = (condition.list()?.[0] ?? condition).split('and').map((equality) => {
-    const column = equality.column();
-    return equality.skip('=') && equality.column() === column && equality.text === '' ? column : untranslatable();
-  });
+  const equalities = (condition.list()?.[0] ?? condition).split('and').map((equality) => equality.split('='));
   const set = updating.skip('set') && updating.text !== '*' ? assignments(updating) : undefined;
   const columns = inserting.list();
   const values = inserting.skip('values') ? inserting.list() : undefined;
@@ -158,10 +174,20 @@ function merger(words: Words): ToolCall {
     name: column.column(),
     sql: values?.[at]?.text,
   }));
+  // An upsert finds a row by the value that it would insert, so that must be the very one which is compared.
+  const key = equalities.map((sides) => {
+    const texts = sides.map(({ text }) => text);
+    const names = sides.map((side) => [side.column(), side.text].join(''));
+    const inserted = selected.find((each) =>
+      texts.some((text, at) => each.sql === text && each.name === names[1 - at]),
+    );
+    const name = set ? inserted?.name : names[0] === names[1] && names[0];
+    return sides.length === 2 && name ? name : untranslatable();
+  });
   const agrees = set
-    ? selected.every((each) => key.includes(each.name) || set[each.name] === each.sql) &&
+    ? selected.every((each) => (set[each.name] ?? (key.includes(each.name) && each.sql)) === each.sql) &&
       Object.keys(set).every((column) => selected.some((each) => each.name === column))
-    : !columns;
+    : !columns && !values;
   if (!agrees) return untranslatable();
   const list = selected.map(({ alias, sql }) => `${sql} AS ${alias}`).join(', ') || '*';
   return ['derive_dataset', { new_name: name, sql: `SELECT ${list} FROM ${source.text}`, mode: 'upsert', key }];

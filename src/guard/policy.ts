@@ -31,8 +31,11 @@ const OTHER_SOURCES: Record<Dialect, string> = {
 
 const COMMAND_HINTS: [commands: RegExp, hint: string][] = [
   [/^(?:CREATE|SELECT INTO)$/, 'To keep the result of a SELECT, use derive_dataset.'],
-  [/^INSERT$/, 'To add rows, use remember_dataset or derive_dataset with mode "append".'],
-  [/^MERGE$/, 'To update and add rows by key, use remember_dataset or derive_dataset with mode "upsert" and key.'],
+  [/^INSERT$/, 'To add rows, use remember_dataset or derive_dataset with mode "append", or "upsert" with key.'],
+  [
+    /^MERGE$/,
+    'To update and add rows by key, use remember_dataset or derive_dataset with mode "upsert" and key. update_dataset deletes rows.',
+  ],
   [/^UPDATE$/, 'To change cells, use update_dataset with set and where. A subquery there can read other datasets.'],
   [/^(?:DELETE|TRUNCATE)$/, 'To remove rows, use update_dataset with delete_where.'],
   [/^ALTER$/, 'To change columns, use update_dataset with add_columns, types, rename_columns or drop_columns.'],

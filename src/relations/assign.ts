@@ -3,12 +3,13 @@ import { evolve, type SchemaChange } from '../schema/evolve.ts';
 import type { Field, Schema } from '../schema/fields.ts';
 import type { LocalTable } from '../schema/table.ts';
 import { type Column, type ColumnType, MAX_DECIMAL_PRECISION, typeName } from '../schema/types.ts';
+import { stageTable } from './copy.ts';
 import { exactCast, isFloat, isNumber } from './exact-cast.ts';
 import { notOneValue } from './limits.ts';
 import { type Note, toWarnings } from './notes.ts';
-import type { Workspace } from './relation.ts';
+import type { RelationColumn, Workspace } from './relation.ts';
 import { besideMatches, rewriteFiles, type StagedRewrite, stageMatches } from './rewrite.ts';
-import { scanNumbered, tableRelation } from './scan.ts';
+import { scanNumbered, scanTable, tableRelation } from './scan.ts';
 import { Prober, type Values } from './values.ts';
 import type { FileLayout } from './write.ts';
 
@@ -64,27 +65,48 @@ export async function assignValues(workspace: Workspace, assignment: Assignment)
  * Stored rows as `old`, each beside a found row as `new`. No expression can tell rows with equal keys apart, so those are
  * paired in order. Each still gets a value of its own from `uuid()` or `row_number()`.
  */
-async function pairedRows({ session }: Workspace, { table, keys, found }: Assignment): Promise<string> {
+async function pairedRows(workspace: Workspace, { table, keys, found }: Assignment): Promise<string> {
   // SQL takes -0.0 for 0.0, though an expression may not.
   const partsOf = (side: string): string[] =>
     keys.flatMap(({ type }, index) => [`${side}.c${index}`, ...(isFloat(type) ? [`${side}.c${index}::VARCHAR`] : [])]);
   const same = partsOf('old').map((part, index) => `${part} IS NOT DISTINCT FROM ${partsOf('new')[index]}`);
-  const ranked = (side: string, from: string): string =>
-    `(SELECT ${side}.*, row_number() OVER (PARTITION BY ${partsOf(side).join(', ')} ORDER BY ${side}.file, ${side}.position) AS rank
-      FROM ${from}) AS ${side}`;
+  // Each is staged, since several sorts and joins in one statement run out of memory.
+  const ranked = async (side: string, from: string, columns: Column[]): Promise<string> => {
+    const place = `${side}.file, ${side}.position`;
+    const counts = {
+      file: `${side}.file`,
+      position: `${side}.position`,
+      rank: `row_number() OVER (PARTITION BY ${partsOf(side).join(', ')} ORDER BY ${place})`,
+    };
+    const staged = await stageTable(workspace, {
+      from,
+      columns: [
+        ...columns.map(({ type }, index) => ({ name: `c${index}`, type, sql: `${side}.c${index}` })),
+        ...Object.entries(counts).map(
+          ([name, sql]): RelationColumn => ({ name, type: { kind: 'bigint' }, sql: `${sql}::BIGINT` }),
+        ),
+      ],
+      warnings: [],
+    });
+    return `${scanTable(staged)} AS ${side}`;
+  };
   const [old, now] = [`${scanNumbered({ ...table, columns: keys })} AS old`, `${scanNumbered(found)} AS new`];
   // Where every row was found, they have often kept their order, which saves two sorts.
   const sideBySide = `${old} POSITIONAL JOIN ${now}`;
   const isOutOfStep = `old.position IS NULL OR new.position IS NULL OR NOT (${same.join(' AND ')})`;
-  const [[outOfStep] = []] = await session.rows(`SELECT EXISTS (FROM ${sideBySide} WHERE ${isOutOfStep})`);
+  const [[outOfStep] = []] = await workspace.session.rows(`SELECT EXISTS (FROM ${sideBySide} WHERE ${isOutOfStep})`);
   if (!outOfStep) return `${sideBySide} WHERE ${same.join(' AND ')}`;
-  return `${ranked('old', `${old} SEMI JOIN ${now} ON ${same.join(' AND ')}`)}
-    JOIN ${ranked('new', now)} ON ${[...same, 'old.rank = new.rank'].join(' AND ')}`;
+  const rankedOld = await ranked('old', `${old} SEMI JOIN ${now} ON ${same.join(' AND ')}`, keys);
+  return `${rankedOld} JOIN ${await ranked('new', now, found.columns)} ON ${[...same, 'old.rank = new.rank'].join(' AND ')}`;
 }
 
 /** A column keeps its type, unless a number needs more digits before its point. */
 async function typeToHold({ name, type }: Column, values: Values, notes: Note[]): Promise<ColumnType> {
   if (type.kind === 'unknown') return values.type;
+  const kinds = [type.kind, values.type.kind];
+  if (kinds.includes('timestamp') && kinds.includes('timestamptz')) {
+    notes.push({ column: name, text: 'values without a time zone are taken as UTC' });
+  }
   const padded = isNumber(type) && values.type.kind === 'varchar' && (await values.findLeadingZero());
   let misfit = padded || (await values.findMisfit(type));
   if (!misfit) return type;

@@ -61,18 +61,23 @@ export async function compareRows(
   return { rows: { added, removed, changed }, examples };
 }
 
+/** One row for each group, over which the window `alike` runs. DuckDB's GROUP BY runs out of memory on many long texts. */
+function oneOfEach(from: string, group: string[], having = 'true'): string {
+  return `${from} WINDOW alike AS (PARTITION BY ${group.join(', ')}) QUALIFY row_number() OVER alike = 1 AND ${having}`;
+}
+
 /** Counts each kind of change in each group. As many of its removed rows as it has added ones were changed. */
 function stageGroups(workspace: Workspace, differing: LocalTable, group: string[]): Promise<LocalTable> {
-  const [gained, lost] = ['sum(greatest(surplus, 0))', 'sum(greatest(-surplus, 0))'];
+  const [gained, lost] = ['sum(greatest(surplus, 0)) OVER alike', 'sum(greatest(-surplus, 0)) OVER alike'];
   const changed = `least(${gained}, ${lost})`;
   const counts = {
     added: `${gained} - ${changed}`,
     removed: `${lost} - ${changed}`,
     changed,
-    first_place: 'min(place)',
+    first_place: 'min(place) OVER alike',
   };
   return stageTable(workspace, {
-    from: `${scanTable(differing)} GROUP BY ${group.join(', ')}`,
+    from: oneOfEach(scanTable(differing), group),
     columns: [
       ...differing.columns.flatMap(({ name, type }) => (group.includes(name) ? { name, type, sql: name } : [])),
       ...Object.entries(counts).map(([name, sql]) => ({ name, type: COUNT, sql: `(${sql})::BIGINT` })),
@@ -90,29 +95,38 @@ function stageDiffering(workspace: Workspace, { pairs, oldPaths, newPaths }: Com
      FROM ${scanNumbered({ columns: pairs.map((pair) => pair[which]), paths })}`;
   const columns: RelationColumn[] = compared.map(({ type }, index) => ({ name: `c${index}`, type, sql: `c${index}` }));
   return stageTable(workspace, {
-    from: `(${side('old', oldPaths, -1)} UNION ALL ${side('now', newPaths, 1)})
-      GROUP BY ${columns.map(({ sql }) => sql).join(', ')} HAVING sum(sign) <> 0`,
+    from: oneOfEach(
+      `(${side('old', oldPaths, -1)} UNION ALL ${side('now', newPaths, 1)})`,
+      columns.map(({ sql }) => sql),
+      'sum(sign) OVER alike <> 0',
+    ),
     columns: [
       ...columns,
-      { name: 'surplus', type: COUNT, sql: 'sum(sign)::BIGINT' },
-      { name: 'place', type: COUNT, sql: 'min(place)' },
+      { name: 'surplus', type: COUNT, sql: '(sum(sign) OVER alike)::BIGINT' },
+      { name: 'place', type: COUNT, sql: 'min(place) OVER alike' },
     ],
     warnings: [],
   });
 }
 
-/** A column with two types is compared as text, in which a value that the new type holds exactly is spelled its way. */
+/**
+ * A column with two types is compared in the one that holds both, or else as text. There a value of the looser type that
+ * converts exactly is spelled as the other type spells it.
+ */
 function comparable({ old, now }: ColumnPair, index: number): { type: ColumnType; old: string; now: string } {
   const sql = `c${index}`;
-  if (duckdbType(old.type) === duckdbType(now.type)) return { type: now.type, old: sql, now: sql };
-  const converted = exactCast(sql, old.type, now.type);
-  if (keepsParts(old.type, now.type)) return { type: now.type, old: converted, now: sql };
-  const asNew = childrenOf(old.type).length === 0 ? exactCast(`(${converted})`, now.type, TEXT) : 'NULL';
-  return {
-    type: TEXT,
-    old: `coalesce(${asNew}, ${exactCast(sql, old.type, TEXT)})`,
-    now: exactCast(sql, now.type, TEXT),
+  const holdsBoth = [now.type, old.type].find(
+    (type) => type.kind !== 'varchar' && keepsParts(old.type, type) && keepsParts(now.type, type),
+  );
+  const type = duckdbType(old.type) === duckdbType(now.type) ? now.type : holdsBoth;
+  if (type) return { type, old: exactCast(sql, old.type, type), now: exactCast(sql, now.type, type) };
+  const strict = now.type.kind === 'varchar' ? old.type : now.type;
+  const asText = (from: ColumnType): string => {
+    const own = exactCast(sql, from, TEXT);
+    if (from === strict || childrenOf(from).length > 0 || childrenOf(strict).length > 0) return own;
+    return `coalesce(${exactCast(`(${exactCast(sql, from, strict)})`, strict, TEXT)}, ${own})`;
   };
+  return { type: TEXT, old: asText(old.type), now: asText(now.type) };
 }
 
 /** Whether a type has only widened, or gained fields, at any depth. */

@@ -1,7 +1,7 @@
 import type { LocalTable, StagedFile } from '../schema/table.ts';
 import { stageTable } from './copy.ts';
 import type { Relation, RelationColumn, Workspace } from './relation.ts';
-import { scanNumbered, scanTable } from './scan.ts';
+import { scanNumbered, scanTable, tableRelation } from './scan.ts';
 import type { FileLayout } from './write.ts';
 import { writeFiles } from './write.ts';
 
@@ -43,13 +43,14 @@ export async function stageMatches(workspace: Workspace, from: string, extra: Re
   const place = ['file', 'position'].map(
     (name): RelationColumn => ({ name, type: { kind: 'bigint' }, sql: `old.${name}::BIGINT` }),
   );
-  const table = await stageTable(workspace, {
-    from: `${from} ORDER BY old.file`,
-    columns: [...extra, ...place],
-    warnings: [],
-  });
-  const scan = scanTable(table);
-  const counts = await workspace.session.rows(`SELECT file, count(*) FROM ${scan} GROUP BY file ORDER BY file`);
+  const columns = [...extra, ...place];
+  const found = await stageTable(workspace, { from, columns, warnings: [] });
+  const counts = await workspace.session.rows(
+    `SELECT file, count(*) FROM ${scanTable(found)} GROUP BY file ORDER BY file`,
+  );
+  // A join and a sort can each spill to disk, but in one statement they run out of memory.
+  const sorted = { ...tableRelation(found), from: `${scanTable(found)} ORDER BY file` };
+  const scan = scanTable(counts.length > 1 ? await stageTable(workspace, sorted) : found);
   return {
     from: scan,
     rowCount: counts.reduce((sum, [, count]) => sum + Number(count), 0),

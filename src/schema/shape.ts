@@ -72,7 +72,8 @@ export function spellSortKey({ name, descending }: SortKey): string {
 function toSortKey(columns: Column[], spelled: string): SortKey {
   const isName = columns.some(({ name }) => nameKey(name) === nameKey(spelled));
   const [, name = spelled, direction = ''] = (!isName && /^(.*\S)\s+(asc|desc)$/is.exec(spelled)) || [];
-  return { name: findColumn(columns, name, 'sort_by').name, descending: direction.toLowerCase() === 'desc' };
+  const unquoted = isName ? name : name.replace(/^"(.*)"$/s, '$1');
+  return { name: findColumn(columns, unquoted, 'sort_by').name, descending: direction.toLowerCase() === 'desc' };
 }
 
 /** `names`, with each former name of a column made its present one, unless that is among them too. */

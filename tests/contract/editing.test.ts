@@ -123,6 +123,8 @@ describe('update_dataset', () => {
       [{ add_columns: { n: 'unnest([1, 2])' } }, 'sql_error', /one value/],
       [{ types: { price: 'integer' } }, 'bad_data', /Row 1, column "price": "10.50"/],
       [{ types: { city: 'date' } }, 'bad_data', /Row 1, column "city": "Olso"/],
+      [{ set: { city: "'00501'" }, where: 'true', types: { city: 'integer' } }, 'bad_data', /"00501".*leading zeros/],
+      [{ add_columns: JSON.parse('{"__proto__": 1, "x": 1}') }, 'invalid_argument', /__proto__/],
       [{ rename_columns: { qty: 'price' } }, 'invalid_argument', /two columns/],
       [
         { set: { qty: 9 }, where, drop_columns: ['id', 'city', 'qty', 'price', 'day'] },
@@ -225,6 +227,8 @@ test('the refusal of a statement that writes shows a call that does the same', a
     'DELETE FROM t WHERE id = 2',
     'MERGE INTO t USING s ON t.id = s.id WHEN MATCHED THEN UPDATE SET v = s.w WHEN NOT MATCHED THEN INSERT (id, v) VALUES (s.id, s.w)',
     'ALTER TABLE t ADD COLUMN "N" decimal(3,1) DEFAULT 1',
+    'ALTER TABLE t ADD a int, ADD b date',
+    'ALTER TABLE t DROP COLUMN a, DROP COLUMN b',
     'ALTER TABLE t ALTER COLUMN id SET DATA TYPE varchar',
     'ALTER TABLE t RENAME COLUMN v TO Word',
   ]) {
@@ -242,6 +246,18 @@ test('the refusal of a statement that writes shows a call that does the same', a
       ['5', 'new', '1.0'],
     ],
   });
-  for (const sql of ['UPDATE t SET id = 1 FROM s', 'MERGE INTO t USING s ON t.id = s.id WHEN MATCHED THEN DELETE'])
-    expect((await agent.failure('query_memory', { sql })).hint).not.toContain('does the same');
+  for (const sql of [
+    'UPDATE t SET id = 1 FROM s',
+    'UPDATE t SET id = DEFAULT',
+    'DELETE FROM t WHERE id > 1 LIMIT 1',
+    'ALTER TABLE t ADD COLUMN ok boolean DEFAULT false NOT NULL',
+    'ALTER TABLE t ADD PRIMARY KEY (id)',
+    'ALTER TABLE t DROP COLUMN a, ADD COLUMN a int',
+    'INSERT INTO t VALUES (1) ON DUPLICATE KEY UPDATE id = 2',
+    'MERGE INTO t USING s ON t.id = s.id WHEN MATCHED THEN DELETE',
+    'MERGE INTO t USING s ON t.id = s.id WHEN MATCHED THEN UPDATE SET v = s.w WHEN NOT MATCHED THEN INSERT (id, v) VALUES (s.k, s.w)',
+    'MERGE INTO t USING s ON t.id = s.id WHEN MATCHED THEN UPDATE SET id = 9 WHEN NOT MATCHED THEN INSERT (id) VALUES (s.id)',
+  ]) {
+    expect((await agent.failure('query_memory', { sql })).hint, sql).not.toContain('does the same');
+  }
 });

@@ -169,7 +169,9 @@ describe('the steps of a derived dataset', () => {
     await agent.edit('clean', { delete_where: 'x = 2' });
     await agent.call('restore_dataset', { name: 'clean' });
     expect(await steps()).toEqual([2]);
-    await agent.derive('clean', 'SELECT x FROM raw', 'replace');
+    expect((await agent.append('clean', 5)).warnings.join()).toContain('cannot be rebuilt any more');
+    await agent.call('restore_dataset', { name: 'clean' });
+    expect((await agent.derive('clean', 'SELECT x FROM raw', 'replace')).warnings.join()).toContain('given up');
     expect(await steps()).toEqual([]);
     await agent.call('restore_dataset', { name: 'clean', version: 3 });
     await agent.append('raw', 10);
@@ -177,11 +179,15 @@ describe('the steps of a derived dataset', () => {
     expect(await stored(agent, 'clean')).toEqual([[10, 0]]);
   });
 
-  test('keep each batch that one query has gathered', async () => {
+  const gather = (agent) => agent.derive('clean', 'SELECT x FROM clean UNION ALL SELECT x FROM staging', 'replace');
+  const addUp = (agent) =>
+    agent.edit('clean', { set: { x: 'x + (SELECT x FROM staging)' }, where: 'x <> 2 AND x <> 10' });
+
+  test.each([gather, addUp])('keep each batch that they took in: %#', async (takeIn) => {
     const agent = await withChain();
     for (const x of [100, 1000]) {
       await agent.remember('staging', [{ x }], { mode: 'replace' });
-      await agent.derive('clean', 'SELECT x FROM clean UNION ALL SELECT x FROM staging', 'replace');
+      await takeIn(agent);
     }
     expect(await agent.stale()).toEqual(['rep']);
     await agent.append('raw', 10);

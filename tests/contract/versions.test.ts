@@ -31,6 +31,7 @@ describe('diff_dataset', () => {
     expect(examples.rows.map(([change, id, v]) => `${change} ${id} ${v}`).join()).toBe(
       'before 2 b,after 2 null,before 2 b,after 2 null,removed 3 c,added 4 d',
     );
+    expect((await agent.diff({ from: 3, to: 1, key: ['id'] })).rows).toEqual(rows);
     expect((await agent.diff({ from: 2, to: 1 })).rows).toEqual({ added: 0, removed: 1, changed: 0 });
     expect((await agent.failure('diff_dataset', { name: 't', key: ['fresh'] })).message).toContain('only one');
     expect((await agent.failure('diff_dataset', { name: 't', to: 1 })).code).toBe('not_found');

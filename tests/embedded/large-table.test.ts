@@ -55,6 +55,18 @@ test('a set of one row writes one file again, and a rename or a drop none', asyn
   expect(await inOrder()).toEqual([[ROWS, 0]]);
 });
 
+test('values reach their own rows in every file, also when the engine gives them in another order', async () => {
+  await held.agent.call('restore_dataset', { name: 't', version: 1 });
+  await held.agent.call('update_dataset', {
+    name: 't',
+    set: { note: 'count(*) OVER (ORDER BY id DESC)' },
+    where: 'id % 1000 = 0',
+  });
+  const wrong = `id % 1000 = 0 AND note <> ((${ROWS} - id) // 1000)::VARCHAR OR id % 1000 > 0 AND note <> 'old'`;
+  expect(await held.agent.rows(`SELECT count(*) FROM t WHERE ${wrong}`)).toEqual([[0]]);
+  expect(await inOrder()).toEqual([[ROWS, 0]]);
+});
+
 test('a narrow range and a diff open none of the other files', async () => {
   await held.agent.call('restore_dataset', { name: 't', version: 1 });
   await held.agent.call('update_dataset', { name: 't', set: { note: null }, where: 'id = 5' });

@@ -89,7 +89,8 @@ export function editQuery({ name, where, values }: RowSearch, keys: Column[], ot
     });
     const isBare = values.some((value) => !/['"(]/.test(value.sql) && /\p{L}/u.test(value.sql));
     const quoting = isBare ? ` A string here is SQL, so text needs single quotes: {"city": "'Oslo'"}.` : '';
-    return new CisternError(error.code, message, error.hint + quoting);
+    if (!/QUALIFY|GROUP BY|HAVING/.test(error.hint)) return new CisternError(error.code, message, error.hint + quoting);
+    return new CisternError(error.code, message, `Put it in a subquery, as in (SELECT sum(x) FROM ${name}).`);
   };
   return { sql, explain };
 }

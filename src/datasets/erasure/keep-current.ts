@@ -57,6 +57,10 @@ export async function keepCurrent(context: ErasureContext, name: string, call: C
       removeFiles: () => store.remove(unneeded).then(whole.removeFiles),
     };
     finish = await eraseTraces(context, tx, traces, call);
+    if (head.stepCount > 0)
+      remains.warnings.push(
+        'Its steps told of its past, and are erased too. It cannot be refreshed until it is derived again.',
+      );
     return { ...keptReply(remains), kept_version: head.version, erased_versions: erased };
   };
 

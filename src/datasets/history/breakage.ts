@@ -35,19 +35,23 @@ export async function breakageWarnings(
     waiting.delete(id);
     const [dataset] = await findDatasetsById(db, changed.tenantId, [id]);
     if (!dataset?.head.query?.reproducible || !mayUse(call.caller, dataset.name)) continue;
+    const rebuild = await readRebuild(db, dataset);
+    const fitsNow = (): Promise<boolean> =>
+      plannedColumns(context, rebuild, new Map(), call).then(Boolean, () => false);
     try {
       call.signal.throwIfAborted();
-      await foresee(dataset, await plannedColumns(context, await readRebuild(db, dataset), foreseen, call));
+      await foresee(dataset, await plannedColumns(context, rebuild, foreseen, call));
       broken.delete(dataset.name);
     } catch (error) {
       untimed.signal.throwIfAborted();
       if (!(error instanceof CisternError)) throw error;
-      if (error instanceof StepMisfit || error.code === 'sql_error') broken.set(dataset.name, error.message);
+      const isMisfit = error instanceof StepMisfit || error.code === 'sql_error';
+      if (isMisfit && (await fitsNow())) broken.set(dataset.name, error.message);
       else unchecked.add(dataset.name);
     }
   }
   const causes = [...broken].slice(0, MOST_CAUSES).map(([name, cause]) => ` "${name}": ${shorten(cause, 300)}`);
-  const cure = ' Derive each again with mode "replace", or undo this with restore_dataset.';
+  const cure = ' restore_dataset undoes it. Otherwise derive each again with mode "replace", and repeat its steps.';
   return [
     ...(broken.size > 0
       ? [`This breaks a refresh of ${listNames([...broken.keys()], 20)}.${causes.join('')}${cure}`]

@@ -125,6 +125,9 @@ export async function checkRebuildable(context: ReadContext, { dataset, parents 
     const hint = 'It never goes stale. To change its rows, write to it with remember_dataset or derive_dataset.';
     throw new CisternError('conflict', `"${name}" was not derived from anything that a query could read again.`, hint);
   }
+  if (head.query?.sql === '') {
+    throw new CisternError('conflict', `The SQL of "${name}" was erased with its past.`, deriveAgain(dataset));
+  }
   if (!head.query?.reproducible) {
     const message = `"${name}" was changed after it was derived, by a write that no refresh can repeat. A rebuild would lose that.`;
     throw new CisternError('conflict', message, deriveAgain(dataset));

@@ -5,7 +5,7 @@ import type { Dialect } from '../../common/dialect.ts';
 import { oldestOf } from '../../registry/ancestry.ts';
 import type { Dataset } from '../../registry/datasets.ts';
 import { type Parent, readParents } from '../../registry/lineage.ts';
-import { readSteps, type Step } from '../../registry/steps.ts';
+import { type Deed, readSteps, type Step } from '../../registry/steps.ts';
 import type { Db } from '../../registry/tables.ts';
 import type { Version } from '../../registry/versions.ts';
 import type { Writing } from '../write/modes.ts';
@@ -13,13 +13,30 @@ import type { Writing } from '../write/modes.ts';
 export type Recipe = Required<Pick<NewVersion, 'query' | 'parents' | 'steps'>>;
 
 /** Nothing for a root, or where a change was made that no refresh can repeat. */
-export async function afterStep(db: Db, base: Version, step: Step): Promise<Recipe | undefined> {
-  if (!base.query?.reproducible) return undefined;
-  const parents = await readParents(db, base);
+async function originOf(db: Db, version: Version): Promise<Omit<Recipe, 'steps'> | undefined> {
+  const { query } = version;
+  if (!query?.reproducible) return undefined;
+  const parents = await readParents(db, version);
   // A root that was replaced by a query of itself.
-  if (parents.length > 0 && parents.every(({ role }) => role === 'added')) return undefined;
+  return parents.length > 0 && parents.every(({ role }) => role === 'added') ? undefined : { query, parents };
+}
+
+/** What a write that is no step costs a derived dataset. */
+export async function recipeWarnings(db: Db, { name, head }: Dataset, { mode }: Writing): Promise<string[]> {
+  const undo = 'restore_dataset undoes that.';
+  if (mode === 'replace')
+    return head.stepCount > 0 ? [`The ${head.stepCount} step(s) of "${name}" are given up. ${undo}`] : [];
+  if ((mode === 'append' && head.stepCount === 0) || !(await originOf(db, head))) return [];
+  return [
+    `No refresh can repeat this write, so "${name}" cannot be rebuilt any more. ${undo} Edits by update_dataset outlive a refresh.`,
+  ];
+}
+
+export async function afterStep(db: Db, base: Version, step: Step): Promise<Recipe | undefined> {
+  const origin = await originOf(db, base);
+  if (!origin) return undefined;
   const steps = [...(await readSteps(db, base)).map((earlier) => keepingItsBatch(earlier, step, base.datasetId)), step];
-  return { query: base.query, parents: lineageOf(base.datasetId, parents, steps), steps };
+  return { query: origin.query, parents: lineageOf(base.datasetId, origin.parents, steps), steps };
 }
 
 /** A query is a step if it reads the dataset. A replace follows on from the newest version of it that it reads. */
@@ -49,13 +66,18 @@ export function lineageOf(id: string, parents: Parent[], steps: Step[]): Parent[
   ];
 }
 
-/** One query run again on newer rows gathers batches. Were both runs to read the newest, the first batch would be lost. */
+/** The same thing done again from newer rows takes in batches. Were both runs to read the newest, the first batch would be lost. */
 function keepingItsBatch(earlier: Step, { deed, reads }: Step, ownId: string): Step {
-  if (!('query' in deed && 'query' in earlier.deed) || earlier.deed.query.sql !== deed.query.sql) return earlier;
+  if (sqlOf(earlier.deed) !== sqlOf(deed)) return earlier;
   const hasMoved = (old: Parent): boolean =>
     reads.some((now) => now.id === old.id && now.writtenName === old.writtenName && now.version !== old.version);
   return {
     ...earlier,
     reads: earlier.reads.map((old) => (old.id !== ownId && hasMoved(old) ? { ...old, pinned: true } : old)),
   };
+}
+
+/** Each batch has a count of its own. */
+function sqlOf(deed: Deed): string {
+  return 'query' in deed ? deed.query.sql : JSON.stringify({ ...deed.edit, expect_rows: undefined });
 }

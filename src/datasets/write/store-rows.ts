@@ -11,7 +11,7 @@ import { shapeOf } from '../../schema/shape.ts';
 import { type DataFile, totalsOf } from '../../schema/table.ts';
 import type { WriteContext } from '../context.ts';
 import { accountOf, writeAction } from '../history/action.ts';
-import type { Recipe } from '../history/recipe.ts';
+import { type Recipe, recipeWarnings } from '../history/recipe.ts';
 import { compactAfterAppend } from './compact.ts';
 import { draftOf, emptyDraft, type StagedRows } from './draft.ts';
 import { addsRows, checkKey, stageRows, type Writing } from './modes.ts';
@@ -50,7 +50,10 @@ export async function storeRows(
       base ? { existing: withoutIds(base.columns), formerNames: base.traits.formerNames } : {},
     );
     const draft = base ?? emptyDraft(target.id, head);
-    return changeOf(target, request, incoming, await stageRows(context, draft, request, incoming.rows, call));
+    const staged = await stageRows(context, draft, request, incoming.rows, call);
+    const lost =
+      target.current && !incoming.recipe ? await recipeWarnings(context.registry.db, target.current, request) : [];
+    return changeOf(target, request, incoming, { ...staged, warnings: [...staged.warnings, ...lost] });
   };
   const reply = await commit(context, { name: request.name, stage, describe: describeChange }, call);
   if (addsRows(request)) await compactAfterAppend(context, request.name, call);

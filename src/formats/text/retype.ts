@@ -1,14 +1,16 @@
 import { quoteName } from '../../common/sql.ts';
 import { shorten } from '../../common/text.ts';
 import { applyTypes } from '../../relations/conform.ts';
-import type { Relation, Workspace } from '../../relations/relation.ts';
+import { isNumber } from '../../relations/exact-cast.ts';
+import type { Relation, RelationColumn, Workspace } from '../../relations/relation.ts';
 import { tableRelation } from '../../relations/scan.ts';
+import { misfitError as misfitValue, Prober } from '../../relations/values.ts';
 import type { LocalTable } from '../../schema/table.ts';
-import type { Column } from '../../schema/types.ts';
+import { type Column, typeName } from '../../schema/types.ts';
 import type { ImportOptions } from '../options.ts';
 import { withoutNullValues } from './reading.ts';
 import { type MisfitReport, surveyColumns } from './survey.ts';
-import { misfitError } from './target.ts';
+import { misfitError, type WantedType } from './target.ts';
 
 export type TextOptions = Pick<ImportOptions, 'date_order' | 'decimal_separator' | 'null_values'>;
 
@@ -30,6 +32,11 @@ export async function retype(
     sql: withoutNullValues(quoteName(name), options.null_values),
     delimiter: ',',
   }));
+  await refuseLeadingZeros(
+    workspace,
+    stored,
+    texts.filter(({ target }) => isNumber(target.type)),
+  );
   const report: MisfitReport = async (index, value, target) => {
     const name = texts[index]?.name ?? '';
     const numbered = `SELECT row_number() OVER () AS position, ${quoteName(name)} AS value FROM ${stored.from}`;
@@ -46,4 +53,26 @@ export async function retype(
   const read = { ...stored, columns, warnings: readings.flatMap(({ warnings }) => warnings) };
   const types = Object.fromEntries(wanted.map(({ name, type }) => [name, type]));
   return applyTypes(workspace, read, types, { repeatable: true });
+}
+
+/** An import keeps 00501 as text, since it is a code, and 501 is another. */
+async function refuseLeadingZeros(
+  workspace: Workspace,
+  { from }: Relation,
+  numbers: { name: string; sql: string; target: WantedType }[],
+): Promise<void> {
+  const columns = numbers.map(
+    ({ name, sql }): RelationColumn => ({ name, type: { kind: 'varchar' }, sql: `trim(${sql})` }),
+  );
+  const texts = new Prober(workspace, { from, columns, warnings: [] }, { repeatable: true }).columns();
+  for (const [index, { name, target }] of numbers.entries()) {
+    const padded = await texts[index]?.findLeadingZero();
+    const set = JSON.stringify({ [name]: `CAST(${quoteName(name)} AS ${typeName(target.type)})` });
+    if (padded)
+      throw misfitValue(
+        padded,
+        target.type,
+        `A number has no leading zeros. To drop them, add "set": ${set}, "where": "true".`,
+      );
+  }
 }

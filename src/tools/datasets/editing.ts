@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isObject } from '../../common/is-object.ts';
 import { isExactNumber } from '../../common/json.ts';
 import { update } from '../../datasets/edit/update.ts';
 import { importOptions } from '../../formats/options.ts';
@@ -16,6 +17,16 @@ const expression = z
     'It must be SQL in a string, or a number, true, false or null',
   ) as z.ZodType<Expression, Expression>;
 
+/** A record would silently lose this one key. */
+function byColumn<Value>(value: z.ZodType<Value, Value>): z.ZodType<Record<string, Value>, Record<string, Value>> {
+  const refuse = (given: unknown, { issues }: z.RefinementCtx): unknown => {
+    if (isObject(given) && Object.hasOwn(given, '__proto__'))
+      issues.push({ code: 'custom', message: 'Only derive_dataset can name a column __proto__', input: given });
+    return given;
+  };
+  return z.preprocess(refuse, z.record(column, value)) as z.ZodType<Record<string, Value>, Record<string, Value>>;
+}
+
 export const UPDATE_DATASET = defineTool({
   name: 'update_dataset',
   description:
@@ -24,19 +35,16 @@ export const UPDATE_DATASET = defineTool({
   input: {
     name,
     delete_where: sql.optional().describe('A condition'),
-    set: z
-      .record(column, expression)
-      .optional()
-      .describe(`Column to expression: {"city":"'Oslo'","qty":3,"price":"price*2"}`),
+    set: byColumn(expression).optional().describe(`Column to expression: {"city":"'Oslo'","qty":3,"price":"price*2"}`),
     where: sql.optional().describe('The rows for set'),
     expect_rows: z.int().min(0).optional().describe('Fail unless so many match'),
-    add_columns: z.record(column, expression).optional().describe('Name to expression'),
-    types: z.record(column, z.string()).optional().describe('Column to new SQL type'),
+    add_columns: byColumn(expression).optional().describe('Name to expression'),
+    types: byColumn(z.string()).optional().describe('Column to new SQL type'),
     options: importOptions
       .pick({ date_order: true, decimal_separator: true, null_values: true })
       .optional()
       .describe('For types'),
-    rename_columns: z.record(column, column).optional().describe('Old name to new'),
+    rename_columns: byColumn(column).optional().describe('Old name to new'),
     drop_columns: z.array(column).optional(),
     sort_by: sortBy.describe('Kept for later writes'),
     note,

@@ -75,7 +75,10 @@ export function explainDuckdbError(error: unknown, { sql, hide }: ErrorContext):
     const resource = /offload|max_temp_directory_size/.test(detail) ? 'temporary disk space' : 'memory';
     const [subject, hint] =
       sql === undefined
-        ? ['Reading the data', 'Split it into smaller files and append them one by one, or send Parquet.']
+        ? [
+            'Reading the data',
+            'Work on less at once: append a large file in parts, or edit fewer rows. The operator can raise CISTERN_MEMORY_MB.',
+          ]
         : ['The DuckDB query', 'Filter earlier, select fewer columns, or store steps with derive_dataset.'];
     return new CisternError('limit_exceeded', `${subject} needs more ${resource} than a call may use.`, hint, options);
   }
