@@ -6,9 +6,10 @@ import { type Column, type ColumnType, MAX_DECIMAL_PRECISION, typeName } from '.
 import { stageTable } from './copy.ts';
 import { exactCast, isFloat, isNumber } from './exact-cast.ts';
 import { notOneValue } from './limits.ts';
+import { packed } from './nested-sql.ts';
 import { type Note, toWarnings } from './notes.ts';
 import type { RelationColumn, Workspace } from './relation.ts';
-import { besideMatches, rewriteFiles, type StagedRewrite, stageMatches } from './rewrite.ts';
+import { besideMatches, PLACE, rewriteFiles, type StagedRewrite, stageMatches } from './rewrite.ts';
 import { scanNumbered, scanTable, tableRelation } from './scan.ts';
 import { Prober, type Values } from './values.ts';
 import type { FileLayout } from './write.ts';
@@ -67,37 +68,30 @@ export async function assignValues(workspace: Workspace, assignment: Assignment)
  */
 async function pairedRows(workspace: Workspace, { table, keys, found }: Assignment): Promise<string> {
   // SQL takes -0.0 for 0.0, though an expression may not.
-  const partsOf = (side: string): string[] =>
-    keys.flatMap(({ type }, index) => [`${side}.c${index}`, ...(isFloat(type) ? [`${side}.c${index}::VARCHAR`] : [])]);
-  const same = partsOf('old').map((part, index) => `${part} IS NOT DISTINCT FROM ${partsOf('new')[index]}`);
-  // Each is staged, since several sorts and joins in one statement run out of memory.
-  const ranked = async (side: string, from: string, columns: Column[]): Promise<string> => {
-    const place = `${side}.file, ${side}.position`;
-    const counts = {
-      file: `${side}.file`,
-      position: `${side}.position`,
-      rank: `row_number() OVER (PARTITION BY ${partsOf(side).join(', ')} ORDER BY ${place})`,
-    };
-    const staged = await stageTable(workspace, {
-      from,
-      columns: [
-        ...columns.map(({ type }, index) => ({ name: `c${index}`, type, sql: `${side}.c${index}` })),
-        ...Object.entries(counts).map(
-          ([name, sql]): RelationColumn => ({ name, type: { kind: 'bigint' }, sql: `${sql}::BIGINT` }),
-        ),
-      ],
-      warnings: [],
-    });
-    return `${scanTable(staged)} AS ${side}`;
-  };
+  const keyOf = (side: string): string =>
+    packed(keys.map(({ type }, index) => `${side}.c${index}${isFloat(type) ? '::VARCHAR' : ''}`));
   const [old, now] = [`${scanNumbered({ ...table, columns: keys })} AS old`, `${scanNumbered(found)} AS new`];
+  const same = `${keyOf('old')} = ${keyOf('new')}`;
+
   // Where every row was found, they have often kept their order, which saves two sorts.
   const sideBySide = `${old} POSITIONAL JOIN ${now}`;
-  const isOutOfStep = `old.position IS NULL OR new.position IS NULL OR NOT (${same.join(' AND ')})`;
+  const isOutOfStep = `old.position IS NULL OR new.position IS NULL OR NOT ${same}`;
   const [[outOfStep] = []] = await workspace.session.rows(`SELECT EXISTS (FROM ${sideBySide} WHERE ${isOutOfStep})`);
-  if (!outOfStep) return `${sideBySide} WHERE ${same.join(' AND ')}`;
-  const rankedOld = await ranked('old', `${old} SEMI JOIN ${now} ON ${same.join(' AND ')}`, keys);
-  return `${rankedOld} JOIN ${await ranked('new', now, found.columns)} ON ${[...same, 'old.rank = new.rank'].join(' AND ')}`;
+  if (!outOfStep) return `${sideBySide} WHERE ${same}`;
+
+  // Each side is staged, since several sorts and joins in one statement run out of memory.
+  const ranked = async (side: string, from: string, carried: RelationColumn[]): Promise<string> => {
+    const rank = `row_number() OVER (PARTITION BY ${keyOf(side)} ORDER BY ${side}.file, ${side}.position)`;
+    const columns: RelationColumn[] = [
+      ...carried,
+      { name: 'key', type: { kind: 'varbinary' }, sql: keyOf(side) },
+      { name: 'rank', type: { kind: 'bigint' }, sql: rank },
+    ];
+    return `${scanTable(await stageTable(workspace, { from, columns, warnings: [] }))} AS ${side}`;
+  };
+  const values = found.columns.map(({ type }, index) => ({ name: `c${index}`, type, sql: `new.c${index}` }));
+  const rankedOld = await ranked('old', `${old} SEMI JOIN ${now} ON ${same}`, PLACE);
+  return `${rankedOld} JOIN ${await ranked('new', now, values.slice(keys.length))} USING (key, rank)`;
 }
 
 /** A column keeps its type, unless a number needs more digits before its point. */

@@ -4,12 +4,20 @@ import type { LocalTable } from '../schema/table.ts';
 import { type ColumnType, childrenOf, duckdbType } from '../schema/types.ts';
 import { stageTable } from './copy.ts';
 import { alwaysFits, exactCast } from './exact-cast.ts';
+import { packed } from './nested-sql.ts';
 import type { RelationColumn, Workspace } from './relation.ts';
 import { scanNumbered, scanTable } from './scan.ts';
 
 const TEXT: ColumnType = { kind: 'varchar' };
-const COUNT: ColumnType = { kind: 'bigint' };
-const KINDS = ['added', 'removed', 'changed'];
+const FILE_PLACES = 2 ** 32;
+
+/** A window over the rows that are equal in a column, those of the old side first. */
+const alike = (column: string): string =>
+  `WINDOW alike AS (PARTITION BY ${column} ORDER BY side, place ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)`;
+const OLD_COUNT = 'count_if(side < 0) OVER alike';
+/** In that window, a row's number among those of its side, and how many of them have a partner on the other. */
+const RANK = `(row_number() OVER alike - if(side > 0, ${OLD_COUNT}, 0))`;
+const PAIRS = `least(${OLD_COUNT}, count_if(side > 0) OVER alike)`;
 
 export interface Comparison {
   /** The columns that both sides have. There is at least one. */
@@ -21,92 +29,121 @@ export interface Comparison {
   key: number[];
   /** Of each kind of change. */
   mostExamples: number;
+  /** Of the examples. */
+  mostColumns: number;
 }
 
 export type RowChanges = { added: number; removed: number; changed: number };
+
+/** A row to show. `side` is -1 for the old one, and `place` says where it lies there. */
+interface Example {
+  change: string;
+  side: number;
+  place: number;
+}
 
 /** Counts the rows in which two sides differ. The examples say in their first column what became of each row. */
 export async function compareRows(
   workspace: Workspace,
   comparison: Comparison,
 ): Promise<{ rows: RowChanges; examples: LocalTable }> {
-  const { key, mostExamples } = comparison;
-  const differing = await stageDiffering(workspace, comparison);
-  // Without a key each distinct row is a group of its own, which never has both sides.
-  const group = key.length > 0 ? key.map((index) => `c${index}`) : ['place', 'surplus'];
-  const groups = scanTable(await stageGroups(workspace, differing, group));
-  const [totals = []] = await workspace.session.rows(
-    `SELECT ${KINDS.map((kind) => `sum(${kind})`).join(', ')} FROM ${groups}`,
+  const { session } = workspace;
+  const { mostExamples, mostColumns } = comparison;
+  const judged = await judge(workspace, await stageDiffering(workspace, comparison), comparison.key.length > 0);
+  const counted = new Map(
+    (await session.rows(`SELECT change, count(*) FROM ${judged} GROUP BY change`)) as [string, bigint][],
   );
-  const [added = 0, removed = 0, changed = 0] = totals.map(Number);
-
-  const firsts = KINDS.map((kind) => `(FROM ${groups} WHERE ${kind} > 0 ORDER BY first_place LIMIT ${mostExamples})`);
-  const shown = `SELECT d.*, g.changed, g.first_place, sign(d.surplus) AS side, unnest(range(abs(d.surplus)))
-    FROM ${scanTable(differing)} AS d JOIN (${firsts.join(' UNION ')}) AS g
-    ON ${group.map((name) => `d.${name} IS NOT DISTINCT FROM g.${name}`).join(' AND ')}`;
-  const judged = `(
-    SELECT *, CASE WHEN rank <= changed THEN if(side > 0, 'after', 'before') ELSE if(side > 0, 'added', 'removed') END AS change
-    FROM (SELECT *, row_number() OVER (PARTITION BY ${group.join(', ')}, side ORDER BY place) AS rank FROM (${shown})))`;
-  const order = ['first_place', ...group, 'rank'].join(', ');
-  const { names } = uniqueNames([...comparison.pairs.map(({ now }) => now.name), 'change']);
-  const examples = await stageTable(workspace, {
-    from: `${judged} QUALIFY row_number() OVER (PARTITION BY change ORDER BY ${order}) <= ${mostExamples}
-      ORDER BY ${order}, side`,
-    columns: [
-      { name: names.at(-1) ?? '', type: TEXT, sql: 'change' },
-      ...differing.columns.slice(0, -2).map(({ name, type }, index) => ({ name: names[index] ?? '', type, sql: name })),
-    ],
-    warnings: [],
-  });
-  return { rows: { added, removed, changed }, examples };
-}
-
-/** One row for each group, over which the window `alike` runs. DuckDB's GROUP BY runs out of memory on many long texts. */
-function oneOfEach(from: string, group: string[], having = 'true'): string {
-  return `${from} WINDOW alike AS (PARTITION BY ${group.join(', ')}) QUALIFY row_number() OVER alike = 1 AND ${having}`;
-}
-
-/** Counts each kind of change in each group. As many of its removed rows as it has added ones were changed. */
-function stageGroups(workspace: Workspace, differing: LocalTable, group: string[]): Promise<LocalTable> {
-  const [gained, lost] = ['sum(greatest(surplus, 0)) OVER alike', 'sum(greatest(-surplus, 0)) OVER alike'];
-  const changed = `least(${gained}, ${lost})`;
-  const counts = {
-    added: `${gained} - ${changed}`,
-    removed: `${lost} - ${changed}`,
-    changed,
-    first_place: 'min(place) OVER alike',
-  };
-  return stageTable(workspace, {
-    from: oneOfEach(scanTable(differing), group),
-    columns: [
-      ...differing.columns.flatMap(({ name, type }) => (group.includes(name) ? { name, type, sql: name } : [])),
-      ...Object.entries(counts).map(([name, sql]) => ({ name, type: COUNT, sql: `(${sql})::BIGINT` })),
-    ],
-    warnings: [],
-  });
-}
-
-/** The distinct rows that one side has more often, with the `surplus` of the new side and the `place` of the first. */
-function stageDiffering(workspace: Workspace, { pairs, oldPaths, newPaths }: Comparison): Promise<LocalTable> {
-  const compared = pairs.map(comparable);
-  const side = (which: keyof ColumnPair, paths: string[], sign: number): string =>
-    `SELECT ${compared.map((column, index) => `${column[which]} AS c${index}`).join(', ')},
-       ${sign} AS sign, file::BIGINT * ${2 ** 32} + position AS place
-     FROM ${scanNumbered({ columns: pairs.map((pair) => pair[which]), paths })}`;
-  const columns: RelationColumn[] = compared.map(({ type }, index) => ({ name: `c${index}`, type, sql: `c${index}` }));
-  return stageTable(workspace, {
-    from: oneOfEach(
-      `(${side('old', oldPaths, -1)} UNION ALL ${side('now', newPaths, 1)})`,
-      columns.map(({ sql }) => sql),
-      'sum(sign) OVER alike <> 0',
+  const countOf = (change: string): number => Number(counted.get(change) ?? 0);
+  const order = 'ORDER BY first_place, first_side, rank, side';
+  const firsts = ['added', 'removed', 'before', 'after'].map(
+    (change) => `(FROM ${judged} WHERE change = '${change}' ${order} LIMIT ${mostExamples})`,
+  );
+  const shown = await session.rows(`SELECT change, side, place FROM (${firsts.join(' UNION ALL ')}) ${order}`);
+  const examples = shown.map(([change, side, place]) => ({
+    change: String(change),
+    side: Number(side),
+    place: Number(place),
+  }));
+  return {
+    rows: { added: countOf('added'), removed: countOf('removed'), changed: countOf('after') },
+    examples: await stageExamples(
+      workspace,
+      { ...comparison, pairs: comparison.pairs.slice(0, mostColumns) },
+      examples,
     ),
+  };
+}
+
+/** One side's rows, in the columns `c0`, `c1` and so on as they are compared. */
+function scanSide({ pairs, oldPaths, newPaths }: Comparison, side: number): string {
+  const which = side < 0 ? 'old' : 'now';
+  const columns = pairs.map((pair, index) => `${comparable(pair, index)[which]} AS c${index}`);
+  const stored = scanNumbered({ columns: pairs.map((pair) => pair[which]), paths: side < 0 ? oldPaths : newPaths });
+  return `(SELECT ${columns.join(', ')}, ${side} AS side, file::BIGINT * ${FILE_PLACES} + position AS place FROM ${stored})`;
+}
+
+/** Equal rows on the two sides cancel out, and these are left. DuckDB's GROUP BY would run out of memory on long texts. */
+function stageDiffering(workspace: Workspace, comparison: Comparison): Promise<string> {
+  const { pairs, key } = comparison;
+  const pack = (indexes: number[]): string =>
+    indexes.length > 0 ? packed(indexes.map((index) => `c${index}`)) : "''::BLOB";
+  const sides = [-1, 1].map(
+    (side) =>
+      `SELECT ${pack([...pairs.keys()])} AS whole, ${pack(key)} AS key, side, place FROM ${scanSide(comparison, side)}`,
+  );
+  return stage(workspace, `(${sides.join(' UNION ALL ')}) ${alike('whole')} QUALIFY ${RANK} > ${PAIRS}`, [
+    { name: 'key', type: { kind: 'varbinary' }, sql: 'key' },
+    ...counts({ side: 'side', place: 'place' }),
+  ]);
+}
+
+/** Under one key, as many removed rows as there are added ones were changed. */
+function judge(workspace: Workspace, differing: string, byKey: boolean): Promise<string> {
+  const unpaired = "if(side > 0, 'added', 'removed')";
+  const sql = byKey ? `if(${RANK} <= ${PAIRS}, if(side > 0, 'after', 'before'), ${unpaired})` : unpaired;
+  // The first row of a key is where all of its examples are shown.
+  const order = byKey
+    ? { first_place: 'first(place) OVER alike', first_side: 'first(side) OVER alike', rank: RANK }
+    : { first_place: 'place', first_side: 'side', rank: '1' };
+  return stage(workspace, byKey ? `${differing} ${alike('key')}` : differing, [
+    { name: 'change', type: TEXT, sql },
+    ...counts({ side: 'side', place: 'place', ...order }),
+  ]);
+}
+
+async function stageExamples(workspace: Workspace, comparison: Comparison, examples: Example[]): Promise<LocalTable> {
+  const { pairs } = comparison;
+  const { names } = uniqueNames([...pairs.map(({ now }) => now.name), 'change']);
+  const sides = [-1, 1].map((side) => {
+    const places = examples.flatMap((example) => (example.side === side ? example.place : []));
+    return `FROM ${scanSide(comparison, side)} WHERE place IN (${[-1, ...places].join(', ')})`;
+  });
+  const ordinal = `list_position([${examples.map(({ side, place }) => `'${side} ${place}'`)}]::VARCHAR[], side || ' ' || place)`;
+  return stageTable(workspace, {
+    from: `(${sides.join(' UNION ALL ')}) ORDER BY ${ordinal}`,
     columns: [
-      ...columns,
-      { name: 'surplus', type: COUNT, sql: '(sum(sign) OVER alike)::BIGINT' },
-      { name: 'place', type: COUNT, sql: 'min(place) OVER alike' },
+      {
+        name: names.at(-1) ?? '',
+        type: TEXT,
+        sql: `([${examples.map(({ change }) => `'${change}'`)}]::VARCHAR[])[${ordinal}]`,
+      },
+      ...pairs.map((pair, index) => ({
+        name: names[index] ?? '',
+        type: comparable(pair, index).type,
+        sql: `c${index}`,
+      })),
     ],
     warnings: [],
+    mostRows: examples.length,
   });
+}
+
+async function stage(workspace: Workspace, from: string, columns: RelationColumn[]): Promise<string> {
+  return scanTable(await stageTable(workspace, { from, columns, warnings: [] }));
+}
+
+function counts(named: Record<string, string>): RelationColumn[] {
+  return Object.entries(named).map(([name, sql]) => ({ name, type: { kind: 'bigint' }, sql: `(${sql})::BIGINT` }));
 }
 
 /**

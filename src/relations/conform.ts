@@ -11,7 +11,6 @@ export async function applyTypes(
   workspace: Workspace,
   relation: Relation,
   types: Record<string, ColumnType>,
-  reading = { repeatable: false },
 ): Promise<Relation> {
   const names = relation.columns.map(({ name }) => name);
   const known = new Set(names.map(nameKey));
@@ -25,7 +24,7 @@ export async function applyTypes(
   }
 
   const forced = new Map(Object.entries(types).map(([name, type]) => [nameKey(name), type]));
-  const rows = new Prober(workspace, relation, reading);
+  const rows = new Prober(workspace, relation, { repeatable: false });
   const columns: Column[] = [];
   for (const values of rows.columns()) {
     const type = forced.get(nameKey(values.name)) ?? values.type;

@@ -1,4 +1,5 @@
 import type { LocalTable } from '../schema/table.ts';
+import { packed } from './nested-sql.ts';
 import type { Workspace } from './relation.ts';
 import type { StagedRewrite } from './rewrite.ts';
 import { besideMatches, rewriteFiles, stageMatches } from './rewrite.ts';
@@ -21,11 +22,11 @@ export async function deleteRows(
   workspace: Workspace,
   { table, doomed, rowCount }: Deletion,
 ): Promise<StagedRewrite[] | undefined> {
-  const same = doomed.columns.map((_, index) => `old.c${index} IS NOT DISTINCT FROM doomed.c${index}`);
+  const keyOf = (side: string): string => packed(doomed.columns.map((_, index) => `${side}.c${index}`));
   const stored = scanNumbered({ ...table, columns: doomed.columns });
   const matches = await stageMatches(
     workspace,
-    `${stored} AS old SEMI JOIN ${scanNumbered(doomed)} AS doomed ON ${same.join(' AND ')}`,
+    `${stored} AS old SEMI JOIN ${scanNumbered(doomed)} AS doomed ON ${keyOf('old')} = ${keyOf('doomed')}`,
   );
   if (matches.rowCount !== rowCount) return undefined;
   return rewriteFiles(workspace, table, matches.runs, table, (file, indexes) => ({

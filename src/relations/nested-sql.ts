@@ -22,3 +22,8 @@ export function rebuildRow(source: string, fields: { name: string; sql: string }
   const packed = fields.map(({ name, sql }) => `${quoteName(name)} := ${sql}`);
   return `CASE WHEN ${source} IS NOT NULL THEN struct_pack(${packed.join(', ')}) END`;
 }
+
+/** One value that is equal just where all of these are. A join or a window on hundreds of columns runs out of memory. */
+export function packed(values: string[]): string {
+  return `create_sort_key(${values.map((sql) => `${sql}, 'ASC NULLS LAST'`).join(', ')})`;
+}

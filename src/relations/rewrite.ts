@@ -27,6 +27,11 @@ export async function rewriteFiles(
   return rewrites;
 }
 
+/** Where the stored row `old` lies. */
+export const PLACE = ['file', 'position'].map(
+  (name): RelationColumn => ({ name, type: { kind: 'bigint' }, sql: `old.${name}::BIGINT` }),
+);
+
 export interface Matches {
   /** A FROM item with the columns that were asked for, then `file` and `position` of the stored row. */
   from: string;
@@ -40,10 +45,7 @@ export interface Matches {
  * file, so that rewriting one file reads only its own.
  */
 export async function stageMatches(workspace: Workspace, from: string, extra: RelationColumn[] = []): Promise<Matches> {
-  const place = ['file', 'position'].map(
-    (name): RelationColumn => ({ name, type: { kind: 'bigint' }, sql: `old.${name}::BIGINT` }),
-  );
-  const columns = [...extra, ...place];
+  const columns = [...extra, ...PLACE];
   const found = await stageTable(workspace, { from, columns, warnings: [] });
   const counts = await workspace.session.rows(
     `SELECT file, count(*) FROM ${scanTable(found)} GROUP BY file ORDER BY file`,

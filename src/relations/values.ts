@@ -87,7 +87,12 @@ export class Values {
 
   /** Text such as `007`, which a number would not keep. */
   findLeadingZero(): Promise<Misfit | undefined> {
-    return this.find(`regexp_matches(value, '^[+-]?0[0-9]')`);
+    return this.find(`regexp_matches(value, '^ *[+-]?0[0-9]')`);
+  }
+
+  findText(text: string): Promise<Misfit | undefined> {
+    // SQL text cannot hold a NUL.
+    return this.find(`value = decode(from_hex('${Buffer.from(text).toString('hex')}'))`);
   }
 
   /** A value that `exactCast` to the type would lose, at any depth. */

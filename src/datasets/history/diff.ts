@@ -15,6 +15,7 @@ import type { ReadContext } from '../context.ts';
 
 /** Of each kind of change. */
 const MOST_EXAMPLES = 10;
+const MOST_COLUMNS = 200;
 const REPLY_BYTES = 31_000;
 const COLUMN_LIST_BYTES = 3000;
 
@@ -55,13 +56,15 @@ export async function diff(context: ReadContext, request: DiffRequest, call: Cal
     retyped: takeWithin(all.retyped, COLUMN_LIST_BYTES),
   };
   const unlisted = Object.values(all).flat().length - Object.values(columns).flat().length;
+  const isCut = pairs.length > MOST_COLUMNS && examples.rows.length > 0;
   const warnings = [
+    ...(isCut ? [`The examples show at most the first ${MOST_COLUMNS} of ${pairs.length} columns.`] : []),
     ...(unlisted > 0 ? [`${unlisted} more changes of columns do not fit in a reply.`] : []),
     ...(all.added.length + all.removed.length > 0 ? ['Rows are compared in the columns that both versions have.'] : []),
   ];
   const reply = { from, to: after.version, rows, columns, examples: { ...examples, rows: [] }, warnings };
   const shown = takeWithin(examples.rows, REPLY_BYTES - jsonBytes(reply));
-  const truncated = examples.truncated || shown.length < rows.added + rows.removed + 2 * rows.changed;
+  const truncated = isCut || examples.truncated || shown.length < rows.added + rows.removed + 2 * rows.changed;
   return { ...reply, examples: { ...examples, rows: shown, row_count: shown.length, truncated } };
 }
 
@@ -104,7 +107,13 @@ async function compare(
       call,
     );
   const files = { oldPaths: await only(old, now), newPaths: await only(now, old) };
-  const input = { ...matching, ...files, mostExamples: MOST_EXAMPLES, directory: await workers.stagingFolder(call) };
+  const input = {
+    ...matching,
+    ...files,
+    mostExamples: MOST_EXAMPLES,
+    mostColumns: MOST_COLUMNS,
+    directory: await workers.stagingFolder(call),
+  };
   const { rows, examples } = await workers.run('compareRows', input, call);
   return { rows, examples: examples.preview };
 }

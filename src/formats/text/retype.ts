@@ -1,18 +1,18 @@
 import { quoteName } from '../../common/sql.ts';
-import { shorten } from '../../common/text.ts';
-import { applyTypes } from '../../relations/conform.ts';
+import { conformTo } from '../../relations/conform.ts';
 import { isNumber } from '../../relations/exact-cast.ts';
-import type { Relation, RelationColumn, Workspace } from '../../relations/relation.ts';
+import type { Relation, Workspace } from '../../relations/relation.ts';
 import { tableRelation } from '../../relations/scan.ts';
-import { misfitError as misfitValue, Prober } from '../../relations/values.ts';
+import { misfitError, Prober, type Values } from '../../relations/values.ts';
 import type { LocalTable } from '../../schema/table.ts';
 import { type Column, typeName } from '../../schema/types.ts';
 import type { ImportOptions } from '../options.ts';
 import { withoutNullValues } from './reading.ts';
 import { type MisfitReport, surveyColumns } from './survey.ts';
-import { misfitError, type WantedType } from './target.ts';
 
 export type TextOptions = Pick<ImportOptions, 'date_order' | 'decimal_separator' | 'null_values'>;
+
+const CORRECT_IT = 'Correct the value, or name a type that holds it. Values are never rounded to fit.';
 
 /** A table's rows with other types for some columns. Text is read as an import reads it, and nothing is rounded. */
 export async function retype(
@@ -21,58 +21,56 @@ export async function retype(
   wanted: Column[],
   options: TextOptions,
 ): Promise<Relation> {
-  const { session } = workspace;
-  const isText = ({ name }: Column): boolean =>
-    table.columns.some((column) => column.name === name && column.type.kind === 'varchar');
+  const textOf = (name: string): string => withoutNullValues(quoteName(name), options.null_values);
+  const valuesOf = (name: string): Values => {
+    const alone = tableRelation({ ...table, columns: table.columns.filter((column) => column.name === name) });
+    const columns = alone.columns.map((column) =>
+      column.type.kind === 'varchar' ? { ...column, sql: textOf(name) } : column,
+    );
+    return new Prober(workspace, { ...alone, columns }, { repeatable: true }).columns()[0] as Values;
+  };
+  const texts: Column[] = [];
+  for (const column of wanted) {
+    const values = valuesOf(column.name);
+    if (values.type.kind === 'varchar') texts.push(column);
+    await checkFit(values, column);
+  }
+
   const stored = tableRelation(table);
-  const texts = wanted.filter(isText).map(({ name, type }) => ({
+  const report: MisfitReport = async (index, text, { type }) => {
+    const { name: column } = texts[index] as Column;
+    const misfit = await valuesOf(column).findText(text);
+    return misfitError({ row: misfit?.row ?? 1, column, text }, type, CORRECT_IT);
+  };
+  const surveyed = texts.map(({ name, type }) => ({
     ...options,
     name,
     target: { type, forced: true },
-    sql: withoutNullValues(quoteName(name), options.null_values),
+    sql: textOf(name),
     delimiter: ',',
   }));
-  await refuseLeadingZeros(
-    workspace,
-    stored,
-    texts.filter(({ target }) => isNumber(target.type)),
-  );
-  const report: MisfitReport = async (index, value, target) => {
-    const name = texts[index]?.name ?? '';
-    const numbered = `SELECT row_number() OVER () AS position, ${quoteName(name)} AS value FROM ${stored.from}`;
-    const [[row] = []] = await session.rows(`SELECT min(position) FROM (${numbered}) WHERE value = $1`, [value]);
-    return misfitError(`Row ${row}`, name, JSON.stringify(shorten(value, 90)), target);
-  };
   const { readings } =
-    texts.length > 0 ? await surveyColumns(session, stored.from, texts, 'false', report) : { readings: [] };
+    texts.length > 0
+      ? await surveyColumns(workspace.session, stored.from, surveyed, 'false', report)
+      : { readings: [] };
+  const read = new Map(texts.map(({ name }, index) => [name, readings[index]]));
   const columns = stored.columns.map((column) => {
-    const index = texts.findIndex(({ name }) => name === column.name);
-    const reading = readings[index];
-    return reading ? { ...column, type: reading.type, sql: reading.cast(texts[index]?.sql ?? '') } : column;
+    const reading = read.get(column.name);
+    return reading ? { ...column, type: reading.type, sql: reading.cast(textOf(column.name)) } : column;
   });
-  const read = { ...stored, columns, warnings: readings.flatMap(({ warnings }) => warnings) };
-  const types = Object.fromEntries(wanted.map(({ name, type }) => [name, type]));
-  return applyTypes(workspace, read, types, { repeatable: true });
+  const types = new Map(wanted.map(({ name, type }) => [name, type]));
+  return conformTo(
+    { ...stored, columns, warnings: readings.flatMap(({ warnings }) => warnings) },
+    columns.map(({ name, type }) => ({ name, type: types.get(name) ?? type })),
+  );
 }
 
-/** An import keeps 00501 as text, since it is a code, and 501 is another. */
-async function refuseLeadingZeros(
-  workspace: Workspace,
-  { from }: Relation,
-  numbers: { name: string; sql: string; target: WantedType }[],
-): Promise<void> {
-  const columns = numbers.map(
-    ({ name, sql }): RelationColumn => ({ name, type: { kind: 'varchar' }, sql: `trim(${sql})` }),
-  );
-  const texts = new Prober(workspace, { from, columns, warnings: [] }, { repeatable: true }).columns();
-  for (const [index, { name, target }] of numbers.entries()) {
-    const padded = await texts[index]?.findLeadingZero();
-    const set = JSON.stringify({ [name]: `CAST(${quoteName(name)} AS ${typeName(target.type)})` });
-    if (padded)
-      throw misfitValue(
-        padded,
-        target.type,
-        `A number has no leading zeros. To drop them, add "set": ${set}, "where": "true".`,
-      );
-  }
+/** Text is left to the survey, but for a code such as 00501, which an import would keep as text. */
+async function checkFit(values: Values, { name, type }: Column): Promise<void> {
+  const isText = values.type.kind === 'varchar';
+  const misfit = await (isText ? isNumber(type) && values.findLeadingZero() : values.findMisfit(type));
+  if (!misfit) return;
+  const set = JSON.stringify({ [name]: `CAST(${quoteName(name)} AS ${typeName(type)})` });
+  const dropZeros = `A number has no leading zeros. To drop them, add "set": ${set}, "where": "true".`;
+  throw misfitError(misfit, type, isText ? dropZeros : CORRECT_IT);
 }
