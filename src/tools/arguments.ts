@@ -103,6 +103,7 @@ function explain(tool: string, issue: z.core.$ZodIssue, schema: Schema): Cistern
 /** A sentence to open a hint with, or nothing. */
 function whatWasMeant(unknown: string, parent: Schema): string {
   const names = namesIn(parent);
+  if (unknown === 'key' && names.includes('where')) return 'Say with "where" which rows change. ';
   const spellings = SYNONYMS.find((group) => group.includes(unknown)) ?? [unknown];
   const among = (schema: Schema): string | undefined => namesIn(schema).find((name) => spellings.includes(name));
   const synonym = among(parent);

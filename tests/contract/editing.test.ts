@@ -80,12 +80,16 @@ describe('update_dataset', () => {
 
   test('takes odd names, also in a scratch dataset', async () => {
     const agent = await server.agent();
-    const { name } = await agent.remember('t', [{ current_user: 'a', t: 1, 'new value 0': 2, 'A "b".c': 3 }], {
-      target: 'scratch',
-    });
-    const set = { 'a "B".c': 't.t + "new value 0" + "A ""b"".c"' };
+    const { name } = await agent.remember(
+      't',
+      [{ current_user: 'a', constructor: 0, t: 1, 'new value 0': 2, 'A "b".c': 3 }],
+      {
+        target: 'scratch',
+      },
+    );
+    const set = { 'a "B".c': 'constructor + t.t + "new value 0" + "A ""b"".c"' };
     await agent.call('update_dataset', { name, set, where: `t."current_user" = 'a'` });
-    expect((await agent.call('recall_dataset', { name })).rows).toEqual([['a', 1, 2, 6]]);
+    expect((await agent.call('recall_dataset', { name })).rows).toEqual([['a', 0, 1, 2, 6]]);
   });
 
   test('makes no version where nothing changes', async () => {

@@ -7,8 +7,8 @@ const server = useCistern();
 const hintOf = async (tool, args) => (await (await server.agent()).failure(tool, args)).hint;
 
 test.each([
-  ['derive_dataset', { new_name: 't', sql: 'SELECT 1', key: ['id'] }, /^Only remember_dataset upserts by key/],
-  ['update_dataset', { name: 't', key: ['id'] }, /^It takes/],
+  ['derive_dataset', { new_name: 't', sql: 'SELECT 1', key: ['id'] }, /^Pass mode "upsert"/],
+  ['update_dataset', { name: 't', key: ['id'] }, /^Say with "where"/],
   ['load_tier', { domain: 'd', into: 'events', rows: [], key: 'id' }, /^It takes/],
   ['forget_dataset', { name: 't', id: 'x' }, /^It takes/],
   ['forget_dataset', { name: 't', idempotencyKey: 'x' }, /^Did you mean "idempotency_key"/],

@@ -3,8 +3,12 @@ import Database from 'libsql';
 import { expect, onTestFinished, test } from 'vitest';
 import { startCistern } from '../support/server.ts';
 
-/** What format 1 recorded: no roles, nothing inherited, and appended sources followed like any other. */
+/** What format 1 recorded: no steps, no roles, nothing inherited, and appended sources followed like any other. */
 const AS_FORMAT_1 = `
+  DELETE FROM steps;
+  UPDATE versions SET step_count = 0;
+  UPDATE lineage SET written_name = 'clean', parent_id = child_id, pinned = 1
+    WHERE child_version IN (2, 3) AND written_name = 'raw';
   DELETE FROM lineage WHERE child_version > 1 AND written_name = 'raw';
   UPDATE lineage SET pinned = 0 WHERE written_name = 'staging';
   UPDATE lineage SET role = NULL;

@@ -108,7 +108,8 @@ function checkFragment({ label, sql }: Fragment): void {
   const { tokens } = scanSql(`${sql}\n)`);
   let depth = 1;
   const closing = tokens.find((token) => {
-    depth += { '(': 1, ')': -1 }[syntaxOf(token)] ?? 0;
+    if (syntaxOf(token) === '(') depth += 1;
+    if (syntaxOf(token) === ')') depth -= 1;
     return depth === 0;
   });
   if (closing?.start !== sql.length + 1) {

@@ -67,15 +67,19 @@ function visibleName(table: DuckdbNode): string {
 }
 
 /** The tables whose rows a WHERE removes just as if they had never been there. */
-function filteredTables(from: DuckdbNode): DuckdbNode[] {
-  if (from.sample !== undefined || from.column_name_alias !== undefined) return [];
-  if (from.type === 'BASE_TABLE') return [from];
-  if (from.type !== 'JOIN' || from.alias !== undefined || !['REGULAR', 'CROSS'].includes(String(from.ref_type)))
-    return [];
-  if (from.join_type !== 'INNER' && from.join_type !== 'LEFT') return [];
-  // With USING, a bare name means the left side's column.
-  const sides = from.join_type === 'INNER' && from.using_columns === undefined ? [from.left, from.right] : [from.left];
-  return sides.flatMap((side) => filteredTables(nodeOf(side)));
+function filteredTables(root: DuckdbNode): DuckdbNode[] {
+  // A chain of joins can be deeper than the call stack.
+  const [sources, tables] = [[root], [] as DuckdbNode[]];
+  for (const from of sources) {
+    if (from.sample !== undefined || from.column_name_alias !== undefined) continue;
+    if (from.type === 'BASE_TABLE') tables.push(from);
+    if (from.type !== 'JOIN' || from.alias !== undefined || !['REGULAR', 'CROSS'].includes(String(from.ref_type)))
+      continue;
+    if (from.join_type === 'INNER' || from.join_type === 'LEFT') sources.push(nodeOf(from.left));
+    // With USING, a bare name means the left side's column.
+    if (from.join_type === 'INNER' && from.using_columns === undefined) sources.push(nodeOf(from.right));
+  }
+  return tables;
 }
 
 function conjuncts(node: DuckdbNode): DuckdbNode[] {
