@@ -6,8 +6,8 @@ import { runsAll } from './tests/support/usual.ts';
  * on each, and CISTERN_TEST_ALL=true has them all.
  */
 const USUAL = {
-  'mysql-s3': '{concurrency,history,jobs,lineage,tenants,uploads,versions}',
-  trino: '{append,editing,exports,pages,sql,tenants,tier-catalog,upsert}',
+  'mysql-s3': '{concurrency,history,jobs,tenants,uploads,versions}',
+  trino: '{append,editing,pages,sql,tenants,tier-catalog,upsert}',
 };
 
 const KILLS_TRINO = 'tests/cluster/outages/trino.test.ts';
@@ -35,7 +35,7 @@ export default defineConfig({
         extends: true,
         test: {
           name: 'clickhouse-http',
-          include: [`tests/tiers/${runsAll ? '*' : '{conversation,graph,hot,load,turns-of-tenants}'}.test.ts`],
+          include: [`tests/tiers/${runsAll ? '*' : '{conversation,graph,hot,turns-of-tenants}'}.test.ts`],
           provide: { backend: 'clickhouse-http' },
         },
       },

@@ -6,13 +6,14 @@ import { stack } from '../support/backend.ts';
 import { condaEnvironment } from '../support/conda.ts';
 import { csvRows } from '../support/exported.ts';
 import { checkTableModel } from '../support/model/table.ts';
-import { askPython, runPython } from '../support/python.ts';
+import { askPython, usePyiceberg } from '../support/python.ts';
 import { useCistern } from '../support/server.ts';
 import { askTrino } from '../support/trino.ts';
 
 const SETTINGS = trinoSettings(stack.ports);
 const onTrino = useCistern(SETTINGS);
 const onDuckdb = useCistern({ ...SETTINGS, CISTERN_ENGINE: 'duckdb' });
+const readIceberg = usePyiceberg();
 const schema = `ref_${randomBytes(6).toString('hex')}`;
 
 beforeAll(() => condaEnvironment('python'), 900_000);
@@ -32,7 +33,7 @@ const catalog = {
 };
 
 async function readWithPyiceberg(table) {
-  const [{ rows }] = await runPython('read_iceberg.py', { catalog, scans: [{ table }] });
+  const [{ rows }] = await readIceberg(catalog, [{ table }]);
   return rows.sort(([a], [b]) => a - b);
 }
 

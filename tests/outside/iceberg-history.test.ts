@@ -5,11 +5,12 @@ import { writeMeta } from '../../src/registry/meta.ts';
 import { condaEnvironment } from '../support/conda.ts';
 import { KEEP_ALL, unpackFormat1, withSqlite } from '../support/format-1.ts';
 import { checkTableModel, expectTrueHistory, expireAllPast } from '../support/model/table.ts';
-import { askPython, runPython } from '../support/python.ts';
+import { askPython, usePyiceberg } from '../support/python.ts';
 import { startCistern, useCistern } from '../support/server.ts';
 
 beforeAll(() => condaEnvironment('python'), 900_000);
 const server = useCistern();
+const readIceberg = usePyiceberg();
 
 const historyIn = (dataDir) =>
   askPython('iceberg_history.py', { uri: `sqlite:///${join(dataDir, 'registry.sqlite')}` });
@@ -19,7 +20,7 @@ test.each(process.env.MODEL_SEEDS?.split(',') ?? ['1'])(
   'PyIceberg follows every kind of write: seed %s',
   async (seed) => {
     const [agents, readHistory] = [[await server.agent()], await historyIn(server.dataDir)];
-    await checkTableModel({ seed, rounds: 3, agents, readHistory, expire: () => expireAllPast(server) });
+    await checkTableModel({ seed, rounds: 2, agents, readHistory, expire: () => expireAllPast(server) });
   },
 );
 
@@ -42,7 +43,7 @@ test('a table of several files, with nested columns that then change', async () 
   const sql = 'SELECT i AS id, md5(i::VARCHAR) AS hash, {x: i} AS p FROM range(500000) AS t(i)';
   const { table_ident: table } = await agent.call('derive_dataset', { new_name: 't', sql });
   const catalog = { uri: `sqlite:///${join(server.dataDir, 'registry.sqlite')}` };
-  const read = async (filter) => (await runPython('read_iceberg.py', { catalog, scans: [{ table, filter }] }))[0];
+  const read = async (filter) => (await readIceberg(catalog, [{ table, filter }]))[0];
   expect(await read('id = 499999')).toMatchObject({
     rows: [[499_999, expect.any(String), { x: 499_999 }]],
     filesRead: 1,

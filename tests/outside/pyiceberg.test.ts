@@ -3,14 +3,15 @@ import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { newFolder } from '../cli/processes.ts';
 import { condaEnvironment } from '../support/conda.ts';
-import { runPython } from '../support/python.ts';
+import { usePyiceberg } from '../support/python.ts';
 import { startCistern, useCistern } from '../support/server.ts';
 
 beforeAll(() => condaEnvironment('python'), 900_000);
 const server = useCistern({ TZ: 'Asia/Kathmandu' });
+const readIceberg = usePyiceberg();
 
 function scan(dataDir, scans) {
-  return runPython('read_iceberg.py', { catalog: { uri: `sqlite:///${join(dataDir, 'registry.sqlite')}` }, scans });
+  return readIceberg({ uri: `sqlite:///${join(dataDir, 'registry.sqlite')}` }, scans);
 }
 
 function derive(agent, name, sql, mode = 'create') {
@@ -136,10 +137,10 @@ test('a replace has none of the old columns or rows', async () => {
   await agent.remember('plan', [{ id: 1, step: 'old' }]);
   const dataset = await agent.remember('plan', [{ step: 2, id: 'new' }], { mode: 'replace' });
   const table = await expectBothRead(agent, dataset, { columns: ['step', 'id'], rows: [[2, 'new']] });
-  expect(table.snapshots).toEqual([2]);
+  expect(table.snapshots).toEqual([1, 2]);
 });
 
-test('no snapshot is offered whose columns a filter would mistake', async () => {
+test('history lasts through changes of columns, and begins anew only where a widening is undone', async () => {
   const agent = await server.agent();
   const { table_ident: table } = await derive(agent, 't', 'select 9 as v, 1 as w');
   const offered = async () => (await scan(server.dataDir, [{ table }]))[0].snapshots;
@@ -150,9 +151,21 @@ test('no snapshot is offered whose columns a filter would mistake', async () => 
   await agent.call('restore_dataset', { name: 't' });
   expect(await offered()).toEqual([4]);
   await agent.remember('t', [{ v: 2.5 }], { mode: 'append' });
-  expect(await offered()).toEqual([5]);
+  expect(await offered()).toEqual([4, 5]);
   await derive(agent, 't', 'select 1 as other', 'replace');
-  expect(await offered()).toEqual([5, 6]);
+  expect(await offered()).toEqual([4, 5, 6]);
+});
+
+test("the metadata log leads to every kept version, which can be filtered by that version's own columns", async () => {
+  const agent = await server.agent();
+  const { table_ident: table } = await agent.remember('t', [{ v: 'x1' }, { v: 'x2' }]);
+  await agent.call('update_dataset', { name: 't', set: { v: 'v[2]' }, where: 'true', types: { v: 'integer' } });
+  for (let count = 0; count < 10; count += 1)
+    await agent.call('update_dataset', { name: 't', set: { v: 'v + 1' }, where: 'true' });
+  expect(await scan(server.dataDir, [{ table }, { table, back: 2, filter: "v = 'x2'" }])).toMatchObject([
+    { rows: [[11], [12]] },
+    { rows: [['x2']], snapshots: [1] },
+  ]);
 });
 
 test('a name that reads like the path of a nested field', async () => {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { onTestFinished } from 'vitest';
+import { afterAll, onTestFinished } from 'vitest';
 import { condaEnvironment } from './conda.ts';
 
 async function commandFor(script) {
@@ -12,17 +12,37 @@ async function commandFor(script) {
   return [python, ['-E', '-s', '-B', fileURLToPath(new URL(script, import.meta.url))]] as const;
 }
 
-/** Runs a script of this folder until the test ends. After `setUp`, it answers each line with a line of JSON. */
-export async function askPython(script, setUp) {
+/** Starts a script of this folder that answers each line with a line of JSON. It ends with its standard input. */
+async function converse(script) {
   const child = spawn(...(await commandFor(script)), { stdio: ['pipe', 'pipe', 'inherit'] });
-  onTestFinished(() => void child.kill());
   const answers = createInterface(child.stdout)[Symbol.asyncIterator]();
-  child.stdin.write(`${JSON.stringify(setUp)}\n`);
-  return async (question) => {
+  const ask = async (question) => {
     child.stdin.write(`${question}\n`);
     const { value, done } = await answers.next();
     if (done) throw new Error(`${script} failed on ${question}.`);
     return JSON.parse(value);
+  };
+  return { child, ask };
+}
+
+/** Runs such a script until the test ends. Its first line is `setUp`, which it does not answer. */
+export async function askPython(script, setUp) {
+  const { child, ask } = await converse(script);
+  onTestFinished(() => void child.kill());
+  child.stdin.write(`${JSON.stringify(setUp)}\n`);
+  return ask;
+}
+
+/** One reader for all the tests of a file, since PyIceberg takes seconds to load. */
+export function usePyiceberg() {
+  let reader: Awaited<ReturnType<typeof converse>> | undefined;
+  afterAll(() => void reader?.child.kill());
+  return async (catalog, scans) => {
+    reader ??= await converse('read_iceberg.py');
+    return reader.ask(JSON.stringify({ catalog, scans })).catch((error) => {
+      reader = undefined;
+      throw error;
+    });
   };
 }
 

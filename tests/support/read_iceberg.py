@@ -1,18 +1,23 @@
 """Reads tables with PyIceberg, which knows nothing of Cistern, and spells their values as Cistern's replies do.
 
-Takes {"catalog": {SqlCatalog properties}, "scans": [{"table", "filter"?, "snapshot"?}]}, and prints one result a scan.
+Each line is {"catalog": {SqlCatalog properties}, "scans": [{"table", "filter"?, "snapshot"?, "back"?}]}, and is answered
+with a line that has one result a scan. "back" follows the metadata log, so many times to its oldest file.
 """
 
 import json
 import sys
 
 from pyiceberg.catalog.sql import SqlCatalog
+from pyiceberg.table import StaticTable
 
 from spelling import rows_of
 
 
 def read(catalog, request):
     table = catalog.load_table(request["table"])
+    listed = table.name() in catalog.list_tables(table.name()[:-1])
+    for _ in range(request.get("back", 0)):
+        table = StaticTable.from_metadata(table.metadata.metadata_log[0].metadata_file, catalog.properties)
     scan = table.scan(row_filter=request.get("filter", "true"), snapshot_id=request.get("snapshot"))
     result = scan.to_arrow()
     return {
@@ -21,15 +26,18 @@ def read(catalog, request):
         "rows": rows_of(result),
         "filesRead": len(list(scan.plan_files())),
         "snapshots": [snapshot.snapshot_id for snapshot in table.snapshots()],
-        "listed": table.name() in catalog.list_tables(table.name()[:-1]),
+        "listed": listed,
     }
 
 
 def main():
-    request = json.load(sys.stdin.buffer)
-    # Otherwise PyIceberg would make the catalog's tables where they are missing.
-    catalog = SqlCatalog("cistern", init_catalog_tables="false", **request["catalog"])
-    json.dump([read(catalog, scan) for scan in request["scans"]], sys.stdout)
+    for line in sys.stdin.buffer:
+        request = json.loads(line)
+        # Otherwise PyIceberg would make the catalog's tables where they are missing.
+        catalog = SqlCatalog("cistern", init_catalog_tables="false", **request["catalog"])
+        results = [read(catalog, scan) for scan in request["scans"]]
+        catalog.engine.dispose()
+        print(json.dumps(results), flush=True)
 
 
 main()
