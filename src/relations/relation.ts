@@ -1,3 +1,4 @@
+import type { Conventions } from '../schema/imports.ts';
 import type { Column } from '../schema/types.ts';
 import type { Session } from './session.ts';
 
@@ -11,6 +12,14 @@ export interface Workspace {
 export interface RelationColumn extends Column {
   /** A DuckDB expression over the relation's `from` that has exactly the column's type. */
   sql: string;
+}
+
+/** Rows that were read from a file. */
+export interface ReadRelation extends Relation {
+  /** What the next file of its kind may need to be read the same way. */
+  conventions?: Conventions;
+  /** Which of the file's tables this is, where it could hold several. */
+  part?: string;
 }
 
 /** Typed rows that DuckDB can select, in order. Every reader ends in one, and every writer starts from one. */

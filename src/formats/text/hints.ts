@@ -1,3 +1,4 @@
+import type { Conventions } from '../../schema/imports.ts';
 import type { Traits } from '../../schema/shape.ts';
 import type { Column, ColumnType } from '../../schema/types.ts';
 import type { ImportOptions } from '../options.ts';
@@ -13,4 +14,6 @@ export interface ReadHints {
   /** The rows update others, so a key that a record leaves out is not a null. */
   updates?: boolean;
   options?: ImportOptions;
+  /** How the dataset's last file was read. It settles only what the options and this file leave open. */
+  remembered?: Conventions;
 }

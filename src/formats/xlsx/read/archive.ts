@@ -5,6 +5,7 @@ import { type Entry, openPromise, type ZipFile } from 'yauzl';
 import { CisternError, messageOf } from '../../../common/errors.ts';
 import { shorten } from '../../../common/text.ts';
 import { expansionLimit, MAX_NESTING, MAX_ROW_BYTES, MAX_ZIP_ENTRIES } from '../../../relations/limits.ts';
+import { cellTooLong, expandsPast, tooLarge } from '../../sheets/book.ts';
 
 /** Names come without their namespace prefix, which some writers use and others do not. */
 export interface XmlHandlers {
@@ -19,14 +20,6 @@ export function damaged(reason: string): CisternError {
     `The zip file or workbook is damaged or cut short (${shorten(reason, 120)}).`,
     'Save it again as .xlsx, and upload that.',
   );
-}
-
-export function tooLarge(what: string): CisternError {
-  return new CisternError('limit_exceeded', what, 'Save the sheet as CSV, or split it and append the parts.');
-}
-
-export function expandsPast(limit: number): CisternError {
-  return tooLarge(`The workbook expands past ${Math.round(limit / 2 ** 20)} MiB, the limit for a file of its size.`);
 }
 
 /** The zip file of XML parts that a workbook is. */
@@ -109,10 +102,6 @@ export class WorkbookZip {
       throw error instanceof CisternError ? error : damaged(messageOf(error));
     }
   }
-}
-
-export function cellTooLong(): CisternError {
-  return tooLarge(`A row of the workbook is longer than the limit of ${MAX_ROW_BYTES / 2 ** 20} MiB.`);
 }
 
 function localName(name: string): string {

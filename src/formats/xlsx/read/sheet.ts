@@ -1,25 +1,15 @@
 import { checkColumnCount, MAX_ROW_BYTES, MAX_SHEET_ROWS } from '../../../relations/limits.ts';
-import { cellTooLong, damaged, tooLarge } from './archive.ts';
+import { cellTooLong, type SheetCell, type SheetRow, tooLarge } from '../../sheets/book.ts';
+import type { Remark, SheetRemarks } from '../../sheets/remarks.ts';
+import { damaged } from './archive.ts';
 import { momentText, withoutNoise } from './numbers.ts';
 import { StringReader } from './strings.ts';
 import { isSet, type Workbook } from './workbook.ts';
 
-/** A cell's column, counted from 0, its text, and whether the workbook holds it as a number. */
-export type SheetCell = [column: number, text: string, isNumber?: true];
-export type SheetRow = [row: number, cells: SheetCell[]];
-
-const REMARKS = {
-  error: 'Cells with an error such as #DIV/0! were read as null',
-  uncomputed: 'Formulas with no saved result were read as null; a spreadsheet program saves one for each',
-  noise: 'Numbers such as 0.30000000000000004 were read as Excel shows them, without the binary noise',
-  merged: 'Merged cells have their value in the first cell only, and null in the others',
-  hidden: 'Hidden rows were read like the others',
-};
-
 /** Streams the rows of one sheet that have a value, and notes what it had to interpret. */
 export class SheetReader {
   private readonly workbook: Workbook;
-  private readonly remarks = new Map<keyof typeof REMARKS, { count: number; first: string }>();
+  private readonly remarks: SheetRemarks;
   private readonly reader = new StringReader();
   private finished: SheetRow[] = [];
   private cells: SheetCell[] = [];
@@ -29,8 +19,9 @@ export class SheetReader {
   private cell: Record<string, string> = {};
   private hasFormula = false;
 
-  constructor(workbook: Workbook) {
+  constructor(workbook: Workbook, remarks: SheetRemarks) {
     this.workbook = workbook;
+    this.remarks = remarks;
   }
 
   async *rows(part: string): AsyncIterable<SheetRow> {
@@ -42,15 +33,8 @@ export class SheetReader {
     for await (const _ of steps) yield* this.finished.splice(0);
   }
 
-  warnings(): string[] {
-    return [...this.remarks].map(
-      ([kind, { count, first }]) => `${REMARKS[kind]} (${first}${count > 1 ? ` and ${count - 1} more` : ''}).`,
-    );
-  }
-
-  private remark(kind: keyof typeof REMARKS, place = this.cell.r ?? `row ${this.row}`): void {
-    const { count = 0, first = place.slice(0, 30) } = this.remarks.get(kind) ?? {};
-    this.remarks.set(kind, { count: count + 1, first });
+  private remark(kind: Remark, place = this.cell.r ?? `row ${this.row}`): void {
+    this.remarks.add(kind, place);
   }
 
   private open(name: string, attributes: Record<string, string>): void {
@@ -68,7 +52,13 @@ export class SheetReader {
       [this.row, this.column, this.cells, this.rowLength] = [row, -1, [], 0];
       if (isSet(attributes.hidden)) this.remark('hidden', `row ${row}`);
     } else if (name === 'f') this.hasFormula = true;
-    else if (name === 'mergeCell') this.remark('merged', attributes.ref);
+    else if (name === 'mergeCell') this.noteMerge(attributes.ref ?? '');
+  }
+
+  private noteMerge(place: string): void {
+    const [start = '', end = start] = place.split(':');
+    const row = Number(start.replace(/\D/g, ''));
+    this.remarks.addMerge({ row, first: columnIndex(start), last: columnIndex(end), place });
   }
 
   private close(name: string): void {

@@ -1,5 +1,5 @@
 import { MAX_ROW_BYTES } from '../../../relations/limits.ts';
-import { cellTooLong } from './archive.ts';
+import { cellTooLong } from '../../sheets/book.ts';
 
 /** XML cannot carry control characters, so workbooks spell them as _x000D_. */
 export function unescapeText(text: string): string {

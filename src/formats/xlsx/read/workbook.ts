@@ -4,7 +4,7 @@ import type { WorkbookZip } from './archive.ts';
 import { type NumberStyle, numberStyle } from './numbers.ts';
 import { StringReader, unescapeText } from './strings.ts';
 
-export interface Sheet {
+interface SheetEntry {
   name: string;
   hidden: boolean;
   /** Absent for a chart. */
@@ -14,7 +14,7 @@ export interface Sheet {
 /** What the sheets of a workbook share. */
 export interface Workbook {
   archive: WorkbookZip;
-  sheets: Sheet[];
+  sheets: SheetEntry[];
   strings: string[];
   styles: NumberStyle[];
   from1904: boolean;
@@ -34,7 +34,7 @@ export async function readWorkbook(archive: WorkbookZip): Promise<Workbook> {
   if (!archive.has(main)) throw unsupported('a zip archive');
 
   const links = await linksOf(archive, main);
-  const sheets: Sheet[] = [];
+  const sheets: SheetEntry[] = [];
   let from1904 = false;
   await archive.parse(main, {
     open(name, attributes) {

@@ -1,14 +1,13 @@
 import { createReadStream, createWriteStream } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { pipeline } from 'node:stream/promises';
-import { quoteName } from '../../../common/sql.ts';
-import { checkColumnCount } from '../../../relations/limits.ts';
-import type { Workspace } from '../../../relations/relation.ts';
-import type { ImportOptions } from '../../options.ts';
-import { scratchPath } from '../../text/files.ts';
-import { looksLikeNumber } from '../../text/number-reading.ts';
-import { expandsPast } from './archive.ts';
-import type { SheetCell, SheetRow } from './sheet.ts';
+import { quoteName } from '../../common/sql.ts';
+import { checkColumnCount } from '../../relations/limits.ts';
+import type { Workspace } from '../../relations/relation.ts';
+import type { ImportOptions } from '../options.ts';
+import { scratchPath } from '../text/files.ts';
+import { looksLikeNumber } from '../text/number-reading.ts';
+import { expandsPast, type SheetCell, type SheetRow } from './book.ts';
 
 /** A sheet's rows on disk, and what is known only once all were seen. A sheet's own word for its size is often wrong. */
 export interface Grid {
@@ -28,7 +27,7 @@ const MAX_TOP_MARGIN = 50;
 /** Undefined for a sheet with no values. */
 export async function spoolRows(
   workspace: Workspace,
-  rows: AsyncIterable<SheetRow>,
+  rows: AsyncIterable<SheetRow> | Iterable<SheetRow>,
   limit: number,
 ): Promise<Grid | undefined> {
   const grid: Grid = { path: scratchPath(workspace), rows: 0, left: Infinity, right: -1, commaColumns: new Set() };
