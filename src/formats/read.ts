@@ -1,6 +1,6 @@
 import { applyTypes } from '../relations/conform.ts';
 import { checkColumnCount } from '../relations/limits.ts';
-import type { Relation, Workspace } from '../relations/relation.ts';
+import type { ReadRelation, Relation, Workspace } from '../relations/relation.ts';
 import { readUtf8Csv } from './csv/read.ts';
 import { readJson } from './json/read.ts';
 import { readParquet } from './parquet/read.ts';
@@ -21,7 +21,7 @@ interface FileSource {
   paths: string[];
 }
 
-export async function readSource(workspace: Workspace, source: Encoded, hints: ReadHints): Promise<Relation> {
+export async function readSource(workspace: Workspace, source: Encoded, hints: ReadHints): Promise<ReadRelation> {
   if (source.format === 'records') return readRecords(workspace, JSON.parse(source.json), hints);
   const [path] = source.paths;
   if (path === undefined) throw new Error('A source needs at least one file.');
@@ -54,7 +54,7 @@ async function readUpload(workspace: Workspace, path: string, hints: ReadHints, 
 }
 
 async function readText(workspace: Workspace, source: string, hints: ReadHints): Promise<Relation> {
-  const { path, warnings } = await asUtf8(workspace, source, hints.options?.encoding);
+  const { path, warnings } = await asUtf8(workspace, source, hints.options?.encoding, hints.remembered?.encoding);
   // Lines that are to be skipped may hold anything, JSON too.
   const read = !hints.options?.skip_lines && (await isJson(path)) ? readJson : readUtf8Csv;
   const relation = await read(workspace, path, hints);

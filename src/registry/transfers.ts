@@ -9,7 +9,7 @@ export interface Transfer {
   key: string;
   /** The datasets, by id, and the tier tables that it reads or holds rows of, so that an erasure finds it. */
   datasetIds: string[];
-  /** What a ticket allows. */
+  /** What a ticket allows, or an upload's `fileName`. */
   details?: object;
   expiresAt: number;
 }
@@ -40,6 +40,19 @@ export async function findUploadKey(db: Db, tenantId: string, handle: string): P
     .where('expires_at', '>', Date.now())
     .executeTakeFirst();
   return row?.store_key;
+}
+
+export async function findFileName(db: Db, handle: string): Promise<string | undefined> {
+  const row = await db.selectFrom('transfers').select('details').where('id', '=', handle).executeTakeFirst();
+  return JSON.parse(row?.details ?? '{}').fileName;
+}
+
+export async function setFileName(db: Db, handle: string, fileName: string): Promise<void> {
+  await db
+    .updateTable('transfers')
+    .set({ details: JSON.stringify({ fileName }) })
+    .where('id', '=', handle)
+    .execute();
 }
 
 export async function findTicket(db: Db, id: string): Promise<object | undefined> {

@@ -28,6 +28,8 @@ export type Changed = { inserted: number; updated: number; deleted: number };
 export interface Account {
   action?: string;
   note?: string;
+  /** The name of the uploaded file. */
+  file?: string;
   changed?: Changed;
 }
 

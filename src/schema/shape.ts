@@ -1,4 +1,5 @@
 import { type Field, type Schema, schemaOf } from './fields.ts';
+import type { Imports } from './imports.ts';
 import { findColumn, nameKey } from './names.ts';
 import type { Column } from './types.ts';
 
@@ -17,6 +18,7 @@ export interface Traits {
   firstIds: Record<number, number>;
   /** Files may still hold a column that was dropped, or its old name. */
   hasLeftovers: boolean;
+  imports?: Imports;
 }
 
 export interface Shape extends Schema {
@@ -56,6 +58,7 @@ export function reshape(before: Shape, after: Schema, sortBy?: string[]): Shape 
     formerNames: [...earlier, ...renames].filter(([former]) => !byName.has(nameKey(former))),
     firstIds: Object.fromEntries(firstIds.filter(([id, first]) => id !== first)),
     hasLeftovers: before.traits.hasLeftovers || renames.length > 0 || pairs.length < before.columns.length,
+    ...(before.traits.imports && { imports: before.traits.imports }),
   };
   return { ...schemaOf(after), traits };
 }
@@ -63,6 +66,12 @@ export function reshape(before: Shape, after: Schema, sortBy?: string[]): Shape 
 /** The same, once every file has been written again. */
 export function withoutLeftovers(shape: Shape): Shape {
   return { ...schemaOf(shape), traits: { ...shape.traits, hasLeftovers: false } };
+}
+
+/** The same, for rows that came from these files, or from none. */
+export function withImports<Some extends Shape>(shape: Some, imports: Imports | undefined): Some {
+  const { imports: _, ...traits } = shape.traits;
+  return { ...shape, traits: imports ? { ...traits, imports } : traits };
 }
 
 export function spellSortKey({ name, descending }: SortKey): string {

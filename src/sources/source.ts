@@ -6,6 +6,7 @@ import type { Origin } from '../registry/versions.ts';
 /** Where a caller's rows come from. Each kind has a folder of its own. Nothing is decoded here: only workers do that. */
 export interface Source {
   origin: Origin;
+  fileName?: string | undefined;
   /** The names of its files or other parts, in order, and what was passed over. */
   list(): Promise<{ parts: string[]; warnings: string[] }>;
   /** Makes those parts readable by a worker, until the call ends. */

@@ -88,16 +88,22 @@ test.each([
   await expect(read(content)).rejects.toMatchObject(failure('bad_data', message, 'bad_rows'));
 });
 
-test('rows are left out only on request', async () => {
+test('rows that are left out on request are named', async () => {
   const skipped = await read('a,b\n1,2\n3\n4,5\n', { bad_rows: 'skip' });
   expect(skipped).toMatchObject({ values: ['1', '4'], warnings: 'Bad rows skipped: 1 (line 3).' });
-  const totalled = 'item,n\nx,1\ny,2\nTotal,3\n\n';
+  const totalled = 'item,n\nx,1\ny,2\nTotal,4\n\n';
   expect(await read(totalled)).toMatchObject({
     values: ['x', 'y', 'Total'],
     warnings: expect.stringContaining('skip_footer'),
   });
-  expect((await read(totalled, { skip_footer: 1 })).values).toEqual(['x', 'y']);
-  expect((await read('a,b\nc,d\ne,f\n', { skip_lines: 1 })).names).toEqual(['c', 'd']);
+  expect(await read(totalled, { skip_footer: 1 })).toMatchObject({
+    values: ['x', 'y'],
+    warnings: 'options.skip_footer left out 1 row(s): line 4, "Total 4".',
+  });
+  expect(await read('a,b\nc,d\ne,f\n', { skip_lines: 1 })).toMatchObject({
+    names: ['c', 'd'],
+    warnings: 'options.skip_lines left out 1 line(s): "a,b".',
+  });
 });
 
 test('the encoding can be named, and a late byte decides it', async () => {
@@ -127,7 +133,7 @@ test('any text survives any line end and delimiter', async () => {
       const lines = [['a', 'b', 'c'], ...rows].map(
         (row, index) => row.map(spell).join(delimiter) + lineEnds[index % lineEnds.length],
       );
-      expect((await read(lines.join(''))).rows).toEqual(rows);
+      expect((await read(lines.join(''), { escape_formulas: false })).rows).toEqual(rows);
     }),
     { seed: 11, numRuns: 80 },
   );

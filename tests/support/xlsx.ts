@@ -26,7 +26,7 @@ function cellXml(cell) {
 }
 
 /** A workbook from rows of cells by sheet name. A cell is a value, or `{xml}`. */
-export function workbookOf(sheets, { hidden = [], strings = '', from1904 = false } = {}) {
+export function workbookOf(sheets, { hidden = [], strings = '', from1904 = false, merges = [] } = {}) {
   const names = Object.keys(sheets);
   const link = (id, type, target) => `<Relationship Id="${id}" Type="relationships/${type}" Target="${target}"/>`;
   const listed = names.map(
@@ -41,7 +41,8 @@ export function workbookOf(sheets, { hidden = [], strings = '', from1904 = false
   };
   for (const [id, name] of names.entries()) {
     const rows = sheets[name].map((cells) => `<row>${cells.map(cellXml).join('')}</row>`);
-    parts[`xl/${id}.xml`] = `<x:worksheet><x:sheetData>${rows.join('')}</x:sheetData></x:worksheet>`;
+    parts[`xl/${id}.xml`] =
+      `<x:worksheet><x:sheetData>${rows.join('')}</x:sheetData>${merges.map((ref) => `<mergeCell ref="${ref}"/>`).join('')}</x:worksheet>`;
   }
   return zipOf(parts);
 }

@@ -10,6 +10,7 @@ import type { KeptReply } from '../../registry/replies.ts';
 import { eraseSteps } from '../../registry/steps.ts';
 import type { Db } from '../../registry/tables.ts';
 import { eraseSql, updateRemarks, type Version } from '../../registry/versions.ts';
+import { withImports } from '../../schema/shape.ts';
 import { KEYS } from '../../store/keys.ts';
 import type { ErasureContext } from '../context.ts';
 import { draftOf } from '../write/draft.ts';
@@ -86,7 +87,9 @@ async function standAlone(tx: Db, dataset: Dataset): Promise<void> {
   const readItself = (await readParents(tx, head)).some((parent) => parent.id === id);
   if (head.query && (readItself || !head.query.reproducible || head.stepCount > 0)) await eraseSql(tx, head);
   await eraseSteps(tx, id);
-  await updateRemarks(tx, { ...head, account: {}, traits: { ...head.traits, formerNames: [], hasLeftovers: false } });
+  const { imports } = head.traits;
+  const plain = withImports(head, imports && { ...imports, conventions: { ...imports.conventions, rename: {} } });
+  await updateRemarks(tx, { ...head, account: {}, traits: { ...plain.traits, formerNames: [], hasLeftovers: false } });
   const columnDescriptions = dataset.columnDescriptions.filter(([column]) =>
     head.columns.some((kept) => kept.name === column),
   );

@@ -20,13 +20,13 @@ export function accountOf(action: string, changed: Changed, note: string | undef
 }
 
 /** `from` is SQL, or where given rows came from. */
-export function writeAction({ mode, key, sort_by: sortBy }: Writing, from: string | Origin): string {
+export function writeAction({ mode, key, sort_by: sortBy }: Writing, from: string | Origin, fileName?: string): string {
   const how = [
     mode,
     ...(key ? [`on ${key.join(', ')}`] : []),
     ...(sortBy?.length ? [`sorted by ${sortBy.join(', ')}`] : []),
   ];
-  return `${how.join(' ')}${typeof from === 'string' ? `: ${from}` : ` from ${SOURCES[from.kind]}`}`;
+  return `${how.join(' ')}${typeof from === 'string' ? `: ${from}` : ` from ${SOURCES[from.kind]}${fileName ? `, ${fileName}` : ''}`}`;
 }
 
 export function deedAction(deed: Deed): string {

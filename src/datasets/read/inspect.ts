@@ -26,6 +26,7 @@ type VersionReply = {
   row_count: number;
   action: string;
   note: string | null;
+  file_name: string | null;
   changed: Changed | null;
 };
 
@@ -71,6 +72,13 @@ export async function inspect(
 /** An account tells of the rows that were there before, which a narrowed caller was not given. */
 function describeVersion({ account, ...row }: HistoryRow, narrowed: boolean): VersionReply {
   const told: Account = JSON.parse((!narrowed && account) || '{}');
-  const { action = row.operation, note = null, changed = null } = told;
-  return { ...row, created_at: isoTime(row.created_at), action: shorten(action, ACTION_CHARACTERS), note, changed };
+  const { action = row.operation, note = null, file = null, changed = null } = told;
+  return {
+    ...row,
+    created_at: isoTime(row.created_at),
+    action: shorten(action, ACTION_CHARACTERS),
+    note,
+    file_name: file,
+    changed,
+  };
 }

@@ -31,6 +31,7 @@ export async function remember(context: WriteContext, request: RememberRequest, 
     return {
       rows: { kind: 'source', source: data, hints },
       origin: source.origin,
+      fileName: source.fileName,
       parents: [],
       warnings,
       spends: source.once?.spends,

@@ -7,13 +7,13 @@ import type { Call } from '../../common/call.ts';
 import type { ReadHints } from '../../formats/text/hints.ts';
 import type { Changed } from '../../registry/versions.ts';
 import { withoutIds } from '../../schema/fields.ts';
-import { shapeOf } from '../../schema/shape.ts';
+import { shapeOf, withImports } from '../../schema/shape.ts';
 import { type DataFile, totalsOf } from '../../schema/table.ts';
 import type { WriteContext } from '../context.ts';
 import { accountOf, writeAction } from '../history/action.ts';
 import { type Recipe, recipeWarnings } from '../history/recipe.ts';
 import { compactAfterAppend } from './compact.ts';
-import { draftOf, emptyDraft, type StagedRows } from './draft.ts';
+import { type Draft, draftOf, emptyDraft, type StagedRows } from './draft.ts';
 import { addsRows, checkKey, stageRows, type Writing } from './modes.ts';
 import type { WritableRows } from './stage.ts';
 
@@ -29,6 +29,7 @@ export interface Incoming
   extends Pick<NewVersion, 'origin' | 'query' | 'parents'>,
     Partial<Pick<Change, 'spends' | 'warnings'>> {
   rows: WritableRows;
+  fileName?: string | undefined;
   /** Where the write is a step of a derived dataset, what that is made from once it is taken. */
   recipe?: Recipe;
 }
@@ -38,18 +39,16 @@ export async function storeRows(
   context: WriteContext,
   request: WriteRequest,
   call: Call,
-  open: (target: WriteTarget, joining: Pick<ReadHints, 'existing' | 'formerNames'>) => Promise<Incoming>,
+  open: (target: WriteTarget, joining: ReadHints) => Promise<Incoming>,
 ): Promise<WriteReply> {
   checkKey(request);
   const stage = async (target: WriteTarget): Promise<StagedChange> => {
     const head = target.current?.head;
     if (request.mode === 'create' && head) throw alreadyExists(request.name);
     const base = head && addsRows(request) ? await draftOf(context, head) : undefined;
-    const incoming = await open(
-      target,
-      base ? { existing: withoutIds(base.columns), formerNames: base.traits.formerNames } : {},
-    );
-    const draft = base ?? emptyDraft(target.id, head);
+    const incoming = await open(target, base ? hintsOf(base) : {});
+    const keepsFiles = incoming.parents.some(({ id }) => id === target.id);
+    const draft = base ?? withImports(emptyDraft(target.id, head), keepsFiles ? head?.traits.imports : undefined);
     const staged = await stageRows(context, draft, request, incoming.rows, call);
     const lost =
       target.current && !incoming.recipe ? await recipeWarnings(context.registry.db, target.current, request) : [];
@@ -58,6 +57,12 @@ export async function storeRows(
   const reply = await commit(context, { name: request.name, stage, describe: describeChange }, call);
   if (addsRows(request)) await compactAfterAppend(context, request.name, call);
   return reply;
+}
+
+function hintsOf({ columns, traits: { formerNames, imports }, files }: Draft): ReadHints {
+  // A dataset whose rows were all deleted holds no file any more.
+  const heldFiles = totalsOf(files).rowCount > 0 ? imports?.files : [];
+  return { existing: withoutIds(columns), formerNames, remembered: imports?.conventions, heldFiles };
 }
 
 /** What is counted for a write that puts `files` in the place of `rowCount` rows. */
@@ -71,7 +76,7 @@ function changeOf(
   incoming: Incoming,
   staged: StagedRows,
 ): StagedChange {
-  const { origin, query, parents, recipe, spends, warnings = [] } = incoming;
+  const { origin, query, parents, recipe, spends, fileName, warnings = [] } = incoming;
   const { name, mode, tags, description, note } = request;
   const { shape, files, storing } = staged;
   const requires: Change['requires'] = current ? [{ kind: 'shape', shape: shapeOf(current.head) }] : [];
@@ -93,7 +98,10 @@ function changeOf(
       ...(recipe ?? { query, parents }),
       // Also for what begins with an append: it gathers rows, and rebuilding it from its source would lose them.
       keepsRows: addsRows(request),
-      account: accountOf(writeAction({ ...request, mode: operation }, query?.sql ?? origin), changed, note),
+      account: {
+        ...accountOf(writeAction({ ...request, mode: operation }, query?.sql ?? origin, fileName), changed, note),
+        ...(fileName && { file: fileName }),
+      },
       shape,
       files,
     },

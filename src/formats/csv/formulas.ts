@@ -1,10 +1,14 @@
 import { quoteText } from '../../common/sql.ts';
+import { listNames } from '../../common/text.ts';
 import { stageRelation } from '../../relations/copy.ts';
 import type { Relation, Workspace } from '../../relations/relation.ts';
 
-/** Text that a spreadsheet would run. A plain negative number is not one. */
-const FORMULA = /^[=+\-@\t\r]/;
-const PLAIN_NUMBER = /^-[0-9]+(\.[0-9]+)?$/;
+/**
+ * Text that a spreadsheet would run. A plain negative number is not one. What already looks escaped is escaped again,
+ * so that an import can always take one apostrophe off.
+ */
+const FORMULA = /^'*[=+\-@\t\r]/;
+const PLAIN_NUMBER = /^'*-[0-9]+(\.[0-9]+)?$/;
 
 /**
  * Puts a quote before each cell and name that starts like a formula, and warns of it. The cells are counted in a pass
@@ -25,6 +29,26 @@ export async function escapeFormulas(workspace: Workspace, given: Relation, repe
   );
   const warning = `${escaped} cell(s) start like a spreadsheet formula and were escaped with a leading '. Pass options.escape_formulas false to keep them as they are.`;
   return { ...relation, columns, warnings: escaped > 0 ? [...relation.warnings, warning] : relation.warnings };
+}
+
+/** Takes that apostrophe off again. A column with a bare formula in it was not escaped, and stays as it is. */
+export async function unescapeFormulas({ session }: Workspace, relation: Relation): Promise<Relation> {
+  const tests = relation.columns.map(({ sql, type }) =>
+    type.kind === 'varchar' ? `bool_and(starts_with(${sql}, '''')) FILTER (${isFormulaSql(sql)})` : 'false',
+  );
+  const [escaped = []] = await session.rows(`SELECT ${tests.join(', ')} FROM ${relation.from}`);
+  const names = relation.columns.filter((_, index) => escaped[index]).map(({ name }) => name);
+  if (names.length === 0) return relation;
+  const columns = relation.columns.map(({ sql, ...column }, index) => ({
+    ...column,
+    sql: escaped[index] ? `CASE WHEN ${isFormulaSql(sql)} THEN substr(${sql}, 2) ELSE ${sql} END` : sql,
+  }));
+  const warning = `The ' that keeps a spreadsheet from running a cell as a formula was taken off in ${listNames(names)}. options.escape_formulas false keeps it.`;
+  return { ...relation, columns, warnings: [...relation.warnings, warning] };
+}
+
+export function unescapedText(text: string): string {
+  return text.startsWith("'") && isFormula(text) ? text.slice(1) : text;
 }
 
 async function countFormulas({ session }: Workspace, { from, columns }: Relation): Promise<number[]> {

@@ -6,7 +6,7 @@ import { checkColumnCount } from '../../relations/limits.ts';
 import type { Workspace } from '../../relations/relation.ts';
 import type { ImportOptions } from '../options.ts';
 import { scratchPath } from '../text/files.ts';
-import { looksLikeNumber } from '../text/number-reading.ts';
+import { looksLikeNumber } from '../text/number-spelling.ts';
 import { expandsPast, type SheetCell, type SheetRow } from './book.ts';
 
 /** A sheet's rows on disk, and what is known only once all were seen. A sheet's own word for its size is often wrong. */
@@ -20,9 +20,8 @@ export interface Grid {
 }
 
 const DECIMAL_COMMA = /,(\d{1,2}|\d{4,})[^\d,.]*$|\.\d{3}[.,]\d/;
+const TOP_ROWS = 100;
 const BATCH_LENGTH = 2 ** 16;
-/** The table is looked for in the first hundred lines, which must not all be blank. */
-const MAX_TOP_MARGIN = 50;
 
 /** Undefined for a sheet with no values. */
 export async function spoolRows(
@@ -75,6 +74,18 @@ export async function rowAtLine(grid: Grid, options: ImportOptions, line: number
   return line;
 }
 
+/** The line of that CSV at which each of the sheet's first rows starts. */
+export async function linesOfTopRows(grid: Grid, options: ImportOptions): Promise<Map<number, number>> {
+  const starts = new Map<number, number>();
+  let lines = 0;
+  for await (const { row, text } of csvRows(grid, options)) {
+    starts.set(row, lines + text.search(/[^\n]/) + 1);
+    lines += text.match(/\r\n?|\n/g)?.length ?? 0;
+    if (starts.size > (options.skip_lines ?? 0) + TOP_ROWS) break;
+  }
+  return starts;
+}
+
 async function* csvRows(grid: Grid, options: ImportOptions): AsyncIterable<{ row: number; text: string }> {
   const { skip_lines: skipped, decimal_separator: separator } = options;
   // Beside text with decimal commas, the point of a real 1.234 would be taken for a thousands mark.
@@ -88,12 +99,12 @@ async function* csvRows(grid: Grid, options: ImportOptions): AsyncIterable<{ row
   try {
     for await (const line of createInterface({ input })) {
       const [row, cells]: SheetRow = JSON.parse(line);
-      if (row <= (skipped ?? 0)) continue;
       const texts: string[] = Array(grid.right - grid.left + 1).fill('');
       for (const cell of cells)
         if (cell[0] >= grid.left && cell[0] <= grid.right) texts[cell[0] - grid.left] = spell(cell);
-      const gap = previous === 0 && row > (skipped ?? 0) + MAX_TOP_MARGIN ? (skipped ?? 0) : row - previous - 1;
-      yield { row, text: `${'\n'.repeat(gap)}${texts.join(',')}\n` };
+      // Each row that is to be skipped has to be one line.
+      const text = row <= (skipped ?? 0) ? texts.join(',').replace(/[\r\n]/g, ' ') : texts.join(',');
+      yield { row, text: `${'\n'.repeat(row - previous - 1)}${text}\n` };
       previous = row;
     }
   } finally {

@@ -33,6 +33,12 @@ export class SheetRemarks {
     if (this.mergeCount++ < MAX_MERGES_KEPT) this.merges.push(merge);
   }
 
+  /** What a sheet with no values holds in their place. */
+  whyEmpty(): string | undefined {
+    if (this.remarks.has('error')) return 'cells with an error such as #DIV/0!';
+    return this.remarks.has('uncomputed') ? 'formulas with no saved result' : undefined;
+  }
+
   /** Merges above `firstDataRow` are a title's or a header's, and hide no value. */
   warnings(firstDataRow = 1): string[] {
     const inData = this.merges.filter(({ row }) => row >= firstDataRow);

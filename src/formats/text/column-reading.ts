@@ -3,9 +3,10 @@ import { listNames, shorten } from '../../common/text.ts';
 import { type ColumnType, duckdbType } from '../../schema/types.ts';
 import { dateReading, looksLikeDate } from './date-reading.ts';
 import { isTemporal } from './iso.ts';
-import { looksLikeNumber, numberReading } from './number-reading.ts';
+import { numberReading } from './number-reading.ts';
+import { looksLikeNumber } from './number-spelling.ts';
 import { hasLeadingZero, isNonFinite, isNumeric } from './numbers.ts';
-import { type ColumnContext, matchesSql, type Reading, type UnreadableText } from './reading.ts';
+import { type ColumnContext, keptAsText, matchesSql, type Reading, type UnreadableText } from './reading.ts';
 import { fitTarget, SPELLED, TRUE_WORDS, type WantedType, wholeText } from './target.ts';
 
 /** These mean "no value" among numbers, dates or booleans. In a text column they are text: NA is Namibia. */
@@ -18,7 +19,9 @@ const IS_TRUE_OR_FALSE = wholeText(TRUE_OR_FALSE);
 const CODE = String.raw`\+\d{7,}|\(\d{1,3}\)|\d{3}(?: \d{3})+|\d{1,3}(?:\.\d{1,3}){3}|nan|inf`;
 const IS_CODE = wholeText(CODE);
 
-export const AS_TEXT: Reading = { type: { kind: 'varchar' }, cast: (text) => text, warnings: [] };
+export function isPlaceholder(text: string): boolean {
+  return PLACEHOLDER.test(text);
+}
 
 export function looksLikeData(text: string): boolean {
   const value = text.trim();
@@ -35,7 +38,7 @@ function unpad(text: string): string {
 /** Chooses how to read a column from the values seen so far. `fits` then finds any that should change the choice. */
 export function columnReading(seen: string[], context: ColumnContext): Reading | UnreadableText {
   const { name, target } = context;
-  if (target?.type.kind === 'varchar') return AS_TEXT;
+  if (target?.type.kind === 'varchar') return keptAsText();
   const isAbsent = (value: string): boolean =>
     value === '' ? target?.type.kind !== 'varbinary' : !context.null_values && PLACEHOLDER.test(value);
   const trimmed = seen.map(unpad);
@@ -51,18 +54,23 @@ export function columnReading(seen: string[], context: ColumnContext): Reading |
   if (!target && values.every((value) => IS_CODE.test(value))) {
     const type: ColumnType = { kind: seen.length === 0 ? 'unknown' : 'varchar' };
     const undecided = (text: string): string => (values.length === 0 ? 'false' : matchesSql(text, `(?i)${CODE}`));
-    return { ...AS_TEXT, type, fits: (text) => `${cleaned(text)} IS NULL OR ${undecided(cleaned(text))}` };
+    return { ...keptAsText(), type, fits: (text) => `${cleaned(text)} IS NULL OR ${undecided(cleaned(text))}` };
   }
   const reading = target ? targetReading(values, target, context) : inferredReading(values, context);
-  if (!reading) return { ...AS_TEXT, warnings: textWarnings(name, values) };
+  if (!reading) return keptAsText(...textWarnings(name, values, unpad(seen[0] ?? '')));
   if ('misfit' in reading) return { misfit: trimmed.indexOf(values[reading.misfit] as string) };
+  const { fits } = reading;
+  if (!fits) return reading;
+  const fitsOrAbsent = (text: string): string =>
+    `CASE WHEN ${cleaned(text)} IS NULL THEN true ELSE ${fits(cleaned(text))} END`;
+  if (reading.type.kind === 'varchar') return { ...reading, fits: fitsOrAbsent };
 
   const placeholders = absent.filter((value) => value !== '');
   const nulls = placeholders.length > 0 ? [`Column "${name}": ${listNames(placeholders)} was read as null.`] : [];
   return {
     ...reading,
     cast: (text) => reading.cast(cleaned(text)),
-    fits: (text) => `CASE WHEN ${cleaned(text)} IS NULL THEN true ELSE ${reading.fits?.(cleaned(text))} END`,
+    fits: fitsOrAbsent,
     warnings: [...reading.warnings, ...nulls],
   };
 }
@@ -106,16 +114,17 @@ function spelledReading(kind: keyof typeof SPELLED, pattern: string): Reading {
 }
 
 /** Says why a column that mostly holds numbers or dates is text, since sums and sorting will surprise. */
-function textWarnings(column: string, values: string[]): string[] {
+function textWarnings(column: string, values: string[], first: string): string[] {
   const others = values.filter((value) => !looksLikeData(value));
   if (others.length * 2 > values.length || values.some((value) => /^\d+$/.test(value) && hasLeadingZero(value))) {
     return [];
   }
   const [other] = others;
-  return [
-    other === undefined
-      ? `Column "${column}" was kept as text, because no one type holds all its values exactly.`
-      : `Column "${column}" was kept as text because of values like "${shorten(other, 40)}". ` +
-        'If they mean "no value", list them in options.null_values.',
-  ];
+  if (other === undefined)
+    return [`Column "${column}" was kept as text, because no one type holds all its values exactly.`];
+  const cure =
+    others.length === 1 && other === first
+      ? 'If that row is part of the header, set options.header_rows, or skip_lines for what is above it. If it means "no value", list it in options.null_values.'
+      : 'If they mean "no value", list them in options.null_values.';
+  return [`Column "${column}" was kept as text because of values like "${shorten(other, 40)}". ${cure}`];
 }

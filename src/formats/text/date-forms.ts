@@ -12,6 +12,9 @@ export interface DateForm {
   order?: DateOrder;
 }
 
+/** Two-digit years mean the hundred years from this one, as they do to `strptime`. */
+export const USUAL_FIRST_YEAR = 1969;
+
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
 const PARTS: Record<string, string> = {
   d: String.raw`\d\d?`,
@@ -57,20 +60,21 @@ function patternOf(format: string): string {
 }
 
 /** Each valid reading of a date, with its ISO spelling. */
-export function dateReadings(text: string): { form: DateForm; iso: string }[] {
+export function dateReadings(text: string, firstYear = USUAL_FIRST_YEAR): { form: DateForm; iso: string }[] {
   if (!MIGHT_BE_DATE.test(text)) return [];
   return FORMS.flatMap((form) => {
     const match = form.expression.exec(text);
-    const iso = match && isoText(new Map(form.parts.map((part, index) => [part, match[index + 1] as string])));
+    const iso =
+      match && isoText(new Map(form.parts.map((part, index) => [part, match[index + 1] as string])), firstYear);
     return iso ? { form, iso } : [];
   });
 }
 
-function isoText(parts: Map<string | undefined, string>): string | undefined {
+function isoText(parts: Map<string | undefined, string>, firstYear: number): string | undefined {
   const number = (part: string): number => Number(parts.get(part) ?? 0);
   const name = (parts.get('b') ?? parts.get('B'))?.toLowerCase();
   const month = name ? MONTHS.findIndex((full) => full.startsWith(name)) + 1 : number('m');
-  const year = parts.has('Y') ? number('Y') : number('y') + (number('y') < 69 ? 2000 : 1900);
+  const year = parts.has('Y') ? number('Y') : firstYear + ((number('y') + 100 - (firstYear % 100)) % 100);
   if (!isCalendarDate(year, month, number('d'))) return undefined;
   const two = (value: number): string => String(value).padStart(2, '0');
   const date = `${year}-${two(month)}-${two(number('d'))}`;
@@ -80,8 +84,17 @@ function isoText(parts: Map<string | undefined, string>): string | undefined {
 }
 
 /** WHEN clauses that give a timestamp. `strptime` alone is too lenient: it takes 25 for the year 0025. */
-export function dateFormsSql(text: string, forms: Iterable<DateForm>): string {
-  const clause = ({ format }: DateForm): string =>
-    `WHEN ${matchesSql(text, `(?i)${patternOf(format)}`)} THEN try_strptime(${text}, ${quoteText(format)})`;
+export function dateFormsSql(text: string, forms: Iterable<DateForm>, firstYear: number): string {
+  const clause = ({ format }: DateForm): string => {
+    const parsed = `try_strptime(${text}, ${quoteText(format)})`;
+    const moves = format.includes('%y') && firstYear !== USUAL_FIRST_YEAR;
+    return `WHEN ${matchesSql(text, `(?i)${patternOf(format)}`)} THEN ${moves ? fromYearSql(parsed, firstYear) : parsed}`;
+  };
   return [...new Set(forms)].map(clause).join(' ');
+}
+
+function fromYearSql(moment: string, firstYear: number): string {
+  const moved = `${moment} + to_years((100 * ceil((${firstYear} - year(${moment})) / 100))::INTEGER)`;
+  // 29 February 2000 has no twin in 1900.
+  return `CASE WHEN day(${moved}) = day(${moment}) THEN ${moved} END`;
 }

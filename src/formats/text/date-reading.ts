@@ -1,7 +1,7 @@
 import { CisternError } from '../../common/errors.ts';
 import { quoteText } from '../../common/sql.ts';
 import { type ColumnType, duckdbType } from '../../schema/types.ts';
-import { type DateForm, type DateOrder, dateFormsSql, dateReadings } from './date-forms.ts';
+import { type DateForm, type DateOrder, dateFormsSql, dateReadings, USUAL_FIRST_YEAR } from './date-forms.ts';
 import {
   HOURS_MINUTES,
   hasSubMicroseconds,
@@ -23,26 +23,36 @@ interface Moment {
   form?: DateForm;
 }
 
+const BIRTH = /birth|(?<![a-z])(born|dob)(?![a-z])|geburt|geboorte|naissance|nacimiento|nascita|nascimento/i;
+
 export function looksLikeDate(text: string): boolean {
   return isoKind(text) !== undefined || dateReadings(text).length > 0;
 }
 
 /** Reads values as dates or times. Without a target, the result is undefined when they are not all such. */
 export function dateReading(values: string[], context: ColumnContext): Reading | UnreadableText | undefined {
-  const { name, target, date_order: given } = context;
+  const { name, target } = context;
+  const firstYear = firstYearOf(context);
+  const remembered = context.remembered?.date_order;
   if (!target && !values.every(looksLikeDate)) return undefined;
   // With dots or dashes and a short year, 1.2.10 is more often a version or a code than a date.
-  const believable = ({ form }: Moment): boolean => Boolean(target || given) || !/%m[.-]/.test(shortYear(form));
-  const candidates = values.map((iso): Moment[] => (isoKind(iso) ? [{ iso }] : dateReadings(iso).filter(believable)));
+  const believable = ({ form }: Moment): boolean =>
+    Boolean(target || context.date_order) || !/%m[.-]/.test(shortYear(form));
+  const candidates = values.map((iso): Moment[] =>
+    isoKind(iso) ? [{ iso }] : dateReadings(iso, firstYear).filter(believable),
+  );
   const inOrder = (order: DateOrder): Moment[] =>
     candidates.map((found) => found.find(({ form }) => (form?.order ?? order) === order) ?? { iso: '' });
   const misses = (moments: Moment[]): number => moments.filter(({ iso }) => iso === '').length;
 
+  // Nothing in a date such as 25/03/14 shows that the year comes first.
+  const given = context.date_order ?? (remembered === 'ymd' && misses(inOrder('ymd')) === 0 ? 'ymd' : undefined);
   const [dayFirst, monthFirst] = [inOrder('dmy'), inOrder('mdy')];
   const disputed = values.find((_, index) => dayFirst[index]?.iso !== monthFirst[index]?.iso);
   const open = !given && misses(dayFirst) === 0 && misses(monthFirst) === 0;
   // Nobody writes the month first with dots.
-  const likely = context.neighbours.date_order ?? (/^\d+\./.test(disputed ?? '') ? 'dmy' : undefined);
+  const recalled = remembered === 'ymd' ? undefined : remembered;
+  const likely = context.neighbours.date_order ?? recalled ?? (/^\d+\./.test(disputed ?? '') ? 'dmy' : undefined);
   const order = given ?? (open ? (likely ?? 'dmy') : misses(monthFirst) < misses(dayFirst) ? 'mdy' : 'dmy');
   const moments = inOrder(order);
   const isos = moments.map(({ iso }) => iso);
@@ -58,12 +68,16 @@ export function dateReading(values: string[], context: ColumnContext): Reading |
     disputed === undefined
       ? `${first.cast(text)} = ${second.cast(text)}`
       : `${first.fits(text)} AND ${second.fits(text)}`;
+  const reason =
+    context.date_order || !remembered || disputed === undefined
+      ? ''
+      : `, ${order === remembered ? 'as in' : 'unlike'} the dataset's last file`;
   return {
     type,
     cast: chosen.cast,
     fits: (text) => (undecided ? `${chosen.fits(text)} AND ${agreement(text)}` : chosen.fits(text)),
     shows: !open && disputed !== undefined ? { date_order: order } : undefined,
-    warnings: [...formWarnings(name, values, moments, disputed), ...temporalWarnings(name, type, isos)],
+    warnings: [...formWarnings(context, values, moments, disputed, reason), ...temporalWarnings(name, type, isos)],
     ambiguity: open && disputed !== undefined && !likely ? ambiguousOrder(name, disputed) : undefined,
   };
 }
@@ -72,11 +86,27 @@ function shortYear(form: DateForm | undefined): string {
   return form?.format.includes('%y') ? form.format : '';
 }
 
-function formWarnings(column: string, values: string[], moments: Moment[], disputed: string | undefined): string[] {
+/** Nobody was born in a year that is yet to come. */
+function firstYearOf({ name, first_year: given }: ColumnContext): number {
+  return given ?? (BIRTH.test(name) ? new Date().getUTCFullYear() - 99 : USUAL_FIRST_YEAR);
+}
+
+function formWarnings(
+  context: ColumnContext,
+  values: string[],
+  moments: Moment[],
+  disputed: string | undefined,
+  reason: string,
+): string[] {
   const index = disputed === undefined ? moments.findIndex(({ form }) => form) : values.indexOf(disputed);
   if (index === -1) return [];
-  const century = moments.some(({ form }) => shortYear(form)) ? ' Two-digit years were put in 1969 to 2068.' : '';
-  return [`Column "${column}": dates like "${values[index]}" were read as ${moments[index]?.iso}.${century}`];
+  const first = firstYearOf(context);
+  const century = moments.some(({ form }) => shortYear(form))
+    ? ` Two-digit years were put in ${first} to ${first + 99} (options.first_year).`
+    : '';
+  return [
+    `Column "${context.name}": dates like "${values[index]}" were read as ${moments[index]?.iso}${reason}.${century}`,
+  ];
 }
 
 function ambiguousOrder(column: string, example: string): CisternError {
@@ -91,12 +121,12 @@ function ambiguousOrder(column: string, example: string): CisternError {
 function momentSql(
   type: ColumnType,
   moments: Moment[],
-  { target }: ColumnContext,
+  context: ColumnContext,
 ): Required<Pick<Reading, 'cast' | 'fits'>> {
   const isos = moments.filter(({ form }) => !form).map(({ iso }) => iso);
   const kinds = new Set(isos.map(isoKind));
   const patterns = [
-    kinds.has('time') && (target ? ISO_CLOCK : HOURS_MINUTES + SECONDS),
+    kinds.has('time') && (context.target ? ISO_CLOCK : HOURS_MINUTES + SECONDS),
     kinds.has('date') && ISO_DATE,
     kinds.has('timestamp') && `${ISO_DATE}[T ]${ISO_CLOCK}`,
     kinds.has('timestamptz') && `${ISO_DATE}[T ]${ISO_CLOCK}${ZONE}`,
@@ -112,7 +142,9 @@ function momentSql(
     String.raw`regexp_replace(regexp_replace(${text}, '^(.{11}\d+:\d\d)([^:])', '\1:00\2'), ' ([+-])', '\1')`;
   const parsed = (text: string): string => {
     const iso = `TRY_CAST(${loose ? tidy(text) : text} AS ${via})`;
-    return forms.length === 0 ? iso : `CASE WHEN ${isIso(text)} THEN ${iso} ${dateFormsSql(text, forms)} END`;
+    return forms.length === 0
+      ? iso
+      : `CASE WHEN ${isIso(text)} THEN ${iso} ${dateFormsSql(text, forms, firstYearOf(context))} END`;
   };
   const cast = (text: string): string => `CAST(${parsed(text)} AS ${duckdbType(type)})`;
   const fits = (text: string): string =>

@@ -7,16 +7,18 @@ import { isUtf8File, readEdge, scratchPath } from './files.ts';
 
 const HINT = 'Name the encoding in options.encoding, such as "utf-16le", "windows-1250" or "shift_jis".';
 
-/** The file as UTF-8, which DuckDB needs. Any other is decoded as a browser would: by its BOM, or as Windows-1252. */
+/** The file as UTF-8, which DuckDB needs. Any other is decoded as a browser would: by its BOM, as the dataset's last file was, or as Windows-1252. */
 export async function asUtf8(
   workspace: Workspace,
   path: string,
   label: string | undefined,
+  remembered?: string,
 ): Promise<{ path: string; warnings: string[] }> {
   const userEncoding = label === undefined ? undefined : encodingName(label);
   if ((userEncoding ?? 'utf-8') === 'utf-8' && (await isUtf8File(path))) return { path, warnings: [] };
 
-  const sniffing = { userEncoding, maxBytes: 4 };
+  const defaultEncoding = remembered && !/^utf/.test(encodingName(remembered)) ? encodingName(remembered) : undefined;
+  const sniffing = { userEncoding, defaultEncoding, maxBytes: 4 };
   const encoding = getEncoding(await readEdge(path, 'start', sniffing.maxBytes), sniffing);
   async function* intact(chunks: AsyncIterable<string>): AsyncIterable<string> {
     let line = 1;

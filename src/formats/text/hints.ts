@@ -15,5 +15,7 @@ export interface ReadHints {
   updates?: boolean;
   options?: ImportOptions;
   /** How the dataset's last file was read. It settles only what the options and this file leave open. */
-  remembered?: Conventions;
+  remembered?: Conventions | undefined;
+  /** The digests of the files that it holds. */
+  heldFiles?: string[] | undefined;
 }

@@ -15,6 +15,9 @@ export interface ColumnContext extends Locale {
   null_values?: string[] | undefined;
   /** What the file's other columns have shown. */
   neighbours: Locale;
+  /** What the dataset's last file showed. */
+  remembered?: Locale;
+  first_year?: number | undefined;
 }
 
 /** A way to read a column of text, chosen from some of its values. Its functions take and give SQL. */
@@ -25,6 +28,8 @@ export interface Reading {
   fits?(text: string): string;
   warnings: string[];
   shows?: Locale;
+  /** Set for plainly spelled numbers whose type was inferred: those that were seen. */
+  plainValues?: string[] | undefined;
   /** To be thrown if no other value settles the matter. */
   ambiguity?: CisternError;
 }
@@ -32,6 +37,10 @@ export interface Reading {
 /** A value that the column's target cannot take, by its place among the values given. */
 export interface UnreadableText {
   misfit: number;
+}
+
+export function keptAsText(...warnings: string[]): Reading {
+  return { type: { kind: 'varchar' }, cast: (text) => text, warnings };
 }
 
 export function matchesSql(text: string, pattern: string): string {

@@ -10,7 +10,7 @@ import type { ImportOptions } from '../options.ts';
 import { withoutNullValues } from './reading.ts';
 import { type MisfitReport, surveyColumns } from './survey.ts';
 
-export type TextOptions = Pick<ImportOptions, 'date_order' | 'decimal_separator' | 'null_values'>;
+export type TextOptions = Pick<ImportOptions, 'date_order' | 'first_year' | 'decimal_separator' | 'null_values'>;
 
 const CORRECT_IT = 'Correct the value, or name a type that holds it. Values are never rounded to fit.';
 

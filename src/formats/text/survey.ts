@@ -1,7 +1,8 @@
 import type { DuckDBListValue, DuckDBValue } from '@duckdb/node-api';
 import type { Session } from '../../relations/session.ts';
-import { AS_TEXT, columnReading } from './column-reading.ts';
-import type { ColumnContext, Locale, Reading } from './reading.ts';
+import { withDottedCodes } from './codes.ts';
+import { columnReading } from './column-reading.ts';
+import { type ColumnContext, keptAsText, type Locale, type Reading } from './reading.ts';
 import type { WantedType } from './target.ts';
 
 export interface TextColumn extends Omit<ColumnContext, 'neighbours'> {
@@ -13,6 +14,8 @@ export interface Survey {
   readings: Reading[];
   /** Whether any row is wholly null. */
   hasBlankRows: boolean;
+  /** The conventions that the columns show. */
+  locale: Locale;
 }
 
 /** Makes the error for a value that its column's target cannot take. */
@@ -81,8 +84,8 @@ export async function surveyColumns(
   async function giveUp(index: number, value: string): Promise<void> {
     const { name, target } = columns[index] as TextColumn;
     if (target) throw await report(index, value, target);
-    columns[index] = { ...(columns[index] as TextColumn), target: { type: AS_TEXT.type, forced: true } };
-    readings[index] = { ...AS_TEXT, warnings: [`Column "${name}" was kept as text: its values have no one type.`] };
+    columns[index] = { ...(columns[index] as TextColumn), target: { type: { kind: 'varchar' }, forced: true } };
+    readings[index] = keptAsText(`Column "${name}" was kept as text: its values have no one type.`);
   }
 
   await settle();
@@ -94,7 +97,11 @@ export async function surveyColumns(
   }
   const ambiguous = readings.find(({ ambiguity }) => ambiguity);
   if (ambiguous) throw ambiguous.ambiguity;
-  return { readings, hasBlankRows: hasBlankRows === true };
+  return {
+    readings: await withDottedCodes(session, from, columns, readings),
+    hasBlankRows: hasBlankRows === true,
+    locale: neighbours,
+  };
 }
 
 /** The conventions on which all the columns that show one agree. */

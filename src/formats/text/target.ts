@@ -5,6 +5,7 @@ import { type ColumnType, typeName } from '../../schema/types.ts';
 import type { ReadHints } from './hints.ts';
 import { hasSubMicroseconds, holdsTemporal, isTemporal } from './iso.ts';
 import { hasLeadingZero, holdsNumber, isNumber, isNumeric, numberType } from './numbers.ts';
+import { renamed } from './renames.ts';
 
 /** The type that a column's values are headed for. */
 export interface WantedType {
@@ -32,7 +33,7 @@ const IS_BASE64 = wholeText(SPELLED.varbinary);
 /** Each column's target, from the caller's `types` or else from the dataset that is being appended to. */
 export function targetsFor(given: string[], hints: ReadHints): (WantedType | undefined)[] {
   const { existing = [], formerNames = [], types = {} } = hints;
-  const names = presentNames({ formerNames }, given);
+  const names = presentNames({ formerNames }, renamed(given, hints));
   const targets = new Map<string, WantedType>();
   for (const { name, type } of existing) {
     if (type.kind !== 'unknown') targets.set(name.toLowerCase(), { type, forced: false });

@@ -1,5 +1,8 @@
+import { unescape as unescapeQuery } from 'node:querystring';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { CisternError, codeOf, HTTP_STATUS } from '../../common/errors.ts';
+import { cut } from '../../common/text.ts';
+import { setFileName } from '../../registry/transfers.ts';
 import { checkStatedSize, liveUploadKey, uploadPagePath } from '../../sources/upload/uploads.ts';
 import type { LinkQuery } from '../../store/links.ts';
 import { sizesOf } from '../../store/upload-keys.ts';
@@ -43,7 +46,11 @@ export function addUploadPageRoutes(app: FastifyInstance, { services }: HttpCont
     raw.put<PageRoute>(ROUTE, ANONYMOUS, async (request) => {
       const key = await signedKey(request);
       checkStatedSize(key, Number(request.headers['content-length'] ?? 0));
-      return receiveUpload(services, request.raw, key, () => liveKey(request.params));
+      const reply = await receiveUpload(services, request.raw, key, () => liveKey(request.params));
+      // The agent named the file before a person chose it.
+      const fileName = cut(unescapeQuery(String(request.headers['file-name'] ?? '')).replace(/\p{Cc}/gu, ''), 255);
+      if (fileName) await setFileName(services.registry.db, request.params.handle, fileName);
+      return reply;
     });
   });
 }

@@ -36,6 +36,7 @@ function send(files) {
   };
   const request = new XMLHttpRequest();
   request.open('PUT', location.href);
+  request.setRequestHeader('file-name', encodeURIComponent(file.name));
   request.responseType = 'json';
   request.upload.onprogress = ({ loaded }) => show(loaded);
   request.upload.onload = () => say('Storing the file…');

@@ -34,7 +34,7 @@ export function checkUploadSize({ maxUploadMb }: Settings, sizeBytes: number): v
 
 export async function startUpload(
   context: SourceContext,
-  sizeBytes: number | undefined,
+  { name: fileName, size_bytes: sizeBytes }: { name: string; size_bytes?: number },
   call: Call,
 ): Promise<UploadReply> {
   const { settings, registry, links, storage } = context;
@@ -60,7 +60,14 @@ export async function startUpload(
   const expiresAt = Date.now() + settings.linkSeconds * 1000 + HANDLE_GRACE_MS;
   const record = async (tx: Db): Promise<UploadReply> => {
     await storage.check(tx, call, { bytes: sizeBytes ?? 1 });
-    await addTransfer(tx, call.tenant.id, { id, kind: 'upload', key, datasetIds: [], expiresAt });
+    await addTransfer(tx, call.tenant.id, {
+      id,
+      kind: 'upload',
+      key,
+      datasetIds: [],
+      details: { fileName },
+      expiresAt,
+    });
     return reply;
   };
   return storage.admit(call, () => registry.commit(call, record));

@@ -41,7 +41,7 @@ export const UPDATE_DATASET = defineTool({
     add_columns: byColumn(expression).optional().describe('Name to expression'),
     types: byColumn(z.string()).optional().describe('Column to new SQL type'),
     options: importOptions
-      .pick({ date_order: true, decimal_separator: true, null_values: true })
+      .pick({ date_order: true, first_year: true, decimal_separator: true, null_values: true })
       .optional()
       .describe('For types'),
     rename_columns: byColumn(column).optional().describe('Old name to new'),

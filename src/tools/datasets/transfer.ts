@@ -40,10 +40,10 @@ export const TRANSFER_TOOLS = [
   defineTool({
     name: 'start_large_upload',
     description:
-      'Get a link for sending a CSV, xlsx, JSON, NDJSON, Parquet or Arrow file: curl -T FILE URL, or give a person the browser_url. Then call remember_dataset with the upload_handle.',
+      'Get a link for sending a CSV, Excel, ods, JSON, Parquet, Arrow or zip file: curl -T FILE URL, or give a person the browser_url. Then call remember_dataset with the upload_handle.',
     effect: 'adds',
     input: {
-      name: plainText(255).describe('What the file is'),
+      name: plainText(255).describe("The file's name"),
       size_bytes: z.int().min(0).optional().describe('Exact; needed over 4 GB'),
     },
     policy: {
@@ -57,7 +57,7 @@ export const TRANSFER_TOOLS = [
       analyst: 'never',
       erases: false,
     },
-    run: (services, args, call) => startUpload(services, args.size_bytes, call),
+    run: (services, args, call) => startUpload(services, args, call),
   }),
   defineTool({
     name: 'stream_dataset',

@@ -1,10 +1,12 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../common/errors.ts';
+import type { Imported } from '../../formats/routine/import.ts';
 import type { Relation, Workspace } from '../../relations/relation.ts';
 import { tableRelation } from '../../relations/scan.ts';
 import { storableRelation } from '../../relations/storable.ts';
-import type { QueryRows, RowSource } from '../rows.ts';
+import { type Shape, withImports } from '../../schema/shape.ts';
+import type { QueryRows, RowSource, SourceRows } from '../rows.ts';
 import { openQuery } from './query.ts';
 import { resultRelation } from './result.ts';
 
@@ -21,11 +23,26 @@ export async function withRelation<Result>(workspace: Workspace, rows: RowSource
       return use(workspace, tableRelation(rows.table));
     case 'result':
       return use(workspace, resultRelation(rows));
-    case 'source': {
-      const { readSource } = await import('../../formats/read.ts');
-      return use(workspace, await readSource(workspace, rows.source, rows.hints));
-    }
+    case 'source':
+      return use(workspace, (await openSource(workspace, rows)).relation);
   }
+}
+
+/** The same for rows that go into a dataset, whose shape then remembers the file that they came from. */
+export async function withImport<Staged extends Shape>(
+  workspace: Workspace,
+  rows: RowSource,
+  stage: Use<Staged>,
+): Promise<Staged> {
+  if (rows.kind !== 'source') return withRelation(workspace, rows, stage);
+  const { relation, imports } = await openSource(workspace, rows);
+  const staged = await stage(workspace, relation);
+  return imports ? withImports(staged, imports) : staged;
+}
+
+async function openSource(workspace: Workspace, { source, hints }: SourceRows): Promise<Imported> {
+  const { importSource } = await import('../../formats/routine/import.ts');
+  return importSource(workspace, source, hints);
 }
 
 /**

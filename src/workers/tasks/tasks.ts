@@ -30,7 +30,7 @@ import { type KeptFile, keepRows, keptPage } from './kept-rows.ts';
 import { firstPage, pageInFixedOrder, tablePage } from './preview.ts';
 import type { ColumnProfile } from './profile.ts';
 import { profileColumns } from './profile.ts';
-import { withRelation } from './relations.ts';
+import { withImport, withRelation } from './relations.ts';
 
 interface Staging {
   rows: RowSource;
@@ -72,18 +72,18 @@ export const TASKS = {
     session: Session,
     { rows, directory, previous, sortBy }: Staging & { previous?: Shape; sortBy?: string[] },
   ): Promise<StagedTable> =>
-    withRelation({ session, directory }, rows, (workspace, relation) =>
+    withImport({ session, directory }, rows, (workspace, relation) =>
       writeTable(workspace, relation, previous, sortBy),
     ),
 
   stageAppend: (session: Session, { rows, directory, base }: Staging & { base: BaseTable }): Promise<StagedAppend> =>
-    withRelation({ session, directory }, rows, (workspace, relation) => stageAppend(workspace, relation, base)),
+    withImport({ session, directory }, rows, (workspace, relation) => stageAppend(workspace, relation, base)),
 
   stageUpsert: (
     session: Session,
     { rows, directory, base, key }: Staging & { base: BaseTable; key: string[] },
   ): Promise<StagedUpsert> =>
-    withRelation({ session, directory }, rows, (workspace, relation) => stageUpsert(workspace, relation, base, key)),
+    withImport({ session, directory }, rows, (workspace, relation) => stageUpsert(workspace, relation, base, key)),
 
   upsertRows: (
     session: Session,

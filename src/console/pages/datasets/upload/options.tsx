@@ -12,6 +12,7 @@ interface Option {
 }
 
 const list = (text: string): string[] => text.split(',').map((item) => item.trim());
+const characterOrNone = (text: string): string => (text === 'none' ? '' : text);
 
 /** The labels end in the names that the importer's errors and warnings use. */
 const OPTIONS: Record<string, Option> = {
@@ -21,23 +22,34 @@ const OPTIONS: Record<string, Option> = {
   },
   decimal_separator: { label: 'Decimals', choices: { '.': 'Point: 1.5', ',': 'Comma: 1,5' } },
   header: { label: 'First row', choices: { true: 'Column names', false: 'Data' }, read: (text) => text === 'true' },
-  bad_rows: { label: 'Broken rows', choices: { error: 'Stop the import', skip: 'Leave them out' } },
+  bad_rows: {
+    label: 'Broken rows',
+    choices: { error: 'Stop the import', skip: 'Leave them out', pad: 'Fill short ones' },
+  },
+  totals: { label: 'Totals', choices: { skip: 'Leave them out', keep: 'Keep them' } },
+  again: { label: 'Same file', choices: { true: 'Append it again' }, read: () => true },
   delimiter: { label: 'Separator', example: '; or \\t', read: (text) => text.replace('\\t', '\t') },
+  quote: { label: 'Quote', example: '" or none', read: characterOrNone },
+  escape: { label: 'Escape', example: '\\ or none', read: characterOrNone },
   encoding: { label: 'Text', example: 'windows-1252' },
   skip_lines: { label: 'Lines above', example: '0' },
+  header_rows: { label: 'Rows of names', example: '2' },
   skip_footer: { label: 'Rows below', example: '0' },
-  sheet: { label: 'Excel', example: 'A name or a number' },
+  first_year: { label: 'Two-digit years from', example: '1930' },
+  sheet: { label: 'Workbook', example: 'A name or a number' },
+  path: { label: 'In JSON or a zip', example: 'data.orders' },
+  rename: { label: 'Headers', example: 'Amt=amount', read: (text) => readPairs(text, 'header=column') },
   null_values: { label: 'No value', example: 'NA, -', read: list },
 };
 
 /** A comma inside brackets belongs to a type, as in `decimal(10,2)`. */
-function readTypes(text: string): Record<string, string> {
+function readPairs(text: string, form: string): Record<string, string> {
   const pairs = text.split(/,(?![^(]*\))/).filter((pair) => pair.trim());
   return Object.fromEntries(
     pairs.map((pair) => {
-      const [, column, type] = /^\s*(.+?)\s*=\s*([^=]+?)\s*$/.exec(pair) ?? [];
-      if (!column || !type) throw new Error(`Write each type as column=type, not "${pair.trim()}".`);
-      return [column, type];
+      const [, key, value] = /^\s*(.+?)\s*=\s*([^=]+?)\s*$/.exec(pair) ?? [];
+      if (!key || !value) throw new Error(`Write each as ${form}, not "${pair.trim()}".`);
+      return [key, value];
     }),
   );
 }
@@ -52,7 +64,7 @@ export function readOptions(fields: ImportFields): object {
 export function importArguments({ types, key, ...fields }: ImportFields): object {
   return {
     options: readOptions(fields),
-    types: types ? readTypes(types) : undefined,
+    types: types ? readPairs(types, 'column=type') : undefined,
     key: key ? list(key) : undefined,
   };
 }

@@ -5,7 +5,7 @@ import { formatBytes } from '../../../format.ts';
 
 /** Gives the upload's handle. It uses XMLHttpRequest because `fetch` does not report an upload's progress. */
 export async function sendFile(file: File, { signal, report }: Required<CallOptions>): Promise<string> {
-  const args = { name: 'console upload', size_bytes: file.size };
+  const args = { name: file.name.replace(/\p{Cc}/gu, '').slice(0, 255), size_bytes: file.size };
   const { upload_handle: handle, browser_url: link } = await callTool<UploadReply>('start_large_upload', args, {
     signal,
   });

@@ -1,0 +1,65 @@
+import { type CellKind, cellKind } from '../kinds.ts';
+import { type Row, textAt } from '../row.ts';
+import { totalLabel } from '../words.ts';
+
+/** Why a row might be a total: a word such as "Total", a phrase with one, no label, or only its group's label. */
+export type Sign = 'word' | 'phrase' | 'unlabelled' | 'group';
+
+export interface Suspicion {
+  sign: Sign;
+  /** Data is often labelled so too, and small numbers add up by chance. */
+  needsProof: boolean;
+}
+
+/** Tells which rows are labelled as a total would be. */
+export class TotalSuspects {
+  private readonly labelColumns: number[];
+
+  constructor(columns: CellKind[]) {
+    const labels = [...columns.keys()].filter((column) => columns[column] === 'text' || columns[column] === 'date');
+    this.labelColumns = labels.length > 0 ? labels : [0];
+  }
+
+  /** `before` is the row above it, where there is one. */
+  suspicion(row: Row, before: Row | undefined): Suspicion | undefined {
+    const found = this.byLabel(row, before) ?? this.byMissingLabel(row, before);
+    return found && row.cells.some((_, column) => isFigure(textAt(row, column))) ? found : undefined;
+  }
+
+  private byLabel(row: Row, before: Row | undefined): Suspicion | undefined {
+    for (const [column, cell] of row.cells.entries()) {
+      const label = cell !== null && /\p{L}/u.test(cell) && totalLabel(cell.trim());
+      if (!label) continue;
+      const isOwn = (other: number): boolean => {
+        const text = textAt(row, other);
+        return (
+          other !== column &&
+          cellKind(text) !== 'none' &&
+          !totalLabel(text) &&
+          text !== (before && textAt(before, other))
+        );
+      };
+      const own = this.labelColumns.filter(isOwn);
+      // A payment to a firm called Total has a date of its own. A group's total may have the group's name.
+      const isNamed = own.some((other) => cellKind(textAt(row, other)) === 'date' || label !== 'word');
+      if (label === 'word') return { sign: 'word', needsProof: isNamed };
+      return isNamed ? undefined : { sign: 'phrase', needsProof: label === 'faint' };
+    }
+    return undefined;
+  }
+
+  private byMissingLabel(row: Row, before: Row | undefined): Suspicion | undefined {
+    const { labelColumns } = this;
+    const missing = labelColumns.findIndex((column) => !row.cells[column]?.trim());
+    if (missing === -1 || labelColumns.slice(missing).some((column) => textAt(row, column))) return undefined;
+    if (missing === 0) return { sign: 'unlabelled', needsProof: false };
+    const shared =
+      before && labelColumns.slice(0, missing).every((column) => textAt(row, column) === textAt(before, column));
+    return shared && textAt(before, labelColumns[missing] as number) ? { sign: 'group', needsProof: false } : undefined;
+  }
+}
+
+function isFigure(text: string): boolean {
+  const kind = cellKind(text);
+  return kind === 'number' || kind === 'amount';
+}

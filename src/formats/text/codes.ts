@@ -1,0 +1,94 @@
+/** Codes that are spelled like numbers. Read as numbers they would change, or merge. */
+
+import type { DuckDBListValue } from '@duckdb/node-api';
+import type { Session } from '../../relations/session.ts';
+import { isFloat } from './numbers.ts';
+import { type ColumnContext, keptAsText, matchesSql, type Reading, type UnreadableText } from './reading.ts';
+
+/** Such as 52E104. Programs write a point or a signed exponent, and people 1e6. */
+export const EXPONENT_CODE = String.raw`\d+E\d+|\d\d+e\d+|\de\d{3,}`;
+const IS_EXPONENT_CODE = new RegExp(`^(?:${EXPONENT_CODE})$`);
+const WHOLE_OR_BARE_EXPONENT = String.raw`\d+(?:[eE]\d+)?`;
+const IS_WHOLE_OR_BARE_EXPONENT = new RegExp(`^${WHOLE_OR_BARE_EXPONENT}$`);
+
+const DOTTED = String.raw`\d{1,4}(?:\.\d{1,3})?`;
+const IS_DOTTED = new RegExp(`^${DOTTED}$`);
+const MAX_DOTTED_VALUES = 20_000;
+const CODE_NAME =
+  /(?<!\p{L})(id|no|nr|ref|code|version|ver|release|build|clause|section|sect|chapter|article|paragraph|para|rule|step|wbs|outline|icd\d*|diagnosis|kapitel|abschnitt|ziffer|pos|nummer|chapitre|versi[oó]ne?|c[oó]digo|codice)(?!\p{L})/iu;
+const MEASURE_NAME =
+  /price|cost|amount|total|fee|rate|value|weight|length|height|score|balance|qty|quantity|preis|betrag|prix|montant|precio|importe|prezzo|prijs/i;
+
+const asCodes = (column: string, example: string): string =>
+  `Column "${column}" was kept as text, because values like "${example}" look like codes. If they are numbers, give it a type in \`types\`.`;
+
+/** A reading for codes with an E, unless other values show that the column holds measurements. */
+export function exponentCodeReading(
+  values: string[],
+  { name, target }: ColumnContext,
+): Reading | UnreadableText | undefined {
+  const misfit = values.findIndex((text) => IS_EXPONENT_CODE.test(text));
+  if (misfit === -1 || !values.every((text) => IS_WHOLE_OR_BARE_EXPONENT.test(text))) return undefined;
+  if (target) return target.forced || isFloat(target.type) || target.type.kind === 'decimal' ? undefined : { misfit };
+  const fits = (text: string): string => matchesSql(text, WHOLE_OR_BARE_EXPONENT);
+  return { ...keptAsText(asCodes(name, values[misfit] as string)), fits };
+}
+
+/**
+ * The readings, with columns such as 1.9, 1.10 as text. A program either pads every fraction or drops every last
+ * zero, so only a column that does neither is looked at, whole.
+ */
+export async function withDottedCodes(
+  session: Session,
+  from: string,
+  columns: { name: string; sql: string }[],
+  readings: Reading[],
+): Promise<Reading[]> {
+  const suspects = columns.filter(({ name }, index) => {
+    const { type, plainValues: values } = readings[index] as Reading;
+    const uneven = type.kind === 'decimal' && type.scale <= 3 && !MEASURE_NAME.test(name);
+    return (
+      uneven && values?.every((text) => IS_DOTTED.test(text) && (CODE_NAME.test(spaced(name)) || !/\.0\d/.test(text)))
+    );
+  });
+  if (suspects.length === 0) return readings;
+  const tests = suspects.map(({ sql }) => {
+    const places = `strlen(${sql}) - nullif(strpos(${sql}, '.'), 0)`;
+    return `bool_or(ends_with(${sql}, '0') AND ${places} > 1) AND min(${places}) < max(${places})`;
+  });
+  const [doubtful = []] = await session.rows(`SELECT ${tests.join(', ')} FROM ${from}`);
+  const judged = [...readings];
+  for (const column of suspects.filter((_, position) => doubtful[position])) {
+    const distinct = `SELECT DISTINCT trim(${column.sql}) AS v FROM ${from} ORDER BY v LIMIT ${MAX_DOTTED_VALUES}`;
+    const [[list] = []] = await session.rows(
+      `SELECT list(v ORDER BY v) FROM (${distinct}) WHERE v SIMILAR TO '.*[0-9].*'`,
+    );
+    const index = columns.indexOf(column);
+    judged[index] = dottedReading(column.name, (list as DuckDBListValue).items as string[], readings[index] as Reading);
+  }
+  return judged;
+}
+
+function spaced(name: string): string {
+  return name.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, ' ');
+}
+
+function dottedReading(name: string, values: string[], asNumbers: Reading): Reading {
+  if (!values.every((text) => IS_DOTTED.test(text))) return asNumbers;
+  const all = new Set(values);
+  const padded = values.filter((text) => /\.\d+0$/.test(text));
+  const twin = padded.find((text) => all.has(text.slice(0, -1)));
+  // In a numbering, 1.10 comes after 1.9, and nothing is 1.05.
+  const counts = (text: string): boolean => {
+    const [major, minor] = text.split('.');
+    return (
+      all.has(`${major}.${Number(minor) - 1}`) || (minor === '10' && (all.has(`${major}.1`) || all.has(`${major}.11`)))
+    );
+  };
+  const numbered = !values.some((text) => /\.0\d/.test(text)) && padded.find(counts);
+  const code = numbered || (CODE_NAME.test(spaced(name)) && (twin ?? padded[0]));
+  if (code) return keptAsText(asCodes(name, code));
+  if (!twin) return asNumbers;
+  const merged = `Column "${name}": ${twin.slice(0, -1)} and ${twin} were read as one number. If they are codes, give it the type varchar in \`types\`.`;
+  return { ...asNumbers, warnings: [...asNumbers.warnings, merged] };
+}
