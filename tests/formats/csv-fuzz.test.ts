@@ -47,13 +47,11 @@ const PIECES = [
 ];
 const text = fc
   .tuple(
-    fc
-      .integer({ min: 1, max: 4 })
-      .chain((width) =>
-        fc.array(fc.oneof({ weight: 6, arbitrary: cells(width, width) }, { weight: 1, arbitrary: cells(0, 5) }), {
-          maxLength: 8,
-        }),
-      ),
+    fc.integer({ min: 1, max: 4 }).chain((width) =>
+      fc.array(fc.oneof({ weight: 6, arbitrary: cells(width, width) }, { weight: 1, arbitrary: cells(0, 5) }), {
+        maxLength: 8,
+      }),
+    ),
     fc.constantFrom(',', ';', '\t'),
     fc.constantFrom('\n', '\r\n', '\r'),
     fc.boolean(),

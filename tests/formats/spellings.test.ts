@@ -125,3 +125,20 @@ test('an escaped formula loses its apostrophe, unless the column has bare ones t
   });
   expect((await read("a\n'+1\n", { escape_formulas: false })).values).toEqual(["'+1"]);
 });
+
+test('a table of many columns is checked as closely as one of few', async () => {
+  const row = (cell) => `${Array.from({ length: 90 }, (_, index) => cell(index)).join(',')}\n`;
+  const usual = row((index) => ['1', '2025-01-31', '1.5'][index % 3]);
+  const odd = row((index) => ({ 3: '2.25', 4: 'soon', 89: '1.10' })[index] ?? '');
+  const { types, rows } = await read(row((index) => `c${index}`) + usual.repeat(300) + row(() => '') + odd);
+  expect([...types.slice(0, 6), types[89]]).toEqual([
+    'bigint',
+    'date',
+    'decimal(18,1)',
+    'decimal(18,2)',
+    'varchar',
+    'decimal(18,1)',
+    'decimal(18,2)',
+  ]);
+  expect(rows.length).toBe(301);
+});

@@ -2,6 +2,7 @@
 
 import type { DuckDBListValue } from '@duckdb/node-api';
 import type { Session } from '../../relations/session.ts';
+import { stackedSql, VALUE } from './misfits.ts';
 import { isFloat } from './numbers.ts';
 import { type ColumnContext, keptAsText, matchesSql, type Reading, type UnreadableText } from './reading.ts';
 
@@ -52,17 +53,22 @@ export async function withDottedCodes(
     );
   });
   if (suspects.length === 0) return readings;
-  const tests = suspects.map(({ sql }) => {
-    const places = `strlen(${sql}) - nullif(strpos(${sql}, '.'), 0)`;
-    return `bool_or(ends_with(${sql}, '0') AND ${places} > 1) AND min(${places}) < max(${places})`;
-  });
-  const [doubtful = []] = await session.rows(`SELECT ${tests.join(', ')} FROM ${from}`);
-  const judged = [...readings];
-  for (const column of suspects.filter((_, position) => doubtful[position])) {
-    const distinct = `SELECT DISTINCT trim(${column.sql}) AS v FROM ${from} ORDER BY v LIMIT ${MAX_DOTTED_VALUES}`;
-    const [[list] = []] = await session.rows(
-      `SELECT list(v ORDER BY v) FROM (${distinct}) WHERE v SIMILAR TO '.*[0-9].*'`,
+  const places = `strlen(${VALUE}) - nullif(strpos(${VALUE}, '.'), 0)`;
+  const cellsOf = (some: typeof columns): string =>
+    stackedSql(
+      from,
+      some.map(({ sql }) => `trim(${sql})`),
     );
+  const uneven = await session.rows(`SELECT place FROM ${cellsOf(suspects)} GROUP BY place
+    HAVING bool_or(ends_with(${VALUE}, '0') AND ${places} > 1) AND min(${places}) < max(${places})
+      AND approx_count_distinct(${VALUE}) < ${MAX_DOTTED_VALUES}`);
+  const doubtful = uneven.flatMap(([place]) => suspects[Number(place)] ?? []);
+  if (doubtful.length === 0) return readings;
+  const judged = [...readings];
+  const lists = await session.rows(`SELECT place, list_sort(list(DISTINCT ${VALUE})) FROM ${cellsOf(doubtful)}
+    WHERE regexp_matches(${VALUE}, '[0-9]') GROUP BY place`);
+  for (const [place, list] of lists) {
+    const column = doubtful[Number(place)] as (typeof columns)[number];
     const index = columns.indexOf(column);
     judged[index] = dottedReading(column.name, (list as DuckDBListValue).items as string[], readings[index] as Reading);
   }

@@ -1,7 +1,8 @@
-import type { DuckDBListValue, DuckDBValue } from '@duckdb/node-api';
+import type { DuckDBListValue } from '@duckdb/node-api';
 import type { Session } from '../../relations/session.ts';
 import { withDottedCodes } from './codes.ts';
 import { columnReading } from './column-reading.ts';
+import { findMisfits, isText, VALUE } from './misfits.ts';
 import { type ColumnContext, keptAsText, type Locale, type Reading } from './reading.ts';
 import type { WantedType } from './target.ts';
 
@@ -24,8 +25,6 @@ export type MisfitReport = (column: number, value: string, target: WantedType) =
 const SAMPLE = { rows: 500, cells: 20_000, cellLength: 500 };
 /** Each pass makes a column's reading more general, and few steps lead from nothing to text. */
 const MAX_PASSES = 40;
-/** The checks of 2,000 columns in one query took over 900 MB, however few the rows. */
-const COLUMNS_PER_PASS = 200;
 
 /**
  * Decides how to read each column, from every row. A sample suggests a reading, DuckDB checks all the rows against
@@ -52,7 +51,7 @@ export async function surveyColumns(
     readings[index] = reading;
   }
 
-  const checkOf = (index: number): string | undefined => readings[index]?.fits?.(`v${index}`);
+  const checkOf = (index: number): string | undefined => readings[index]?.fits?.(VALUE);
 
   async function settle(): Promise<void> {
     for (const index of columns.keys()) await choose(index);
@@ -61,9 +60,7 @@ export async function surveyColumns(
       const open = [...columns.keys()].filter((index) => checkOf(index) !== verified.get(index) && checkOf(index));
       // The first pass runs even for text alone, because it is also what finds a broken row.
       if (open.length === 0 && hasBlankRows !== undefined) return;
-      const checks = open
-        .slice(0, COLUMNS_PER_PASS)
-        .map((index) => ({ index, sql: columns[index]?.sql ?? '', fits: checkOf(index) ?? '' }));
+      const checks = open.map((index) => ({ index, sql: columns[index]?.sql ?? '', fits: checkOf(index) ?? '' }));
       const found = await findMisfits(session, from, checks, hasBlankRows === undefined ? blankSql : 'false');
       hasBlankRows ??= found.hasBlankRows;
       for (const [position, { index, fits }] of checks.entries()) {
@@ -116,36 +113,10 @@ function sharedLocale(readings: Reading[]): Locale {
 async function sampleValues(session: Session, from: string, columns: TextColumn[]): Promise<Set<string>[]> {
   const limit = Math.min(SAMPLE.rows, Math.ceil(SAMPLE.cells / columns.length));
   // Long values are left to the check, which brings back only a few.
-  const short = columns.map(({ sql }) => `left(${sql}, ${SAMPLE.cellLength})`);
-  const rows = await session.rows(`SELECT ${short.join(', ')} FROM ${from} LIMIT ${limit}`);
+  const short = `list_transform([${columns.map(({ sql }) => sql).join(', ')}], lambda text: left(text, ${SAMPLE.cellLength}))`;
+  const rows = (await session.rows(`SELECT ${short} FROM ${from} LIMIT ${limit}`)).map(
+    ([list]) => (list as DuckDBListValue).items,
+  );
   const valuesOf = (index: number): string[] => rows.map((row) => row[index]).filter(isText);
   return columns.map((_, index) => new Set(valuesOf(index).filter((value) => value.length < SAMPLE.cellLength)));
-}
-
-function isText(value: DuckDBValue | undefined): value is string {
-  return typeof value === 'string';
-}
-
-async function findMisfits(
-  session: Session,
-  from: string,
-  checks: { index: number; sql: string; fits: string }[],
-  blankSql: string,
-): Promise<{ hasBlankRows: boolean; misfits: string[][] }> {
-  const texts = checks.map(({ index, sql }) => `, ${sql} AS v${index}`);
-  const misfits = checks.map(({ index, fits }) => `, CASE WHEN ${fits} THEN NULL ELSE v${index} END AS m${index}`);
-  // The extremes are the values most likely to settle the column in one more pass.
-  const witnesses = checks.map(({ index }) => {
-    const value = `m${index}`;
-    const places = `strlen(${value}) - nullif(strpos(${value}, '.'), 0)`;
-    return `, [any_value(${value}), min(${value}), max(${value}), arg_max(${value}, strlen(${value})),
-      arg_max(${value}, ${places})]`;
-  });
-  const [[blank, ...lists] = []] = await session.rows(`
-    SELECT bool_or(blank) ${witnesses.join('')}
-    FROM (SELECT blank ${misfits.join('')} FROM (SELECT ${blankSql} AS blank ${texts.join('')} FROM ${from}))`);
-  return {
-    hasBlankRows: blank === true,
-    misfits: lists.map((list) => (list as DuckDBListValue).items.filter(isText)),
-  };
 }

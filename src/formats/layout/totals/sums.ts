@@ -77,6 +77,8 @@ export class Sums {
       else result.differing++;
       if (equal?.figure) exact += significantDigits(equal.figure);
     }
+    // Near misses alone, beside plain misses, are no agreement.
+    if (exact === 0 && result.differing > 0) result.agreeing = 0;
     return { ...result, isProof: this.rows > 1 && exact >= 3 };
   }
 

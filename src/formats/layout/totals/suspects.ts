@@ -42,8 +42,9 @@ export class TotalSuspects {
       const own = this.labelColumns.filter(isOwn);
       // A payment to a firm called Total has a date of its own. A group's total may have the group's name.
       const isNamed = own.some((other) => cellKind(textAt(row, other)) === 'date' || label !== 'word');
+      const isDated = this.labelColumns.some((other) => cellKind(textAt(row, other)) === 'date');
       if (label === 'word') return { sign: 'word', needsProof: isNamed };
-      return isNamed ? undefined : { sign: 'phrase', needsProof: label === 'faint' };
+      return isNamed ? undefined : { sign: 'phrase', needsProof: label === 'faint' || isDated };
     }
     return undefined;
   }
