@@ -1,18 +1,23 @@
 import { shorten } from '../../common/text.ts';
 import type { Relation, Workspace } from '../../relations/relation.ts';
 import { uniqueNames } from '../../schema/names.ts';
+import { cellsInPlace, stackedCells } from '../text/cells.ts';
 import type { ReadHints } from '../text/hints.ts';
 import { type Locale, type Reading, withoutNullValues } from '../text/reading.ts';
 import { type MisfitReport, surveyColumns } from '../text/survey.ts';
 import { misfitError, targetsFor } from '../text/target.ts';
 import { unescapedText } from './formulas.ts';
 import { BLANK_ROWS, type CsvLayout } from './layout.ts';
+import type { TextTable } from './table.ts';
+
+/** Where planning for each column takes longer than reading it. */
+const WIDE = { columns: 40, columnBytes: 50_000 };
 
 /** Names and types a table of text. `placeOf` says where a column has a value, for an error. */
 export async function typeColumns(
-  { session }: Workspace,
+  workspace: Workspace,
   layout: CsvLayout,
-  from: string,
+  { from, sizeBytes }: TextTable,
   hints: ReadHints,
   placeOf: (column: number, value: string) => Promise<string>,
 ): Promise<Relation & { locale: Locale }> {
@@ -39,7 +44,12 @@ export async function typeColumns(
   const report: MisfitReport = async (column, value, target) =>
     misfitError(await placeOf(column, value), names[column] as string, JSON.stringify(shorten(value, 90)), target);
   const blank = `coalesce(${names.map((_, index) => `c${index}`).join(', ')}) IS NULL`;
-  const { readings, hasBlankRows, locale } = await surveyColumns(session, from, columns, blank, report);
+  const texts = columns.map(({ sql }) => sql);
+  const isWideAndShort = layout.width > WIDE.columns && sizeBytes / layout.width < WIDE.columnBytes;
+  const cells = isWideAndShort
+    ? await stackedCells(workspace, from, texts, blank)
+    : cellsInPlace(workspace.session, from, texts, blank);
+  const { readings, hasBlankRows, locale } = await surveyColumns(cells, columns, report);
 
   // A delimiter at the end of every line makes a last column with no name and no values.
   const width =

@@ -61,7 +61,7 @@ export async function readUtf8Csv(
   };
 
   const typed = async (table: TextTable): Promise<CsvRelation> => {
-    const { locale, ...read } = await typeColumns(workspace, layout, table.from, { ...hints, options }, placeOf);
+    const { locale, ...read } = await typeColumns(workspace, layout, table, { ...hints, options }, placeOf);
     const escaped = hazards.apostrophes && options.escape_formulas !== false;
     const relation = escaped ? await unescapeFormulas(workspace, read) : read;
     const { skip_lines, header_rows, quote, escape: mark } = options;

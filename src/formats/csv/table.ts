@@ -1,4 +1,5 @@
 import { createReadStream, createWriteStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { CisternError } from '../../common/errors.ts';
 import { quoteName, quoteText } from '../../common/sql.ts';
@@ -17,6 +18,7 @@ import { type CsvRow, rowTooLong } from './rows.ts';
 /** A file's rows as DuckDB sees them: text columns named c0, c1 and so on. */
 export interface TextTable {
   from: string;
+  sizeBytes: number;
   warnings: string[];
 }
 
@@ -28,7 +30,10 @@ export async function tableAsWritten(workspace: Workspace, path: string, layout:
     table = scratchPath(workspace);
     await pipeline(createReadStream(path, { start: layout.start }), createWriteStream(table));
   }
-  return { from: scanSql(table, layout.width, layout.dialect.delimiter, layout.header !== undefined), warnings: [] };
+  return {
+    ...(await scanOf(table, layout.width, layout.dialect.delimiter, layout.header !== undefined)),
+    warnings: [],
+  };
 }
 
 /**
@@ -81,7 +86,7 @@ export async function mendedTable(
   const doubtful = policy === undefined && short.firstDoubtful();
   if (doubtful) throw unevenRow(doubtful, layout);
   warnings.push(...(hasGaps ? [BLANK_ROWS] : []), ...short.warnings(), ...skipped.warnings());
-  return { from: scanSql(table, width, ',', true), warnings };
+  return { ...(await scanOf(table, width, ',', true)), warnings };
 }
 
 function isEven({ cells, broken }: CsvRow, { width, header }: CsvLayout): boolean {
@@ -123,9 +128,15 @@ export async function lineOfValue(path: string, layout: CsvLayout, column: numbe
   return layout.top.line;
 }
 
-function scanSql(path: string, width: number, delimiter: string, header: boolean): string {
+async function scanOf(
+  path: string,
+  width: number,
+  delimiter: string,
+  header: boolean,
+): Promise<Omit<TextTable, 'warnings'>> {
   const columns = Array.from({ length: width }, (_, column) => `c${column}: 'VARCHAR'`);
-  return `read_csv(${quoteText(path)}, auto_detect = false, columns = {${columns.join(', ')}}, header = ${header},
+  const from = `read_csv(${quoteText(path)}, auto_detect = false, columns = {${columns.join(', ')}}, header = ${header},
     delim = ${quoteText(delimiter)}, quote = '"', escape = '"', allow_quoted_nulls = false, strict_mode = true,
     max_line_size = ${MAX_ROW_BYTES}, buffer_size = ${MAX_ROW_BYTES * 2}, compression = 'none', hive_partitioning = false)`;
+  return { from, sizeBytes: (await stat(path)).size };
 }

@@ -20,6 +20,8 @@ interface Site {
 }
 
 const MOST_ROWS_ABOVE = 80;
+/** A row with more cells is the table's own, if only a row of its header. */
+const WIDEST_DETAIL = 40;
 
 /** A row is no part of the table below it if any of these holds. */
 export const ABOVE_RULES = {
@@ -63,7 +65,9 @@ export function isComment(row: Row, width: number): boolean {
 export function findTop(rows: Row[]): number {
   const start = afterComments(rows);
   let top = start;
-  for (let index = start + 1; index < Math.min(rows.length, start + MOST_ROWS_ABOVE); index++) {
+  const wide = rows.findIndex((row) => filledCount(row) > WIDEST_DETAIL);
+  const end = Math.min(rows.length, start + MOST_ROWS_ABOVE, wide === -1 ? Infinity : wide + 4);
+  for (let index = start + 1; index < end; index++) {
     if (isHeaderBelow(rows.slice(start, index), rows[index] as Row, rows.slice(index + 1, index + 1 + SAMPLE_ROWS)))
       top = index;
   }

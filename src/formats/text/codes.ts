@@ -1,8 +1,7 @@
 /** Codes that are spelled like numbers. Read as numbers they would change, or merge. */
 
 import type { DuckDBListValue } from '@duckdb/node-api';
-import type { Session } from '../../relations/session.ts';
-import { stackedSql, VALUE } from './misfits.ts';
+import { type TextCells, VALUE } from './cells.ts';
 import { isFloat } from './numbers.ts';
 import { type ColumnContext, keptAsText, matchesSql, type Reading, type UnreadableText } from './reading.ts';
 
@@ -40,39 +39,30 @@ export function exponentCodeReading(
  * zero, so only a column that does neither is looked at, whole.
  */
 export async function withDottedCodes(
-  session: Session,
-  from: string,
-  columns: { name: string; sql: string }[],
+  cells: TextCells,
+  columns: { name: string }[],
   readings: Reading[],
 ): Promise<Reading[]> {
-  const suspects = columns.filter(({ name }, index) => {
-    const { type, plainValues: values } = readings[index] as Reading;
-    const uneven = type.kind === 'decimal' && type.scale <= 3 && !MEASURE_NAME.test(name);
-    return (
-      uneven && values?.every((text) => IS_DOTTED.test(text) && (CODE_NAME.test(spaced(name)) || !/\.0\d/.test(text)))
-    );
-  });
+  const suspects = columns.flatMap(({ name }, index) => (mayBeDotted(name, readings[index] as Reading) ? index : []));
   if (suspects.length === 0) return readings;
-  const places = `strlen(${VALUE}) - nullif(strpos(${VALUE}, '.'), 0)`;
-  const cellsOf = (some: typeof columns): string =>
-    stackedSql(
-      from,
-      some.map(({ sql }) => `trim(${sql})`),
-    );
-  const uneven = await session.rows(`SELECT place FROM ${cellsOf(suspects)} GROUP BY place
-    HAVING bool_or(ends_with(${VALUE}, '0') AND ${places} > 1) AND min(${places}) < max(${places})
-      AND approx_count_distinct(${VALUE}) < ${MAX_DOTTED_VALUES}`);
-  const doubtful = uneven.flatMap(([place]) => suspects[Number(place)] ?? []);
-  if (doubtful.length === 0) return readings;
-  const judged = [...readings];
-  const lists = await session.rows(`SELECT place, list_sort(list(DISTINCT ${VALUE})) FROM ${cellsOf(doubtful)}
-    WHERE regexp_matches(${VALUE}, '[0-9]') GROUP BY place`);
-  for (const [place, list] of lists) {
-    const column = doubtful[Number(place)] as (typeof columns)[number];
-    const index = columns.indexOf(column);
-    judged[index] = dottedReading(column.name, (list as DuckDBListValue).items as string[], readings[index] as Reading);
-  }
-  return judged;
+  const text = `trim(${VALUE})`;
+  const places = `strlen(${text}) - nullif(strpos(${text}, '.'), 0)`;
+  const uneven = await cells.session.rows(`SELECT place FROM ${cells.stackedSql(suspects)} GROUP BY place
+    HAVING bool_or(ends_with(${text}, '0') AND ${places} > 1) AND min(${places}) < max(${places})
+      AND approx_count_distinct(${text}) < ${MAX_DOTTED_VALUES}`);
+  if (uneven.length === 0) return readings;
+  const lists = await cells.session.rows(`SELECT place, list_sort(list(DISTINCT ${text}))
+    FROM ${cells.stackedSql(uneven.map(([place]) => Number(place)))} WHERE regexp_matches(${text}, '[0-9]') GROUP BY place`);
+  const values = new Map(lists.map(([place, list]) => [Number(place), (list as DuckDBListValue).items as string[]]));
+  return readings.map((reading, index) => {
+    const found = values.get(index);
+    return found ? dottedReading(columns[index]?.name ?? '', found, reading) : reading;
+  });
+}
+
+function mayBeDotted(name: string, { type, plainValues = [''] }: Reading): boolean {
+  if (type.kind !== 'decimal' || type.scale < 2 || type.scale > 3 || MEASURE_NAME.test(name)) return false;
+  return plainValues.every((text) => IS_DOTTED.test(text) && (!/\.0\d/.test(text) || CODE_NAME.test(spaced(name))));
 }
 
 function spaced(name: string): string {

@@ -7,6 +7,7 @@ import { misfitError, Prober, type Values } from '../../relations/values.ts';
 import type { LocalTable } from '../../schema/table.ts';
 import { type Column, typeName } from '../../schema/types.ts';
 import type { ImportOptions } from '../options.ts';
+import { cellsInPlace } from './cells.ts';
 import { withoutNullValues } from './reading.ts';
 import { type MisfitReport, surveyColumns } from './survey.ts';
 
@@ -46,12 +47,20 @@ export async function retype(
     ...options,
     name,
     target: { type, forced: true },
-    sql: textOf(name),
     delimiter: ',',
   }));
   const { readings } =
     texts.length > 0
-      ? await surveyColumns(workspace.session, stored.from, surveyed, 'false', report)
+      ? await surveyColumns(
+          cellsInPlace(
+            workspace.session,
+            stored.from,
+            texts.map(({ name }) => textOf(name)),
+            'false',
+          ),
+          surveyed,
+          report,
+        )
       : { readings: [] };
   const read = new Map(texts.map(({ name }, index) => [name, readings[index]]));
   const columns = stored.columns.map((column) => {

@@ -1,15 +1,10 @@
-import type { DuckDBListValue } from '@duckdb/node-api';
-import type { Session } from '../../relations/session.ts';
+import { type TextCells, VALUE } from './cells.ts';
 import { withDottedCodes } from './codes.ts';
 import { columnReading } from './column-reading.ts';
-import { findMisfits, isText, VALUE } from './misfits.ts';
 import { type ColumnContext, keptAsText, type Locale, type Reading } from './reading.ts';
 import type { WantedType } from './target.ts';
 
-export interface TextColumn extends Omit<ColumnContext, 'neighbours'> {
-  /** SQL for its text. */
-  sql: string;
-}
+export type TextColumn = Omit<ColumnContext, 'neighbours'>;
 
 export interface Survey {
   readings: Reading[];
@@ -30,14 +25,8 @@ const MAX_PASSES = 40;
  * Decides how to read each column, from every row. A sample suggests a reading, DuckDB checks all the rows against
  * it and hands back a few that do not fit, and those join the sample. A tidy file takes one pass.
  */
-export async function surveyColumns(
-  session: Session,
-  from: string,
-  columns: TextColumn[],
-  blankSql: string,
-  report: MisfitReport,
-): Promise<Survey> {
-  const seen = await sampleValues(session, from, columns);
+export async function surveyColumns(cells: TextCells, columns: TextColumn[], report: MisfitReport): Promise<Survey> {
+  const seen = await sampleValues(cells, columns.length);
   const readings: Reading[] = [];
   const verified = new Map<number, string | undefined>();
   let neighbours: Locale = {};
@@ -58,10 +47,9 @@ export async function surveyColumns(
     const failures = new Map<number, number>();
     for (;;) {
       const open = [...columns.keys()].filter((index) => checkOf(index) !== verified.get(index) && checkOf(index));
-      // The first pass runs even for text alone, because it is also what finds a broken row.
       if (open.length === 0 && hasBlankRows !== undefined) return;
-      const checks = open.map((index) => ({ index, sql: columns[index]?.sql ?? '', fits: checkOf(index) ?? '' }));
-      const found = await findMisfits(session, from, checks, hasBlankRows === undefined ? blankSql : 'false');
+      const checks = open.map((index) => ({ index, fits: checkOf(index) ?? '' }));
+      const found = await cells.findMisfits(checks, hasBlankRows === undefined);
       hasBlankRows ??= found.hasBlankRows;
       for (const [position, { index, fits }] of checks.entries()) {
         const misfits = found.misfits[position] ?? [];
@@ -95,7 +83,7 @@ export async function surveyColumns(
   const ambiguous = readings.find(({ ambiguity }) => ambiguity);
   if (ambiguous) throw ambiguous.ambiguity;
   return {
-    readings: await withDottedCodes(session, from, columns, readings),
+    readings: await withDottedCodes(cells, columns, readings),
     hasBlankRows: hasBlankRows === true,
     locale: neighbours,
   };
@@ -110,13 +98,8 @@ function sharedLocale(readings: Reading[]): Locale {
   return { date_order: agreed('date_order'), decimal_separator: agreed('decimal_separator') };
 }
 
-async function sampleValues(session: Session, from: string, columns: TextColumn[]): Promise<Set<string>[]> {
-  const limit = Math.min(SAMPLE.rows, Math.ceil(SAMPLE.cells / columns.length));
+async function sampleValues(cells: TextCells, width: number): Promise<Set<string>[]> {
   // Long values are left to the check, which brings back only a few.
-  const short = `list_transform([${columns.map(({ sql }) => sql).join(', ')}], lambda text: left(text, ${SAMPLE.cellLength}))`;
-  const rows = (await session.rows(`SELECT ${short} FROM ${from} LIMIT ${limit}`)).map(
-    ([list]) => (list as DuckDBListValue).items,
-  );
-  const valuesOf = (index: number): string[] => rows.map((row) => row[index]).filter(isText);
-  return columns.map((_, index) => new Set(valuesOf(index).filter((value) => value.length < SAMPLE.cellLength)));
+  const sample = await cells.sample(Math.min(SAMPLE.rows, Math.ceil(SAMPLE.cells / width)), SAMPLE.cellLength);
+  return sample.map((values) => new Set(values.filter((value) => value.length < SAMPLE.cellLength)));
 }
