@@ -104,7 +104,7 @@ test('a plain table keeps its names and every row, whatever its values', { timeo
     '#1',
     'mm',
   );
-  const number = fc.oneof(fc.integer({ min: 1, max: 4 }), fc.constantFrom(2023, 2024, ''));
+  const number = fc.oneof(fc.integer({ min: 1, max: 4 }), fc.constantFrom(1990, 2024, ''));
   const rows = fc.array(fc.tuple(fc.nat(27), label, number, number), { minLength: 1, maxLength: 6 });
   await fc.assert(
     fc.asyncProperty(rows, fc.constantFrom(',', ';', '\t'), fc.nat(8), async (table, delimiter, blankAfter) => {

@@ -28,6 +28,10 @@ const RULES = {
     ['who,score, / Bo,absent,ill / Cy,3,', 'who,score,column_3', 'Bo,Cy'],
     [',who,score / x,Bo,absent / y,Cy,3', 'column_1,who,score', 'x,y'],
   ],
+  wordyTitle: [
+    ['Staff list,ACME / name,city,role / Ann,Rome,cook', 'name,city,role', 'Ann'],
+    ['field name,type / date,text / id,number', 'field name,type', 'date,id'],
+  ],
   labelledDetail: [
     ['Account:,DE12 / Owner:,Ann / Payee,Sum / Bo,1', 'Payee,Sum', 'Bo'],
     ['Account:,DE12 / _ / Date,Amount', 'Date,Amount', ''],
@@ -146,6 +150,10 @@ const RULES = {
     ['id,n / a,1 / _ / Bo Berg,', 'id,n', 'a,Bo Berg'],
     ['id,n / a,1 / The Lord of the Rings,', 'id,n', 'a,The Lord of the Rings'],
   ],
+  statistic: [
+    ['id,n / a,1 / b,3 / Total,4 / Average,2 / Max,3', 'id,n', 'a,b'],
+    ['who,n / Ann,1 / _ / Max,3', 'who,n', 'Ann,Max'],
+  ],
   wordsInTypedColumn: [
     ['day,who,n / 2025-01-30,a,1 / 2025-01-31,b,2 / Closing balance,,103', 'day,who,n', '2025-01-30,2025-01-31'],
     ['day,who,n / 2025-01-30,a,1 / 2025-01-31,b,2 / pending,c,4', 'day,who,n', '2025-01-30,2025-01-31,pending'],
@@ -184,6 +192,7 @@ const RULES = {
       'k,n',
       'a,b,Total Wine,c,Total Wine,Total Wine',
     ],
+    ['k,n / a,1 / b,2 / X total,3 / c,4 / Y total,4 / Total,14', 'k,n', 'a,b,c'],
     ['k,n / a,1 / b,2 / All good,3', 'k,n', 'a,b,All good'],
   ],
   unlabelled: [

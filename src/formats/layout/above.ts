@@ -4,7 +4,7 @@ import { judgeFirstRow } from './first-row.ts';
 import { isUnitsRow } from './header-rows.ts';
 import { type CellKind, columnKinds, fitsColumns, hasData, isTyped, namedColumns, SAMPLE_ROWS } from './kinds.ts';
 import { filledColumns, filledCount, filledTexts, hasTwins, type Row, textAt, wordCount } from './row.ts';
-import { hasColumnWord } from './words.ts';
+import { columnWordCount, hasColumnWord } from './words.ts';
 
 /** A row that may be the header, seen from a row above it. */
 interface Site {
@@ -37,6 +37,13 @@ export const ABOVE_RULES = {
     const atTheLeft = filled.at(-1) === filled.length - 1;
     return sparse || ((atTheLeft || filled.length === 2) && (convinces || hasYear(row)));
   },
+
+  /** A few words in each of two cells, above what columns are usually called. */
+  wordyTitle: (row, { header }) =>
+    filledCount(row) === 2 &&
+    columnWordCount(row) === 0 &&
+    columnWordCount(header) > 1 &&
+    filledTexts(row).some((text) => wordCount(text) > 1),
 
   /** Such as "Account:", with its value. */
   labelledDetail(row) {

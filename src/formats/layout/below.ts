@@ -2,10 +2,11 @@
 
 import { type CellKind, cellKind, isTyped } from './kinds.ts';
 import { filledColumns, filledCount, filledTexts, type Row, textAt, wordCount } from './row.ts';
-import { startsAsNote, totalLabel } from './words.ts';
+import { isStatistic, startsAsNote, totalLabel } from './words.ts';
 
 interface Site {
   columns: CellKind[];
+  afterTotal: boolean;
   /** A blank row or a total lies between it and the data. */
   setApart: boolean;
 }
@@ -36,6 +37,8 @@ export const BELOW_RULES = {
     );
   },
 
+  statistic: (row, { afterTotal }) => afterTotal && isStatistic(filledTexts(row)[0] ?? ''),
+
   /** Such as "Closing balance" where the rows have their date or number. */
   wordsInTypedColumn(row, { columns, setApart }) {
     const label = textAt(row, 0);
@@ -48,8 +51,11 @@ export const BELOW_RULES = {
 
 /** The index at which the notes start, among the last rows of a table. */
 export function footerStart(rows: Row[], columns: CellKind[]): number {
+  const lastTotal = rows.findLastIndex(isTotal);
   const isNote = (row: Row, setApart: boolean): boolean =>
-    Object.values(BELOW_RULES).some((rule) => rule(row, { columns, setApart }));
+    Object.values(BELOW_RULES).some((rule) =>
+      rule(row, { columns, setApart, afterTotal: lastTotal !== -1 && rows.indexOf(row) > lastTotal }),
+    );
   const isEmpty = (row: Row): boolean => filledCount(row) === 0;
   let start = rows.length;
   for (let index = rows.length - 1; index >= Math.max(0, rows.length - FOOTER_ROWS); index--) {

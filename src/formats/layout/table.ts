@@ -108,8 +108,14 @@ function doubtOf(names: Row, body: Row[], { names: known }: Precedent): string |
   if (known?.includes(textAt(names, 0))) return false;
   if (hasData(names))
     return `Line ${names.line} was read as column names, though some look like data (options.header).`;
+  const isValue = (text: string): boolean => text.length > 2 && !text.includes('_');
   const isProper = (row: Row): boolean => /^\p{Lu}/u.test(textAt(row, 0));
-  const alike = body.length > 0 && !body.some(hasData) && !hasColumnWord(names) && [names, ...body].every(isProper);
+  const alike =
+    body.length > 0 &&
+    !body.some(hasData) &&
+    !hasColumnWord(names) &&
+    filledTexts(names).every(isValue) &&
+    body.every((row) => isProper(row) === isProper(names));
   return (
     alike &&
     `Line ${names.line} (${quoteRow(names)}) was read as column names. If it is data, set options.header to false.`

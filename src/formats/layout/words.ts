@@ -32,6 +32,11 @@ const HAS_FAINT_TOTAL = new RegExp(`^${asWord(FAINT_TOTALS)}|${asWord(FAINT_TOTA
 /** Quick, and true of all the text that the patterns above are. */
 const MIGHT_BE_TOTAL = new RegExp(`${TOTALS}|${FAINT_TOTALS}|[計计]|합계`, 'i');
 
+const STATISTICS =
+  anyOf(`average avg mean median min minimum max maximum count durchschnitt mittelwert anzahl moyenne promedio
+  media média gemiddelde medel średnia среднее`);
+const IS_STATISTIC = new RegExp(String.raw`^(?:${STATISTICS})\P{L}*$`, 'iu');
+
 const UNITS = anyOf(String.raw`
   [kmcdµμunMG]?(?:m|g|s|l|L|W|Wh|V|A|Pa|J|N|Hz|B|bar|mol)[23]? hPa t h hrs? min sec d days? yrs? years? K C F deg[CF]? degrees? in ft mi mph kph
   kn lbs? oz ha psi rpm dB pp[mb] pcs pct percent count number units? USD EUR GBP CHF JPY UTC thousands? millions? Anzahl Stück Tsd\.? Mio\.?`);
@@ -49,9 +54,13 @@ const IS_NOTE = new RegExp(
   'iu',
 );
 
-/** Whether a cell is, or is mostly, a word that columns are often called. */
+/** The cells that are, or are mostly, a word that columns are often called. */
+export function columnWordCount(row: Row): number {
+  return filledTexts(row).filter((text) => text.length < 40 && wordCount(text) <= 2 && IS_NAME.test(text)).length;
+}
+
 export function hasColumnWord(row: Row): boolean {
-  return filledTexts(row).some((text) => text.length < 40 && wordCount(text) <= 2 && IS_NAME.test(text));
+  return columnWordCount(row) > 0;
 }
 
 /** `word` is such as "Total:", `phrase` such as "North total", and `faint` such as "All regions". */
@@ -64,6 +73,10 @@ export function totalLabel(text: string): 'word' | 'phrase' | 'faint' | undefine
 
 export function mightHoldTotal(line: string): boolean {
   return MIGHT_BE_TOTAL.test(line);
+}
+
+export function isStatistic(text: string): boolean {
+  return IS_STATISTIC.test(text);
 }
 
 export function isUnit(text: string): boolean {

@@ -10,13 +10,13 @@ import { checkRenames, renamed } from '../text/renames.ts';
 import { compareColumns } from './columns.ts';
 import { alreadyHeld, digestOf, hashFile, withFile } from './files.ts';
 
-export interface Imported {
+export interface ImportedRows {
   relation: Relation;
   /** Set where the source is a file. */
   imports?: Imports;
 }
 
-export async function importSource(workspace: Workspace, source: Encoded, given: ReadHints): Promise<Imported> {
+export async function importSource(workspace: Workspace, source: Encoded, given: ReadHints): Promise<ImportedRows> {
   const isFile = source.format === 'csv' || source.format === 'detect';
   const { null_values, first_year, totals } = (isFile && given.remembered) || {};
   const hints = {

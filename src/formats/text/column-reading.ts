@@ -57,7 +57,7 @@ export function columnReading(seen: string[], context: ColumnContext): Reading |
     return { ...keptAsText(), type, fits: (text) => `${cleaned(text)} IS NULL OR ${undecided(cleaned(text))}` };
   }
   const reading = target ? targetReading(values, target, context) : inferredReading(values, context);
-  if (!reading) return keptAsText(...textWarnings(name, values, unpad(seen[0] ?? '')));
+  if (!reading) return keptAsText(...textWarnings(name, values));
   if ('misfit' in reading) return { misfit: trimmed.indexOf(values[reading.misfit] as string) };
   const { fits } = reading;
   if (!fits) return reading;
@@ -114,7 +114,7 @@ function spelledReading(kind: keyof typeof SPELLED, pattern: string): Reading {
 }
 
 /** Says why a column that mostly holds numbers or dates is text, since sums and sorting will surprise. */
-function textWarnings(column: string, values: string[], first: string): string[] {
+function textWarnings(column: string, values: string[]): string[] {
   const others = values.filter((value) => !looksLikeData(value));
   if (others.length * 2 > values.length || values.some((value) => /^\d+$/.test(value) && hasLeadingZero(value))) {
     return [];
@@ -122,9 +122,8 @@ function textWarnings(column: string, values: string[], first: string): string[]
   const [other] = others;
   if (other === undefined)
     return [`Column "${column}" was kept as text, because no one type holds all its values exactly.`];
-  const cure =
-    others.length === 1 && other === first
-      ? 'If that row is part of the header, set options.header_rows, or skip_lines for what is above it. If it means "no value", list it in options.null_values.'
-      : 'If they mean "no value", list them in options.null_values.';
+  const cure = others.every((value, index) => value === values[index])
+    ? 'They are all at the top: options.skip_lines leaves out what is above a table, and header_rows joins names. If they mean "no value", list them in options.null_values.'
+    : 'If they mean "no value", list them in options.null_values.';
   return [`Column "${column}" was kept as text because of values like "${shorten(other, 40)}". ${cure}`];
 }

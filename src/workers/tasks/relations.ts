@@ -1,7 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../common/errors.ts';
-import type { Imported } from '../../formats/routine/import.ts';
+import type { ImportedRows } from '../../formats/routine/import.ts';
 import type { Relation, Workspace } from '../../relations/relation.ts';
 import { tableRelation } from '../../relations/scan.ts';
 import { storableRelation } from '../../relations/storable.ts';
@@ -40,7 +40,7 @@ export async function withImport<Staged extends Shape>(
   return imports ? withImports(staged, imports) : staged;
 }
 
-async function openSource(workspace: Workspace, { source, hints }: SourceRows): Promise<Imported> {
+async function openSource(workspace: Workspace, { source, hints }: SourceRows): Promise<ImportedRows> {
   const { importSource } = await import('../../formats/routine/import.ts');
   return importSource(workspace, source, hints);
 }

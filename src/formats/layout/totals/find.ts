@@ -85,16 +85,19 @@ function matchAll(ledger: Ledger, accepts: (suspect: Suspect, isProof: boolean) 
   for (const steps of [downward, upward, downward]) {
     // Each level sums the rows since the last total of that level or a higher one.
     const levels = Array.from({ length: LEVELS }, () => new Sums(size));
+    // A careless grand total adds the subtotals too.
+    const everything = new Sums(size);
     for (const { suspect, next, parts } of steps) {
-      for (const level of levels) level.add(next);
-      if (steps === upward && matches.has(suspect)) continue;
-      const ranges = [...levels, next, ...parts.filter(({ rows }) => rows > 1)];
+      for (const sums of [...levels, everything]) sums.add(next);
+      const isSettled = steps === upward && matches.has(suspect);
+      const ranges = isSettled ? [] : [...levels, next, everything, ...parts.filter(({ rows }) => rows > 1)];
       const index = ranges.findIndex((sums) => {
         const found = addsUp(suspect, sums);
         return found && accepts(suspect, found.isProof) && matches.set(suspect, { rows: sums.rows });
       });
       if (index !== -1) for (const level of levels.slice(0, index < LEVELS ? index + 1 : 1)) level.clear();
       else if (!matches.has(suspect)) for (const level of levels) level.addRow(suspect.figures);
+      everything.addRow(suspect.figures);
     }
   }
   return matches;

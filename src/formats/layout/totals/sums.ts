@@ -4,7 +4,7 @@ import type { Row } from '../row.ts';
 /** Each summed column twice: with a decimal point, and with a decimal comma, since that is not yet settled. */
 export type Figures = Float64Array;
 
-export interface Comparison {
+export interface Agreement {
   /** The columns in which the figure is the sum, and not zero. */
   agreeing: number;
   differing: number;
@@ -61,7 +61,7 @@ export class Sums {
     this.rows = 0;
   }
 
-  compare(figures: Figures, allowsRounding: boolean): Comparison {
+  compare(figures: Figures, allowsRounding: boolean): Agreement {
     const result = { agreeing: 0, differing: 0, isProof: false };
     let exact = 0;
     for (let column = 0; column < figures.length; column += 2) {
