@@ -1,4 +1,5 @@
 import { matchesName } from '../common/access.ts';
+import { canonicalName } from '../common/dataset-name.ts';
 import { CisternError } from '../common/errors.ts';
 import { scanSql } from '../guard/tokens.ts';
 import { allowList, type Question } from './question.ts';
@@ -21,7 +22,7 @@ export function checkKeepsToUser(question: Question, args: Record<string, unknow
 /** Every `a.b` that is written, whether or not it turns out to be a table. */
 function tablesIn({ sql, delete_where, name }: Record<string, unknown>): string[] {
   return [sql, delete_where, name].flatMap((text) => {
-    const words = typeof text === 'string' ? scanSql(text).tokens.map(({ value }) => value.toLowerCase()) : [];
+    const words = typeof text === 'string' ? scanSql(text).tokens.map(({ value }) => canonicalName(value)) : [];
     return words.map((word, at) => (word === '.' ? `${words[at - 1]}.${words[at + 1]}` : word));
   });
 }

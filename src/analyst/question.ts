@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { toPatterns } from '../common/access.ts';
+import { NAME_CHARACTERS } from '../common/dataset-name.ts';
 import { CisternError } from '../common/errors.ts';
 import type { AuditPolicyOf } from '../oversight/audit-policy.ts';
 
@@ -14,7 +15,7 @@ export const QUESTION = z
     history: z.array(turn).max(1000).optional().describe("An earlier answer's history"),
     session_id: id.optional().describe('Keeps the conversation in memory. Needs user_id'),
     user_id: id.optional().describe('Whose facts to recall and store'),
-    datasets: namesLike(/^[\w.]*\*?$/, 'It must be a name, which may end in *')
+    datasets: namesLike(new RegExp(`^[${NAME_CHARACTERS}.]*\\*?$`, 'u'), 'It must be a name, which may end in *')
       .optional()
       .describe('Only these datasets'),
     schemas: namesLike(/^\w+$/, 'It must be the name of a schema')

@@ -1,4 +1,5 @@
 import type { Caller, Scope } from './call.ts';
+import { canonicalName } from './dataset-name.ts';
 import { CisternError, MissingScope } from './errors.ts';
 
 /** Each implies the ones before it. */
@@ -29,7 +30,9 @@ export function matchesName(pattern: string, name: string): boolean {
 
 /** A list of datasets as people write it. */
 export function toPatterns(names: readonly string[]): string[] {
-  return names.map((name) => name.trim().toLowerCase()).filter(Boolean);
+  const patterns = names.map((name) => canonicalName(name.trim())).filter(Boolean);
+  // A sigma before the star may end its word or not, and has another form for each.
+  return patterns.flatMap((pattern) => (pattern.endsWith('ς*') ? [pattern, `${pattern.slice(0, -2)}σ*`] : pattern));
 }
 
 /** The caller, left with those of `patterns` that it already had. */

@@ -1,4 +1,7 @@
-/** Whether SQL may name a table. `name` is a dataset's or a tier table's, so it holds only word characters and a dot. */
+import { canonicalName, NAME_CHARACTERS } from './dataset-name.ts';
+
+/** Whether SQL may name a table, in any spelling. `name` is a dataset's or a tier table's, so its only symbol is a dot. */
 export function mentionsName(sql: string, name: string): boolean {
-  return new RegExp(`(?<!\\w)${name.replaceAll('.', '"?\\s*\\.\\s*"?')}(?!\\w)`, 'i').test(sql);
+  const dotted = canonicalName(name).replaceAll('.', '"?\\s*\\.\\s*"?');
+  return new RegExp(`(?<![${NAME_CHARACTERS}])${dotted}(?![${NAME_CHARACTERS}])`, 'u').test(canonicalName(sql));
 }

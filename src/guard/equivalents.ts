@@ -1,4 +1,6 @@
 /** The tool call that does what a refused statement would. It only words a hint: nothing here is ever run. */
+
+import { nameInSql } from '../common/sql.ts';
 import { scanSql, syntaxOf, type Token } from './tokens.ts';
 
 /** A longer hint would be cut, and half a call misleads. */
@@ -154,7 +156,7 @@ function insertion(words: Words): ToolCall {
   if (words.has('conflict duplicate')) return untranslatable();
   // The first half checks the dataset and its columns, and makes the call a step.
   const union = words.skip('by name') ? 'UNION ALL BY NAME' : 'UNION ALL';
-  const sql = `SELECT ${columns?.join(', ') ?? '*'} FROM ${name} WHERE false ${union} (${words.text})`;
+  const sql = `SELECT ${columns?.join(', ') ?? '*'} FROM ${nameInSql(name)} WHERE false ${union} (${words.text})`;
   return ['derive_dataset', { new_name: name, sql, mode: 'append' }];
 }
 

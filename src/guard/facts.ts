@@ -50,7 +50,7 @@ export interface Condition {
 export interface Needs {
   /** Every name that could be a column. Absent when it reads columns without naming them. */
   names?: string[];
-  /** By table, as the SQL names it: what every row that matters satisfies. */
+  /** By each table's canonical name: what every row that matters satisfies. */
   conditions: [table: string, Condition[]][];
 }
 

@@ -1,3 +1,4 @@
+import { canonicalName, isDatasetName, NAME_RULE } from '../common/dataset-name.ts';
 import type { Dialect } from '../common/dialect.ts';
 import { DIALECT_NAMES } from '../common/dialect.ts';
 import { CisternError } from '../common/errors.ts';
@@ -5,9 +6,9 @@ import { listNames, shorten } from '../common/text.ts';
 import { equivalentCall } from './equivalents.ts';
 import type { SqlFacts, TableReference } from './facts.ts';
 import { GENERATORS, refusalOfFunction } from './functions.ts';
-import { DATASET_NAME, foldName } from './names.ts';
+import { foldName } from './names.ts';
 
-/** A table that the query reads, in lower case. Without `version` it is the latest. */
+/** A table that the query reads, by its canonical name. Without `version` it is the latest. */
 export interface TableRequest {
   schema?: string;
   name: string;
@@ -144,18 +145,25 @@ function requestFor(dialect: Dialect, { parts, timeTravel }: TableReference, sch
       `Name a dataset without a schema or catalog. ${allowed}${CATALOG_HINT}`,
     );
   }
-  if (!DATASET_NAME.test(name)) {
-    throw refusal(
-      dialect,
-      `${written} is not a dataset name`,
-      `A name is a letter, then letters, digits or _, at most 128 in all. ${FILE_HINT}`,
-    );
+  if (!isDatasetName(name)) {
+    throw refusal(dialect, `${written} is not a dataset name`, `${NAME_RULE}. ${FILE_HINT}`);
   }
   if (timeTravel) throw refusal(dialect, `${written} has a time travel clause`, VERSION_HINT);
   if (surplus.length > 0 || (version !== undefined && !VERSION.test(version))) {
     throw refusal(dialect, `${written} does not name a version`, VERSION_HINT);
   }
-  return { ...(schema !== undefined && { schema }), name, ...(version !== undefined && { version: Number(version) }) };
+  return requestOf(parts);
+}
+
+/** What an accepted name asks for. The engines bind by this too, so they read the very table that was checked. */
+export function requestOf(parts: readonly string[]): TableRequest {
+  const schema = parts.at(-2);
+  const [name = '', version] = (parts.at(-1) ?? '').split('@');
+  return {
+    ...(schema !== undefined && { schema: foldName(schema) }),
+    name: canonicalName(name),
+    ...(version !== undefined && { version: Number(version) }),
+  };
 }
 
 function quoted(name: string): string {

@@ -1,7 +1,7 @@
 import { createWriteStream } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import type { IncomingMessage } from 'node:http';
-import { join, posix } from 'node:path';
+import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { send } from '@fastify/send';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
@@ -13,6 +13,7 @@ import { folderLayout } from '../folder/layout.ts';
 import { mediaTypeOf } from '../formats/export-formats.ts';
 import type { Services } from '../services.ts';
 import { checkUploadSize, liveUploadKey } from '../sources/upload/uploads.ts';
+import { dispositionOf } from '../store/disposition.ts';
 import { explainFullDisk } from '../store/full-disk.ts';
 import { FILES_PATH, type LinkQuery } from '../store/links.ts';
 import { ANONYMOUS, type HttpContext } from './context.ts';
@@ -39,7 +40,7 @@ export function addFileRoutes(app: FastifyInstance, { services }: HttpContext): 
       .status(file.statusCode)
       .headers(file.headers)
       .type(mediaTypeOf(key))
-      .header('content-disposition', `attachment; filename="${posix.basename(key)}"`)
+      .header('content-disposition', dispositionOf(key))
       .header('cache-control', 'private, no-store')
       .header('x-content-type-options', 'nosniff')
       .send(file.stream);

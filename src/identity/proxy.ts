@@ -27,7 +27,7 @@ export function identifyByProxy(settings: Settings): Identify {
       tenant,
       subject: nameInHeader(request, SUBJECT_HEADER) ?? 'proxy',
       scope: scopeInHeader(request),
-      ...narrowedTo(listInHeader(request, DATASETS_HEADER)),
+      ...narrowedTo(listInHeader(request, DATASETS_HEADER, 'utf8')),
     };
   };
 }
@@ -75,9 +75,15 @@ function scopeInHeader(request: IncomingMessage): Caller['scope'] {
 }
 
 /** A repeat is refused, not joined: it means that the proxy added its own list to one that the caller sent. */
-function listInHeader(request: IncomingMessage, header: string): string[] | undefined {
+function listInHeader(
+  request: IncomingMessage,
+  header: string,
+  encoding: BufferEncoding = 'latin1',
+): string[] | undefined {
   const [value, ...repeats] = request.headersDistinct[header] ?? [];
-  if (repeats.length === 0) return value === undefined ? undefined : splitList(value);
+  if (value === undefined) return undefined;
+  // Node reads a header's bytes as Latin-1.
+  if (repeats.length === 0) return splitList(Buffer.from(value, 'latin1').toString(encoding));
   throw new CisternError(
     'invalid_argument',
     `The ${header} header must come once, with commas between its items.`,

@@ -1,5 +1,6 @@
 /** The audit keeps the names of datasets and domains, and the shape of SQL, only until those are erased. */
 import { sql } from 'kysely';
+import { canonicalName } from '../common/dataset-name.ts';
 import { mentionsName } from '../common/mentions.ts';
 import type { Db, Tables } from '../registry/tables.ts';
 import { redactFormat1 } from './audit-format-1.ts';
@@ -39,13 +40,13 @@ export async function eraseRecords(
   digest: Digest,
   last?: string,
 ): Promise<void> {
-  // JSON escapes, and each database's idea of lower case, leave only these characters sure to match.
+  // JSON escapes, and each database's idea of lower case, leave only these characters sure to match. An i may be an İ.
   const name = 'domain' in erased ? erased.domain : erased.dataset.replace(/^scratch\./, '');
-  const sure = /\w+/.exec(name)?.[0].toLowerCase() ?? '';
+  const sure = /[^\Wi]+/i.exec(name)?.[0].toLowerCase() ?? '';
   const renames: { name: string; id: string }[] = [];
   await rewrite(db, tenantId, sql<boolean>`lower(arguments) like ${`%${sure}%`}`, last, (args, { id, outcome }) => {
-    const renamed = 'dataset' in erased && outcome === 'ok' && String(args.rename).toLowerCase() === erased.dataset;
-    if (renamed && args.rename !== undefined) renames.push({ name: String(args.name).toLowerCase(), id });
+    const renamed = 'dataset' in erased && outcome === 'ok' && canonicalName(String(args.rename)) === erased.dataset;
+    if (renamed && args.rename !== undefined) renames.push({ name: canonicalName(String(args.name)), id });
     return without(erased, args, digest);
   });
   for (const { name, id } of renames) {
@@ -105,5 +106,5 @@ function undescribed(args: RedactedArguments): RedactedArguments {
 }
 
 function fullName({ target }: RedactedArguments, name: string): string {
-  return (target === 'scratch' && !/^scratch\./i.test(name) ? `scratch.${name}` : name).toLowerCase();
+  return canonicalName(target === 'scratch' && !/^scratch\./i.test(name) ? `scratch.${name}` : name);
 }

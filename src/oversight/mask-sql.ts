@@ -1,3 +1,4 @@
+import { NAME_CHARACTERS } from '../common/dataset-name.ts';
 import { scanSql, syntaxOf, type Token } from '../guard/tokens.ts';
 
 /** Which bare words are known to be names. In a filter, and in SQL that failed, any other may be a value without its quotes. */
@@ -9,7 +10,7 @@ const KEYWORDS = new Set(
   or order outer over qualify right select set table then true union update using values when where with`.split(/\s+/),
 );
 const COMPARISONS = new Set(['=', '<', '>', '!', 'in', 'like', 'ilike', 'is', 'not', 'between']);
-const TABLE_NAME = /^[a-z_][\w.]*(@\d+)?$/i;
+const TABLE_NAME = new RegExp(`^[\\p{L}_][${NAME_CHARACTERS}.]*(@\\d+)?$`, 'u');
 
 /** The shape of a query or a filter, without its comments, strings, numbers and quoted text. */
 export function maskSql(sql: string, names: KeptNames): string {

@@ -1,7 +1,7 @@
 import { isObject } from '../common/is-object.ts';
 import { type Json, jsonBytes } from '../common/json.ts';
 import { shorten } from '../common/text.ts';
-import type { AuditPolicy, Keeping } from './audit-policy.ts';
+import { type AuditPolicy, type Keeping, NAMING } from './audit-policy.ts';
 import { maskSql } from './mask-sql.ts';
 
 export const LEFT_OUT = '[left out]';
@@ -27,8 +27,21 @@ function redactObject(given: object, policy: AuditPolicy, redaction: Redaction):
   const keepings = new Map(Object.entries(policy));
   const entries = Object.entries(given).slice(0, 40);
   return Object.fromEntries(
-    entries.map(([key, value]) => [shorten(key, 60), redactValue(value, keepings.get(key) ?? 'nothing', redaction)]),
+    entries.map(([key, value]) => [
+      shorten(key, 60),
+      redactValue(
+        NAMING.some((name) => name === key) ? composed(value) : value,
+        keepings.get(key) ?? 'nothing',
+        redaction,
+      ),
+    ]),
   );
+}
+
+/** Decomposed, a dataset's name can be long enough to be cut, and an erasure would then miss it. */
+function composed(value: unknown): unknown {
+  const compose = (item: unknown): unknown => (typeof item === 'string' ? item.normalize('NFC') : item);
+  return Array.isArray(value) ? value.map(compose) : compose(value);
 }
 
 function redactValue(value: unknown, keeping: Keeping, redaction: Redaction): Json {

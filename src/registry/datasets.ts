@@ -1,4 +1,5 @@
 import { type Expression, type SelectQueryBuilder, type SqlBool, sql } from 'kysely';
+import { canonicalName } from '../common/dataset-name.ts';
 import { keepCopiesOfLineage } from './copies.ts';
 import { searchTextOf, splitTags } from './search-text.ts';
 import { type Db, flag, type Tables } from './tables.ts';
@@ -123,7 +124,7 @@ export async function listDatasets(db: Db, tenantId: string, filter: ListFilter)
     .select(['name', 'source', 'tags', 'row_count', 'stale', 'updated_at', 'forgotten_at', 'expires_at'])
     .where(name, '>', after)
     .$if(tags.length > 0, (query) => query.where((eb) => eb.or(tags.map((tag) => holds('tags', `\n${tag}\n`)))))
-    .$if(words.length > 0, (query) => query.where((eb) => eb.and(words.map((word) => holds('search_text', word)))))
+    .$if(words.length > 0, (query) => query.where((eb) => eb.and(words.map(isFoundBy))))
     .$if(patterns !== undefined, (query) => query.where((eb) => eb.or((patterns ?? []).map(isNamed))))
     .orderBy(name)
     .limit(limit)
@@ -155,6 +156,15 @@ function lastForgotten(db: Db, tenantId: string, { since, by }: NonNullable<List
 
 function holds(column: 'tags' | 'search_text', text: string): Expression<SqlBool> {
   return like(column, `%${escaped(text)}%`);
+}
+
+/** A name is stored in its canonical form, and the other text as it was given. */
+function isFoundBy(word: string): Expression<SqlBool> {
+  const spellings = [...new Set([word, canonicalName(word)])];
+  return sql`(${sql.join(
+    spellings.map((spelling) => holds('search_text', spelling)),
+    sql` or `,
+  )})`;
 }
 
 function isNamed(pattern: string): Expression<SqlBool> {

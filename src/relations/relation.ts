@@ -30,6 +30,8 @@ export interface Relation {
   columns: RelationColumn[];
   /** What was converted, renamed or skipped. */
   warnings: string[];
+  /** The dataset that an export holds, for a format that names its tables. */
+  name?: string;
   /** Set when the rows are known to be no more than this. */
   mostRows?: number;
   /** The rows come from small files, and are known to fit one. */

@@ -22,7 +22,7 @@ export class Links {
 
   sign(method: string, path: string, seconds: number): string {
     const expires = String(Math.ceil(Date.now() / 1000) + seconds);
-    return `${this.baseUrl}${path}?expires=${expires}&signature=${this.#signature(method, path, expires)}`;
+    return `${this.baseUrl}${encodeURI(path)}?expires=${expires}&signature=${this.#signature(method, path, expires)}`;
   }
 
   verify(method: string, path: string, { expires, signature }: LinkQuery): void {

@@ -1,3 +1,4 @@
+import { unescape as percentDecode } from 'node:querystring';
 import { ProtocolError, ProtocolErrorCode, type Server } from '@modelcontextprotocol/server';
 import { CisternError, toCisternError } from '../common/errors.ts';
 import type { Gateway } from './gateway.ts';
@@ -27,7 +28,8 @@ export function serveResources(server: Server, gateway: Gateway, tenant: string)
     if (prefix === undefined) {
       throw new CisternError('forbidden', "Only your own tenant's resources can be read.", `They start with ${root}.`);
     }
-    const name = uri.slice(prefix.length);
+    // Unlike decodeURIComponent, this leaves a stray % for the tool to refuse.
+    const name = percentDecode(uri.slice(prefix.length));
     return name === CATALOG ? callTool(gateway, 'list_memory', {}) : callTool(gateway, 'inspect_dataset', { name });
   }
 
@@ -36,7 +38,7 @@ export function serveResources(server: Server, gateway: Gateway, tenant: string)
     withProtocolErrors(async () => {
       const page = await callTool(gateway, 'list_memory', { cursor: params?.cursor });
       const names = [...(params?.cursor ? [] : [CATALOG]), ...page.datasets.map(({ name }) => name)];
-      const resources = names.map((name) => ({ uri: root + name, name, mimeType }));
+      const resources = names.map((name) => ({ uri: root + encodeURIComponent(name), name, mimeType }));
       return { resources, nextCursor: page.next_cursor ?? undefined };
     }),
   );

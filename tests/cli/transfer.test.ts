@@ -14,11 +14,22 @@ async function folderWith(files) {
 }
 
 test('with no server, files are named after themselves and come back', async () => {
-  const [data, at] = [await newFolder(), await folderWith({ 'Café Sales.csv': 'n\n1\n2\n', '2026.csv': 'n\n3\n' })];
-  const { uploads } = await cisternJson(data, ['upload', at('Café Sales.csv'), at('2026.csv'), '--tags', 'a,b']);
+  const [data, at] = [
+    await newFolder(),
+    await folderWith({ 'Café Sales.csv': 'n\n1\n2\n', '2026.csv': 'n\n3\n', '売上.csv': 'n\n4\n' }),
+  ];
+  const { uploads } = await cisternJson(data, [
+    'upload',
+    at('Café Sales.csv'),
+    at('2026.csv'),
+    at('売上.csv'),
+    '--tags',
+    'a,b',
+  ]);
   expect(uploads).toMatchObject([
     { name: 'cafe_sales', row_count: 2, tags: ['a', 'b'] },
     { name: 't_2026', row_count: 1 },
+    { name: '売上', row_count: 1 },
   ]);
   const { stdout, stderr } = await cistern(data, ['download', 'cafe_sales', '-o', at('out.json')]);
   expect([stdout, stderr]).toEqual([expect.stringContaining('2 rows'), expect.stringContaining('100%')]);

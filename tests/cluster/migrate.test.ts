@@ -26,9 +26,9 @@ async function fill(laptop) {
   await agent.remember('orders', [{ id: 2, total: 2.25, note: 'é' }], { mode: 'append' });
   await agent.call('derive_dataset', { new_name: 'sums', sql: 'SELECT sum(total) AS total FROM orders' });
   await agent.remember('orders', [{ id: 3, total: 9 }], { mode: 'replace' });
-  await agent.remember('gone', [{ a: 1 }]);
-  await agent.call('forget_dataset', { name: 'gone' });
-  await agent.remember('gone', [{ b: 2 }]);
+  await agent.remember('Größe', [{ a: 1 }]);
+  await agent.call('forget_dataset', { name: 'Größe' });
+  await agent.remember('Größe', [{ b: 2 }]);
   await (await laptop.agent('other')).remember('orders', [{ nested: { a: [1, 2] } }]);
   const file = join(laptop.dataDir, 'zips.csv');
   await writeFile(file, 'zip\n00501\n');
@@ -37,7 +37,7 @@ async function fill(laptop) {
 
 async function picture(server) {
   const [agent, other] = [await server.agent('acme'), await server.agent('other')];
-  const queries = ['orders', '"orders@1"', '"orders@2"', 'sums', 'gone', 'ref_geo.zips'];
+  const queries = ['orders', '"orders@1"', '"orders@2"', 'sums', 'Größe', 'ref_geo.zips'];
   return {
     listed: await agent.call('list_memory'),
     inspected: await Promise.all(['orders', 'sums'].map((name) => agent.call('inspect_dataset', { name }))),

@@ -33,12 +33,12 @@ async function drop(page, name, text) {
 test('a dropped file is imported with its warnings, and is shown and exported exactly', async () => {
   const page = await (await browser.newTenant(server)).visit('');
   await see(page, 'No datasets yet');
-  await drop(page, 'Big Numbers.csv', 'id,price\n9007199254740993,0.10\n2,12345678901234567.89\n3,4,5\n');
+  await drop(page, 'Große Zahlen.csv', 'id,price\n9007199254740993,0.10\n2,12345678901234567.89\n3,4,5\n');
   await button(page, 'Import').click();
   await page.getByRole('alert').waitFor();
   await page.getByLabel('Broken rows').selectOption('skip');
   await button(page, 'Import').click();
-  await see(page, 'big_numbers now has 2 rows');
+  await see(page, 'große_zahlen now has 2 rows');
   await page.getByRole('list', { name: 'Warnings' }).waitFor();
 
   await link(page, 'Open the dataset').click();
@@ -54,6 +54,7 @@ test('a dropped file is imported with its warnings, and is shown and exported ex
     'id,price',
     ...rows.map(String),
   ]);
+  expect(download.suggestedFilename()).toBe('große_zahlen.csv');
 });
 
 test('a query is mended, drawn and saved, and the lineage leads back to its source', async () => {

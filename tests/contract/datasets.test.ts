@@ -310,12 +310,22 @@ describe('names', () => {
     expect((await derive('b', `select n from "${name}"`)).lineage.parent_versions).toEqual({ [name]: 1 });
   });
 
-  test.each(['', '1a', '_catalog', 'a-b', 'a.b', 'a@1', '../a', 'é', '\u212Aelvin', 'a\n', 'a'.repeat(129)])(
-    'may not be %j',
-    async (name) => {
-      expect(await codeOf('remember_dataset', { name, source: inline(numbers(1)) })).toBe('invalid_argument');
-    },
-  );
+  test.each([
+    '',
+    '1a',
+    '_catalog',
+    'a-b',
+    'a.b',
+    'a@1',
+    '../a',
+    'a\u202E',
+    'あ'.repeat(67),
+    '\u212Aelvin',
+    'a\n',
+    'a'.repeat(129),
+  ])('may not be %j', async (name) => {
+    expect(await codeOf('remember_dataset', { name, source: inline(numbers(1)) })).toBe('invalid_argument');
+  });
 });
 
 test.skipIf(deployment).each(['SIGTERM', 'SIGKILL'])('data, history, links and keys outlive a %s', async (signal) => {

@@ -88,3 +88,16 @@ test('a narrowed writer can undo what it did itself, and nothing else', async ()
   expect(refusal.hint).not.toContain('forgotten');
   expect((await owner.call('restore_dataset', { name: 'emp' })).row_count).toBe(2);
 });
+
+test('patterns in any script hold for every spelling', async () => {
+  const headers = { 'x-cistern-proxy-secret': PROXY_SECRET };
+  const owner = await server.agent(undefined, { headers });
+  const patterns = Buffer.from('売*,ÄPFEL').toString('latin1');
+  const reader = await server.agent(owner.tenant, { headers: { ...headers, 'x-cistern-datasets': patterns } });
+  for (const name of ['売上', 'äpfel', 'apfel', 'öl']) await owner.remember(name, [{ name }]);
+  expect((await reader.call('list_memory')).datasets.map(({ name }) => name)).toEqual(['äpfel', '売上']);
+  expect(await reader.rows('select * from "売上", "A\u0308pfel"')).toEqual([['売上', 'äpfel']]);
+  for (const sql of ['select * from "Öl"', 'select * from apfel', 'with "O\u0308l" as (select 1) select * from "öl"']) {
+    expect((await reader.failure('query_memory', { sql })).code).toBe('forbidden');
+  }
+});

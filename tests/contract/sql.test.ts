@@ -127,3 +127,55 @@ describe.each([
     expect((await errorOf('SELECT user FROM orders')).message).toContain('no column "user"');
   });
 });
+
+describe('names in any script', () => {
+  let agent: Awaited<ReturnType<typeof server.agent>>;
+  beforeAll(async () => {
+    agent = await server.agent();
+    await agent.remember('A\u0308pfel', [{ n: 1 }]);
+    await agent.remember('ÄPFEL', [{ n: 2 }], { mode: 'append' });
+    await agent.remember('売上', [{ n: 3 }], { target: 'scratch' });
+    await agent.remember('ΟΔΟΣ', [{ n: 4 }]);
+    await agent.remember('İl', [{ n: 5 }]);
+  });
+
+  test('are read in every spelling, and a filter on one spelling takes no rows from another', async () => {
+    const sql = `SELECT a.n, b.n, "Äpfel@1".n, scratch."売上".n, "οδοσ".n, "İL".n
+      FROM "äpfel" a, "A\u0308PFEL" b, "Äpfel@1", scratch."売上", "οδοσ", "İL" WHERE a.n = 2 AND b.n = 1`;
+    expect(await agent.rows(sql)).toEqual([[2, 1, 1, 3, 4, 5]]);
+  });
+
+  test('need quotes only on Trino, which says so', async () => {
+    for (const table of ['Äpfel', 'scratch.売上', 'ΟΔΟΣ']) {
+      const sql = `SELECT count(*) > 0 FROM ${table}`;
+      if (backend.dialect === 'duckdb') expect(await agent.rows(sql)).toEqual([[true]]);
+      else expect((await agent.failure('query_memory', { sql })).hint).toContain('in double quotes');
+    }
+  });
+
+  test('may be those of their own columns', async () => {
+    await agent.remember('ı', [{ i: 1, ı: 2 }], { target: 'scratch' });
+    expect(await agent.rows('SELECT "ı".i, scratch."ı"."ı" FROM scratch."ı"')).toEqual([[1, 2]]);
+  });
+
+  test('are derived from, edited, renamed and refreshed', async () => {
+    const sql = 'SELECT n FROM "Οδος"';
+    const { lineage } = await agent.call('derive_dataset', { new_name: 'Итог', sql });
+    expect(lineage.parent_versions).toEqual({ οδος: 1 });
+    await agent.call('update_dataset', { name: 'οδοσ', set: { n: 'n + 10' }, where: 'n = 4' });
+    await agent.call('update_dataset', { name: 'οδος', rename: 'Straße' });
+    await agent.call('refresh_dataset', { name: 'ИТОГ' });
+    expect((await agent.call('recall_dataset', { name: 'итог' })).rows).toEqual([[14]]);
+  });
+
+  test('are found by a search, a cursor and a resource URI', async () => {
+    const names = async (args) => (await agent.call('list_memory', args)).datasets.map(({ name }) => name);
+    expect(await names({ search: 'A\u0308PF' })).toEqual(['äpfel']);
+    expect(await names({ cursor: 'after:scratch.ı', search: '売' })).toEqual(['scratch.売上']);
+    const { uri } = (await agent.client.listResources()).resources.find(({ name }) => name === 'äpfel');
+    expect(uri).toMatch(/\/%C3%A4pfel$/);
+    for (const spelled of [uri, decodeURI(uri)]) {
+      expect(JSON.parse((await agent.client.readResource({ uri: spelled })).contents[0].text).name).toBe('äpfel');
+    }
+  });
+});

@@ -109,3 +109,21 @@ describe('the browser page', () => {
     expect((await put(reply.browser_url, 'n\n1\n2\n')).status).toBe(413);
   });
 });
+
+test('the longest name in another script goes up, and comes down as the name of a file and of its sheet', async () => {
+  const agent = await server.agent();
+  const name = `scratch.${'𠮷'.repeat(50)}`;
+  await agent.call('remember_dataset', { name, source: await agent.upload('n\n1\n') });
+  const { presigned_url: link } = await agent.call('export_dataset', { name, fmt: 'xlsx' });
+  expect(link).toMatch(/^[!-~]+$/);
+  const response = await fetch(link);
+  expect(response.headers.get('content-disposition')).toBe(
+    `attachment; filename="scratch.${'_'.repeat(50)}.xlsx"; filename*=UTF-8''${encodeURIComponent(name)}.xlsx`,
+  );
+  const source = await agent.upload(await response.arrayBuffer());
+  await agent.call('remember_dataset', { name: 'back', source, options: { sheet: `scratch.${'𠮷'.repeat(11)}` } });
+  expect(await agent.rows('SELECT n FROM back')).toEqual([[1]]);
+
+  await agent.call('forget_dataset', { name, purge: true });
+  expect((await fetch(link)).status).toBe(404);
+});

@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { readSyntaxTree } from '../../src/guard/duckdb/syntax-tree.ts';
 import { blankFacts } from '../../src/guard/facts.ts';
-import { DATASET_NAME } from '../../src/guard/names.ts';
 import { judge } from '../../src/guard/policy.ts';
 import { MAX_SQL_LENGTH, MAX_SQL_NESTING } from '../../src/guard/size.ts';
 import { useGuard } from './support.ts';
@@ -45,6 +44,8 @@ describe('accepted queries', () => {
     ['WITH a AS (FROM a) FROM a', ['a']],
     ['WITH A AS (SELECT 1) FROM "a"', []],
     ['WITH "\u212A" AS (SELECT 1) FROM k', ['k']],
+    ['WITH Ä AS (SELECT 1) FROM Ä, ä', ['ä']],
+    ['FROM Äpfel, "A\u0308PFEL", scratch.売上', ['äpfel', 'scratch.売上']],
     ['WITH RECURSIVE c AS (FROM b), b AS (SELECT 1) FROM c', ['b']],
     ['WITH RECURSIVE a AS (SELECT 1 UNION ALL FROM a) FROM a', []],
     ['WITH RECURSIVE a AS (FROM a UNION ALL FROM a) FROM a', ['a']],
@@ -143,11 +144,6 @@ describe('refusals', () => {
   test('the policy judges any dialect, and allows only the schemas given', () => {
     const facts = { ...blankFacts('trino'), tables: [{ parts: ['scratch', 'tmp'], timeTravel: false }] };
     expect(() => judge(facts, [])).toThrow('Trino SQL refused: "scratch.tmp" is outside your memory.');
-  });
-
-  test('the name rule', () => {
-    const names = ['a', 'Order_2', 'a'.repeat(128), 'a'.repeat(129), '_a', '1a', 'a\n', '\u212A', ''];
-    expect(names.filter((name) => DATASET_NAME.test(name))).toEqual(names.slice(0, 3));
   });
 });
 

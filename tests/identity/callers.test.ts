@@ -89,6 +89,10 @@ describe('a proxy', () => {
     [{ 'x-cistern-scope': 'root' }, { refused: 'invalid_argument' }],
     [{ 'x-cistern-scope': '' }, { refused: 'invalid_argument' }],
     [{ 'x-cistern-datasets': 'Orders, sales_*' }, { datasets: ['orders', 'sales_*'] }],
+    [
+      { 'x-cistern-datasets': Buffer.from('売上*, VOILÀ, voilà').toString('latin1') },
+      { datasets: ['売上*', 'voilà', 'voilà'] },
+    ],
     [{ 'x-cistern-datasets': '' }, { datasets: [] }],
     [{ 'x-cistern-datasets': ['*', 'orders'] }, { refused: 'invalid_argument' }],
   ])('that sends %j gives %j', async (headers, expected) => {

@@ -78,6 +78,22 @@ export function erasureSuite({ agents, files }) {
     expect((await user.call('list_memory')).datasets).toMatchObject([{ name: 'other' }]);
   });
 
+  test('a purge finds a name in another script, however it was spelled', async () => {
+    const { user, eraser } = await scene();
+    const [former, name] = ['İ売上Ä', `${'Ἄ'.repeat(60)}売上`];
+    await user.remember(former, [{ n: 1 }]);
+    await user.rows(`select * from "${former.normalize('NFD')}"`);
+    await user.call('update_dataset', { name: former, rename: name.normalize('NFD') });
+    await user.failure('query_memory', { sql: `select none from "${name}@1"` });
+    const { stream_url: link } = await user.call('stream_dataset', { sql: `select * from "${name}"` });
+    const audit = async () => JSON.stringify(await user.call('read_audit'));
+    expect((await audit()).match(/売上/g)).toHaveLength(6);
+
+    await eraser.call('forget_dataset', { name, purge: true });
+    expect(await audit()).not.toContain('売上');
+    expect(await statusOf(link)).toBe(404);
+  });
+
   test('keep_current leaves no byte of the past, and a table that can be read and appended to', async () => {
     const { user, eraser, write, keyed, traces } = await scene();
     const texts = secrets('column cell deleted about literal');

@@ -1,5 +1,4 @@
 import { matchesName } from '../../common/access.ts';
-import { DATASET_NAME } from '../../guard/names.ts';
 import { type CatalogEntry, readOperatorTables } from '../../registry/iceberg-catalog.ts';
 import type { Settings } from '../../settings/settings.ts';
 import type { CatalogContext } from '../context.ts';
@@ -7,9 +6,9 @@ import type { CatalogContext } from '../context.ts';
 /** Tenants' namespaces, query slots, and the schemas that Cistern's SQL or an engine gives another meaning. */
 const RESERVED = /^(?:t_.*|q\d+|scratch|hot|warm|graph|main|memory|system|temp|information_schema|pg_catalog)$/;
 
-/** SQL folds names to lower case, so no query could reach any other. */
+/** Other engines share these names, and agree only on ASCII in lower case. */
 export function isPlainName(name: string): boolean {
-  return DATASET_NAME.test(name) && name === name.toLowerCase();
+  return /^[a-z][a-z\d_]{0,127}$/.test(name);
 }
 
 export function canBeReference(schema: string): boolean {

@@ -1,5 +1,6 @@
 import { access, constants, stat } from 'node:fs/promises';
 import { basename } from 'node:path';
+import { nameFromWords } from '../../common/dataset-name.ts';
 import { CisternError, codeOf } from '../../common/errors.ts';
 
 /** One file, and where it goes. */
@@ -29,15 +30,15 @@ function startsAfresh(mode: string | undefined): boolean {
   return mode === undefined || mode === 'create' || mode === 'replace';
 }
 
-function nameOfFile(path: string): string {
-  const name = basename(path)
+/** A name that is ASCII but for its accents drops them, as in `cafe`. Any other keeps all its letters, as in `größe`. */
+export function nameOfFile(path: string): string {
+  const stem = basename(path)
     .toLowerCase()
-    .replace(/(?<=.)\.[^.]+(\.gz)?$/, '')
-    .normalize('NFKD')
-    .replace(/\p{M}/gu, '')
-    .replace(/[^a-z0-9]+/g, '_')
-    .replace(/^_|_$/g, '');
-  if (name) return name.replace(/^(?=\d)/, 't_').slice(0, 128);
+    .replace(/(?<=.)\.[^.]+(\.gz)?$/, '');
+  const unaccented = stem.normalize('NFKD').replace(/\p{M}/gu, '');
+  const needsMore = /(?!\p{ASCII})[\p{L}\p{Nd}]/u.test(unaccented);
+  const name = nameFromWords(needsMore ? stem : unaccented.replace(/[^a-z\d]/g, ' '));
+  if (name) return name;
   throw new CisternError('invalid_argument', `No dataset name follows from ${path}.`, 'Give one with --name.');
 }
 

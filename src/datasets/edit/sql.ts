@@ -1,7 +1,7 @@
 /** The one SELECT in which the guard judges an edit's expressions, and an engine evaluates them. */
 import { CisternError } from '../../common/errors.ts';
 import { EXACT_NUMBER } from '../../common/json.ts';
-import { quoteName } from '../../common/sql.ts';
+import { nameInSql, quoteName } from '../../common/sql.ts';
 import { checkSqlSize } from '../../guard/size.ts';
 import { scanSql, syntaxOf } from '../../guard/tokens.ts';
 import type { Expression } from '../../registry/steps.ts';
@@ -90,7 +90,11 @@ export function editQuery({ name, where, values }: RowSearch, keys: Column[], ot
     const isBare = values.some((value) => !/['"(]/.test(value.sql) && /\p{L}/u.test(value.sql));
     const quoting = isBare ? ` A string here is SQL, so text needs single quotes: {"city": "'Oslo'"}.` : '';
     if (!/QUALIFY|GROUP BY|HAVING/.test(error.hint)) return new CisternError(error.code, message, error.hint + quoting);
-    return new CisternError(error.code, message, `Put it in a subquery, as in (SELECT sum(x) FROM ${name}).`);
+    return new CisternError(
+      error.code,
+      message,
+      `Put it in a subquery, as in (SELECT sum(x) FROM ${nameInSql(name)}).`,
+    );
   };
   return { sql, explain };
 }

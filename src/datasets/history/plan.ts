@@ -154,7 +154,7 @@ export function engineFor({ duckdb, engine }: ReadContext, name: string, dialect
 }
 
 function deriveAgain({ name, head }: Dataset): string {
-  const pinned = name.replace(/\w+$/, `"$&@${head.version}"`);
+  const pinned = name.replace(/[^.]+$/, `"$&@${head.version}"`);
   return `Derive "${name}" again from its sources, with mode "replace", and repeat any later changes. To keep its rows as they are, derive a new dataset from ${pinned}, which never goes stale.`;
 }
 

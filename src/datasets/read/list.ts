@@ -1,6 +1,7 @@
 import { restorableUntil, retentionCutoff } from '../../catalog/retention.ts';
 import { isNarrowed } from '../../common/access.ts';
 import type { Call } from '../../common/call.ts';
+import { NAME_CHARACTERS } from '../../common/dataset-name.ts';
 import { CisternError } from '../../common/errors.ts';
 import { takeWithin } from '../../common/json.ts';
 import { isoTime } from '../../common/text.ts';
@@ -8,6 +9,7 @@ import { listDatasets } from '../../registry/datasets.ts';
 import type { ReadContext } from '../context.ts';
 import { describeTierTables } from './describe-tiers.ts';
 
+const CURSOR = new RegExp(`^(after:[${NAME_CHARACTERS}.]+)?$`, 'u');
 const PAGE_SIZE = 100;
 const PAGE_BYTES = 29_500;
 
@@ -76,7 +78,7 @@ export async function list(
 }
 
 function readCursor(cursor: string): string {
-  if (/^(after:[\w.]+)?$/.test(cursor)) return cursor.slice('after:'.length);
+  if (CURSOR.test(cursor)) return cursor.slice('after:'.length);
   const hint = 'Pass the next_cursor of the last reply, or none for the first page.';
   throw new CisternError('invalid_argument', 'This cursor did not come from list_memory.', hint);
 }

@@ -30,7 +30,7 @@ export async function exportRows(
   const { rows, warnings, call: reading } = await selectRows(context, selection, call);
   const file = await workers.run(
     'writeExport',
-    { rows, directory: await workers.stagingFolder(call), target },
+    { rows, directory: await workers.stagingFolder(call), target, name: selection.name },
     reading,
   );
   const id = newId();
@@ -41,7 +41,7 @@ export async function exportRows(
   const link = await store.downloadUrl(key, settings.linkSeconds);
   await setExpiry(context.registry.db, id, expiry());
   return {
-    uri: `cistern-export:${id}/${fileName}`,
+    uri: `cistern-export:${id}/${encodeURIComponent(fileName)}`,
     presigned_url: link,
     format: target.format,
     row_count: file.rowCount,

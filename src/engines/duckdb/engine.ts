@@ -8,8 +8,9 @@ import type { DataFile } from '../../schema/table.ts';
 import type { Column } from '../../schema/types.ts';
 import type { QueryRows } from '../../workers/rows.ts';
 import type { Workers } from '../../workers/workers.ts';
-import type { BoundQuery, Engine, StoredTable } from '../engine.ts';
+import { type BoundQuery, type Engine, type StoredTable, writtenName } from '../engine.ts';
 import { fetchSlice } from './slice.ts';
+import { spellingsIn } from './spellings.ts';
 
 export class DuckdbEngine implements Engine {
   readonly dialect = 'duckdb';
@@ -47,16 +48,17 @@ export class DuckdbEngine implements Engine {
   }
 
   async rows({ sql, facts, tables }: BoundQuery, call: Call): Promise<QueryRows> {
+    const spellings = spellingsIn(facts);
     const views = await Promise.all(
-      tables.map(async ({ request: { schema, name, version }, table }) => ({
-        schema,
-        name: version === undefined ? name : `${name}@${version}`,
-        table: await (table.kind === 'live'
+      tables.map(async ({ request, table }) => {
+        const local = await (table.kind === 'live'
           ? fetchSlice(this.#clickhouse, table, facts.needs, await this.#workers.stagingFolder(call), call)
-          : this.#workers.localTable(table, call)),
-      })),
+          : this.#workers.localTable(table, call));
+        const names = [...(spellings.get(writtenName(request)) ?? [])];
+        return names.map((name) => ({ schema: request.schema, name, table: local }));
+      }),
     );
-    return { kind: 'query', sql, views };
+    return { kind: 'query', sql, views: views.flat() };
   }
 
   async openFiles({ columns }: Schema, files: DataFile[]): Promise<StoredTable> {

@@ -7,7 +7,7 @@ const SYNTAX_HABITS: [words: RegExp, hint: string][] = [
   [/\blistagg \(|\bseparator _/, "Write string_agg(x, ', ' ORDER BY y)."],
   [/\bvalues _/, 'Put each row of VALUES in brackets: VALUES (1), (2).'],
   [/\bfor (?:version|timestamp|system_time) as of\b/, 'Write a version in double quotes, as in "orders@3".'],
-  [/\b(?:from|join) \w+ @ _/, 'Write a version in double quotes, as in "orders@3".'],
+  [/\b(?:from|join) \S+ @ _/, 'Write a version in double quotes, as in "orders@3".'],
   [/\bjson_object \( (?:key )?_ (?::|value)/, "Write json_object('key', value, …)."],
   [/\bjson_(?:query|value) \(/, "Write json_extract(x, '$.path'), or x ->> '$.path' for text."],
   [/\blateral view\b/, 'Write FROM t, unnest(t.items) AS u(item).'],

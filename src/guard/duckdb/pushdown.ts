@@ -1,4 +1,6 @@
 /** Finds what a query needs of each table, so that less of it is read. When in doubt, it needs everything. */
+
+import { canonicalName } from '../../common/dataset-name.ts';
 import type { Condition, Needs } from '../facts.ts';
 import { foldName } from '../names.ts';
 import { type DuckdbNode, nodeOf, nodesOf, pathOf, textsOf } from './nodes.ts';
@@ -41,7 +43,7 @@ export function readNeeds(statement: unknown): Needs {
   const counts = new Map<string, number>();
   for (const table of tables) counts.set(fullName(table), (counts.get(fullName(table)) ?? 0) + 1);
   const ctes = new Set(
-    nodes.flatMap(({ cte_map: map }) => nodesOf(nodeOf(map).map).map(({ key }) => foldName(String(key)))),
+    nodes.flatMap(({ cte_map: map }) => nodesOf(nodeOf(map).map).map(({ key }) => canonicalName(String(key)))),
   );
   for (const select of nodes.filter((node) => node.type === 'SELECT_NODE' && node.sample === undefined)) {
     for (const table of filteredTables(nodeOf(select.from_table))) {
@@ -58,8 +60,9 @@ export function readNeeds(statement: unknown): Needs {
   };
 }
 
+/** All the spellings of a name read the same files, so they count as one table. */
 function fullName(table: DuckdbNode): string {
-  return foldName(pathOf(table).join('.'));
+  return canonicalName(pathOf(table).join('.'));
 }
 
 function visibleName(table: DuckdbNode): string {

@@ -15,7 +15,7 @@ const SYNTAX_HABITS: [words: RegExp, hint: string][] = [
   [/^(?:describe|summarize) /, 'inspect_dataset shows the columns, and recall_dataset with mode "stats" a profile.'],
   [/\b(?:un)?pivot /, "Trino has no PIVOT. Write sum(x) FILTER (WHERE k = 'a') for each column, or UNNEST to unpivot."],
   [/\binterval (?:_ (?!(?:year|month|day|hour|minute|second)\b)|0 )/, "Write INTERVAL '7' DAY: quotes, then one unit."],
-  [/\b(?:from|join) \w+ @ _/, VERSION_HINT],
+  [/\b(?:from|join) \S+ @ _/, VERSION_HINT],
   [/\bfor system_time as of\b/, VERSION_HINT],
   [/ - > >| - > _/, "Write json_extract_scalar(x, '$.key') for text, or json_extract(x, '$.key') for JSON."],
   [/ = = /, 'Write = in place of ==.'],

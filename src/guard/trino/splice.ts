@@ -1,6 +1,6 @@
 import { quoteName } from '../../common/sql.ts';
 import type { Span, SqlFacts, TableSite } from '../facts.ts';
-import type { TableRequest } from '../policy.ts';
+import { requestOf, type TableRequest } from '../policy.ts';
 import { type Position, positionOf } from '../tokens.ts';
 
 /**
@@ -15,7 +15,7 @@ export interface Subquery {
   name: string;
 }
 
-/** Another name for a column, a field or an alias. It must leave alone any name that a table can have. */
+/** Another name for a column, a field or an alias. It must leave alone any name that can be written bare. */
 export type StandIn = (name: string) => string | undefined;
 
 interface Edit extends Span {
@@ -50,11 +50,12 @@ export function locateInOriginal(
 
 function editsOf(sql: string, { layout }: SqlFacts, boundName: BoundName, standIn?: StandIn): Edit[] {
   if (!layout) throw new Error('Only a query that the Trino front end has read can be spliced.');
+  const qualifierEnds = new Set(layout.tables.flatMap(({ qualifiers }) => qualifiers.map(({ end }) => end)));
   const edits: Edit[] = [
-    ...layout.tables.flatMap((site) => renameTable(site, boundName(requestOf(site)))),
+    ...layout.tables.flatMap((site) => renameTable(site, boundName(requestOf(site.parts)), standIn)),
     ...layout.names.flatMap(({ name, ...span }) => {
       const other = standIn?.(name);
-      return other === undefined ? [] : { ...span, text: quoteName(other) };
+      return other === undefined || qualifierEnds.has(span.end) ? [] : { ...span, text: quoteName(other) };
     }),
     // Trino takes a whole query in brackets for a subquery, and drops its ORDER BY.
     ...layout.brackets.flatMap(({ start, end }) => [
@@ -69,10 +70,12 @@ function editsOf(sql: string, { layout }: SqlFacts, boundName: BoundName, standI
 function renameTable(
   { start, end, parts, needsAlias, qualifiers, keyword }: TableSite,
   bound: ReturnType<BoundName>,
+  standIn: StandIn | undefined,
 ): Edit[] {
   const isQuery = typeof bound === 'object' && 'sql' in bound;
   const table = isQuery ? `(${bound.sql})` : [bound].flat().map(quoteName).join('.');
-  const visibleAs = needsAlias ? quoteName(parts.at(-1) ?? '') : isQuery ? quoteName(bound.name) : table;
+  const name = parts.at(-1) ?? '';
+  const visibleAs = needsAlias ? quoteName(standIn?.(name) ?? name) : isQuery ? quoteName(bound.name) : table;
   const aliased = needsAlias || (isQuery && qualifiers.length > 0);
   return [
     // `TABLE x` takes no alias.
@@ -81,12 +84,6 @@ function renameTable(
     { start, end, text: aliased ? ` ${table} AS ${visibleAs} ` : ` ${table} ` },
     ...qualifiers.map((qualifier) => ({ ...qualifier, text: ` ${visibleAs}` })),
   ];
-}
-
-function requestOf({ parts }: TableSite): TableRequest {
-  const schema = parts.at(-2);
-  const [name = '', version] = (parts.at(-1) ?? '').split('@');
-  return { ...(schema !== undefined && { schema }), name, ...(version !== undefined && { version: Number(version) }) };
 }
 
 function apply(sql: string, edits: readonly Edit[]): string {

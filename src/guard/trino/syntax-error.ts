@@ -35,7 +35,7 @@ function hintForLexeme(text: string): string | undefined {
   if (/^\d[\d_]*[a-z]/i.test(text)) return 'Put a name that starts with a digit in double quotes.';
   if (text === '#') return 'Start a comment with --.';
   if (/^[\p{Z}\p{Cf}]/u.test(text)) return 'That is a Unicode space, such as U+00A0. Replace it with a plain one.';
-  if (/^(?!\p{ASCII})\p{L}/u.test(text)) return 'Put a name with letters beyond A to Z in double quotes.';
+  if (/^(?!\p{ASCII})[\p{L}\p{M}\p{Nd}]/u.test(text)) return 'Put a name with letters beyond A to Z in double quotes.';
   return undefined;
 }
 

@@ -169,7 +169,7 @@ class TreeReader {
       if (!hasAlias) this.#relations.declare(frame, name);
       return;
     }
-    // The policy gets the name as written, and refuses letters that only Unicode folds to those of a dataset name.
+    // The policy gets the name as written, since folding would hide a Kelvin sign from it.
     this.#facts.tables.push({ parts: this.#partsOf(reference, unquote), timeTravel: period !== undefined });
     const site: TableSite = { ...this.#spanOf(reference), parts, needsAlias: !hasAlias, qualifiers: [] };
     if (node.kind === 'Table') site.keyword = this.#spanOf({ first: node.first, last: node.first });

@@ -3,6 +3,7 @@
  * have been erased since.
  */
 
+import { canonicalName } from '../../common/dataset-name.ts';
 import { readArrival } from '../../registry/arrivals.ts';
 import type { Db, Tables } from '../../registry/tables.ts';
 import { readTierMarks } from '../../registry/tier-tables.ts';
@@ -48,7 +49,7 @@ export async function findUnrecorded(
     .execute();
   const lastAt = (tool: string): number => calls.findLast((call) => call.tool === tool)?.at ?? 0;
   const forgets = calls.filter(({ tool }) => tool === 'forget_dataset');
-  const forgottenAt = new Map(forgets.map((call) => [String(JSON.parse(call.arguments).name).toLowerCase(), call.at]));
+  const forgottenAt = new Map(forgets.map((call) => [canonicalName(String(JSON.parse(call.arguments).name)), call.at]));
   const heldIds = new Set(held.map(({ id }) => id));
   const forgotten: string[] = [];
   for (const { id, name, created_at: createdAt } of offered.filter((row) => !heldIds.has(row.id))) {

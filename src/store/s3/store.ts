@@ -1,9 +1,9 @@
 import { rm } from 'node:fs/promises';
-import { posix } from 'node:path';
 import { GetObjectCommand, PutObjectCommand, type S3Client } from '@aws-sdk/client-s3';
 import { getSignedUrl } from '@aws-sdk/s3-request-presigner';
 import pMap from 'p-map';
 import type { Call } from '../../common/call.ts';
+import { dispositionOf } from '../disposition.ts';
 import { isTransferKey, keyBelow } from '../keys.ts';
 import type { Download, Store, StoredObject } from '../store.ts';
 import { Bucket } from './bucket.ts';
@@ -113,7 +113,7 @@ export class S3Store implements Store {
     const command = new GetObjectCommand({
       ...this.#bucket.address(key),
       ResponseContentType: this.#mediaTypeOf(key),
-      ResponseContentDisposition: `attachment; filename="${posix.basename(key)}"`,
+      ResponseContentDisposition: dispositionOf(key),
       ResponseCacheControl: 'private, no-store',
     });
     return getSignedUrl(this.#signer, command, { expiresIn: seconds }).catch(explainFailure);

@@ -1,36 +1,28 @@
 /** Arguments that several tools share. */
 import { z } from 'zod';
-import { DATASET_NAME, foldName } from '../../guard/names.ts';
+import { canonicalName, isDatasetName, NAME_RULE, nameFromWords } from '../../common/dataset-name.ts';
 
 function nameWith(prefix: RegExp): z.ZodType<string, string> {
-  const message = 'A name is a letter, then letters, digits or _, at most 128 in all';
   return z.string().transform((given, context) => {
-    const folded = foldName(given);
-    if (!DATASET_NAME.test(folded.replace(prefix, ''))) {
-      context.issues.push({ code: 'custom', message, input: given, params: { hint: nameHint(folded) } });
+    const name = canonicalName(given);
+    if (!isDatasetName(given.replace(prefix, ''))) {
+      context.issues.push({ code: 'custom', message: NAME_RULE, input: given, params: { hint: nameHint(name) } });
     }
-    return folded;
+    return name;
   });
 }
 
 function nameHint(name: string): string {
-  if (/^[\w.]+@\d+$/.test(name)) return 'Leave out the @ and the number. Only SQL names a version so.';
+  if (/^[^\s@]+@\d+$/.test(name)) return 'Leave out the @ and the number. Only SQL names a version so.';
   if (/^(hot|warm|graph)\./.test(name))
     return 'That names a tier table, which is no dataset. The tier tools change it.';
-  const words = name
-    .slice(0, 100)
-    .normalize('NFKD')
-    .replace(/\p{M}/gu, '')
-    .toLowerCase()
-    .match(/[a-z\d]+/g) ?? ['data'];
-  const valid = words.join('_').replace(/^(?=\d)/, 't_');
-  return `Use a name such as "${valid.slice(0, 128)}". list_memory shows those that exist.`;
+  return `Use a name such as "${nameFromWords(name.slice(0, 100)) ?? 'data'}". list_memory shows those that exist.`;
 }
 
-export const name = nameWith(/^scratch\./);
+export const name = nameWith(/^scratch\./i);
 
 /** A dataset, or a tier table. */
-export const readableName = nameWith(/^(scratch|hot|warm|graph)\./);
+export const readableName = nameWith(/^(scratch|hot|warm|graph)\./i);
 
 export const target = z.enum(['lakehouse', 'scratch']).optional().describe('scratch: expires; named scratch.<name>');
 

@@ -134,10 +134,10 @@ export const TASKS = {
 
   writeExport: (
     session: Session,
-    { rows, directory, target }: Staging & { target: ExportTarget },
+    { rows, directory, target, name }: Staging & { target: ExportTarget; name?: string },
   ): Promise<ExportedFile> =>
     withRelation({ session, directory }, rows, (workspace, relation) =>
-      writeExport(workspace, relation, target, { repeatable: rows.kind !== 'query' }),
+      writeExport(workspace, { ...relation, name }, target, { repeatable: rows.kind !== 'query' }),
     ),
 
   /** Cuts rows into parts for `writeArrowPart`. A query is run to its end first. */

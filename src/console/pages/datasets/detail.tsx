@@ -12,6 +12,7 @@ import { useLoad } from '../../hooks/use-load.ts';
 import { href, navigate } from '../../shell/router.ts';
 import { useSession } from '../../shell/session.ts';
 import type { Editing, Saved } from './edit/editing.ts';
+import { quoteDataset } from './edit/literals.ts';
 import { SavedNote } from './edit/saved-note.tsx';
 import { ExportButton } from './export.tsx';
 import { Tags } from './list.tsx';
@@ -47,10 +48,9 @@ export function DatasetDetail({ name, query }: { name: string; query: URLSearchP
 
 function Actions({ dataset: { name, source, lineage } }: { dataset: Inspected }): JSX.Element {
   const [forgetting, setForgetting] = useState(false);
-  const quoted = name.replace(/\w+/g, '"$&"');
   return (
     <>
-      <a class="button" href={href('sql', undefined, { sql: `SELECT *\nFROM ${quoted}` })}>
+      <a class="button" href={href('sql', undefined, { sql: `SELECT *\nFROM ${quoteDataset(name)}` })}>
         <Icon name="code" />
         Query
       </a>

@@ -53,8 +53,9 @@ export function completeNames(): CompletionSource {
     const words = new Set(
       text
         .toLowerCase()
+        .normalize('NFC')
         .replaceAll('"', '')
-        .match(/[\w.]+/g),
+        .match(/[\p{L}\p{M}\p{Nd}_.]+/gu),
     );
     const columns = await Promise.all(tables.filter(([name]) => words.has(name)).map(([, load]) => load()));
     const prefix = qualifier ? `${qualifier.toLowerCase()}.` : '';
@@ -63,16 +64,16 @@ export function completeNames(): CompletionSource {
       ...tables
         .filter(([name]) => name.startsWith(prefix))
         .map(([name]) => name.slice(prefix.length))
-        .map((label) => ({ label, apply: label.replace(/\w+/g, quoted), detail: 'table', boost: 1 })),
+        .map((label) => ({ label, apply: label.replace(/[^.]+/g, quoted), detail: 'table', boost: 1 })),
     ];
   };
   return async (context) => {
-    const word = context.matchBefore(/[\p{L}\d_]*/u);
-    const qualifier = context.matchBefore(/\w+\.\w*/)?.text.split('.')[0];
+    const word = context.matchBefore(/[\p{L}\p{M}\p{Nd}_]*/u);
+    const qualifier = context.matchBefore(/[\p{L}\p{M}\p{Nd}_]+\.[\p{L}\p{M}\p{Nd}_]*/u)?.text.split('.')[0];
     if (!word || (!word.text && !qualifier && !context.explicit)) return null;
     if (/String|Comment|Number|Quoted/.test(syntaxTree(context.state).resolveInner(context.pos, -1).name)) return null;
     // Running the query will say what is wrong. Typing it should go on undisturbed.
     const options = await optionsFor(context.state.doc.toString(), qualifier).catch(() => []);
-    return { from: word.from, options, validFor: /^[\p{L}\d_]*$/u };
+    return { from: word.from, options, validFor: /^[\p{L}\p{M}\p{Nd}_]*$/u };
   };
 }

@@ -1,4 +1,5 @@
 /** The XML of a workbook of one sheet, all but its rows. */
+import { cut } from '../../../common/text.ts';
 
 const DECLARATION = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n';
 const SCHEMAS = 'http://schemas.openxmlformats.org';
@@ -33,8 +34,13 @@ export function sheetStart(widths: number[], rowCount: number): string {
 <sheetData>`;
 }
 
+/** Excel allows 31 UTF-16 units, and keeps "History" for itself. A dataset's name has no character that it or XML forbids. */
+function sheetName(dataset = 'Sheet1'): string {
+  return dataset === 'history' ? 'history_' : cut(dataset, 31);
+}
+
 /** Each file beside the sheet, by its path. */
-export function workbookParts(formats: string[]): [path: string, xml: string][] {
+export function workbookParts(formats: string[], dataset: string | undefined): [path: string, xml: string][] {
   const parts = {
     '[Content_Types].xml': `<Types xmlns="${SCHEMAS}/package/2006/content-types">
 <Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>
@@ -45,7 +51,7 @@ export function workbookParts(formats: string[]): [path: string, xml: string][] 
 </Types>`,
     '_rels/.rels': relationships({ officeDocument: 'xl/workbook.xml' }),
     'xl/workbook.xml': `<workbook xmlns="${MAIN}" xmlns:r="${RELATIONSHIPS}">
-<bookViews><workbookView/></bookViews><sheets><sheet name="Sheet1" sheetId="1" r:id="rId1"/></sheets>
+<bookViews><workbookView/></bookViews><sheets><sheet name="${sheetName(dataset)}" sheetId="1" r:id="rId1"/></sheets>
 </workbook>`,
     'xl/_rels/workbook.xml.rels': relationships({ worksheet: 'worksheets/sheet1.xml', styles: 'styles.xml' }),
     'xl/styles.xml': styles(formats),

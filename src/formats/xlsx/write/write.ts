@@ -32,7 +32,7 @@ export async function writeXlsx(
   // Without a quote character, the CSV writer puts out each value as it is.
   const options = `FORMAT csv, HEADER false, QUOTE '', ESCAPE '', PREFIX ${quoteText(head)}, SUFFIX ${quoteText(SHEET_END)}`;
   await workspace.session.run(`COPY (${rows}) TO ${quoteText(sheet)} (${options})`);
-  await zipWorkbook(sheet, formats, path);
+  await zipWorkbook(sheet, workbookParts(formats, relation.name), path);
   return { rowCount, warnings };
 }
 
@@ -106,11 +106,11 @@ function cellsSql(from: string, columns: (SheetColumn & { letters: string; style
     FROM (SELECT CAST(file_row_number + 2 AS VARCHAR) AS line, ${values.join(', ')} FROM ${from})`;
 }
 
-async function zipWorkbook(sheet: string, formats: string[], path: string): Promise<void> {
+async function zipWorkbook(sheet: string, parts: [path: string, xml: string][], path: string): Promise<void> {
   const zip = new ZipFile();
   const file = createWriteStream(path);
   zip.on('error', (error: Error) => file.destroy(error));
-  for (const [name, xml] of workbookParts(formats)) zip.addBuffer(Buffer.from(xml), name);
+  for (const [name, xml] of parts) zip.addBuffer(Buffer.from(xml), name);
   // Higher levels take several times as long, for little gain on such repetitive text.
   zip.addFile(sheet, SHEET_PATH, { compressionLevel: 3 });
   zip.end();

@@ -10,6 +10,7 @@ import { ActionStatus, ErrorNote } from '../../../components/states.tsx';
 import { formatBytes } from '../../../format.ts';
 import { useAction } from '../../../hooks/use-action.ts';
 import { Stored, WRITE_MODES } from '../stored.tsx';
+import { nameForFile } from './name.ts';
 import { type ImportFields, ImportOptions, importArguments } from './options.tsx';
 import { sendFile } from './send.ts';
 
@@ -21,15 +22,6 @@ interface UploadProps {
   dragging: boolean;
   onImported(): void;
   onClose(): void;
-}
-
-function nameFor({ name }: File): string {
-  const stem = name
-    .replace(/(\.[a-z]\w*)+$/i, '')
-    .normalize('NFD')
-    .replace(/\p{M}/gu, '');
-  const words = stem.toLowerCase().match(/[a-z0-9]+/g) ?? ['data'];
-  return words.join('_').replace(/^\d/, 'data_$&').slice(0, 128);
 }
 
 export function UploadDialog({ dropped, dragging, onImported, onClose }: UploadProps): JSX.Element {
@@ -51,7 +43,7 @@ export function UploadDialog({ dropped, dragging, onImported, onClose }: UploadP
     if (fault) return;
     action.cancel();
     handle.current = null;
-    if (!name || (file && name === nameFor(file))) setName(nameFor(first));
+    if (!name || (file && name === nameForFile(file.name))) setName(nameForFile(first.name));
     setFile(first);
   };
   useLayoutEffect(() => choose(dropped), [dropped]);
