@@ -1,20 +1,10 @@
 // Bundles the web console into the built package, so that the server needs none of its libraries installed.
-import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { bundleInto } from './bundle.mjs';
 
 const SOURCE = join('src', 'console');
 export const CONSOLE_BUNDLE = join('dist', SOURCE);
-const STAMP = join('dist', 'console.stamp');
-
-function digestInputs() {
-  const sources = readdirSync(SOURCE, { recursive: true }).map((name) => join(SOURCE, name));
-  const hash = createHash('sha256').update(readFileSync(new URL(import.meta.url)));
-  for (const path of ['package-lock.json', ...sources.filter((path) => statSync(path).isFile()).sort()]) {
-    hash.update(path).update(readFileSync(path));
-  }
-  return hash.digest('hex');
-}
 
 function licencesOf({ inputs }) {
   const packages = Object.keys(inputs).flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
@@ -25,29 +15,13 @@ function licencesOf({ inputs }) {
   );
 }
 
-/** Runs in the project's root. It does nothing while the bundle's inputs are unchanged. */
-export async function bundleConsole() {
-  const digest = digestInputs();
-  if (existsSync(CONSOLE_BUNDLE) && existsSync(STAMP) && readFileSync(STAMP, 'utf8') === digest) return;
-
-  const { build } = await import('esbuild');
-  const { outputFiles, metafile } = await build({
+export function bundleConsole() {
+  const options = {
     entryPoints: ['main.tsx', 'index.html', 'icon.svg'].map((name) => `./src/console/${name}`),
     loader: { '.html': 'copy', '.svg': 'copy' },
-    outdir: CONSOLE_BUNDLE,
-    bundle: true,
-    splitting: true,
-    format: 'esm',
     minify: true,
-    metafile: true,
-    write: false,
-  });
-  // Renamed into place, so that an interrupted build leaves no half of a bundle.
-  const partial = join('dist', `console.${process.pid}`);
-  mkdirSync(partial, { recursive: true });
-  for (const { path, contents } of outputFiles) writeFileSync(join(partial, basename(path)), contents);
-  writeFileSync(join(partial, 'licences.txt'), licencesOf(metafile).join('\n\n'));
-  rmSync(CONSOLE_BUNDLE, { recursive: true, force: true });
-  renameSync(partial, CONSOLE_BUNDLE);
-  writeFileSync(STAMP, digest);
+  };
+  return bundleInto(CONSOLE_BUNDLE, [SOURCE, join('scripts', 'bundle-console.mjs')], options, (metafile) => ({
+    'licences.txt': licencesOf(metafile).join('\n\n'),
+  }));
 }

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { bundleConsole, CONSOLE_BUNDLE } from './bundle-console.mjs';
 import { bundleGrammar } from './bundle-grammar.mjs';
+import { bundleServer, SERVER_BUNDLE } from './bundle-server.mjs';
 
 /** Set for the install that this script starts, which would otherwise run it again as `prepare`. */
 const INSTALLING = 'INSTALLING_CISTERN_CHECKOUT';
@@ -61,7 +62,7 @@ function build() {
   run(process.execPath, [join(compiler, readJson(join(compiler, 'package.json')).bin.tsc)]);
   // tsc leaves the output of a deleted source behind, where it would be packed.
   for (const output of readdirSync('dist', { recursive: true })) {
-    if (join('dist', output).startsWith(CONSOLE_BUNDLE)) continue;
+    if ([CONSOLE_BUNDLE, SERVER_BUNDLE].some((bundle) => join('dist', output).startsWith(bundle))) continue;
     const source = output.replace(/\.(js|d\.ts)$/, '.ts');
     if (source !== output && !existsSync(source)) rmSync(join('dist', output), { force: true });
   }
@@ -79,5 +80,6 @@ if (!process.env[INSTALLING]) {
   build();
   await bundleGrammar();
   await bundleConsole();
+  await bundleServer();
   provideExec();
 }

@@ -65,7 +65,7 @@ test('no two types that the server exports have one name', () => {
 });
 
 test('only a worker loads DuckDB and the decoders of files', () => {
-  const [server, worker] = [loadedBy('src/cli/main.ts'), loadedBy('src/workers/process/main.ts')];
+  const [server, worker] = [loadedBy('src/cli/run.ts'), loadedBy('src/workers/process/main.ts')];
   expect(server).toContain('src/server.ts');
   for (const name of ['@duckdb/node-api', 'src/formats/csv/read.ts', 'src/formats/arrow/read.ts']) {
     expect(worker).toContain(name);

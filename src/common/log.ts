@@ -15,7 +15,8 @@ export function createLogger(level: string): Logger {
 function withoutData(error: unknown, depth = 0): object {
   if (!(error instanceof Error)) return { message: unquoted(String(error)) };
   return {
-    type: error.constructor.name,
+    // The bundle puts a _ before the name of a class that refers to itself.
+    type: error.constructor.name.replace(/^_/, ''),
     code: codeOf(error),
     // The system's own errors quote only paths and addresses.
     message: 'syscall' in error ? error.message : unquoted(error.message),
