@@ -5,7 +5,8 @@ export default defineConfig({
     // These only catch a hang: no test asserts on speed.
     testTimeout: 120_000,
     hookTimeout: 180_000,
-    maxWorkers: 3,
+    // With fewer, two cores stand idle while tests wait for a disk, an expiry or a restart.
+    maxWorkers: 4,
     projects: [
       {
         extends: true,

@@ -21,6 +21,10 @@ import { addUploadPageRoutes } from './upload-page/routes.ts';
 /** Inline data grows when it is written as JSON: a character of two bytes may become an escape of six. */
 const MAX_BODY_BYTES = 4 * MAX_INLINE_BYTES;
 
+function noSchemas(): never {
+  throw new Error('Routes check their own input, and declare no schema.');
+}
+
 export function createApp(context: HttpContext): FastifyInstance {
   const { settings, log } = context.services;
   const sendError = (cause: FastifyError, request: FastifyRequest, reply: FastifyReply): FastifyReply => {
@@ -41,6 +45,8 @@ export function createApp(context: HttpContext): FastifyInstance {
     return503OnClosing: false,
     forceCloseConnections: true,
     frameworkErrors: sendError,
+    // Fastify would otherwise load a hundred files for schemas that no route has.
+    schemaController: { compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas } },
     genReqId: ({ headers }) => /^[\w.:-]{1,128}$/.exec(String(headers['x-request-id'] ?? ''))?.[0] ?? newId(),
   });
 

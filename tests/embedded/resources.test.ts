@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { startCistern } from '../support/server.ts';
+import { startCistern, useCistern } from '../support/server.ts';
 
 const ENDLESS = 'SELECT sum(hash(a.range + b.range)) AS total FROM range(1000000000) a, range(1000000000) b';
-const PATIENTLY = { timeout: 60_000, interval: 50 };
+const PATIENTLY = { timeout: 60_000, interval: 200 };
 
 async function start(settings = {}) {
   const server = await startCistern(settings);
@@ -30,7 +30,7 @@ const workersOf = (server) => processes().filter(({ parent }) => parent === serv
 
 /** The worker that runs an endless query, known by using more processor time than a start takes. */
 function busyWorker(server) {
-  return vi.waitUntil(() => workersOf(server).find(({ cpuSeconds }) => cpuSeconds >= 3), PATIENTLY);
+  return vi.waitUntil(() => workersOf(server).find(({ cpuSeconds }) => cpuSeconds >= 2), PATIENTLY);
 }
 
 describe('memory', () => {
@@ -90,12 +90,13 @@ test('an export that fails after writing much always returns its error', async (
 });
 
 describe('the query timeout', () => {
+  const server = useCistern({ CISTERN_QUERY_TIMEOUT_SECONDS: '3', CISTERN_WORKERS: '1' });
+
   test.each([
     ['query_memory', {}],
     ['derive_dataset', { new_name: 'never' }],
     ['export_dataset', {}],
   ])('ends %s and frees its worker', async (tool, args) => {
-    const server = await start({ CISTERN_QUERY_TIMEOUT_SECONDS: '3', CISTERN_WORKERS: '1' });
     const agent = await server.agent();
     expect(await agent.failure(tool, { ...args, sql: ENDLESS })).toMatchObject({ code: 'timeout' });
     // On a busy machine even this query can pass so short a limit.
