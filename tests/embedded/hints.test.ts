@@ -36,8 +36,9 @@ test.each([
 test.each([
   ['Sales 2024.csv', 'sales_2024_csv'],
   ['2024-Q1', 't_2024_q1'],
-  ['Café', 'cafe'],
-  ['売上', 'data'],
+  ['Café au lait', 'café_au_lait'],
+  ['売上（案）', '売上_案'],
+  ['€', 'data'],
 ])('the bad name %j is answered with one that works', async (name, valid) => {
   const hint = await hintOf('remember_dataset', { name, source });
   expect(hint).toContain(`"${valid}"`);

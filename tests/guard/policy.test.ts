@@ -45,7 +45,7 @@ describe('accepted queries', () => {
     ['WITH A AS (SELECT 1) FROM "a"', []],
     ['WITH "\u212A" AS (SELECT 1) FROM k', ['k']],
     ['WITH Ä AS (SELECT 1) FROM Ä, ä', ['ä']],
-    ['FROM Äpfel, "A\u0308PFEL", scratch.売上', ['äpfel', 'scratch.売上']],
+    ['FROM Äpfel, "A\u0308PFEL", scratch.売上', ['scratch.売上', 'äpfel']],
     ['WITH RECURSIVE c AS (FROM b), b AS (SELECT 1) FROM c', ['b']],
     ['WITH RECURSIVE a AS (SELECT 1 UNION ALL FROM a) FROM a', []],
     ['WITH RECURSIVE a AS (FROM a UNION ALL FROM a) FROM a', ['a']],
