@@ -1,6 +1,7 @@
+import { stat } from 'node:fs/promises';
 import { applyTypes } from '../relations/conform.ts';
-import { checkColumnCount } from '../relations/limits.ts';
-import type { Relation, Workspace } from '../relations/relation.ts';
+import { checkColumnCount, expansionLimit } from '../relations/limits.ts';
+import type { ReadRelation, Relation, Workspace } from '../relations/relation.ts';
 import { readUtf8Csv } from './csv/read.ts';
 import { readJson } from './json/read.ts';
 import { readParquet } from './parquet/read.ts';
@@ -21,7 +22,15 @@ interface FileSource {
   paths: string[];
 }
 
-export async function readSource(workspace: Workspace, source: Encoded, hints: ReadHints): Promise<Relation> {
+/** An upload, or a file that was unpacked from it. */
+interface UploadedFile {
+  path: string;
+  /** The bytes that it may expand to. They follow from the upload's size, so that wrappings do not multiply them. */
+  limit: number;
+  wrappings: ('gzip' | 'zip')[];
+}
+
+export async function readSource(workspace: Workspace, source: Encoded, hints: ReadHints): Promise<ReadRelation> {
   if (source.format === 'records') return readRecords(workspace, JSON.parse(source.json), hints);
   const [path] = source.paths;
   if (path === undefined) throw new Error('A source needs at least one file.');
@@ -33,27 +42,36 @@ export async function readSource(workspace: Workspace, source: Encoded, hints: R
     case 'arrow':
       return readArrowFile(workspace, path, hints);
     case 'detect':
-      return readUpload(workspace, path, hints, false);
+      return readUpload(workspace, { path, limit: expansionLimit((await stat(path)).size), wrappings: [] }, hints);
   }
 }
 
-async function readUpload(workspace: Workspace, path: string, hints: ReadHints, expanded: boolean): Promise<Relation> {
+async function readUpload(workspace: Workspace, file: UploadedFile, hints: ReadHints): Promise<ReadRelation> {
+  const { path, limit, wrappings } = file;
   switch (await detectFormat(path, hints.options?.encoding)) {
     case 'text':
       return readText(workspace, path, hints);
-    case 'zip':
-      return (await import('./xlsx/read/read.ts')).readXlsx(workspace, path, hints);
+    case 'zip': {
+      const readUnpacked = (unpacked: string, innerHints: ReadHints): Promise<ReadRelation> =>
+        readUpload(workspace, { path: unpacked, limit, wrappings: [...wrappings, 'zip'] }, innerHints);
+      const { readZip } = await import('./zip/read.ts');
+      return readZip(workspace, file, hints, wrappings.includes('zip') ? undefined : readUnpacked);
+    }
+    case 'xls':
+      return (await import('./xls/read.ts')).readXls(workspace, file, hints);
     case 'parquet':
       return withTypes(workspace, await readParquet(workspace, [path]), hints);
     case 'arrow':
       return readArrowFile(workspace, path, hints);
-    case 'gzip':
-      if (expanded) throw unsupported('gzip inside gzip');
-      return readUpload(workspace, await gunzip(workspace, path), hints, true);
+    case 'gzip': {
+      if (wrappings.includes('gzip')) throw unsupported('gzip inside gzip');
+      const expanded = await gunzip(workspace, path, limit);
+      return readUpload(workspace, { path: expanded, limit, wrappings: [...wrappings, 'gzip'] }, hints);
+    }
   }
 }
 
-async function readText(workspace: Workspace, source: string, hints: ReadHints): Promise<Relation> {
+async function readText(workspace: Workspace, source: string, hints: ReadHints): Promise<ReadRelation> {
   const { path, warnings } = await asUtf8(workspace, source, hints.options?.encoding);
   // Lines that are to be skipped may hold anything, JSON too.
   const read = !hints.options?.skip_lines && (await isJson(path)) ? readJson : readUtf8Csv;

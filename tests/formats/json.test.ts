@@ -71,7 +71,11 @@ test('a file gives what the same records give inline', async () => {
   );
   const records = fc.oneof(...[scalar, value].map((a) => fc.array(fc.record({ a }), { minLength: 1, maxLength: 5 })));
   const existing = fc.constantFrom(undefined, { a: 'integer' }, { a: 'date' }, { a: 'decimal(5,2)' });
-  const outcome = (text, options) => read(text, options).catch(({ message }) => message);
+  const outcome = (text, options) =>
+    read(text, options).then(
+      ({ conventions, ...result }) => result,
+      ({ message }) => message,
+    );
   const same = fc.asyncProperty(records, existing, async (rows, existing) => {
     const text = JSON.stringify([...rows, ...rows]);
     expect(await outcome(text, { existing })).toEqual(await outcome(text, { existing, format: 'records' }));

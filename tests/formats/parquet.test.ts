@@ -57,6 +57,13 @@ test('a decimal of more than 38 digits is refused by name', async () => {
   await expect(load(await foreignFile({ wide }))).rejects.toMatchObject(refusal);
 });
 
+test('BYTE_STREAM_SPLIT is read for integers, and refused by name for fixed-length bytes', async () => {
+  const fixture = async (name) => fileOfBytes(await readFile(new URL(`../fixtures/formats/${name}`, import.meta.url)));
+  expect((await load(await fixture('split-integers.parquet'))).rows).toEqual([['4611686018427387905'], [null], ['-3']]);
+  const refusal = { code: 'bad_data', message: expect.stringContaining('not supported: the BYTE_STREAM_SPLIT') };
+  await expect(load(await fixture('split-decimals.parquet'))).rejects.toMatchObject(refusal);
+});
+
 test.each([
   ['is empty', (bytes) => bytes.subarray(0, 0)],
   ['is cut short', (bytes) => bytes.subarray(0, -20)],

@@ -43,6 +43,43 @@ test.each([
   expect(result.warnings).toEqual(warning ? expect.stringContaining(warning) : '');
 });
 
+test.each([
+  [['12', '-7'], 'bigint', ['12', '-7']],
+  [['12.30', '', 'N/A', '5'], 'decimal(18,2)', ['12.30', null, null, '5.00']],
+  [['1,234.50', '7'], 'decimal(18,2)', ['1234.50', '7.00']],
+  [['1.234', '5,5'], 'decimal(18,1)', ['1234.0', '5.5']],
+  [['31/01/2025', '01/02/2025'], 'date', ['2025-01-31', '2025-02-01']],
+  [['2025-01-31', ''], 'date', ['2025-01-31', null]],
+  [['Jan 5, 2025 10:00'], 'timestamp', ['2025-01-05 10:00:00']],
+])('the strings %j stay text, and the warning says how to make them %s', async (values, type, printed) => {
+  for (const format of ['records', 'detect']) {
+    const kept = await column(values, { format });
+    expect(kept).toMatchObject({ types: ['varchar'], values });
+    const types = JSON.parse(/`types`: (.*)\.$/.exec(kept.warnings)[1]);
+    expect(await column(values, { format, types })).toMatchObject({ types: [type], values: printed });
+  }
+});
+
+test.each([[['01', '12']], [['+14155550100']], [['12', 'many']], [['', 'N/A']], [['10.0.0.1']]])(
+  'the strings %j need no warning',
+  async (values) => {
+    expect(await column(values)).toMatchObject({ types: ['varchar'], warnings: '' });
+  },
+);
+
+test('strings are converted only where that is certain', async () => {
+  const types = { v: 'date' };
+  await expect(column(['01/02/2025'], { types })).rejects.toMatchObject({
+    hint: expect.stringContaining('date_order'),
+  });
+  expect((await column(['01/02/2025'], { types, date_order: 'mdy' })).values).toEqual(['2025-01-02']);
+  await expect(column(['31/01/2025', 'soon'], { types })).rejects.toMatchObject(
+    failure('bad_data', 'Row 2, column "v"'),
+  );
+  expect((await column([{ price: '1.50' }])).warnings).toMatch(/"v.price".*`types`/);
+  expect((await column(['12'], { existing: { v: 'varchar' } })).warnings).toBe('');
+});
+
 test('empty lists wait for an element type', async () => {
   expect((await column([[]])).columns[0].type).toEqual({ kind: 'array', element: { kind: 'unknown' } });
 });

@@ -17,16 +17,17 @@ export function sourceReader() {
   });
   afterAll(() => workspace.close());
 
-  async function read(content, { format = 'detect', existing, types, ...options } = {}) {
+  async function read(content, { format = 'detect', existing, types, remembered, ...options } = {}) {
     const path = join(workspace.directory, randomUUID());
     await writeFile(path, content);
-    const { from, columns, warnings } = await readSource(
+    const { from, columns, warnings, conventions, part } = await readSource(
       workspace,
       format === 'records' ? { format, json: content } : { format, paths: [path] },
       {
         existing: existing && parsed(existing).map(([name, type]) => ({ name, type })),
         types: types && Object.fromEntries(parsed(types)),
         options,
+        remembered,
       },
     );
     const { session } = workspace;
@@ -38,6 +39,8 @@ export function sourceReader() {
       names: columns.map(({ name }) => name),
       types: columns.map(({ type }) => (type.kind === 'unknown' ? 'unknown' : typeName(type))),
       rows,
+      conventions,
+      part,
       values: rows.map(([first]) => first),
       warnings: warnings.join('\n'),
     };

@@ -44,6 +44,36 @@ test('errors, formulas and binary noise are reported', async () => {
   expect(warnings).toMatch(/error.*A2.*\n.*no saved result.*A3.*\n.*binary noise/);
 });
 
+test('an inline string is not joined to its <v>', async () => {
+  const cells = ['<v>12</v><is><t>12</t></is>', '<is><t>7</t></is><v>0</v>', '<v>5</v>'];
+  expect((await column(cells.map((inner) => ({ xml: `<c t="inlineStr">${inner}</c>` })))).values).toEqual([
+    '12',
+    '7',
+    '5',
+  ]);
+});
+
+test.each([
+  ['<c t="str"><f>A1</f></c>', true],
+  ['<c t="inlineStr"><f>A1</f></c>', true],
+  ['<c t="n"><f>A1</f><v/></c>', true],
+  ['<c t="b"><f t="shared" si="0"/></c>', true],
+  ['<c t="str"><f>""</f><v></v></c>', false],
+])('%s has no saved result: %s', async (xml, expected) => {
+  const { values, warnings } = await column([1, { xml }]);
+  expect([values, warnings.includes('no saved result')]).toEqual([['1', null], expected]);
+});
+
+test('formulas that are all 0 in a workbook that awaits computing have no result', async () => {
+  const results = (...values) => [9, ...values.map((value) => ({ xml: `<c><f>A1</f><v>${value}</v></c>` }))];
+  expect(await column(results(0, 0), {}, { awaitsComputing: true })).toMatchObject({
+    values: ['9', null, null],
+    warnings: expect.stringMatching(/no saved result.*1 more/),
+  });
+  expect((await column(results(0, 2), {}, { awaitsComputing: true })).values).toEqual(['9', '0', '2']);
+  expect((await column(results(0, 0))).values).toEqual(['9', '0', '0']);
+});
+
 test('a shared string is all its runs, without its pronunciation', async () => {
   const strings = '<si><r><t>a &amp; </t></r><r><t>b\u2028</t></r><rPh><t>no</t></rPh></si>';
   expect((await column([{ xml: '<c t="s"><v>0</v></c>' }], {}, { strings })).values).toEqual(['a & b\u2028']);
@@ -104,9 +134,7 @@ async function claimingFourGigabytes() {
 test.each([
   ['bad_data', '.xls)', () => compound('Workbook')],
   ['bad_data', 'encrypted', () => compound('EncryptedPackage')],
-  ['bad_data', '.ods', () => zipOf({ 'content.xml': '' })],
   ['bad_data', '.xlsb', () => zipOf({ 'xl/workbook.bin': '' })],
-  ['bad_data', 'zip archive', () => zipOf({ 'a.csv': 'a' })],
   ['bad_data', 'cut short', async () => (await workbookOf({ Data: [['a']] })).subarray(0, -30)],
   ['bad_data', 'damaged', () => workbookOf({ Data: [[{ xml: '<c>' }]] })],
   ['limit_exceeded', 'expands', claimingFourGigabytes],

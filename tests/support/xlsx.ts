@@ -1,9 +1,9 @@
 import { buffer } from 'node:stream/consumers';
 import { ZipFile } from 'yazl';
 
-export function zipOf(parts) {
+export function zipOf(parts, options = {}) {
   const zip = new ZipFile();
-  for (const [name, content] of Object.entries(parts)) zip.addBuffer(Buffer.from(content), name);
+  for (const [name, content] of Object.entries(parts)) zip.addBuffer(Buffer.from(content), name, options);
   zip.end();
   return buffer(zip.outputStream);
 }
@@ -26,14 +26,15 @@ function cellXml(cell) {
 }
 
 /** A workbook from rows of cells by sheet name. A cell is a value, or `{xml}`. */
-export function workbookOf(sheets, { hidden = [], strings = '', from1904 = false } = {}) {
+export function workbookOf(sheets, { hidden = [], strings = '', from1904 = false, awaitsComputing = false } = {}) {
   const names = Object.keys(sheets);
   const link = (id, type, target) => `<Relationship Id="${id}" Type="relationships/${type}" Target="${target}"/>`;
   const listed = names.map(
     (name, id) => `<sheet name="${name}" r:id="${id}" state="${hidden.includes(name) ? 'hidden' : 'visible'}"/>`,
   );
   const parts = {
-    'xl/workbook.xml': `<workbook><workbookPr date1904="${from1904}"/><sheets>${listed}</sheets></workbook>`,
+    'xl/workbook.xml': `<workbook><workbookPr date1904="${from1904}"/><sheets>${listed}</sheets>
+      <calcPr fullCalcOnLoad="${awaitsComputing}"/></workbook>`,
     'xl/_rels/workbook.xml.rels': `<Relationships>${names.map((_, id) => link(id, 'worksheet', `/xl/${id}.xml`))}
       ${link('a', 'styles', 'styles.xml')}${link('b', 'sharedStrings', 'strings.xml')}</Relationships>`,
     'xl/styles.xml': STYLES,

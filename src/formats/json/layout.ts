@@ -1,34 +1,55 @@
-import { listNames, shorten } from '../../common/text.ts';
+import { listNames } from '../../common/text.ts';
 import { MAX_ROW_BYTES } from '../../relations/limits.ts';
 import { readEdge } from '../text/files.ts';
-import { parsePiece } from './parse.ts';
-import { type Cut, cutJson, type JsonPosition } from './pieces.ts';
+import type { ReadHints } from '../text/hints.ts';
+import { choiceWarning, chooseTable } from './choice.ts';
+import { type JsonNode, nodeOf, outlineOf } from './outline.ts';
+import { noTableAt, pathOf, tableAt, WHOLE_OBJECT } from './path.ts';
+import { after, cutJson, type JsonFile, type JsonPosition } from './pieces.ts';
+import { findTables } from './search.ts';
+import { type JsonTable, listTable, MEMBERS_KEPT } from './shapes.ts';
 
-/** Where the records are in a JSON file. */
+/** Where the rows are in a JSON file. */
 export interface JsonLayout {
-  start: JsonPosition;
-  cut: Cut;
-  /** The records are the whole file, so nothing may follow them. */
-  whole: boolean;
+  /** A table in the file's one value, or a record on each line or in each value. */
+  rows: JsonTable | { shape: 'lines' | 'values'; start: JsonPosition };
+  /** What names these rows in `options.path`, where the file could hold others. */
+  path?: string;
   warnings: string[];
 }
 
-const MEMBER = /^("(?:[^"\\]|\\.){0,1000}")\s*:\s*(?=(\[\s*\{)?)/;
-const MAX_KEYS_KEPT = 1000;
-
-export async function findJsonLayout(path: string): Promise<JsonLayout> {
-  const head = (await readEdge(path, 'start', MAX_ROW_BYTES + 2 ** 10)).toString();
+export async function findJsonLayout(file: JsonFile, hints: ReadHints): Promise<JsonLayout> {
+  const head = (await readEdge(file.path, 'start', MAX_ROW_BYTES + 2 ** 10)).toString();
   const text = head.trimStart();
   const start = after({ offset: 0, line: 1 }, head.slice(0, head.length - text.length));
-  const layout = (cut: Cut): JsonLayout => ({ start, cut, whole: true, warnings: [] });
-  if (text.startsWith('[')) return layout('members');
-  if (isLineDelimited(text)) return layout('lines');
-  if (await hasSeveralValues(path, start)) return layout('values');
-  return unwrap(path, start);
+  const root = nodeOf(text, start, file.size - start.offset, []);
+  const asked = hints.options?.path;
+  const shape = root.kind === 'list' ? undefined : await sequenceShape(file, text, start);
+  if (shape) {
+    if (asked !== undefined && asked !== WHOLE_OBJECT) throw noTableAt(asked, []);
+    return { rows: { shape, start }, warnings: [] };
+  }
+  if (root.kind === 'object') return objectLayout(file, root, hints);
+
+  // Only a path that starts with an index can lead into a list, and trying any other would cost a pass.
+  const path = asked ?? (/^\d/.test(hints.remembered?.path ?? '') ? hints.remembered?.path : undefined);
+  const table = path === undefined ? undefined : await tableAt(file, root, path);
+  if (asked !== undefined && !table) throw noTableAt(asked, []);
+  return { rows: table ?? listTable(root, [], undefined), path: (table && pathOf(table)) || undefined, warnings: [] };
 }
 
-function after({ offset, line }: JsonPosition, text: string): JsonPosition {
-  return { offset: offset + Buffer.byteLength(text), line: line + text.split('\n').length - 1 };
+async function sequenceShape(
+  file: JsonFile,
+  text: string,
+  start: JsonPosition,
+): Promise<'lines' | 'values' | undefined> {
+  if (isLineDelimited(text)) return 'lines';
+  let count = 0;
+  for await (const pieces of cutJson(file, start, 'values')) {
+    count += pieces.length;
+    if (count > 1) return 'values';
+  }
+  return undefined;
 }
 
 /** The first line may be the broken one, so the next two can speak for the file. */
@@ -45,39 +66,22 @@ function isObject(line: string): boolean {
   }
 }
 
-async function hasSeveralValues(path: string, start: JsonPosition): Promise<boolean> {
-  let count = 0;
-  for await (const pieces of cutJson(path, start, 'values')) {
-    count += pieces.length;
-    if (count > 1) return true;
-  }
-  return false;
-}
+async function objectLayout(file: JsonFile, root: JsonNode, hints: ReadHints): Promise<JsonLayout> {
+  const oneRow = { shape: 'values', start: root.start } as const;
+  const asked = hints.options?.path;
+  const path = asked ?? hints.remembered?.path;
+  if (path === WHOLE_OBJECT) return { rows: oneRow, path, warnings: [] };
 
-/** An object is one row, unless it wraps exactly one list of objects, as the replies of most APIs do. */
-async function unwrap(path: string, start: JsonPosition): Promise<JsonLayout> {
-  const lists: { key: string; start: JsonPosition }[] = [];
-  const others: string[] = [];
-  for await (const pieces of cutJson(path, start, 'members')) {
-    for (const piece of pieces) {
-      if (!piece.tooLong) parsePiece({ ...piece, text: `{${piece.text}}` });
-      const [label = '', quoted = '""', list] = MEMBER.exec(piece.text) ?? [];
-      const key = shorten(quoted.slice(1, -1), 128);
-      if (list && lists.length < MAX_KEYS_KEPT) lists.push({ key, start: after(piece, label) });
-      else if (others.length < MAX_KEYS_KEPT) others.push(key);
-    }
-  }
-  const [list] = lists;
-  if (list && lists.length === 1) {
-    const rest = others.length > 0 ? ` The object's other keys (${listNames(others)}) were left out.` : '';
-    const warnings = [`The rows were taken from the list under "${list.key}".${rest}`];
-    return { start: list.start, cut: 'members', whole: false, warnings };
-  }
-  const several = list ? ` It has several lists of objects (${listNames(lists.map(({ key }) => key))}).` : '';
-  return {
-    start,
-    cut: 'values',
-    whole: true,
-    warnings: [`The file is one object, and was read as one row.${several}`],
-  };
+  const outline = await outlineOf(file, root, MEMBERS_KEPT, true);
+  const named = path === undefined ? undefined : await tableAt(file, root, path);
+  if (named && asked !== undefined) return { rows: named, path: pathOf(named) || undefined, warnings: [] };
+  const tables = named ? [] : await findTables(file, root, outline);
+  if (asked !== undefined) throw noTableAt(asked, tables);
+
+  const table = named ?? (await chooseTable(file, root, outline.members, tables));
+  if (table)
+    return { rows: table, path: pathOf(table) || undefined, warnings: [choiceWarning(table, tables, outline.members)] };
+  const paths = listNames(tables.map(pathOf));
+  const inside = tables.length > 0 ? ` To read the rows at ${paths} instead, name them in options.path.` : '';
+  return { rows: oneRow, warnings: [`The file is one object, and was read as one row.${inside}`] };
 }

@@ -22,15 +22,18 @@ function parseWithNonFinite(text: string): unknown {
   return revive(parseExactJson(marked));
 }
 
+export function recordTooLong(line: number): CisternError {
+  return new CisternError(
+    'limit_exceeded',
+    `The record at line ${line} is longer than the limit of ${MAX_ROW_BYTES / 2 ** 20} MiB.`,
+    'Upload one list of objects or one object on each line, or say where the rows are in options.path. ' +
+      'If a row really is that long, upload Parquet.',
+  );
+}
+
 /** A piece's value, with every digit of its numbers. */
 export function parsePiece({ text, line, tooLong }: Piece, hint = ''): unknown {
-  if (tooLong) {
-    throw new CisternError(
-      'limit_exceeded',
-      `The record at line ${line} is longer than the limit of ${MAX_ROW_BYTES / 2 ** 20} MiB.`,
-      'Upload one list of objects, or one object on each line. If a row really is that long, upload Parquet.',
-    );
-  }
+  if (tooLong) throw recordTooLong(line);
   try {
     return MAYBE_NON_FINITE.test(text) ? parseWithNonFinite(text) : parseExactJson(text);
   } catch (error) {

@@ -1,6 +1,13 @@
-import { createReadStream } from 'node:fs';
+import type { FileHandle } from 'node:fs/promises';
 import { CisternError } from '../../common/errors.ts';
 import { MAX_ROW_BYTES } from '../../relations/limits.ts';
+
+/** One handle serves every reader, for there may be one for each column. */
+export interface JsonFile {
+  path: string;
+  handle: FileHandle;
+  size: number;
+}
 
 /** A place in a file. */
 export interface JsonPosition {
@@ -11,6 +18,7 @@ export interface JsonPosition {
 /** A stretch of JSON text, not yet checked. One that is longer than a row may be has only its beginning. */
 export interface Piece extends JsonPosition {
   text: string;
+  bytes: number;
   tooLong: boolean;
 }
 
@@ -31,11 +39,29 @@ export function brokenJson(line: number, reason: string, hint = ''): CisternErro
   );
 }
 
+export function after({ offset, line }: JsonPosition, text: string): JsonPosition {
+  return { offset: offset + Buffer.byteLength(text), line: line + text.split('\n').length - 1 };
+}
+
+async function* chunksOf({ handle }: JsonFile, offset: number, length: number): AsyncIterable<Buffer> {
+  for (let position = offset; ; ) {
+    const { buffer, bytesRead } = await handle.read(Buffer.allocUnsafe(length), 0, length, position);
+    if (bytesRead === 0) return;
+    position += bytesRead;
+    yield buffer.subarray(0, bytesRead);
+  }
+}
+
 /**
  * Cuts a UTF-8 file into pieces for the native parser, a batch at a time, and returns the place after the last.
  * Streaming parsers build every value themselves, which is slower, and cannot go on after a broken line.
  */
-export async function* cutJson(path: string, from: JsonPosition, cut: Cut): AsyncGenerator<Piece[], JsonPosition> {
+export async function* cutJson(
+  file: JsonFile,
+  from: JsonPosition,
+  cut: Cut,
+  batchBytes = BATCH_BYTES,
+): AsyncGenerator<Piece[], JsonPosition> {
   let { offset, line } = from;
   let depth = 0;
   let inString = false;
@@ -49,18 +75,18 @@ export async function* cutJson(path: string, from: JsonPosition, cut: Cut): Asyn
   function take(chunk: Buffer, end: number): Piece {
     if (!start) throw brokenJson(line, 'a value is missing beside a comma');
     const last = chunk.subarray(Math.max(0, start.offset - offset), end);
-    const tooLong = offset + end - start.offset > MAX_ROW_BYTES;
+    const bytes = offset + end - start.offset;
     const text = (held.length === 0 ? last : Buffer.concat([...held, last])).toString();
-    const piece = { offset: start.offset, line: start.line, text, tooLong };
+    const piece = { offset: start.offset, line: start.line, text, bytes, tooLong: bytes > MAX_ROW_BYTES };
     [start, held] = [undefined, []];
     members++;
     return piece;
   }
 
-  for await (const chunk of createReadStream(path, { start: offset, highWaterMark: BATCH_BYTES })) {
+  for await (const chunk of chunksOf(file, offset, Math.min(batchBytes, BATCH_BYTES))) {
     const pieces: Piece[] = [];
     for (let index = 0; index < chunk.length; index++) {
-      const byte: number = chunk[index];
+      const byte = chunk[index] as number;
       if (byte === LINE_FEED) {
         if (inString) throw brokenJson(line, 'a string is not closed');
         if (cut === 'lines' && start) pieces.push(take(chunk, index));

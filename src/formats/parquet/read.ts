@@ -135,6 +135,14 @@ function explainError(error: unknown): unknown {
     const problem = `The Parquet file uses a feature that is not supported: the ${codec} compression codec.`;
     return new CisternError('bad_data', problem, 'Write it with Snappy, Zstandard, gzip or LZ4_RAW.', { cause: error });
   }
+  if (/BYTE_STREAM_SPLIT encoding is only supported/.test(message)) {
+    return new CisternError(
+      'bad_data',
+      'The Parquet file uses a feature that is not supported: the BYTE_STREAM_SPLIT encoding of fixed-length bytes.',
+      'Write its decimal, UUID, float16 and fixed-size binary columns with another encoding, such as PLAIN.',
+      { cause: error },
+    );
+  }
   const reasons: [RegExp, string][] = [
     [/is encrypted/i, 'uses a feature that is not supported: encryption'],
     [/MAP_KEY_VALUE requires two children/, 'uses a feature that is not supported: maps without values'],

@@ -6,6 +6,7 @@ import type { ReadHints } from '../text/hints.ts';
 import { targetsFor, type WantedType } from '../text/target.ts';
 import { cellMisfit, encodeScalars } from './scalars.ts';
 import { type Cell, checkNesting, type Encoding, entriesOf, jsonString, kindOf } from './values.ts';
+import { needsTextReading, type WrittenColumn, writtenType } from './written.ts';
 
 /** Objects with more keys than this are keyed by data, such as ids. Sparse ones show it sooner. */
 export const MAP_KEYS = { dense: 500, sparse: 100 };
@@ -16,11 +17,15 @@ export interface Walk {
   depth: number;
   warnings: string[];
   fields: { count: number };
+  /** Where numbers or dates were left in strings. */
+  written: WrittenColumn[];
 }
 
 export interface RecordField extends Encoding {
   key: string;
   name: string;
+  /** It is encoded as text, and is still to be read as this. */
+  pending?: WantedType;
 }
 
 /** The values under each key of these objects, with keys in the order in which they first appear. */
@@ -43,7 +48,10 @@ export function encodeFields(groups: Map<string, Cell[]>, hints: ReadHints, walk
   return [...groups].map(([key, cells], index) => {
     const name = names[index] as string;
     const path = walk.path ? `${walk.path}.${name}` : name;
-    return { key, name, ...encodeValues(cells, targets[index], { ...walk, path, depth: walk.depth + 1 }) };
+    const wanted = targets[index];
+    const pending = walk.depth === 0 && wanted && needsTextReading(cells, wanted, hints.options) ? wanted : undefined;
+    const target: WantedType | undefined = pending ? { type: { kind: 'varchar' }, forced: true } : wanted;
+    return { key, name, pending, ...encodeValues(cells, target, { ...walk, path, depth: walk.depth + 1 }) };
   });
 }
 
@@ -71,7 +79,11 @@ function encodeValues(cells: Cell[], wanted: WantedType | undefined, walk: Walk)
     if (!stranger) return shape === 'list' ? encodeLists(cells, target, walk) : encodeObjects(cells, target, walk);
     if (target) throw cellMisfit(stranger, walk.path, target);
   }
-  return encodeScalars(cells, walk.path, target, walk.warnings);
+  const encoding = encodeScalars(cells, walk.path, target, walk.warnings);
+  const isNested = walk.depth > 1;
+  const type = !target && encoding.type.kind === 'varchar' && writtenType(cells, isNested);
+  if (type) walk.written.push({ name: walk.path, type, isNested });
+  return encoding;
 }
 
 function shapeOf({ kind }: ColumnType): 'list' | 'object' | undefined {

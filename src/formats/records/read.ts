@@ -11,6 +11,7 @@ import type { ReadHints } from '../text/hints.ts';
 import { encodeFields, groupByKey, objectEncoder, type RecordField } from './nested.ts';
 import { keyRespeller } from './spellings.ts';
 import { type Cell, type Encoding, entriesOf, jsonText, kindOf } from './values.ts';
+import { readWritten, type WrittenColumn, writtenWarnings } from './written.ts';
 
 const NULLS = 'stated_nulls';
 
@@ -41,7 +42,8 @@ export async function recordsRelation(
   }
 
   const warnings: string[] = [];
-  const fields = encodeFields(groups, hints, { path: '', depth: 0, warnings, fields: { count: 0 } });
+  const written: WrittenColumn[] = [];
+  const fields = encodeFields(groups, hints, { path: '', depth: 0, warnings, written, fields: { count: 0 } });
   const labels = fields.map((_, index) => `c${index}`);
   const encodeValues = objectEncoder(fields, labels);
   const encode = hints.updates ? withStatedNulls(encodeValues, fields) : encodeValues;
@@ -59,7 +61,7 @@ export async function recordsRelation(
 
   const columns = fields.map(({ type }, index) => `${labels[index]}: ${quoteText(duckdbType(carrier(type)))}`);
   if (hints.updates) columns.push(`${NULLS}: 'INTEGER[]'`);
-  return {
+  const relation = {
     from: `read_json(${quoteText(path)}, format = 'newline_delimited', records = true, columns = {${columns.join(', ')}},
       compression = 'uncompressed', hive_partitioning = false, maximum_object_size = ${largest})`,
     columns: fields.map(({ name, type }, index) => ({
@@ -67,9 +69,11 @@ export async function recordsRelation(
       type,
       sql: `CAST(${labels[index]} AS ${duckdbType(type)})`,
     })),
-    warnings,
+    warnings: [...warnings, ...writtenWarnings(written)],
     statedNulls: hints.updates ? NULLS : undefined,
   };
+  const targets = fields.map(({ pending }) => pending);
+  return readWritten(workspace, relation, targets, hints.options);
 }
 
 /** DuckDB reads an absent key and a null alike, so each record also lists its nulls. */

@@ -5,11 +5,13 @@ import { hasSubMicroseconds, isoKind } from '../text/iso.ts';
 import { isNumber, numberShape } from '../text/numbers.ts';
 import { holds, type WantedType } from '../text/target.ts';
 import { MAP_KEYS } from './nested.ts';
+import { TextSample } from './text-sample.ts';
 import { type Cell, checkNesting, entriesOf, kindOf, LONE_SURROGATE, textOf } from './values.ts';
 
 /** What has been seen at one place in the records. */
 interface Place {
   traits: Set<string>;
+  strings: TextSample;
   fields: Map<string, Place>;
   /** The members of lists, and the keys and values of objects that have too many keys to be rows. */
   members?: Place;
@@ -62,7 +64,8 @@ export class Witnesses {
     const known = place.traits.size;
     place.traits.add(kind === 'list' || kind === 'object' ? kind : kind + this.traitsOf(value));
     let found = place.traits.size > known;
-    if (kind === 'list') {
+    if (typeof value === 'string') found = place.strings.add(value) || found;
+    else if (kind === 'list') {
       place.members ??= newPlace();
       for (const member of value as unknown[]) found = this.isNew(member, place.members, depth + 1) || found;
     } else if (kind === 'object') {
@@ -95,7 +98,7 @@ export class Witnesses {
 }
 
 function newPlace(): Place {
-  return { traits: new Set(), fields: new Map() };
+  return { traits: new Set(), strings: new TextSample(), fields: new Map() };
 }
 
 function partsOf(type: ColumnType): ColumnType[] {

@@ -1,17 +1,19 @@
 import { CisternError } from '../../common/errors.ts';
-import { CHUNK_BYTES, readEdge } from './files.ts';
+import { readEdge } from './files.ts';
 
-export type FileFormat = 'parquet' | 'arrow' | 'gzip' | 'zip' | 'text';
+export type FileFormat = 'parquet' | 'arrow' | 'gzip' | 'zip' | 'xls' | 'text';
+
+export const ENCRYPTED = 'an encrypted workbook or document';
 
 const SIGNATURES: [FileFormat, hex: RegExp][] = [
   // PAR1 could start a CSV header, so a control byte of the Thrift that follows is required too. PARE is encrypted.
   ['parquet', /^504152(31|45)(..){0,16}(0[0-8]|1.)/],
   ['arrow', /^(4152524f57310000|ffffffff)/],
   ['gzip', /^1f8b/],
-  ['zip', /^504b0304/],
+  ['zip', /^504b(0304|0506)/],
+  // The container of all Office files before 2007, and of encrypted ones since.
+  ['xls', /^d0cf11e0a1b11ae1/],
 ];
-/** The container of Office files before 2007, and of encrypted ones since. */
-const COMPOUND_FILE = /^d0cf11e0a1b11ae1/;
 const JSON_START = /^(\{\s*("(?:[^"\\]|\\.)*"\s*:|\})|\[\s*([{["\]]|(-?\d[\d.eE+-]*|true|false|null)\s*(,|\]\s*$)))/;
 
 /** Text that would pass for a CSV file of nonsense. */
@@ -28,7 +30,6 @@ export async function detectFormat(path: string, encoding: string | undefined): 
   const hex = head.toString('hex', 0, 32);
   const known = SIGNATURES.find(([, signature]) => signature.test(hex));
   if (known) return known[0];
-  if (COMPOUND_FILE.test(hex)) throw unsupported(await compoundKind(path));
   if (/^(fffe|feff)/.test(hex) || /^utf-?16/i.test(encoding ?? '')) return 'text';
 
   const controls = head.filter((byte) => byte < 9 || (byte > 13 && byte < 26)).length;
@@ -39,13 +40,6 @@ export async function detectFormat(path: string, encoding: string | undefined): 
   if (type) throw unsupported(`of type ${type.ext} (${type.mime})`);
   if (controls > 1 && controls * 50 > head.length) throw unsupported('binary data of an unknown kind');
   return 'text';
-}
-
-async function compoundKind(path: string): Promise<string> {
-  const edges = [await readEdge(path, 'start', CHUNK_BYTES), await readEdge(path, 'end', CHUNK_BYTES)];
-  return edges.some((bytes) => bytes.includes('EncryptedPackage', 0, 'utf16le'))
-    ? 'an encrypted workbook or document'
-    : 'an Excel 97-2003 workbook (.xls) or another old Office file';
 }
 
 /** Whether UTF-8 text starts as JSON or NDJSON does. */
@@ -63,7 +57,7 @@ export function unsupported(what: string): CisternError {
   return new CisternError(
     'bad_data',
     `The file is ${what}, which Cistern does not read.`,
-    'Send CSV, TSV, JSON, NDJSON, Parquet or Arrow IPC (gzipped or not), or an .xlsx workbook with no password. ' +
+    'Send CSV, TSV, JSON, NDJSON, Parquet, Arrow IPC, or an .xlsx, .xls or .ods workbook with no password; plain, gzipped or zipped. ' +
       'UTF-16 text without a byte-order mark needs options.encoding.',
   );
 }

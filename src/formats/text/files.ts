@@ -1,12 +1,11 @@
 import { isUtf8 } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
-import { open, stat } from 'node:fs/promises';
+import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import { CisternError, codeOf } from '../../common/errors.ts';
-import { expansionLimit } from '../../relations/limits.ts';
 import type { Workspace } from '../../relations/relation.ts';
 
 export const CHUNK_BYTES = 2 ** 20;
@@ -28,21 +27,21 @@ export async function readEdge(path: string, edge: 'start' | 'end', length: numb
   }
 }
 
-export async function gunzip(workspace: Workspace, path: string): Promise<string> {
-  const { size } = await stat(path);
-  const limit = expansionLimit(size);
+export function expandsTooFar(what: string, limit: number): CisternError {
+  return new CisternError(
+    'limit_exceeded',
+    `The ${what} expands past ${Math.round(limit / 2 ** 20)} MiB, the limit for a file of its size.`,
+    'Upload the table as plain CSV or as Parquet, or split it and append the parts.',
+  );
+}
+
+export async function gunzip(workspace: Workspace, path: string, limit: number): Promise<string> {
   const output = scratchPath(workspace);
   async function* bounded(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
     let total = 0;
     for await (const chunk of chunks) {
       total += chunk.length;
-      if (total > limit) {
-        throw new CisternError(
-          'limit_exceeded',
-          `The gzip file expands past ${Math.round(limit / 2 ** 20)} MiB, the limit for a file of its size.`,
-          'Upload it uncompressed or as Parquet, or split it and append the parts.',
-        );
-      }
+      if (total > limit) throw expandsTooFar('gzip file', limit);
       yield chunk;
     }
   }

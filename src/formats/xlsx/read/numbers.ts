@@ -1,3 +1,5 @@
+import type { SheetCell } from '../../sheets/book.ts';
+
 /** A workbook stores dates as numbers, and only a cell's format tells them apart. */
 export type NumberStyle =
   { kind: 'number' | 'date' | 'timestamp' | 'time' | 'elapsed' } | { kind: 'code'; width: number };
@@ -33,6 +35,34 @@ export function numberStyle(id: number, custom: string | undefined): NumberStyle
   return { kind: clock ? 'time' : /m/i.test(bare) ? 'date' : 'number' };
 }
 
+/** The cell for a stored number, which its style may make a date or a code. */
+export function numberCell(
+  column: number,
+  text: string,
+  style: NumberStyle,
+  from1904: boolean,
+  onNoise: () => void,
+): SheetCell {
+  const value = Number(text);
+  if (!Number.isFinite(value)) return [column, text];
+  if (style.kind === 'code') {
+    if (/^\d+$/.test(text)) return [column, text.padStart(style.width, '0'), true];
+  } else if (style.kind !== 'number') {
+    const moment = momentText(value, style, from1904);
+    if (moment) return [column, moment];
+  }
+  // Other programs than Excel write whole numbers that a double would round.
+  if (/^-?\d+$/.test(text)) return [column, text, true];
+  const shown = withoutNoise(value);
+  if (shown !== value) onNoise();
+  return [column, String(shown), true];
+}
+
+/** An ISO date as a count of days in the 1904 system, which has no false leap day. */
+export function serialOf(date: string): number {
+  return (Date.parse(date) - EPOCHS[1904]) / DAY_MS;
+}
+
 /** A count of days in ISO spelling, to the millisecond, which is as fine as a workbook keeps time. */
 export function momentText(days: number, { kind }: NumberStyle, from1904: boolean): string | undefined {
   const ms = Math.round(days * DAY_MS);
@@ -50,7 +80,7 @@ export function momentText(days: number, { kind }: NumberStyle, from1904: boolea
 }
 
 /** The number that Excel shows for one such as 0.30000000000000004. Any other comes back as it is. */
-export function withoutNoise(value: number): number {
+function withoutNoise(value: number): number {
   if (Number.isInteger(value)) return value;
   const shown = Number(value.toPrecision(DIGITS.shown));
   return shown !== value && Number(value.toPrecision(DIGITS.meant)) === shown ? shown : value;

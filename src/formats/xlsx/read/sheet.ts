@@ -1,9 +1,11 @@
 import { checkColumnCount, MAX_ROW_BYTES, MAX_SHEET_ROWS } from '../../../relations/limits.ts';
 import { cellTooLong, type SheetCell, type SheetRow, tooLarge } from '../../sheets/book.ts';
 import type { Remark, SheetRemarks } from '../../sheets/remarks.ts';
-import { damaged } from './archive.ts';
-import { momentText, withoutNoise } from './numbers.ts';
-import { StringReader } from './strings.ts';
+import { damaged } from '../../zip/archive.ts';
+import { parseXmlInSteps } from '../../zip/xml.ts';
+import { hasComputedFormula } from './formulas.ts';
+import { numberCell } from './numbers.ts';
+import { StringReader, unescapeText } from './strings.ts';
 import { isSet, type Workbook } from './workbook.ts';
 
 /** Streams the rows of one sheet that have a value, and notes what it had to interpret. */
@@ -18,6 +20,12 @@ export class SheetReader {
   private column = -1;
   private cell: Record<string, string> = {};
   private hasFormula = false;
+  /** The text of the cell's <v>, if it has one. */
+  private value: string | undefined;
+  private inValue = false;
+  /** The places of results that may be only a writer's stand-in for one. */
+  private readonly doubtfulZeros = new Map<SheetCell, string>();
+  private hasResults: boolean | undefined;
 
   constructor(workbook: Workbook, remarks: SheetRemarks) {
     this.workbook = workbook;
@@ -25,21 +33,47 @@ export class SheetReader {
   }
 
   async *rows(part: string): AsyncIterable<SheetRow> {
-    const steps = this.workbook.archive.parseInSteps(part, {
+    const steps = parseXmlInSteps(this.workbook.archive, part, {
       open: (name, attributes) => this.open(name, attributes),
-      text: (text) => this.reader.add(text),
+      text: (text) => this.addText(text),
       close: (name) => this.close(name),
     });
-    for await (const _ of steps) yield* this.finished.splice(0);
+    for await (const _ of steps) {
+      if (this.doubtfulZeros.size > 0) await this.settleZeros(part);
+      yield* this.finished.splice(0).filter(([, cells]) => cells.some(([, text]) => text !== ''));
+    }
   }
 
-  private remark(kind: Remark, place = this.cell.r ?? `row ${this.row}`): void {
+  private async settleZeros(part: string): Promise<void> {
+    this.hasResults ??= await hasComputedFormula(this.workbook.archive, part);
+    for (const [cell, place] of this.hasResults ? [] : this.doubtfulZeros) {
+      cell.splice(1, 2, '');
+      this.remark('uncomputed', place);
+    }
+    this.doubtfulZeros.clear();
+  }
+
+  private get place(): string {
+    return this.cell.r ?? `row ${this.row}`;
+  }
+
+  private remark(kind: Remark, place = this.place): void {
     this.remarks.add(kind, place);
+  }
+
+  private addText(text: string): void {
+    this.reader.add(text);
+    if (!this.inValue) return;
+    this.value += text;
+    if ((this.value?.length ?? 0) > MAX_ROW_BYTES) throw cellTooLong();
   }
 
   private open(name: string, attributes: Record<string, string>): void {
     this.reader.open(name);
-    if (name === 'c') {
+    this.inValue = name === 'v';
+    if (this.inValue) this.value = '';
+    else if (name === 'c') {
+      this.value = undefined;
       this.cell = attributes;
       this.hasFormula = false;
       const column = attributes.r ? columnIndex(attributes.r) : this.column + 1;
@@ -63,26 +97,31 @@ export class SheetReader {
 
   private close(name: string): void {
     this.reader.close(name);
-    if (name === 'row' && this.cells.some(([, text]) => text !== '')) this.finished.push([this.row, this.cells]);
+    this.inValue = false;
+    if (name === 'row') this.finished.push([this.row, this.cells]);
     if (name !== 'c') return;
     const cell = this.read(this.reader.take());
     if (!cell) return;
+    if (this.hasFormula && this.value === '0' && this.workbook.awaitsComputing)
+      this.doubtfulZeros.set(cell, this.place);
     this.cells.push(cell);
     checkColumnCount(this.cells.length);
     this.rowLength += cell[1].length;
     if (this.rowLength > MAX_ROW_BYTES) throw cellTooLong();
   }
 
-  private read(value: string): SheetCell | undefined {
-    const { column, cell } = this;
-    if (cell.t === 'inlineStr') return [column, value];
-    if (value === '') {
-      if (this.hasFormula && cell.t !== 'str') this.remark('uncomputed');
+  private read(inline: string): SheetCell | undefined {
+    const { column, cell, value, workbook } = this;
+    // Some writers give an inline string a <v> as well.
+    if (inline !== '' && (cell.t === 'inlineStr' || !value)) return [column, inline];
+    if (!value) {
+      // Only a text can be computed and empty.
+      if (this.hasFormula && (value === undefined || cell.t !== 'str')) this.remark('uncomputed');
       return undefined;
     }
     switch (cell.t) {
       case 's': {
-        const text = this.workbook.strings[Number(value)];
+        const text = workbook.strings[Number(value)];
         if (text === undefined) throw damaged(`a text in row ${this.row} is missing`);
         return [column, text];
       }
@@ -95,28 +134,13 @@ export class SheetReader {
         // A workbook has no time zones, whatever letter its writer puts at the end.
         return [column, value.replace(/^T|(T00:00:00(\.0+)?)?Z?$/g, '')];
       case 'str':
-        return [column, value];
-      default:
-        return this.readNumber(value.trim());
+      case 'inlineStr':
+        return [column, unescapeText(value)];
+      default: {
+        const style = workbook.styles[Number(cell.s ?? 0)] ?? { kind: 'number' };
+        return numberCell(column, value.trim(), style, workbook.from1904, () => this.remark('noise'));
+      }
     }
-  }
-
-  private readNumber(text: string): SheetCell {
-    const { column, workbook } = this;
-    const value = Number(text);
-    if (!Number.isFinite(value)) return [column, text];
-    const style = workbook.styles[Number(this.cell.s ?? 0)] ?? { kind: 'number' };
-    if (style.kind === 'code') {
-      if (/^\d+$/.test(text)) return [column, text.padStart(style.width, '0'), true];
-    } else if (style.kind !== 'number') {
-      const moment = momentText(value, style, workbook.from1904);
-      if (moment) return [column, moment];
-    }
-    // Other programs than Excel write whole numbers that a double would round.
-    if (/^-?\d+$/.test(text)) return [column, text, true];
-    const shown = withoutNoise(value);
-    if (shown !== value) this.remark('noise');
-    return [column, String(shown), true];
   }
 }
 

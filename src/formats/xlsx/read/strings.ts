@@ -6,7 +6,7 @@ export function unescapeText(text: string): string {
   return text.replace(/_x([0-9a-f]{4})_/gi, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
 }
 
-/** Collects the text of a value or a string: all its runs, but not the pronunciation that Japanese text carries. */
+/** Collects the text of a string: all its runs, but not the pronunciation that Japanese text carries. */
 export class StringReader {
   private text = '';
   private inside = false;
@@ -14,7 +14,7 @@ export class StringReader {
 
   open(name: string): void {
     this.phonetic ||= name === 'rPh';
-    this.inside = (name === 't' || name === 'v') && !this.phonetic;
+    this.inside = name === 't' && !this.phonetic;
   }
 
   add(text: string): void {

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { unsupported } from '../../text/detect.ts';
-import type { WorkbookZip } from './archive.ts';
+import type { ZipArchive } from '../../zip/archive.ts';
+import { parseXml } from '../../zip/xml.ts';
 import { type NumberStyle, numberStyle } from './numbers.ts';
 import { StringReader, unescapeText } from './strings.ts';
 
@@ -13,11 +14,13 @@ interface SheetEntry {
 
 /** What the sheets of a workbook share. */
 export interface Workbook {
-  archive: WorkbookZip;
+  archive: ZipArchive;
   sheets: SheetEntry[];
   strings: string[];
   styles: NumberStyle[];
   from1904: boolean;
+  /** Its writer asks for the formulas to be computed when it is opened. */
+  awaitsComputing: boolean;
 }
 
 interface Link {
@@ -26,19 +29,20 @@ interface Link {
   part: string;
 }
 
-export async function readWorkbook(archive: WorkbookZip): Promise<Workbook> {
+export async function readWorkbook(archive: ZipArchive): Promise<Workbook> {
   const main = (await linksOf(archive, '')).find(({ type }) => type === 'officeDocument')?.part ?? 'xl/workbook.xml';
   if (main.endsWith('.bin') || archive.has('xl/workbook.bin')) throw unsupported('a binary workbook (.xlsb)');
-  if (archive.has('content.xml')) throw unsupported('an OpenDocument file (.ods)');
   if (/^(word|ppt)\//.test(main)) throw unsupported('a Word or PowerPoint document');
-  if (!archive.has(main)) throw unsupported('a zip archive');
+  if (!archive.has(main)) throw unsupported('an Office file other than a workbook');
 
   const links = await linksOf(archive, main);
   const sheets: SheetEntry[] = [];
   let from1904 = false;
-  await archive.parse(main, {
+  let awaitsComputing = false;
+  await parseXml(archive, main, {
     open(name, attributes) {
       if (name === 'workbookPr') from1904 ||= isSet(attributes.date1904);
+      if (name === 'calcPr') awaitsComputing = isSet(attributes.fullCalcOnLoad);
       if (name !== 'sheet') return;
       const [, id] = Object.entries(attributes).find(([key]) => key.endsWith(':id')) ?? [];
       sheets.push({
@@ -51,19 +55,19 @@ export async function readWorkbook(archive: WorkbookZip): Promise<Workbook> {
   const partOf = (wanted: string): string | undefined =>
     links.find(({ type, part }) => type === wanted && archive.has(part))?.part;
   const strings = await sharedStrings(archive, partOf('sharedStrings'));
-  return { archive, sheets, strings, styles: await cellStyles(archive, partOf('styles')), from1904 };
+  return { archive, sheets, strings, styles: await cellStyles(archive, partOf('styles')), from1904, awaitsComputing };
 }
 
 export function isSet(flag: string | undefined): boolean {
   return flag === '1' || flag === 'true';
 }
 
-async function linksOf(archive: WorkbookZip, owner: string): Promise<Link[]> {
+async function linksOf(archive: ZipArchive, owner: string): Promise<Link[]> {
   const folder = posix.dirname(owner);
   const list = posix.join(folder, '_rels', `${posix.basename(owner)}.rels`);
   const links: Link[] = [];
   if (!archive.has(list)) return links;
-  await archive.parse(list, {
+  await parseXml(archive, list, {
     open(_, { Id: id, Type: type, Target: target }) {
       if (type && target)
         links.push({ id, type: posix.basename(type), part: posix.resolve('/', folder, target).slice(1) });
@@ -72,11 +76,11 @@ async function linksOf(archive: WorkbookZip, owner: string): Promise<Link[]> {
   return links;
 }
 
-async function sharedStrings(archive: WorkbookZip, part: string | undefined): Promise<string[]> {
+async function sharedStrings(archive: ZipArchive, part: string | undefined): Promise<string[]> {
   const strings: string[] = [];
   if (!part) return strings;
   const reader = new StringReader();
-  await archive.parse(part, {
+  await parseXml(archive, part, {
     open: (name) => reader.open(name),
     text: (text) => reader.add(text),
     close(name) {
@@ -88,12 +92,12 @@ async function sharedStrings(archive: WorkbookZip, part: string | undefined): Pr
   return strings;
 }
 
-async function cellStyles(archive: WorkbookZip, part: string | undefined): Promise<NumberStyle[]> {
+async function cellStyles(archive: ZipArchive, part: string | undefined): Promise<NumberStyle[]> {
   const styles: NumberStyle[] = [];
   if (!part) return styles;
   const codes = new Map<number, string>();
   let list = '';
-  await archive.parse(part, {
+  await parseXml(archive, part, {
     open(name, { numFmtId, formatCode = '' }) {
       const id = Number(numFmtId);
       if (['numFmts', 'cellStyleXfs', 'cellXfs', 'dxfs'].includes(name)) list = name;
