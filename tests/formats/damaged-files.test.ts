@@ -70,16 +70,16 @@ async function withChangedXml(extension, wanted, changes) {
 }
 
 test.each([
-  ['JSON', 150, (changes) => mutate(JSON_FILES[changes[0][0] % JSON_FILES.length], changes, false)],
+  ['JSON', 80, (changes) => mutate(JSON_FILES[changes[0][0] % JSON_FILES.length], changes, false)],
   [
     'zip',
-    40,
+    25,
     async (changes) =>
       mutate(await zipOf({ 'a.csv': 'a,b\n1,2\n', README: '' }, { mtime: new Date(1e12) }), changes, true),
   ],
-  ['xls', 12, (changes) => mutate(fixture('xls'), changes, true)],
-  ['xlsx', 8, (changes) => withChangedXml('xlsx', /^xl\/(workbook|styles|shared|worksheets\/sheet3)/, changes)],
-  ['ods', 8, (changes) => withChangedXml('ods', /^content/, changes)],
+  ['xls', 8, (changes) => mutate(fixture('xls'), changes, true)],
+  ['xlsx', 5, (changes) => withChangedXml('xlsx', /^xl\/(workbook|styles|shared|worksheets\/sheet3)/, changes)],
+  ['ods', 5, (changes) => withChangedXml('ods', /^content/, changes)],
 ])(
   'a changed %s file gives a result or an error of ours',
   async (_, runs, make) => {

@@ -65,6 +65,7 @@ test.each([
   { oauth2: { client: 'a' } },
   { name: 'app', server: { routes: [{ path: '/' }, { path: '/about' }] } },
   { id: 7, addresses: PEOPLE, phones: PEOPLE },
+  { data: { id: 7, name: 'Team', members: PEOPLE } },
   { id: 7, billing: ANA, shipping: BO },
   { include: ['a', 'b'], exclude: ['c'] },
   {
@@ -104,6 +105,13 @@ test('whether a list of lists has names can be said, remembered or seen from the
   expect((await json(LISTS, { header: true })).names).toEqual(['Ana', '30']);
   expect((await json([NAMES, [1, 2, 3], LISTS[0]], { bad_rows: 'skip' })).values).toEqual(['Ana']);
 });
+
+test.each(['{"n":[9007199254740993,1],"x":[NaN,1]}', '{"n":{"0":9007199254740993},"x":{"0":NaN}}'])(
+  'the columns %s keep every digit',
+  async (text) => {
+    expect((await json(text)).rows[0]).toEqual(['9007199254740993', 'nan']);
+  },
+);
 
 test('columns that are longer than a batch stay in step', async () => {
   const n = Array.from({ length: 20_000 }, (_, row) => row);

@@ -97,6 +97,7 @@ test.each([
   ['bad_data', 'missing', () => '[{"a":1},]'],
   ['bad_data', 'Row 2 is 5', () => '[{"a":1},5]'],
   ['bad_data', 'code fence', () => '```json\n[{"a":1}]\n```'],
+  ['bad_data', 'code fence', () => '```json\n[["a"],[1]]\n```'],
   ['bad_data', 'no keys', () => '[]'],
   ['limit_exceeded', 'columns', () => lines(Array.from({ length: 2001 }, (_, id) => ({ [`k${id}`]: 1 })))],
   ['limit_exceeded', '8 MiB', () => lines([{ a: 1 }, { a: 'x'.repeat(9 * 2 ** 20) }])],

@@ -59,6 +59,7 @@ function patchedXls(change) {
   change(bytes);
   return bytes;
 }
+const CUT_OFF_STRINGS = Buffer.from('fc00', 'hex');
 const FIRST_RECORD = Buffer.from('0908100000060500', 'hex');
 
 test.each([
@@ -70,6 +71,11 @@ test.each([
   ['bad_data', 'encrypted', () => ods('', { manifest: '<encryption-data/>' })],
   ['bad_data', 'other than a spreadsheet', () => ods('', { body: 'text' })],
   ['bad_data', 'cut short', () => kinds('xls').subarray(0, 5000)],
+  [
+    'bad_data',
+    'damaged',
+    () => patchedXls((bytes) => CUT_OFF_STRINGS.copy(bytes, bytes.indexOf('1d000f00', 0, 'hex'))),
+  ],
   ['bad_data', 'loop', () => patchedXls((bytes) => bytes.fill(0, 512, 1024))],
   ['bad_data', 'encrypted', () => patchedXls((bytes) => bytes.writeUInt16LE(0x2f, bytes.indexOf(FIRST_RECORD) + 20))],
   [

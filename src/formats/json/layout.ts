@@ -78,9 +78,10 @@ async function objectLayout(file: JsonFile, root: JsonNode, hints: ReadHints): P
   const tables = named ? [] : await findTables(file, root, outline);
   if (asked !== undefined) throw noTableAt(asked, tables);
 
-  const table = named ?? (await chooseTable(file, root, outline.members, tables));
-  if (table)
-    return { rows: table, path: pathOf(table) || undefined, warnings: [choiceWarning(table, tables, outline.members)] };
+  const table = named
+    ? { ...named, around: named.node === root ? [] : outline.members }
+    : await chooseTable(file, root, tables);
+  if (table) return { rows: table, path: pathOf(table) || undefined, warnings: [choiceWarning(table, tables)] };
   const paths = listNames(tables.map(pathOf));
   const inside = tables.length > 0 ? ` To read the rows at ${paths} instead, name them in options.path.` : '';
   return { rows: oneRow, warnings: [`The file is one object, and was read as one row.${inside}`] };

@@ -24,6 +24,7 @@ export interface Outline {
 }
 
 const LABEL = /^("[^"\\]*(?:\\.[^"\\]*)*")\s*:\s*/;
+const ESCAPE = /[\\\p{Cc}]/u;
 const KINDS: Record<string, NodeKind> = {
   '[': 'list',
   '{': 'object',
@@ -52,21 +53,24 @@ export function piecesIn(file: JsonFile, { start, bytes }: JsonNode, batchBytes 
 
 /** The key and the value of a piece of an object. */
 export function splitMember(piece: Piece): { key: string; value: Piece } {
-  const [label, quoted] = LABEL.exec(piece.text) ?? [];
+  const [label = '', quoted] = LABEL.exec(piece.text) ?? [];
   // With no key the piece is broken, and the parser says how.
-  const key = parsePiece({ ...piece, text: quoted ?? `{${piece.text}}`, tooLong: piece.tooLong && !quoted }) as string;
-  const start = after(piece, label ?? '');
-  const bytes = piece.bytes - (start.offset - piece.offset);
-  return { key, value: { ...start, bytes, text: piece.text.slice(label?.length), tooLong: piece.tooLong } };
+  const key =
+    quoted && !ESCAPE.test(quoted)
+      ? quoted.slice(1, -1)
+      : String(parsePiece({ ...piece, text: quoted ?? `{${piece.text}}`, tooLong: false }));
+  const { offset, line } = after(piece, label);
+  const bytes = piece.bytes - (offset - piece.offset);
+  return { key, value: { offset, line, text: piece.text.slice(label.length), bytes, tooLong: piece.tooLong } };
 }
 
-/** `check` parses each member that is short enough, for those that are left out are never parsed again. */
-export async function* membersOf(file: JsonFile, parent: JsonNode, check = false): AsyncIterable<JsonNode[]> {
+/** The first `checked` members are parsed if they are short enough, for those that are left out are never parsed again. */
+export async function* membersOf(file: JsonFile, parent: JsonNode, checked = 0): AsyncIterable<JsonNode[]> {
   let index = 0;
   for await (const pieces of piecesIn(file, parent)) {
     yield pieces.map((piece) => {
-      const { key, value } = parent.kind === 'list' ? { key: String(index++), value: piece } : splitMember(piece);
-      if (check && !value.tooLong) parsePiece(value);
+      const { key, value } = parent.kind === 'list' ? { key: String(index), value: piece } : splitMember(piece);
+      if (index++ < checked && !value.tooLong) parsePiece(value);
       return nodeOf(value.text, { offset: value.offset, line: value.line }, value.bytes, [...parent.path, key]);
     });
   }
@@ -74,9 +78,10 @@ export async function* membersOf(file: JsonFile, parent: JsonNode, check = false
 
 export async function outlineOf(file: JsonFile, parent: JsonNode, kept: number, check = false): Promise<Outline> {
   const outline: Outline = { members: [], count: 0, kinds: new Set() };
-  for await (const members of membersOf(file, parent, check)) {
+  for await (const members of membersOf(file, parent, check ? kept : 0)) {
     for (const member of members) {
-      if (outline.count++ < kept) outline.members.push(member);
+      // A copy of the key, because a slice would keep all the text of its member in memory.
+      if (outline.count++ < kept) outline.members.push(structuredClone(member));
       outline.kinds.add(member.kind);
     }
   }
@@ -89,7 +94,7 @@ export async function firstMembers(file: JsonFile, parent: JsonNode, count: numb
     first = first.concat(members);
     if (first.length >= count) break;
   }
-  return first.slice(0, count);
+  return structuredClone(first.slice(0, count));
 }
 
 /** The value at a path such as `data.orders` or `pages[0].rows`, and those that hold it, from the top down. */

@@ -6,6 +6,7 @@ import { MAX_ROW_BYTES } from '../../relations/limits.ts';
 import { brokenJson, type Piece } from './pieces.ts';
 
 const MAYBE_NON_FINITE = /[:,[]\s*(NaN|-?Infinity)\s*[,}\]]/;
+const LONG_OR_NON_FINITE = /^-?(NaN|Infinity|[\d.]{16}|[\d.]+[eE])[^,]*$/;
 const STRING_OR_NON_FINITE = /"[^"\\]*(?:\\.[^"\\]*)*"|NaN|-?Infinity/g;
 /** Random, so that no string in a file can be taken for it. */
 const MARK = randomUUID();
@@ -22,6 +23,10 @@ function parseWithNonFinite(text: string): unknown {
   return revive(parseExactJson(marked));
 }
 
+function parseText(text: string): unknown {
+  return MAYBE_NON_FINITE.test(text) ? parseWithNonFinite(text) : parseExactJson(text);
+}
+
 export function recordTooLong(line: number): CisternError {
   return new CisternError(
     'limit_exceeded',
@@ -35,7 +40,8 @@ export function recordTooLong(line: number): CisternError {
 export function parsePiece({ text, line, tooLong }: Piece, hint = ''): unknown {
   if (tooLong) throw recordTooLong(line);
   try {
-    return MAYBE_NON_FINITE.test(text) ? parseWithNonFinite(text) : parseExactJson(text);
+    // Long and non-finite numbers are noticed only inside a list or an object.
+    return LONG_OR_NON_FINITE.test(text) ? (parseText(`[${text}]`) as unknown[])[0] : parseText(text);
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
     const [, reason = error.message, position = 0] = /^(.*?)(?: in JSON)? at position (\d+)/s.exec(error.message) ?? [];

@@ -40,7 +40,7 @@ export function brokenJson(line: number, reason: string, hint = ''): CisternErro
 }
 
 export function after({ offset, line }: JsonPosition, text: string): JsonPosition {
-  return { offset: offset + Buffer.byteLength(text), line: line + text.split('\n').length - 1 };
+  return { offset: offset + Buffer.byteLength(text), line: line + (text.match(/\n/g)?.length ?? 0) };
 }
 
 async function* chunksOf({ handle }: JsonFile, offset: number, length: number): AsyncIterable<Buffer> {

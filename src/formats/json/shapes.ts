@@ -6,7 +6,7 @@ export type JsonTable =
   /** A list of objects. */
   | { shape: 'records'; node: JsonNode }
   /** An object with a record under each key. */
-  | { shape: 'keyed'; node: JsonNode }
+  | { shape: 'keyed'; node: JsonNode; mayBeColumns?: boolean }
   /** An object with a column under each key: a list, or an object keyed by row, as pandas writes by default. */
   | { shape: 'columns'; node: JsonNode; columns: JsonNode[] }
   /** A list of lists, perhaps with lists of its column names and its row labels beside it. */
@@ -15,12 +15,21 @@ export type JsonTable =
 const SAMPLE = 50;
 /** As many as a dataset can have, and one to show that there are more. */
 export const MEMBERS_KEPT = 2001;
-export const ROWS_KEY = /^(data|rows|values|records|results?|items)$/i;
+export const ROWS_KEY = /^(data|rows|values|records|results?|items|table)$/i;
 const NAMES_KEY = /^(col(umn)?s|(column|field)_?(names|headers)|fields|headers?|meta)$/i;
 const SCHEMA_KEY = /^(schema|meta(data)?|view)$/i;
 const MAX_SCHEMA_DEPTH = 2;
 /** A number, a date or a code, but not a word with a digit after it, such as oauth2. */
 const ID = /^(?![a-z]{2,}\d$).*\d/i;
+/** How pandas labels rows: by a number or a date. Under ids, a number of four digits may be a year, and so a field. */
+const ROW_LABEL = /^\d[\d:.TZ -]*$/;
+const ROW_NUMBER = /^(\d{1,3}|\d{10,})$/;
+const FEW_COLUMNS = 20;
+/** The share of all their keys that so many objects under words must have on average, to be records. */
+const LEAST_FILLED: [records: number, share: number][] = [
+  [10, 0.3],
+  [3, 0.7],
+];
 
 /** The list that names the columns of the rows beside it, as `columns` or `schema.fields` does. */
 export async function namesAmong(file: JsonFile, members: JsonNode[], depth = 0): Promise<JsonNode | undefined> {
@@ -61,7 +70,8 @@ export async function objectTable(
   for (const object of objects) sample.push(await firstMembers(file, object, SAMPLE));
   const hasIds = members.every(({ key }) => ID.test(key));
   if (!kinds.has('null') && count < MEMBERS_KEPT && areKeyedColumns(sample, hasIds)) return asColumns;
-  return areRecords(sample, hasIds) ? { shape: 'keyed', node } : undefined;
+  const mayBeColumns = !hasIds && sample.every((fields) => kindCount(fields) <= 1);
+  return areRecords(sample, hasIds) ? { shape: 'keyed', node, mayBeColumns } : undefined;
 }
 
 async function areColumnLists(file: JsonFile, lists: JsonNode[]): Promise<boolean> {
@@ -80,11 +90,15 @@ function areKeyedColumns(sample: JsonNode[][], haveIds: boolean): boolean {
   const keysOf = (members: JsonNode[]): string => JSON.stringify(members.map(({ key }) => key));
   if (first.length === 0 || new Set(sample.map(keysOf)).size > 1) return false;
   if (first.every(({ key }, index) => key === String(index))) return true;
-  if (!haveIds && first.every(({ key }) => ID.test(key))) return sample.length > 1 && !first.some(isNested);
-  const kindsOf = (members: JsonNode[]): number =>
-    new Set(members.map(({ kind }) => kind).filter((kind) => kind !== 'null')).size;
-  const varyAcross = first.every((_, index) => kindsOf(sample.map((members) => members[index] as JsonNode)) > 1);
-  return first.length > 1 && varyAcross && sample.every((members) => kindsOf(members) <= 1);
+  const hasRowLabels =
+    sample.length > 1 && sample.length <= Math.max(first.length, FEW_COLUMNS) && !first.some(isNested);
+  if (hasRowLabels && first.every(({ key }) => (haveIds ? ROW_NUMBER : ROW_LABEL).test(key))) return true;
+  const varyAcross = first.every((_, index) => kindCount(sample.map((members) => members[index] as JsonNode)) > 1);
+  return first.length > 1 && varyAcross && sample.every((members) => kindCount(members) <= 1);
+}
+
+function kindCount(members: JsonNode[]): number {
+  return new Set(members.map(({ kind }) => kind).filter((kind) => kind !== 'null')).size;
 }
 
 function isNested({ kind }: JsonNode): boolean {
@@ -94,9 +108,10 @@ function isNested({ kind }: JsonNode): boolean {
 /** The sections of a configuration share few keys. Records share most, or some if their own keys are ids. */
 function areRecords(sample: JsonNode[][], haveIds: boolean): boolean {
   const keys = sample.flat().map(({ key }) => key);
-  const shared = keys.length / (new Set(keys).size * sample.length);
+  const different = new Set(keys).size;
   if (sample.length === 1)
-    return haveIds && keys.length > 0 && !sample.flat().some(({ firstKind }) => firstKind === 'object');
-  if (haveIds || sample.length >= 10) return shared * sample.length > 1 + (haveIds ? 0 : sample.length / 10);
-  return shared >= (sample.length === 2 ? 1 : 0.7);
+    return haveIds && different > 0 && !sample.flat().some(({ firstKind }) => firstKind === 'object');
+  if (haveIds) return keys.length > different;
+  const filled = keys.length / (different * sample.length);
+  return filled >= (LEAST_FILLED.find(([records]) => sample.length >= records)?.[1] ?? 1);
 }

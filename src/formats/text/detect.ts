@@ -20,7 +20,7 @@ const JSON_START = /^(\{\s*("(?:[^"\\]|\\.)*"\s*:|\})|\[\s*([{["\]]|(-?\d[\d.eE+
 const OTHER_TEXT: [name: string, start: RegExp][] = [
   ['a PDF document', /^%PDF-/],
   ['an RTF document', /^\{\\rtf/],
-  ['JSON inside a Markdown code fence or below a comment', /^(```|\/\/|#).*\r?\n\s*(\[\s*)?\{\s*"[^"]*"\s*:/],
+  ['JSON inside a Markdown code fence or below a comment', /^(```|\/\/|#).*\r?\n\s*((\[\s*)?\{\s*"[^"]*"\s*:|\[\s*\[)/],
   ['HTML or XML', /^<(\?xml|!doctype|!--|(html|head|body|table|div|svg)\b|[\w:]+[^>\n]*>\s*<)/i],
 ];
 

@@ -1,38 +1,64 @@
 import { ENCRYPTED, unsupported } from '../text/detect.ts';
 import { damaged } from '../zip/archive.ts';
+import { checkSharedStrings } from './strings.ts';
 
-/** Record types, by their names in [MS-XLS] 2.3. */
-const [BOF, EOF, FILE_PASS, CONTINUE] = [0x809, 0x0a, 0x2f, 0x3c];
-const BOOK_RECORDS = { BoundSheet8: 0x85, CodePage: 0x42, Date1904: 0x22, Format: 0x41e, SST: 0xfc, XF: 0xe0 };
-const SHEET_RECORDS = { Dimensions: 0x200, MergeCells: 0xe5, Row: 0x208 };
-const NUMBER_RECORDS = { BoolErr: 0x205, Formula: 0x06, MulRk: 0xbd, Number: 0x203, RK: 0x27e };
-const TEXT_RECORDS = { Label: 0x204, LabelSst: 0xfd, RString: 0xd6, String: 0x207 };
-const NEEDED = new Set([
-  BOF,
-  EOF,
-  ...[BOOK_RECORDS, SHEET_RECORDS, NUMBER_RECORDS, TEXT_RECORDS].flatMap((types) => Object.values(types)),
-]);
-/** Uncalced, which SheetJS steps over. */
+const [BOF, EOF, FILE_PASS, CONTINUE, SST, FORMULA] = [0x809, 0x0a, 0x2f, 0x3c, 0xfc, 0x06];
+/** The records that values depend on, by their names in [MS-XLS] 2.3, and the fewest bytes that each can have. */
+const RECORDS: Record<string, [type: number, leastBytes: number]> = {
+  BOF: [BOF, 4],
+  BoolErr: [0x205, 8],
+  BoundSheet8: [0x85, 7],
+  CodePage: [0x42, 2],
+  Date1904: [0x22, 2],
+  Dimensions: [0x200, 8],
+  EOF: [EOF, 0],
+  Format: [0x41e, 3],
+  Formula: [FORMULA, 22],
+  Label: [0x204, 8],
+  LabelSst: [0xfd, 10],
+  MergeCells: [0xe5, 2],
+  MulRk: [0xbd, 6],
+  Number: [0x203, 14],
+  RK: [0x27e, 10],
+  Row: [0x208, 16],
+  RString: [0xd6, 8],
+  SST: [SST, 8],
+  String: [0x207, 2],
+  XF: [0xe0, 16],
+};
+const LEAST_BYTES = new Map(Object.values(RECORDS));
+/** Uncalced, which the library steps over. */
 const IGNORED = 0x5e;
+/** Where a formula has the length of its expression, and the length that makes the library skip it. */
+const EXPRESSION = { at: 20, skipped: 0xffff };
 
 /**
- * Hides from the library, in place, every record that no value depends on. It can fail on a drawing or a comment, and
- * it visits every cell that a link claims to cover, which may be billions.
+ * Hides from the library, in place, all that no value depends on, and checks the rest. The library trusts every length
+ * and count: it can fail on a drawing, and visits each cell that a link claims to cover, which may be billions.
  */
 export function keepOnlyValues(stream: Buffer): void {
-  // The library would take any other start for one of the many other formats that it reads.
+  // It would take any other start for one of the many other formats that it reads.
   if (stream.readUInt16LE() !== BOF) throw damaged('its first record is missing');
+  const stringTables: Buffer[][] = [];
   let depth = 0;
-  let isNeeded = false;
+  let continued = BOF;
   for (let at = 0; at + 4 <= stream.length; at += 4 + stream.readUInt16LE(at + 2)) {
     const type = stream.readUInt16LE(at);
     // Padding follows the last sheet.
     if (depth === 0 && type !== BOF) break;
     if (type === FILE_PASS) throw unsupported(ENCRYPTED);
+    const body = stream.subarray(at + 4, at + 4 + stream.readUInt16LE(at + 2));
+    if (body.length < (LEAST_BYTES.get(type) ?? 0) || (type === EOF && body.length > 0)) {
+      throw damaged('a record has the wrong length');
+    }
+    if (type !== CONTINUE) continued = type;
     if (type === BOF) depth++;
     else if (type === EOF) depth--;
-    if (type !== CONTINUE) isNeeded = NEEDED.has(type);
-    if (!isNeeded) stream.writeUInt16LE(IGNORED, at);
+    else if (type === FORMULA) body.writeUInt16LE(EXPRESSION.skipped, EXPRESSION.at);
+    else if (type === SST) stringTables.push([body]);
+    else if (continued === SST) stringTables.at(-1)?.push(body);
+    else if (!LEAST_BYTES.has(continued)) stream.writeUInt16LE(IGNORED, at);
   }
   if (depth > 0) throw damaged('a sheet has no end');
+  for (const bodies of stringTables) checkSharedStrings(bodies);
 }
