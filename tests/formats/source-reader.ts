@@ -45,7 +45,11 @@ export function sourceReader() {
       warnings: warnings.join('\n'),
     };
     // Not enumerable, so that the results of two files can be compared.
-    return Object.defineProperties(result, { from: { value: from }, imports: { value: imports } });
+    return Object.defineProperties(result, {
+      from: { value: from },
+      imports: { value: imports },
+      conventions: { value: imports?.conventions },
+    });
   }
   return { read, workspace: () => workspace };
 }

@@ -1,13 +1,13 @@
 import { CisternError } from '../../common/errors.ts';
 import { listNames, nearest } from '../../common/text.ts';
 import { nameKey } from '../../schema/names.ts';
+import { presentNames } from '../../schema/shape.ts';
 import type { Column } from '../../schema/types.ts';
+import type { ReadHints } from '../text/hints.ts';
 
 export interface FileColumn extends Column {
   /** As the file has it. */
   header: string;
-  /** `rename` names it, so the caller knows of it. */
-  accepted: boolean;
 }
 
 const MOST_RENAMES_SHOWN = 12;
@@ -16,10 +16,17 @@ const MOST_RENAMES_SHOWN = 12;
  * Warns of the dataset's columns that an appended file lacks. A file that also brings others has most likely renamed
  * them, and its values would miss their columns, so it is refused.
  */
-export function compareColumns(offered: FileColumn[], existing: Column[], hasHeader: boolean): string[] {
-  const [ours, theirs] = [existing, offered].map((columns) => new Set(columns.map(({ name }) => nameKey(name))));
+export function compareColumns(columns: FileColumn[], hints: ReadHints, hasHeader: boolean): string[] {
+  const { existing = [], formerNames = [], options } = hints;
+  const present = presentNames(
+    { formerNames },
+    columns.map(({ name }) => name),
+  );
+  const offered = columns.map((column, index) => ({ ...column, name: present[index] as string }));
+  const accepted = new Set(Object.values(options?.rename ?? {}).map(nameKey));
+  const [ours, theirs] = [existing, offered].map((some) => new Set(some.map(({ name }) => nameKey(name))));
   const lacking = existing.filter(({ name }) => !theirs?.has(nameKey(name)));
-  const brought = offered.filter(({ name, accepted }) => !accepted && !ours?.has(nameKey(name)));
+  const brought = offered.filter(({ name }) => !accepted.has(nameKey(name)) && !ours?.has(nameKey(name)));
   const names = listNames(lacking.map(({ name }) => name));
   if (lacking.length === 0) return [];
   if (brought.length === 0) return [`The file lacks ${names}, so its rows have nulls there.`];

@@ -1,13 +1,12 @@
 /** Reads a source as one of a series: like the dataset's last file, into its columns, and only once. */
 
+import { listNames } from '../../common/text.ts';
 import type { Relation, Workspace } from '../../relations/relation.ts';
 import type { Conventions, Imports } from '../../schema/imports.ts';
-import { nameKey } from '../../schema/names.ts';
-import { presentNames } from '../../schema/shape.ts';
 import { type Encoded, readSource } from '../read.ts';
 import type { ReadHints } from '../text/hints.ts';
 import { checkRenames, renamed } from '../text/renames.ts';
-import { compareColumns } from './columns.ts';
+import { compareColumns, type FileColumn } from './columns.ts';
 import { alreadyHeld, digestOf, hashFile, withFile } from './files.ts';
 
 export interface ImportedRows {
@@ -24,7 +23,7 @@ export async function importSource(workspace: Workspace, source: Encoded, given:
     remembered: isFile ? given.remembered : undefined,
     options: { null_values, first_year, totals, ...given.options },
   };
-  const { options, existing, formerNames = [], updates, heldFiles = [] } = hints;
+  const { options, updates, heldFiles = [] } = hints;
 
   // Equal rows that are sent inline, such as a log's, may well be new ones.
   const [upload, ...others] = source.format === 'detect' ? source.paths : [];
@@ -36,38 +35,28 @@ export async function importSource(workspace: Workspace, source: Encoded, given:
   const headers = read.columns.map(({ name }) => name);
   const names = renamed(headers, hints);
   checkRenames(headers, names, options.rename);
-  const pairs = headers.map((header, index) => [header, names[index] as string] as const);
-  const relation = {
-    ...read,
-    columns: read.columns.map((column, index) => ({ ...column, name: names[index] as string })),
-  };
-  if (!isFile) return { relation };
-
-  const accepted = new Set(Object.values(options.rename ?? {}).map(nameKey));
-  const offered = presentNames({ formerNames }, names).map((name, index) => ({
-    ...(read.columns[index] as Relation['columns'][number]),
-    name,
-    header: headers[index] as string,
-    accepted: accepted.has(nameKey(name)),
+  const columns = read.columns.map((column, index) => ({
+    ...column,
+    header: column.name,
+    name: names[index] as string,
   }));
-  const lacking = existing && !updates ? compareColumns(offered, existing, conventions?.header === true) : [];
-  const changed = pairs.filter(([header, name]) => header !== name);
-  const renames =
-    changed.length > 0
-      ? [
-          `Headers were renamed: ${changed
-            .slice(0, 8)
-            .map(([header, name]) => `"${header}" to "${name}"`)
-            .join(', ')} (options.rename).`,
-        ]
-      : [];
-  return {
-    relation: { ...relation, warnings: [...relation.warnings, ...renames, ...lacking] },
-    imports: {
-      conventions: nextConventions(hints, conventions, Object.fromEntries(changed)),
-      files: digest ? withFile(heldFiles, digest) : heldFiles,
-    },
-  };
+  const renames = columns.filter(({ header, name }) => header !== name);
+  const warnings = [
+    ...read.warnings,
+    ...renameWarnings(renames),
+    ...(isFile && !updates ? compareColumns(columns, hints, conventions?.header === true) : []),
+  ];
+  const relation = { ...read, columns: columns.map(({ header: _, ...column }) => column), warnings };
+  if (!isFile) return { relation };
+  const rename = Object.fromEntries(renames.map(({ header, name }) => [header, name]));
+  const files = digest ? withFile(heldFiles, digest) : heldFiles;
+  return { relation, imports: { conventions: nextConventions(hints, conventions, rename), files } };
+}
+
+function renameWarnings(renames: FileColumn[]): string[] {
+  if (renames.length === 0) return [];
+  const [headers, names] = [renames.map(({ header }) => header), renames.map(({ name }) => name)];
+  return [`${listNames(headers)} was stored as ${listNames(names)} (options.rename).`];
 }
 
 /** What this file did not show stays as it was, since a later one may need it. */
