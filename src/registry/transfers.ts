@@ -44,10 +44,14 @@ export async function findUploadKey(db: Db, tenantId: string, handle: string): P
 
 export async function findFileName(db: Db, handle: string): Promise<string | undefined> {
   const row = await db.selectFrom('transfers').select('details').where('id', '=', handle).executeTakeFirst();
-  return JSON.parse(row?.details ?? '{}').fileName;
+  return fileNameIn(row?.details ?? null);
 }
 
-export async function setFileName(db: Db, handle: string, fileName: string): Promise<void> {
+function fileNameIn(details: string | null): string | undefined {
+  return JSON.parse(details ?? '{}').fileName;
+}
+
+export async function setFileName(db: Db, handle: string, fileName: string | undefined): Promise<void> {
   await db
     .updateTable('transfers')
     .set({ details: JSON.stringify({ fileName }) })
@@ -83,13 +87,14 @@ export interface Reach {
 
 /** Ends the exports, kept results and tickets that hold or read what is erased. Returns the keys of their files. */
 export async function removeTransfersOf(tx: Db, tenantId: string, reach: Reach): Promise<string[]> {
-  const rows = await tx
-    .selectFrom('transfers')
-    .selectAll()
-    .where('tenant_id', '=', tenantId)
-    .where('kind', '!=', 'upload')
-    .execute();
-  const reached = rows.filter((row) => isReached(row, reach));
+  const rows = await tx.selectFrom('transfers').selectAll().where('tenant_id', '=', tenantId).execute();
+  // An upload is no dataset's yet, so it stays. But its file may be named after what is erased.
+  const names = reach.names.map((name) => name.replace(/^\w+\./, ''));
+  for (const { id, kind, details } of rows) {
+    const fileName = kind === 'upload' ? fileNameIn(details)?.normalize().toLowerCase() : undefined;
+    if (fileName && names.some((name) => fileName.includes(name))) await setFileName(tx, id, undefined);
+  }
+  const reached = rows.filter((row) => row.kind !== 'upload' && isReached(row, reach));
   for (const { id } of reached) await removeTransfer(tx, id);
   return reached.flatMap((row) => row.store_key || []);
 }

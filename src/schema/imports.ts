@@ -17,6 +17,10 @@ export interface Conventions {
   decimal_separator?: '.' | ',';
   null_values?: string[];
   rename?: Record<string, string>;
+  /** Each header's currency or percent sign. */
+  units?: [header: string, unit: string][];
+  /** The labels of the rows that `skip_footer` dropped. */
+  footer?: string[];
 }
 
 /** What a table remembers of the files that its rows came from. */

@@ -22,6 +22,7 @@ const RULES = {
     ['colour,n / #ff0000,1 / # 2,2', 'colour,n', '#ff0000,# 2'],
   ],
   title: [
+    ['Acme Inc, / Profit and Loss, / _ / ,Total / Sales,1000 / Fees,500', 'column_1,Total', 'Sales,Fees'],
     ['ACME Ltd,Sales, / name,city,amount / Ann,Rome,1', 'name,city,amount', 'Ann'],
     ['Staff list,, / Who,Where,What / Ann,Rome,cook', 'Who,Where,What', 'Ann'],
     ['Daily readings, / _ / 1,2 / 3,4', 'column_1,column_2', '1,3'],
@@ -77,6 +78,10 @@ const RULES = {
   dataAboveData: [
     ['Ann,5 / Bo,7', 'column_1,column_2', 'Ann,Bo'],
     ['who,7 / Ann,x', 'who,7', 'Ann'],
+  ],
+  nullAboveData: [
+    ['Ann,NULL,Rome / Bo,19,Oslo', 'column_1,column_2,column_3', 'Ann,Bo'],
+    ['name,NA / x,19', 'name,NA', 'x'],
   ],
   shapeOfItsColumn: [
     ['INV-1001,Ann / INV-1002,Bo', 'column_1,column_2', 'INV-1001,INV-1002'],
@@ -142,6 +147,7 @@ const RULES = {
     ['name,type / name,type / age,int', 'name,type', 'name,age'],
   ],
   markedNote: [
+    ['id,n / a,1 / *NSYNC CD,', 'id,n', 'a,*NSYNC CD'],
     ['id,n / a,1 / Source: a count / * estimated', 'id,n', 'a'],
     ['id,n / a,1 / Source: a count,2', 'id,n', 'a,Source: a count'],
   ],
@@ -149,6 +155,19 @@ const RULES = {
     ['id,n / a,1 / _ / Figures are not yet final, / Statistics Office,', 'id,n', 'a'],
     ['id,n / a,1 / _ / Bo Berg,', 'id,n', 'a,Bo Berg'],
     ['id,n / a,1 / The Lord of the Rings,', 'id,n', 'a,The Lord of the Rings'],
+  ],
+  likeTheLastFooter: [
+    ['id,n / a,1 / Net 2025,4', 'id,n', 'a', { remembered: { footer: ['net'] } }],
+    ['id,n / Net,4 / a,1', 'id,n', 'Net,a', { remembered: { footer: ['net'] } }],
+  ],
+  ruler: [
+    ['id,name / --,---- / 1,a', 'id,name', '1'],
+    ['id,name / -,- / 1,a', 'id,name', ',1'],
+  ],
+  pivot: [
+    ['k,n / North,30 / a,10 / b,20 / South,9 / c,9 / d,0 / Grand Total,39', 'k,n', 'a,b,c,d'],
+    ['k,n / Total,0', 'k,n', ''],
+    ['k,n / North,30 / a,10 / b,20 / South,9 / Total,39', 'k,n', 'North,a,b,South,Total'],
   ],
   statistic: [
     ['id,n / a,1 / b,3 / Total,4 / Average,2 / Max,3', 'id,n', 'a,b'],
@@ -163,6 +182,9 @@ const RULES = {
     ['a,b,c / 1,2,3 / 4', 'a,b,c', '1,4', { bad_rows: 'pad' }],
   ],
   word: [
+    ['Navn,Beløb / A,10 / B,25 / Hovedtotal,35', 'Navn,Beløb', 'A,B'],
+    ['k,code,n / a,342,1.5 / Total,342,38.63', 'k,code,n', 'a,Total'],
+    ['day,n / 2025-01-30,1 / 2025-01-31,2 / Total,', 'day,n', '2025-01-30,2025-01-31'],
     ['land,n / Insgesamt,30 / A,10 / B,20', 'land,n', 'A,B'],
     ['land;n;share / A;1.000,50;33,3% / B;2.000,25;66,6% / Total général :;3.000,75;100,0%', 'land,n,share', 'A,B'],
     ['land,n,mean / A,105,1.5 / B,210,2.5 / Итого,315,2.0', 'land,n,mean', 'A,B'],
@@ -181,6 +203,8 @@ const RULES = {
     ],
   ],
   phrase: [
+    ['k,n / N,1 / N,2 / N Ergebnis,3 / S,7 / S Ergebnis,7 / Gesamtergebnis,10', 'k,n', 'N,N,S'],
+    ['k,n,m / a,1,5 / b,2,6 / Total Wine,3,-2', 'k,n,m', 'a,b,Total Wine'],
     [
       'k,n / a,1 / b,2 / Summe X,3 / c,4 / Summe Y,4 / Summe Nord,7 / d,5 / e,6 / Summe Süd,11 / Gesamt,18',
       'k,n',
@@ -196,6 +220,7 @@ const RULES = {
     ['k,n / a,1 / b,2 / All good,3', 'k,n', 'a,b,All good'],
   ],
   unlabelled: [
+    ['id,who / 1,a / 2,b / 3,', 'id,who', '1,2,3'],
     ['k,n / a,1 / b,2 / ,3 / c,4 / d,5 / ,9 / ,12', 'k,n', 'a,b,c,d'],
     ['id,n / 1,10 / 2,20 / ,30', 'id,n', '1,2'],
     ['k,n / a,1 / b,2 / ,3 / c,4', 'k,n', 'a,b,,c'],

@@ -94,3 +94,18 @@ test('lacking columns are named, and a header that maps to itself is new', async
   );
   await expect(read('a,b\n1,2\n', { rename: { a: 'B' } })).rejects.toMatchObject(failure('invalid_argument', 'twice'));
 });
+
+test('a column keeps its unit from file to file', async () => {
+  const file = (cell) => `n,k\n${cell},x\n`;
+  await expect(next(file('$5.00'), file('€6.00'))).rejects.toMatchObject(
+    failure('bad_data', 'in €, but an earlier file had them in $', 'types'),
+  );
+  await expect(next(file('5%'), file('6'))).rejects.toMatchObject(failure('bad_data', 'in %'));
+  expect((await next(file('5%'), file('0.06'))).values).toEqual(['0.06']);
+  expect((await next(file('€5'), file('6 EUR'))).values).toEqual(['6']);
+  expect((await next(file('$5'), file('€6'), {}, { types: { n: 'bigint' } })).values).toEqual(['6']);
+});
+
+test('a footer that was dropped once is known by its label', async () => {
+  expect((await next('k,n\na,1\nNet,9\n', 'k,n\nb,2\nc,3\nNet,8\n', { skip_footer: 1 })).values).toEqual(['b', 'c']);
+});

@@ -142,3 +142,15 @@ test('a table of many columns is checked as closely as one of few', async () => 
   ]);
   expect(rows.length).toBe(301);
 });
+
+test("one column's decimal comma holds for the others under any delimiter", async () => {
+  expect((await read('n,price\n1.234,"12,50"\n')).values).toEqual(['1234']);
+});
+
+test('padded dates with dots and a short year are dates, and the warning for others names the option', async () => {
+  expect((await column(['13.01.25', '31.10.25'])).values).toEqual(['2025-01-13', '2025-10-31']);
+  expect(await column(['13-01-25'])).toMatchObject({
+    values: ['13-01-25'],
+    warnings: expect.stringContaining('date_order'),
+  });
+});

@@ -82,7 +82,7 @@ test('a shared string is all its runs, without its pronunciation', async () => {
 test('titles, margins, blank rows, repeated names and totals are treated as in CSV', async () => {
   const rows = [['Report'], [], ['id', 'n', 'n'], ['a', 1, 2], [], ['b', 3], ['Total', 4, 2]];
   const result = await sheet(rows.map((cells) => [null, ...cells]));
-  expect(result).toMatchObject({ names: ['id', 'n', 'n_2'], values: ['a', 'b', 'Total'] });
+  expect(result).toMatchObject({ names: ['id', 'n', 'n_2'], values: ['a', 'b'] });
   expect(result.warnings).toMatch(/Report.*totals.*renamed/s);
   expect((await sheet(rows, { skip_lines: 2, skip_footer: 1 })).values).toEqual(['a', 'b']);
 });

@@ -88,7 +88,10 @@ async function standAlone(tx: Db, dataset: Dataset): Promise<void> {
   if (head.query && (readItself || !head.query.reproducible || head.stepCount > 0)) await eraseSql(tx, head);
   await eraseSteps(tx, id);
   const { imports } = head.traits;
-  const plain = withImports(head, imports && { ...imports, conventions: { ...imports.conventions, rename: {} } });
+  const plain = withImports(
+    head,
+    imports && { ...imports, conventions: { ...imports.conventions, rename: {}, units: [], footer: [] } },
+  );
   await updateRemarks(tx, { ...head, account: {}, traits: { ...plain.traits, formerNames: [], hasLeftovers: false } });
   const columnDescriptions = dataset.columnDescriptions.filter(([column]) =>
     head.columns.some((kept) => kept.name === column),

@@ -1,10 +1,16 @@
 import { isComment } from '../layout/above.ts';
-import { FOOTER_ROWS, footerStart } from '../layout/below.ts';
+import { FOOTER_ROWS, footerLabel, footerStart } from '../layout/below.ts';
 import { isTyped } from '../layout/kinds.ts';
 import { quoteRows, RowTally, textAt } from '../layout/row.ts';
 import type { ImportOptions } from '../options.ts';
 import type { CsvLayout } from './layout.ts';
 import { type CsvRow, streamRows } from './rows.ts';
+
+export interface LeftOut {
+  warnings: string[];
+  /** The labels of the footer's rows. */
+  footer: string[];
+}
 
 /** Every row below the header, a batch at a time. */
 export async function* rowsBelowHeader(
@@ -15,14 +21,15 @@ export async function* rowsBelowHeader(
     yield header ? rows.filter((row) => row.line > top.line) : rows;
 }
 
-/** The table's own rows, without comments, repeated headers and the footer. It adds what it left out to `warnings`. */
+/** The table's own rows, without comments, repeated headers and the footer. `leftOut` is told of those. */
 export async function* bodyRows(
   path: string,
   layout: CsvLayout,
   options: ImportOptions,
-  warnings: string[] = [],
+  leftOut: LeftOut = { warnings: [], footer: [] },
 ): AsyncIterable<CsvRow[]> {
-  const { top, width, columns } = layout;
+  const { top, width, columns, footerLabels } = layout;
+  const { warnings } = leftOut;
   const [comments, headers] = [new RowTally(), new RowTally()];
   const hasNames = layout.header !== undefined && columns.some(isTyped);
   const repeatsHeader = (row: CsvRow): boolean =>
@@ -43,10 +50,12 @@ export async function* bodyRows(
     yield pending;
   }
   if (fence) held.pop();
-  const end = options.skip_footer === undefined ? (width > 1 ? footerStart(held, columns) : held.length) : 0;
+  const end =
+    options.skip_footer === undefined ? (width > 1 ? footerStart(held, columns, footerLabels) : held.length) : 0;
   yield held.slice(0, end);
 
   const footer = held.slice(end);
+  leftOut.footer = [...new Set(footer.slice(-FOOTER_ROWS).map(footerLabel))].filter(Boolean);
   warnings.push(
     ...comments.warnings((rows) => `Comments among the rows were skipped: ${rows}.`),
     ...headers.warnings((rows) => `Rows that repeat the header were skipped: ${rows}.`),

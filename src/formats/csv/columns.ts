@@ -1,9 +1,9 @@
 import { shorten } from '../../common/text.ts';
-import type { Relation, Workspace } from '../../relations/relation.ts';
-import { uniqueNames } from '../../schema/names.ts';
+import type { ReadRelation, Workspace } from '../../relations/relation.ts';
+import { nameKey, uniqueNames } from '../../schema/names.ts';
 import { cellsInPlace, stackedCells } from '../text/cells.ts';
 import type { ReadHints } from '../text/hints.ts';
-import { type Locale, type Reading, withoutNullValues } from '../text/reading.ts';
+import { type Reading, withoutNullValues } from '../text/reading.ts';
 import { type MisfitReport, surveyColumns } from '../text/survey.ts';
 import { misfitError, targetsFor } from '../text/target.ts';
 import { unescapedText } from './formulas.ts';
@@ -19,10 +19,11 @@ export async function typeColumns(
   layout: CsvLayout,
   { from, sizeBytes }: TextTable,
   hints: ReadHints,
-  placeOf: (column: number, value: string) => Promise<string>,
-): Promise<Relation & { locale: Locale }> {
+  { placeOf, isSheet }: { placeOf(column: number, value: string): Promise<string>; isSheet: boolean },
+): Promise<ReadRelation> {
   const { date_order, first_year, decimal_separator, null_values } = hints.options ?? {};
-  const { delimiter } = layout.dialect;
+  const delimiter = isSheet ? '' : layout.dialect.delimiter;
+  const units = new Map(hints.remembered?.units);
   // A file with another delimiter was written by another program.
   const remembered = {
     ...hints.remembered,
@@ -36,6 +37,7 @@ export async function typeColumns(
     sql: textSql(index, layout, null_values),
     delimiter,
     remembered,
+    lastUnit: units.get(nameKey(name)),
     date_order,
     first_year,
     decimal_separator,
@@ -56,8 +58,10 @@ export async function typeColumns(
     1 + readings.findLastIndex(({ type }, index) => layout.header?.[index] !== '' || type.kind !== 'unknown');
   const kept = width > 0 ? columns.slice(0, width) : columns;
   const skipsBlanks = hasBlankRows && layout.width > 1;
+  for (const [index, { unit }] of readings.entries()) if (unit) units.set(nameKey(names[index] as string), unit);
   return {
-    locale: {
+    conventions: {
+      units: [...units],
       date_order: locale.date_order ?? remembered.date_order,
       decimal_separator: locale.decimal_separator ?? remembered.decimal_separator,
     },

@@ -16,7 +16,10 @@ export interface Edges {
 const EDGE_BYTES = CHUNK_BYTES / 4;
 
 /** A table with subtotals has one near its start or its end. */
-export async function lookAtEdges(path: string, { dialect, body, columns, width, topText }: CsvLayout): Promise<Edges> {
+export async function lookAtEdges(
+  path: string,
+  { dialect, body, columns, width, topText, footerLabels }: CsvLayout,
+): Promise<Edges> {
   const tail = (await readEdge(path, 'end', EDGE_BYTES)).toString();
   const endsInBlanks = /(\r\n|\r(?!\n)|\n)\s*[\r\n]$/.test(tail.slice(-64));
   if (width === 1) return { mayHaveTotals: false, mayHaveFooter: false, endsInBlanks };
@@ -37,7 +40,7 @@ export async function lookAtEdges(path: string, { dialect, body, columns, width,
     const sign = row && suspects.suspicion(row, rowOf(all[index - 1] ?? ''))?.sign;
     return sign === 'word' || sign === 'phrase';
   };
-  const end = footerStart(last, columns);
+  const end = footerStart(last, columns, footerLabels);
   const ends = [
     [body[0], undefined],
     [last[end - 1], last[end - 2]],

@@ -4,7 +4,7 @@ import { checkColumnCount, MAX_ROW_BYTES } from '../../relations/limits.ts';
 import { SKIP_HINT } from '../bad-rows.ts';
 import type { Precedent } from '../layout/first-row.ts';
 import type { Row } from '../layout/row.ts';
-import { type FoundTable, findTable } from '../layout/table.ts';
+import { findTable, type TablePlace } from '../layout/table.ts';
 import type { ImportOptions } from '../options.ts';
 import { refuseOtherText } from '../text/detect.ts';
 import { readEdge } from '../text/files.ts';
@@ -13,7 +13,7 @@ import { type CsvDialect, checkedDelimiter, dialectOf } from './dialect.ts';
 import { type CsvRow, rowTooLong, splitRows } from './rows.ts';
 
 /** Where the table is in a file, and how it is written. */
-export interface CsvLayout extends FoundTable<CsvRow> {
+export interface CsvLayout extends TablePlace<CsvRow>, Pick<LayoutClues, 'footerLabels'> {
   dialect: CsvDialect;
   /** The byte offset of `top`, and its first line as it is written. */
   start: number;
@@ -29,6 +29,8 @@ export interface CsvLayout extends FoundTable<CsvRow> {
 /** What is known of a file beside its text. */
 export interface LayoutClues extends Precedent {
   delimiter?: string | undefined;
+  /** Of the rows that were dropped from the end of the last file. */
+  footerLabels?: string[] | undefined;
   /** A sheet's merged cells, by line. */
   spans?: Map<number, Row['spans']> | undefined;
 }
@@ -82,6 +84,7 @@ export async function findLayout(path: string, options: ImportOptions, clues: La
     dialect: dialectOf(delimiter, options),
     start: Buffer.byteLength(head.slice(0, above.length + top.start)),
     topText: text.slice(top.start).split(LINE_END, 1)[0] ?? '',
+    footerLabels: clues.footerLabels,
     spaced,
     fenced: fence !== undefined,
     commented: rows[0] !== top && rows[0]?.cells[0]?.startsWith('#') === true,

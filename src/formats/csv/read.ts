@@ -43,6 +43,7 @@ export async function readUtf8Csv(
     hadNoHeader: remembered?.header === false,
     delimiter: remembered?.delimiter,
     spans: sheet?.spans,
+    footerLabels: remembered?.footer,
   };
   let { layout, options } = await layoutLikeLastFile(path, hints, clues);
   const hazards = await findHazards(path, layout);
@@ -61,7 +62,13 @@ export async function readUtf8Csv(
   };
 
   const typed = async (table: TextTable): Promise<CsvRelation> => {
-    const { locale, ...read } = await typeColumns(workspace, layout, table, { ...hints, options }, placeOf);
+    const read = await typeColumns(
+      workspace,
+      layout,
+      table,
+      { ...hints, options },
+      { placeOf, isSheet: sheet !== undefined },
+    );
     const escaped = hazards.apostrophes && options.escape_formulas !== false;
     const relation = escaped ? await unescapeFormulas(workspace, read) : read;
     const { skip_lines, header_rows, quote, escape: mark } = options;
@@ -77,7 +84,8 @@ export async function readUtf8Csv(
         ]),
       ],
       conventions: {
-        ...locale,
+        ...read.conventions,
+        footer: options.skip_footer === undefined ? remembered?.footer : table.footer,
         delimiter: layout.dialect.delimiter,
         header: layout.header !== undefined,
         skip_lines,

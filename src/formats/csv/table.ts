@@ -11,15 +11,14 @@ import type { Row } from '../layout/row.ts';
 import { ShortRows } from '../layout/short-rows.ts';
 import type { ImportOptions } from '../options.ts';
 import { scratchPath } from '../text/files.ts';
-import { bodyRows, rowsBelowHeader } from './body.ts';
+import { bodyRows, type LeftOut, rowsBelowHeader } from './body.ts';
 import { BLANK_ROWS, brokenRow, type CsvLayout } from './layout.ts';
 import { type CsvRow, rowTooLong } from './rows.ts';
 
 /** A file's rows as DuckDB sees them: text columns named c0, c1 and so on. */
-export interface TextTable {
+export interface TextTable extends LeftOut {
   from: string;
   sizeBytes: number;
-  warnings: string[];
 }
 
 /** The table as it stands in the file, for DuckDB to parse strictly. */
@@ -33,6 +32,7 @@ export async function tableAsWritten(workspace: Workspace, path: string, layout:
   return {
     ...(await scanOf(table, layout.width, layout.dialect.delimiter, layout.header !== undefined)),
     warnings: [],
+    footer: [],
   };
 }
 
@@ -50,7 +50,7 @@ export async function mendedTable(
   const { width } = layout;
   const { bad_rows: policy } = options;
   const [skipped, short] = [new SkippedRows(), new ShortRows(layout.columns)];
-  const warnings: string[] = [];
+  const notes: LeftOut = { warnings: [], footer: [] };
   let hasGaps = false;
 
   function mayPad(row: CsvRow): boolean {
@@ -78,15 +78,15 @@ export async function mendedTable(
 
   async function* lines(): AsyncIterable<string> {
     yield `${','.repeat(width - 1)}names\n`;
-    for await (const rows of bodyRows(path, layout, options, warnings)) yield rows.map(mend).join('');
+    for await (const rows of bodyRows(path, layout, options, notes)) yield rows.map(mend).join('');
   }
 
   const table = scratchPath(workspace);
   await pipeline(lines, createWriteStream(table));
   const doubtful = policy === undefined && short.firstDoubtful();
   if (doubtful) throw unevenRow(doubtful, layout);
-  warnings.push(...(hasGaps ? [BLANK_ROWS] : []), ...short.warnings(), ...skipped.warnings());
-  return { ...(await scanOf(table, width, ',', true)), warnings };
+  notes.warnings.push(...(hasGaps ? [BLANK_ROWS] : []), ...short.warnings(), ...skipped.warnings());
+  return { ...(await scanOf(table, width, ',', true)), ...notes };
 }
 
 function isEven({ cells, broken }: CsvRow, { width, header }: CsvLayout): boolean {
@@ -133,7 +133,7 @@ async function scanOf(
   width: number,
   delimiter: string,
   header: boolean,
-): Promise<Omit<TextTable, 'warnings'>> {
+): Promise<Omit<TextTable, keyof LeftOut>> {
   const columns = Array.from({ length: width }, (_, column) => `c${column}: 'VARCHAR'`);
   const from = `read_csv(${quoteText(path)}, auto_detect = false, columns = {${columns.join(', ')}}, header = ${header},
     delim = ${quoteText(delimiter)}, quote = '"', escape = '"', allow_quoted_nulls = false, strict_mode = true,

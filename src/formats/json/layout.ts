@@ -1,5 +1,7 @@
 import { listNames } from '../../common/text.ts';
 import { MAX_ROW_BYTES } from '../../relations/limits.ts';
+import { nameKey } from '../../schema/names.ts';
+import type { ColumnType } from '../../schema/types.ts';
 import { readEdge } from '../text/files.ts';
 import type { ReadHints } from '../text/hints.ts';
 import { choiceWarning, chooseTable } from './choice.ts';
@@ -73,6 +75,7 @@ async function objectLayout(file: JsonFile, root: JsonNode, hints: ReadHints): P
   if (path === WHOLE_OBJECT) return { rows: oneRow, path, warnings: [] };
 
   const outline = await outlineOf(file, root, MEMBERS_KEPT, true);
+  if (asked === undefined && hasKnownColumns(outline.members, hints)) return { rows: oneRow, warnings: [] };
   const named = path === undefined ? undefined : await tableAt(file, root, path);
   if (named && asked !== undefined) return { rows: named, path: pathOf(named) || undefined, warnings: [] };
   const tables = named ? [] : await findTables(file, root, outline);
@@ -85,4 +88,12 @@ async function objectLayout(file: JsonFile, root: JsonNode, hints: ReadHints): P
   const paths = listNames(tables.map(pathOf));
   const inside = tables.length > 0 ? ` To read the rows at ${paths} instead, name them in options.path.` : '';
   return { rows: oneRow, warnings: [`The file is one object, and was read as one row.${inside}`] };
+}
+
+/** NDJSON of one line is a record, whatever it holds, if its keys are the columns that the caller expects. */
+function hasKnownColumns(members: JsonNode[], { existing = [], types = {} }: ReadHints): boolean {
+  const known = new Set([...existing.map(({ name }) => name), ...Object.keys(types)].map(nameKey));
+  const holdsTable = ({ kind }: ColumnType): boolean => kind === 'map' || kind === 'row' || kind === 'array';
+  const isNested = [...existing.map(({ type }) => type), ...Object.values(types)].some(holdsTable);
+  return isNested && members.length > 0 && members.every(({ key }) => known.has(nameKey(key)));
 }

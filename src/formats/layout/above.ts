@@ -28,7 +28,7 @@ export const ABOVE_RULES = {
   /** A cell or two, above a fuller row of names. */
   title(row, { header, width, headsData, convinces, setApart }) {
     const filled = filledColumns(row);
-    if (filled.length >= filledCount(header)) return false;
+    if (filled.length >= namesCount(header)) return false;
     const sparse = filled.length <= Math.max(1, width / 2);
     if (!headsData) {
       const padded = row.cells.length === width && wordCount(filledTexts(row).join(' ')) > filled.length;
@@ -96,7 +96,7 @@ function isHeaderBelow(above: Row[], header: Row, body: Row[]): boolean {
   const width = header.cells.length;
   const overflowing = body.filter((row) => (filledColumns(row).at(-1) ?? 0) >= width);
   const fullest = Math.max(2, ...body.map(filledCount));
-  if (overflowing.length * 2 > body.length || filledCount(header) * 2 <= fullest) return false;
+  if (overflowing.length * 2 > body.length || namesCount(header) * 2 <= fullest) return false;
   const columns = columnKinds(body, width);
   const named = namedColumns(header, columns).length;
   const headsData = named > 0 || (hasData(header) && columns.some(isTyped));
@@ -122,6 +122,12 @@ function titlesAboveData(rows: Row[]): number {
   if (index < 1 || !first?.gap || !hasData(first)) return 0;
   const isTitle = (row: Row): boolean => !hasData(row) && wordCount(filledTexts(row).join()) > 1;
   return rows.slice(0, index).every(isTitle) ? index : 0;
+}
+
+/** The corner above a column of labels is often left empty. */
+function namesCount(header: Row): number {
+  const filled = filledCount(header);
+  return filled === 1 && header.cells.length === 2 && !textAt(header, 0) ? 2 : filled;
 }
 
 function hasYear(row: Row): boolean {

@@ -7,6 +7,8 @@ import { isStatistic, startsAsNote, totalLabel } from './words.ts';
 interface Site {
   columns: CellKind[];
   afterTotal: boolean;
+  /** Of the rows that the caller dropped from the end of the last file. */
+  labels: string[];
   /** A blank row or a total lies between it and the data. */
   setApart: boolean;
 }
@@ -37,24 +39,26 @@ export const BELOW_RULES = {
     );
   },
 
+  likeTheLastFooter: (row, { labels }) => labels.includes(footerLabel(row)),
+
   statistic: (row, { afterTotal }) => afterTotal && isStatistic(filledTexts(row)[0] ?? ''),
 
   /** Such as "Closing balance" where the rows have their date or number. */
   wordsInTypedColumn(row, { columns, setApart }) {
     const label = textAt(row, 0);
     if (!isTyped(columns[0]) || cellKind(label) !== 'text' || /\d/.test(label.charAt(0))) return false;
-    if (filledCount(row) === 1) return setApart || wordCount(label) > 1;
+    if (filledCount(row) === 1) return setApart || wordCount(label) > 1 || totalLabel(label) !== undefined;
     const isBalance = /balance|saldo|solde|kontostand|:$/i.test(label);
     return !isTotal(row) && (isBalance || (setApart && columns[0] === 'date' && filledCount(row) < columns.length));
   },
 } satisfies Record<string, (row: Row, site: Site) => boolean>;
 
 /** The index at which the notes start, among the last rows of a table. */
-export function footerStart(rows: Row[], columns: CellKind[]): number {
+export function footerStart(rows: Row[], columns: CellKind[], labels: string[] = []): number {
   const lastTotal = rows.findLastIndex(isTotal);
   const isNote = (row: Row, setApart: boolean): boolean =>
     Object.values(BELOW_RULES).some((rule) =>
-      rule(row, { columns, setApart, afterTotal: lastTotal !== -1 && rows.indexOf(row) > lastTotal }),
+      rule(row, { columns, labels, setApart, afterTotal: lastTotal !== -1 && rows.indexOf(row) > lastTotal }),
     );
   const isEmpty = (row: Row): boolean => filledCount(row) === 0;
   let start = rows.length;
@@ -72,6 +76,11 @@ export function footerStart(rows: Row[], columns: CellKind[]): number {
   }
   while (start < rows.length && start > 0 && isEmpty(rows[start - 1] as Row)) start--;
   return start;
+}
+
+/** The letters of a row's first value, since its figures change from month to month. */
+export function footerLabel(row: Row): string {
+  return (filledTexts(row)[0] ?? '').slice(0, 40).replace(/\P{L}/gu, '').toLowerCase();
 }
 
 function isTotal(row: Row): boolean {

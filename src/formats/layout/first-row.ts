@@ -80,6 +80,12 @@ export const FIRST_ROW_RULES = {
   dataAboveData: ({ first, body, columns }) =>
     hasData(first) && (body.length === 0 || columns.some(isTyped)) ? 'data' : undefined,
 
+  /** Such as NULL, where the rows below have numbers. */
+  nullAboveData({ first, columns }) {
+    const isNull = (column: number): boolean => isTyped(columns[column]) && kindsOf(first)[column] === 'none';
+    return columns.length > 1 && filledColumns(first).some(isNull) && !hasColumnWord(first) ? 'data' : undefined;
+  },
+
   /** An address, a link or a code above others of its kind. */
   shapeOfItsColumn({ first, body }) {
     const shared = filledColumns(first).some((column) => {
@@ -92,11 +98,11 @@ export const FIRST_ROW_RULES = {
   },
 
   /** A name seldom comes again in its own column. */
-  valueRecurs({ first, body, columns }) {
+  valueRecurs({ first, body }) {
     const filled = filledColumns(first);
     const others = body.filter((row) => filled.some((column) => textAt(row, column) !== textAt(first, column)));
     const recurring = filled.filter((column) => others.some((row) => textAt(row, column) === textAt(first, column)));
-    if (recurring.length === 0 || columns.some(isTyped) || hasColumnWord(first)) return undefined;
+    if (recurring.length === 0 || hasColumnWord(first)) return undefined;
     return recurring.length > 1 ? 'data' : 'unclear';
   },
 } satisfies Record<string, (site: Site) => FirstRowVerdict | undefined>;

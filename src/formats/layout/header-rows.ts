@@ -77,6 +77,12 @@ export function isUnitsRow(row: Row, columns: CellKind[]): boolean {
   return label === '' ? named.length > 1 : texts.filter(isUnit).length * 2 > texts.length;
 }
 
+/** Dashes under each name. A single dash stands for no value. */
+export function isRuler(row: Row): boolean {
+  const texts = filledTexts(row);
+  return texts.length > 1 && texts.every((text) => /^:?[-=]+:?$/.test(text)) && texts.some((text) => text.length > 2);
+}
+
 /** Each name after its group's, with a space between. */
 export function joinRows(upper: Row, lower: Row): Row {
   const width = Math.max(upper.cells.length, lower.cells.length);

@@ -4,12 +4,12 @@ import { CisternError } from '../../common/errors.ts';
 import type { ImportOptions } from '../options.ts';
 import { findTop } from './above.ts';
 import { judgeFirstRow, type Precedent } from './first-row.ts';
-import { areOneHeader, isUnitsRow, joinRows } from './header-rows.ts';
+import { areOneHeader, isRuler, isUnitsRow, joinRows } from './header-rows.ts';
 import { type CellKind, columnKinds, hasData, isTyped, namedColumns } from './kinds.ts';
 import { filledCount, filledTexts, hasTwins, quoteRow, quoteRows, type Row, textAt } from './row.ts';
 import { hasColumnWord } from './words.ts';
 
-export interface FoundTable<Found extends Row> {
+export interface TablePlace<Found extends Row> {
   /** The last row of the header, or the first of data where there is no header. */
   top: Found;
   header: string[] | undefined;
@@ -33,7 +33,7 @@ export function findTable<Found extends Row>(
   rows: Found[],
   options: LayoutOptions,
   precedent: Precedent,
-): FoundTable<Found> {
+): TablePlace<Found> {
   const start = tableStart(rows, options);
   const [first, last] = options.header === false ? [start, start] : headerRows(rows, start, options.header_rows);
   const names = rows.slice(first, last).reduceRight<Row>((lower, upper) => joinRows(upper, lower), rows[last] as Found);
@@ -44,7 +44,8 @@ export function findTable<Found extends Row>(
 
   const next = rows[last + 1];
   const looksBelow = hasHeader && next && options.header_rows === undefined;
-  const units = looksBelow && isUnitsRow(next, columnKinds(rows.slice(last + 2), width)) ? next : undefined;
+  const units =
+    looksBelow && (isRuler(next) || isUnitsRow(next, columnKinds(rows.slice(last + 2), width))) ? next : undefined;
   const body = rows.slice(hasHeader ? last + (units ? 2 : 1) : last);
   const columns = columnKinds(body, width);
   if (looksBelow && !units && told === undefined && options.skip_lines === undefined) refuseSecondHeader(names, body);
@@ -58,7 +59,7 @@ export function findTable<Found extends Row>(
     last > first &&
       `Lines ${names.line} to ${rows[last]?.line} were joined into the column names (options.header_rows).`,
     units &&
-      `Line ${units.line} gives units (${quoteRow(units)}), and was left out. With options.header_rows they join the names.`,
+      `Line ${units.line} (${quoteRow(units)}) ${isRuler(units) ? 'underlines the names' : 'gives units'}, and was left out (options.header_rows).`,
     told === undefined &&
       !hasHeader &&
       `Line ${names.line} looks like data, not column names, and was kept as a row (options.header).`,
@@ -112,7 +113,7 @@ function doubtOf(names: Row, body: Row[], { names: known }: Precedent): string |
   const isProper = (row: Row): boolean => /^\p{Lu}/u.test(textAt(row, 0));
   const alike =
     body.length > 0 &&
-    !body.some(hasData) &&
+    namedColumns(names, columnKinds(body, names.cells.length)).length === 0 &&
     !hasColumnWord(names) &&
     filledTexts(names).every(isValue) &&
     body.every((row) => isProper(row) === isProper(names));

@@ -14,13 +14,15 @@ const NAMES = anyOf(`
 const IS_NAME = new RegExp(asWord(NAMES), 'iu');
 
 const TOTALS = anyOf(`
-  (?:sub-?|sous-|grand|eind|del|sotto)?tota(?:l|ls|le|li|les|is|ux|al|len|lt|lsumma) sum sums somme somma soma suma summa
-  (?:gesamt|zwischen|end|monats|jahres)?summe gesamt(?:betrag|ergebnis)? insgesamt zusammen teilergebnis delsumma i_alt ialt
-  yhteensä razem ogółem łącznie celkem součet spolu összesen végösszeg ukupno skupaj kokku kopā iš_viso toplam σύνολο
+  (?:sub-?|sous-|grand|eind|del|sotto|hoved|huvud|tussen|zwischen|gesamt)?tota(?:l|ls|le|li|les|is|ux|al|len|lt|lsum|lsumma|lbeløb) sum sums somme somma soma suma summa
+  (?:gesamt|zwischen|end|teil|tages|monats|quartals|jahres)?summe gesamt(?:betrag|ergebnis)? insgesamt zusammen teilergebnis (?:del|slut|slutt|hoved)sum(?:ma)? välisumma loppusumma i_alt ialt
+  yhteensä razem ogółem łącznie celkem součet spolu összesen (?:vég|rész)összeg mezisoučet ukupno skupaj kokku kopā iš_viso toplam σύνολο άθροισμα
   итого итог всего разом всього общо`);
 const GRAND = anyOf('grand sub genel général general generale geral complessivo gesamt общий γενικό overall');
 /** Ordinary words too, so that only exact arithmetic on long numbers makes them a total's. */
-const FAINT_TOTALS = anyOf('all overall result alle ergebnis ensemble tous todos tutti');
+const FAINT_TOTALS = anyOf(
+  'all overall result alle ergebnis résultat resultado risultato resultat összeg ensemble tous todos tutti',
+);
 const TOTAL_WORD = `${asWord(TOTALS)}|[合総总總小][計计]|합계`;
 const IS_TOTAL = new RegExp(
   String.raw`^\P{L}*(?:(?:${GRAND})\P{L}*)?(?:${TOTAL_WORD})(?:\P{L}*(?:${GRAND}))?\P{L}*$`,
@@ -50,7 +52,7 @@ const NOTES = anyOf(`
   källa kilde lähde źródło zdroj источник примечание`);
 const ENDINGS = anyOf('generated exported printed created downloaded extracted last_updated end_of copyright erstellt');
 const IS_NOTE = new RegExp(
-  String.raw`^(?:(?:${NOTES})\s*:|(?:${ENDINGS})[\s:]|[*†©¹²³]+\s*\S|#\s|[([]?(?:\d|[a-z])[)\]]\s|\(?\d+ (?:rows?|records?)\b)`,
+  String.raw`^(?:(?:${NOTES})\s*:|(?:${ENDINGS})[\s:]|\*+\s|[†©¹²³]|#\s|[([]?(?:\d|[a-z])[)\]]\s|\(?\d+ (?:rows?|records?)\b)`,
   'iu',
 );
 

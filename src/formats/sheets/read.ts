@@ -36,7 +36,7 @@ export async function readBook(workspace: Workspace, book: Book, hints: ReadHint
   );
 
   const [firstDataRow] = [...lines].find(([, line]) => line > headerEnd) ?? [];
-  const { date_order, header, header_rows, skip_lines } = relation.conventions ?? {};
+  const { date_order, header, header_rows, skip_lines, units, footer } = relation.conventions ?? {};
   return {
     ...relation,
     warnings: [...choice.warnings, ...remarks.warnings(firstDataRow), ...relation.warnings],
@@ -46,6 +46,8 @@ export async function readBook(workspace: Workspace, book: Book, hints: ReadHint
       header,
       header_rows,
       skip_lines,
+      units,
+      footer,
       decimal_separator: given.decimal_separator,
     },
     part: `${sheet.name} ${relation.part}`,

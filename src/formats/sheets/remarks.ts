@@ -1,6 +1,6 @@
 const REMARKS = {
   error: 'Cells with an error such as #DIV/0! were read as null',
-  uncomputed: 'Formulas with no saved result were read as null; a spreadsheet program saves one for each',
+  uncomputed: 'A formula with no saved result was read as null; a spreadsheet program saves one for each',
   noise: 'Numbers such as 0.30000000000000004 were read as Excel shows them, without the binary noise',
   hidden: 'Hidden rows were read like the others',
 };

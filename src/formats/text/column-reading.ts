@@ -120,10 +120,12 @@ function textWarnings(column: string, values: string[]): string[] {
     return [];
   }
   const [other] = others;
+  if (values.every((value) => /^\d\d?[.-]\d\d?[.-]\d\d$/.test(value)) && other === undefined)
+    return [`Column "${column}" was kept as text. If values like "${values[0]}" are dates, set options.date_order.`];
   if (other === undefined)
     return [`Column "${column}" was kept as text, because no one type holds all its values exactly.`];
-  const cure = others.every((value, index) => value === values[index])
-    ? 'They are all at the top: options.skip_lines leaves out what is above a table, and header_rows joins names. If they mean "no value", list them in options.null_values.'
+  const cure = others.every((value, index) => value === values[index] && !/\d/.test(value))
+    ? 'If they are a title or more of the header, set options.skip_lines or header_rows. If they mean "no value", list them in options.null_values.'
     : 'If they mean "no value", list them in options.null_values.';
   return [`Column "${column}" was kept as text because of values like "${shorten(other, 40)}". ${cure}`];
 }

@@ -23,6 +23,7 @@ interface Moment {
   form?: DateForm;
 }
 
+const DATED = /dat[aeou]|tag|day|fecha/i;
 const BIRTH = /birth|(?<![a-z])(born|dob)(?![a-z])|geburt|geboorte|naissance|nacimiento|nascita|nascimento/i;
 
 export function looksLikeDate(text: string): boolean {
@@ -36,8 +37,12 @@ export function dateReading(values: string[], context: ColumnContext): Reading |
   const remembered = context.remembered?.date_order;
   if (!target && !values.every(looksLikeDate)) return undefined;
   // With dots or dashes and a short year, 1.2.10 is more often a version or a code than a date.
+  // But no version is padded as 03.01.25 is, and a column's name may say that it holds dates.
+  const isPlain =
+    values.every((text) => /^\d\d\.\d\d\./.test(text)) &&
+    (DATED.test(name) || values.some((text) => /\b0\d/.test(text)));
   const believable = ({ form }: Moment): boolean =>
-    Boolean(target || context.date_order) || !/%m[.-]/.test(shortYear(form));
+    Boolean(target || context.date_order || isPlain) || !/%m[.-]/.test(shortYear(form));
   const candidates = values.map((iso): Moment[] =>
     isoKind(iso) ? [{ iso }] : dateReadings(iso, firstYear).filter(believable),
   );

@@ -1,12 +1,12 @@
 import { CisternError } from '../../common/errors.ts';
-import { duckdbType } from '../../schema/types.ts';
+import { duckdbType, typeName } from '../../schema/types.ts';
 import { exponentCodeReading } from './codes.ts';
 import { exactnessSql } from './exactness.ts';
 import { nonFiniteSql, plainNumber, type Separator, SpellingSql } from './number-spelling.ts';
 import { hasLeadingZero, numberType, PLAIN_NUMBER } from './numbers.ts';
 import { type ColumnContext, keptAsText, matchesSql, type Reading, type UnreadableText } from './reading.ts';
 import { fitTarget } from './target.ts';
-import { isPartOfName, PERCENT, unitOf } from './units.ts';
+import { isPartOfName, mayBeOneUnit, PERCENT, unitOf } from './units.ts';
 
 /** Reads values as numbers. Without a target, the result is undefined when they are not all numbers. */
 export function numberReading(values: string[], context: ColumnContext): Reading | UnreadableText | undefined {
@@ -27,6 +27,8 @@ export function numberReading(values: string[], context: ColumnContext): Reading
   const unlike = (unit && mixedUnits(values, unit, context)) || exponentCodeReading(values, context);
   if (unlike) return unlike;
   if (!target && (misses(separator) > 0 || numbers.some(hasLeadingZero))) return undefined;
+
+  if (misses(separator) === 0) checkSameUnit(unit, numbers, context);
 
   const styled = values.find((text, index) => text !== numbers[index]);
   const sql = new SpellingSql(unit);
@@ -84,6 +86,7 @@ export function numberReading(values: string[], context: ColumnContext): Reading
       `(${spelled(text)} OR ${alsoPlain(text)} OR ${nonFiniteSql(text)}) AND ${sql.isOfUnit(text)}
         AND ${exact(sql.plain(text, separator))}`,
     shows,
+    unit,
     warnings:
       example === undefined
         ? []
@@ -107,12 +110,29 @@ function mixedUnits(
   return keptAsText(`Column "${name}" was kept as text, because it mixes units: "${other}" and "${values[misfit]}".`);
 }
 
+/** The sum of a column that took dollars last month and takes euros now would mean nothing. */
+function checkSameUnit(unit: string | undefined, numbers: string[], { name, target, lastUnit }: ColumnContext): void {
+  if (!lastUnit || !target || target.forced) return;
+  // A workbook, or an export, has percentages as bare fractions.
+  const differs = unit
+    ? !mayBeOneUnit(unit, lastUnit)
+    : lastUnit === PERCENT && numbers.some((text) => Math.abs(Number(text)) >= 2);
+  if (!differs) return;
+  throw new CisternError(
+    'bad_data',
+    `Column "${name}" has numbers ${unit ? `in ${unit}` : 'with no sign'}, but an earlier file had them in ${lastUnit}.`,
+    `Convert them, or keep them in another column (options.rename). To store them as they are, give the column its type, ${typeName(target.type)}, in \`types\`.`,
+  );
+}
+
 /** For a number such as 1,234 or 1.234, which either separator can read. */
 function likelySeparator(example: string, { delimiter, neighbours, remembered }: ColumnContext): Separator | undefined {
   if (remembered?.decimal_separator && !neighbours.decimal_separator) return remembered.decimal_separator;
   const written = example.includes(',') ? ',' : '.';
-  if (delimiter === ',') return neighbours.decimal_separator === written ? written : '.';
+  // A sheet's real numbers have a point, whatever was typed as text beside them.
+  if (delimiter === '' && written === '.') return '.';
   if (neighbours.decimal_separator) return neighbours.decimal_separator;
+  if (delimiter === ',' || delimiter === '') return '.';
   // Semicolons are what spreadsheets write where the comma is the decimal separator.
   return (delimiter === ';') === (written === ',') ? written : undefined;
 }

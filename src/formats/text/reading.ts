@@ -10,13 +10,15 @@ export type Locale = Pick<ImportOptions, 'date_order' | 'decimal_separator'>;
 export interface ColumnContext extends Locale {
   name: string;
   target: WantedType | undefined;
-  /** It hints at the decimal separator. */
+  /** It hints at the decimal separator. A sheet's is empty. */
   delimiter: string;
   null_values?: string[] | undefined;
   /** What the file's other columns have shown. */
   neighbours: Locale;
   /** What the dataset's last file showed. */
   remembered?: Locale;
+  /** The currency or percent sign that an earlier file had in this column. */
+  lastUnit?: string | undefined;
   first_year?: number | undefined;
 }
 
@@ -28,6 +30,7 @@ export interface Reading {
   fits?(text: string): string;
   warnings: string[];
   shows?: Locale;
+  unit?: string | undefined;
   /** Set for plainly spelled numbers whose type was inferred: those that were seen. */
   plainValues?: string[] | undefined;
   /** To be thrown if no other value settles the matter. */

@@ -20,3 +20,14 @@ export function isPartOfName(unit: string, values: string[]): boolean {
   if (SIGN.test(unit) || unit.endsWith('.') || values.some((text) => /[.,]\d\d/.test(text))) return false;
   return values.some((text) => text.startsWith(unit) && (WORDS.has(unit) || /\d/.test(text.charAt(unit.length))));
 }
+
+/** A sign and a code can mean one currency, as € and EUR do. */
+export function mayBeOneUnit(one: string, other: string): boolean {
+  const isSignOf = (sign: string, code: string): boolean => {
+    if (!CODES.has(code) || CODES.has(sign) || sign === PERCENT) return false;
+    // Only these signs are plainly not another code's.
+    const known = { '€': 'EUR', '£': 'GBP', '₹': 'INR', R$: 'BRL' }[sign];
+    return known ? known === code : !['EUR', 'GBP'].includes(code);
+  };
+  return one.replace('.', '') === other.replace('.', '') || isSignOf(one, other) || isSignOf(other, one);
+}

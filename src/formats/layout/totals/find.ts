@@ -3,6 +3,7 @@
 import type { CellKind } from '../kinds.ts';
 import { quoteRows, type Row } from '../row.ts';
 import { Ledger, type Suspect } from './ledger.ts';
+import { groupHeads } from './outline.ts';
 import { Sums } from './sums.ts';
 import type { Sign } from './suspects.ts';
 
@@ -54,7 +55,11 @@ export async function findTotals(batches: AsyncIterable<Row[]>, columns: CellKin
     (suspect, isProof) => habits.includes(suspect.sign) || (isProof && edges.includes(suspect)),
   );
 
-  const left = suspects.filter((suspect) => totals.has(suspect)).map(({ row }) => row);
+  const [only] = suspects.length === 1 && suspects[0]?.sign === 'word' && totals.size === 0 ? suspects : [];
+  const heads = only && groupHeads(ledger, only);
+  if (heads) totals.set(only, { rows: heads.length });
+
+  const left = [...(heads ?? []), ...suspects.filter((suspect) => totals.has(suspect)).map(({ row }) => row)];
   const isPlain = (suspect: Suspect): boolean =>
     suspect.sign === 'word' || (suspect.sign === 'phrase' && (habits.includes('phrase') || edges.includes(suspect)));
   const kept = suspects
@@ -104,14 +109,16 @@ function matchAll(ledger: Ledger, accepts: (suspect: Suspect, isProof: boolean) 
 }
 
 /** A total may hold averages or shares beside its sums. */
-function addsUp({ sign, needsProof, figures, repeated }: Suspect, sums: Sums): { isProof: boolean } | undefined {
+function addsUp(
+  { sign, needsProof, mayDiffer, figures, repeated }: Suspect,
+  sums: Sums,
+): { isProof: boolean } | undefined {
   if (sums.rows === 0) return undefined;
   const labelled = sign === 'word' || sign === 'phrase';
   const { agreeing, differing: unlike, isProof } = sums.compare(figures, labelled && !needsProof);
-  const differing = Math.max(0, unlike - (agreeing > 0 ? repeated : 0));
+  const differing = Math.max(0, unlike - (agreeing > 0 && sums.rows > 1 ? repeated : 0));
   if (needsProof && !isProof) return undefined;
-  const isEnough = labelled
-    ? isProof || (agreeing >= differing && (agreeing > 0 || sign === 'word'))
-    : agreeing > 0 && (differing === 0 || (isProof && agreeing >= differing));
+  const most = sums.rows > 1 && (mayDiffer || isProof) ? agreeing : 0;
+  const isEnough = (labelled && isProof) || (differing <= most && (agreeing > 0 || sign === 'word'));
   return isEnough ? { isProof } : undefined;
 }

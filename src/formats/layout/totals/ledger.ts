@@ -1,5 +1,5 @@
 import { type CellKind, isTyped } from '../kinds.ts';
-import type { Row } from '../row.ts';
+import { filledTexts, type Row } from '../row.ts';
 import { type Figures, figuresOf, Sums } from './sums.ts';
 import { type Suspicion, TotalSuspects } from './suspects.ts';
 
@@ -19,6 +19,7 @@ export interface Suspect extends Suspicion {
 /** Bounds the memory of a file with very many suspects, each of which costs some objects and four sets of figures. */
 const MOST_BYTES = 200 * 2 ** 20;
 const SUSPECT_BYTES = 1200;
+const MOST_PIVOT_ROWS = 2000;
 
 /** Reduces a table's rows to its suspects and the sums between them. */
 export class Ledger {
@@ -27,6 +28,8 @@ export class Ledger {
   rest: Sums;
   /** There were more suspects than could be kept, so all but the last of the later ones count as plain rows. */
   overflowed = false;
+  /** The plain rows themselves, as far as a pivot table goes. */
+  readonly firstRows: Pick<Suspect, 'row' | 'figures'>[] = [];
   readonly size: number;
   private readonly summed: number[];
   private readonly judge: TotalSuspects;
@@ -57,6 +60,7 @@ export class Ledger {
     const isHeading = figures.every(Number.isNaN);
     if (row.gap > 0 || isHeading) this.section.clear();
     if (isHeading) return;
+    if (this.firstRows.length < MOST_PIVOT_ROWS) this.firstRows.push({ row: toQuote(row), figures: figures.slice() });
     if (row.cells[0] && row.cells[0] !== before?.cells[0]) this.group.clear();
     for (const sums of [this.rest, this.section, this.group]) sums.addRow(figures);
   }
@@ -70,20 +74,13 @@ export class Ledger {
       since.add(dropped.since);
       since.addRow(dropped.figures);
     }
-    // A copy, because a slice would keep all the text around it in memory.
-    const cells = structuredClone(
-      row.cells
-        .filter(Boolean)
-        .slice(0, 8)
-        .map((cell) => cell?.slice(0, 60) ?? null),
-    );
     const repeated = this.summed.filter(
       (column) => row.cells[column] && row.cells[column] === before?.cells[column],
     ).length;
     const figures = figuresOf(row, this.summed);
     this.suspects.push({
       ...suspicion,
-      row: { cells, line: row.line, gap: row.gap },
+      row: toQuote(row),
       figures,
       repeated,
       since,
@@ -92,4 +89,12 @@ export class Ledger {
     });
     [this.rest, this.section, this.group] = [new Sums(size), new Sums(size), new Sums(size)];
   }
+}
+
+/** A copy, because a slice would keep all the text around it in memory. */
+function toQuote(row: Row): Row {
+  const cells = filledTexts(row)
+    .slice(0, 8)
+    .map((text) => text.slice(0, 60));
+  return { cells: structuredClone(cells), line: row.line, gap: row.gap };
 }

@@ -9,6 +9,8 @@ export interface Suspicion {
   sign: Sign;
   /** Data is often labelled so too, and small numbers add up by chance. */
   needsProof: boolean;
+  /** It is so plainly a total that some of its figures may be averages. */
+  mayDiffer?: boolean;
 }
 
 /** Tells which rows are labelled as a total would be. */
@@ -23,6 +25,8 @@ export class TotalSuspects {
   /** `before` is the row above it, where there is one. */
   suspicion(row: Row, before: Row | undefined): Suspicion | undefined {
     const found = this.byLabel(row, before) ?? this.byMissingLabel(row, before);
+    if (found && before && hasNextNumber(row, before))
+      return found.sign === 'word' ? { sign: 'word', needsProof: true } : undefined;
     return found && row.cells.some((_, column) => isFigure(textAt(row, column))) ? found : undefined;
   }
 
@@ -43,8 +47,12 @@ export class TotalSuspects {
       // A payment to a firm called Total has a date of its own. A group's total may have the group's name.
       const isNamed = own.some((other) => cellKind(textAt(row, other)) === 'date' || label !== 'word');
       const isDated = this.labelColumns.some((other) => cellKind(textAt(row, other)) === 'date');
-      if (label === 'word') return { sign: 'word', needsProof: isNamed };
-      return isNamed ? undefined : { sign: 'phrase', needsProof: label === 'faint' || isDated };
+      if (label === 'word') return { sign: 'word', needsProof: isNamed, mayDiffer: own.length === 0 };
+      const group = before ? textAt(before, column) : '';
+      const namesGroup = group !== '' && cell?.includes(group) === true && !totalLabel(group);
+      return isNamed
+        ? undefined
+        : { sign: 'phrase', needsProof: (label === 'faint' && !namesGroup) || isDated, mayDiffer: namesGroup };
     }
     return undefined;
   }
@@ -58,6 +66,16 @@ export class TotalSuspects {
       before && labelColumns.slice(0, missing).every((column) => textAt(row, column) === textAt(before, column));
     return shared && textAt(before, labelColumns[missing] as number) ? { sign: 'group', needsProof: false } : undefined;
   }
+}
+
+/** A row that goes on counting the rows has an id of its own. */
+function hasNextNumber(row: Row, before: Row): boolean {
+  const [id, last] = [textAt(row, 0), textAt(before, 0)];
+  return /^\d+$/.test(last) && Number(id) === Number(last) + 1 && !isYear(id);
+}
+
+function isYear(text: string): boolean {
+  return /^(19|20)\d\d$/.test(text);
 }
 
 function isFigure(text: string): boolean {
