@@ -2,7 +2,6 @@ import { createReadStream } from 'node:fs';
 import { CisternError } from '../../common/errors.ts';
 import { MAX_ROW_BYTES } from '../../relations/limits.ts';
 import type { Row } from '../layout/row.ts';
-import { CHUNK_BYTES } from '../text/files.ts';
 import { type CsvDialect, escapePattern, Quoting } from './dialect.ts';
 
 /**
@@ -33,6 +32,8 @@ export interface Split extends RowPlace {
   rest: string;
 }
 
+/** Batches this small are collected while they are young. */
+const BATCH_BYTES = 2 ** 16;
 const LINE_END = /\r\n?|\n/g;
 
 function isBlank({ cells }: Row): boolean {
@@ -105,12 +106,17 @@ export async function* streamRows(
   line: number,
 ): AsyncIterable<CsvRow[]> {
   let split: Split = { rows: [], rest: '', line, gap: 0 };
-  for await (const chunk of createReadStream(path, { encoding: 'utf8', start, highWaterMark: CHUNK_BYTES })) {
-    split = splitRows(split.rest + chunk, dialect, false, split);
+  let unread = '';
+  for await (const chunk of createReadStream(path, { encoding: 'utf8', start, highWaterMark: BATCH_BYTES })) {
+    unread += chunk;
+    // A long row is split again from its start, so that is put off until the text has doubled.
+    if (unread.length < Math.min(split.rest.length, MAX_ROW_BYTES / 8)) continue;
+    split = splitRows([split.rest, unread].join(''), dialect, false, split);
+    unread = '';
     yield split.rows;
     if (Buffer.byteLength(split.rest) > MAX_ROW_BYTES) throw rowTooLong(split.line);
   }
-  yield splitRows(split.rest, dialect, true, split).rows;
+  yield splitRows(split.rest + unread, dialect, true, split).rows;
 }
 
 export function rowTooLong(line: number): CisternError {

@@ -70,8 +70,8 @@ export async function mendedTable(
     // With one column, a blank line between values is how a null is written.
     const nulls = width === 1 ? '\n'.repeat(row.gap) : '';
     hasGaps ||= row.gap > 0 && width > 1;
-    const cells = Array.from({ length: width }, (_, column) => row.cells[column] ?? null);
-    const text = cells.map((cell) => (cell === null ? '' : quoteName(cell))).join(',');
+    let text = spell(row.cells[0]);
+    for (let column = 1; column < width; column++) text += `,${spell(row.cells[column])}`;
     if (text.length * 3 > MAX_ROW_BYTES && Buffer.byteLength(text) >= MAX_ROW_BYTES) throw rowTooLong(row.line);
     return `${nulls}${text}\n`;
   }
@@ -87,6 +87,11 @@ export async function mendedTable(
   if (doubtful) throw unevenRow(doubtful, layout);
   notes.warnings.push(...(hasGaps ? [BLANK_ROWS] : []), ...short.warnings(), ...skipped.warnings());
   return { ...(await scanOf(table, width, ',', true)), ...notes };
+}
+
+function spell(cell: string | null = null): string {
+  if (cell === null) return '';
+  return /^$|^\s|[",\r\n]/.test(cell) ? quoteName(cell) : cell;
 }
 
 function isEven({ cells, broken }: CsvRow, { width, header }: CsvLayout): boolean {

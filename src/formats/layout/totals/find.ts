@@ -50,10 +50,9 @@ export async function findTotals(batches: AsyncIterable<Row[]>, columns: CellKin
     return !ledger.overflowed && TOTAL_RULES[sign]({ count: own.length, matched: found.length, several, atEdge });
   };
   const habits = (Object.keys(TOTAL_RULES) as Sign[]).filter(isHabit);
-  const totals = matchAll(
-    ledger,
-    (suspect, isProof) => habits.includes(suspect.sign) || (isProof && edges.includes(suspect)),
-  );
+  const totals = suspects.every(({ sign }) => habits.includes(sign))
+    ? hoped
+    : matchAll(ledger, (suspect, isProof) => habits.includes(suspect.sign) || (isProof && edges.includes(suspect)));
 
   const [only] = suspects.length === 1 && suspects[0]?.sign === 'word' && totals.size === 0 ? suspects : [];
   const heads = only && groupHeads(ledger, only);

@@ -18,7 +18,7 @@ export interface Suspect extends Suspicion {
 
 /** Bounds the memory of a file with very many suspects, each of which costs some objects and four sets of figures. */
 const MOST_BYTES = 200 * 2 ** 20;
-const SUSPECT_BYTES = 1200;
+const SUSPECT_BYTES = 700;
 const MOST_PIVOT_ROWS = 2000;
 
 /** Reduces a table's rows to its suspects and the sums between them. */
@@ -33,7 +33,7 @@ export class Ledger {
   readonly size: number;
   private readonly summed: number[];
   private readonly judge: TotalSuspects;
-  private readonly figures: Figures;
+  private readonly figures: Figures = [];
   private section: Sums;
   private group: Sums;
   private before: Row | undefined;
@@ -44,7 +44,6 @@ export class Ledger {
     this.summed = columns.some(isTyped) ? numeric : [...columns.keys()];
     this.size = this.summed.length * 2;
     this.judge = new TotalSuspects(columns);
-    this.figures = new Float64Array(this.size);
     [this.rest, this.section, this.group] = [new Sums(this.size), new Sums(this.size), new Sums(this.size)];
   }
 

@@ -2,7 +2,7 @@ import { plainNumber } from '../../text/number-spelling.ts';
 import type { Row } from '../row.ts';
 
 /** Each summed column twice: with a decimal point, and with a decimal comma, since that is not yet settled. */
-export type Figures = Float64Array;
+export type Figures = number[];
 
 export interface Agreement {
   /** The columns in which the figure is the sum, and not zero. */
@@ -18,11 +18,7 @@ const BINARY_ERROR = 1e-11;
 const PLAIN = /^-?\d{1,15}$/;
 
 /** NaN where a cell is no number. */
-export function figuresOf(
-  row: Row,
-  columns: number[],
-  figures: Figures = new Float64Array(columns.length * 2),
-): Figures {
+export function figuresOf(row: Row, columns: number[], figures: Figures = []): Figures {
   for (const [index, column] of columns.entries()) {
     const text = row.cells[column]?.trim() ?? '';
     const same = PLAIN.test(text) ? Number(text) : undefined;
@@ -42,7 +38,7 @@ export class Sums {
   private readonly sums: Figures;
 
   constructor(size: number) {
-    this.sums = new Float64Array(size);
+    this.sums = Array(size).fill(0);
   }
 
   addRow(figures: Figures): void {
@@ -83,11 +79,10 @@ export class Sums {
   }
 
   private isRounded(figure: number, sum: number): boolean {
+    const miss = Math.abs(figure - sum);
+    if (this.rows < 2 || miss > Math.abs(figure) * ROUNDING) return false;
     const lastPlace = 10 ** -(String(figure).split('.')[1]?.length ?? 0);
-    return (
-      this.rows > 1 &&
-      Math.abs(figure - sum) <= Math.min((lastPlace * (this.rows + 1)) / 2, Math.abs(figure) * ROUNDING)
-    );
+    return miss <= (lastPlace * (this.rows + 1)) / 2;
   }
 }
 
