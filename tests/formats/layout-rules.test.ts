@@ -91,6 +91,10 @@ const RULES = {
     ['Ann,open,gold / Bo,open,tin / Cy,shut,gold', 'column_1,column_2,column_3', 'Ann,Bo,Cy'],
     ['name,type / name,string / age,int', 'name,type', 'name,age'],
   ],
+  gapAboveData: [
+    ['Ann,,Rome / Bo,19,Oslo', 'column_1,column_2,column_3', 'Ann,Bo', { header: false }],
+    [',Who,Where / 0,Bo,Oslo', 'column_1,Who,Where', '0'],
+  ],
   mergedGroups: [
     [
       merged(
@@ -182,6 +186,8 @@ const RULES = {
     ['a,b,c / 1,2,3 / 4', 'a,b,c', '1,4', { bad_rows: 'pad' }],
   ],
   word: [
+    ['firm,n / Shell,100 / BP,200 / Total,300 / Esso,50', 'firm,n', 'Shell,BP,Total,Esso'],
+    ['k,n / a,104 / b,209 / Total,313 / Net,50', 'k,n', 'a,b,Net'],
     ['Navn,Beløb / A,10 / B,25 / Hovedtotal,35', 'Navn,Beløb', 'A,B'],
     ['k,code,n / a,342,1.5 / Total,342,38.63', 'k,code,n', 'a,Total'],
     ['day,n / 2025-01-30,1 / 2025-01-31,2 / Total,', 'day,n', '2025-01-30,2025-01-31'],
@@ -247,6 +253,7 @@ describe.each(Object.entries(RULES))('%s', (_, files) => {
 
 test.each([
   ['Ann,open / Bo,open / Cy,shut', 'header or a row of data', 'options.header'],
+  ['Ann,,Rome / Bo,19,Oslo', 'header or a row of data', 'options.header'],
   ['Ann,1,2,3 / Bo,3,1,7', 'header or a row of data', 'options.header'],
   ['k,n,m / Key,Zahl,Menge / a,1,2', 'Lines 1 and 2 both', 'header_rows'],
   ['k,n,m / a,1,2 / _ / j,x,y / b,3,4', 'two tables', 'skip_lines to 3'],

@@ -105,6 +105,12 @@ export const FIRST_ROW_RULES = {
     if (recurring.length === 0 || hasColumnWord(first)) return undefined;
     return recurring.length > 1 ? 'data' : 'unclear';
   },
+
+  /** A missing name and a missing number look the same. The first column often has no name. */
+  gapAboveData({ first, columns }) {
+    const isGap = (kind: CellKind, column: number): boolean => column > 0 && isTyped(kind) && !textAt(first, column);
+    return columns.some(isGap) && filledColumns(first).length > 1 && !hasColumnWord(first) ? 'unclear' : undefined;
+  },
 } satisfies Record<string, (site: Site) => FirstRowVerdict | undefined>;
 
 export function judgeFirstRow(first: Row, below: Row[], precedent: Precedent = {}): FirstRowVerdict {

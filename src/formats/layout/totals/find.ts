@@ -29,8 +29,8 @@ const LEVELS = 6;
 
 /** Among many rows with one sign, some add up by chance. These say when the sign is a habit of the file. */
 export const TOTAL_RULES: Record<Sign, (tally: Tally) => boolean> = {
-  word: ({ count, matched }) => matched * 2 >= count,
-  phrase: ({ count, matched, several }) => matched * 2 >= count && (several > 0 || matched > 1),
+  word: ({ count, matched, atEdge }) => matched * 2 >= count && (atEdge || matched > 1),
+  phrase: ({ count, matched, several, atEdge }) => matched * 2 >= count && ((several > 0 && atEdge) || matched > 1),
   unlabelled: ({ count, matched, several, atEdge }) => matched === count && several > 0 && atEdge,
   group: ({ count, matched, several, atEdge }) => matched === count && several > 0 && atEdge && count > 1,
 };
@@ -50,9 +50,13 @@ export async function findTotals(batches: AsyncIterable<Row[]>, columns: CellKin
     return !ledger.overflowed && TOTAL_RULES[sign]({ count: own.length, matched: found.length, several, atEdge });
   };
   const habits = (Object.keys(TOTAL_RULES) as Sign[]).filter(isHabit);
+  const isLoneLabel = suspects.length === 1 && ['word', 'phrase'].includes(suspects[0]?.sign ?? '');
   const totals = suspects.every(({ sign }) => habits.includes(sign))
     ? hoped
-    : matchAll(ledger, (suspect, isProof) => habits.includes(suspect.sign) || (isProof && edges.includes(suspect)));
+    : matchAll(
+        ledger,
+        (suspect, isProof) => habits.includes(suspect.sign) || (isProof && (edges.includes(suspect) || isLoneLabel)),
+      );
 
   const [only] = suspects.length === 1 && suspects[0]?.sign === 'word' && totals.size === 0 ? suspects : [];
   const heads = only && groupHeads(ledger, only);
@@ -64,7 +68,7 @@ export async function findTotals(batches: AsyncIterable<Row[]>, columns: CellKin
   const kept = suspects
     .filter((suspect) => !totals.has(suspect) && (!suspect.needsProof || edges.includes(suspect)) && isPlain(suspect))
     .map(({ row }) => row);
-  const why = ledger.overflowed ? 'are too many to check' : 'do not add up the others';
+  const why = ledger.overflowed ? 'are too many to check' : 'are not shown to add up the others';
   const warnings = [
     left.length > 0 &&
       `Rows that add up others were left out, so that sums are right: ${quoteRows(left)} (options.totals).`,
