@@ -186,6 +186,7 @@ const RULES = {
     ['a,b,c / 1,2,3 / 4', 'a,b,c', '1,4', { bad_rows: 'pad' }],
   ],
   word: [
+    ['k,ref,n / a,,1 / b,0342,2 / Total,0342,9', 'k,ref,n', 'a,b,Total'],
     ['firm,n / Shell,100 / BP,200 / Total,300 / Esso,50', 'firm,n', 'Shell,BP,Total,Esso'],
     ['k,n / a,104 / b,209 / Total,313 / Net,50', 'k,n', 'a,b,Net'],
     ['Navn,Beløb / A,10 / B,25 / Hovedtotal,35', 'Navn,Beløb', 'A,B'],

@@ -1,4 +1,5 @@
 import { plainNumber } from '../../text/number-spelling.ts';
+import { hasLeadingZero } from '../../text/numbers.ts';
 import type { Row } from '../row.ts';
 
 /** Each summed column twice: with a decimal point, and with a decimal comma, since that is not yet settled. */
@@ -17,10 +18,11 @@ const ROUNDING = 0.002;
 const BINARY_ERROR = 1e-11;
 const PLAIN = /^-?\d{1,15}$/;
 
-/** NaN where a cell is no number. */
+/** NaN where a cell is no number, or is a code such as 0342. */
 export function figuresOf(row: Row, columns: number[], figures: Figures = []): Figures {
   for (const [index, column] of columns.entries()) {
-    const text = row.cells[column]?.trim() ?? '';
+    const cell = row.cells[column]?.trim() ?? '';
+    const text = hasLeadingZero(cell) ? '' : cell;
     const same = PLAIN.test(text) ? Number(text) : undefined;
     figures[index * 2] = same ?? finite(text && plainNumber(text, '.'));
     figures[index * 2 + 1] = same ?? finite(text && plainNumber(text, ','));
