@@ -41,6 +41,13 @@ const IDENTITIES: Record<TierTable, [id: string, ...others: string[]]> = {
 /** In the others, a later `version` replaces a row. */
 const EXPIRING: TierTable[] = ['events', 'cases', 'messages'];
 
+/** Their own sort keys, which cost no sort. In one order, an unchanged table is the same file, and is backed up once. */
+const ORDERS: Partial<Record<TierTable, string>> = {
+  records: 'tenant, domain, user_id, id, session_id',
+  entities: 'tenant, domain, id',
+  edges: 'tenant, domain, src, dst, relation',
+};
+
 const BATCH_ROWS = 5000;
 /** A batch's keys must fit in one query, even if every character is escaped. */
 const BATCH_CHARACTERS = 3 * 2 ** 20;
@@ -52,7 +59,8 @@ export function exportTable(
   signal: AbortSignal,
 ): Promise<void> {
   const live = EXPIRING.includes(table) ? 'WHERE expires_at > now64(6) AND' : 'FINAL WHERE';
-  const sql = `SELECT * EXCEPT tenant FROM ${table} ${live} tenant = ${tenantKey(tenant)}`;
+  const order = ORDERS[table] ? `ORDER BY ${ORDERS[table]}` : '';
+  const sql = `SELECT * EXCEPT tenant FROM ${table} ${live} tenant = ${tenantKey(tenant)} ${order}`;
   return clickhouse.toFile(sql, 'JSONEachRow', path, signal, { output_format_json_quote_64bit_integers: 1 });
 }
 
