@@ -153,15 +153,16 @@ describe('names in any script', () => {
     }
   });
 
-  test.runIf(backend.dialect === 'duckdb')('are spelled in at most 16 ways in a query', async () => {
-    const name = 'бвгде';
-    const spelled = (bits) =>
-      [...name].map((letter, at) => (bits & (1 << at) ? letter.toUpperCase() : letter)).join('');
-    const sql = (length) => Array.from({ length }, (_, bits) => `FROM ${spelled(bits)}`).join(' UNION ');
-    await agent.remember(name, [{ n: 1 }]);
-    expect(await agent.rows(sql(16))).toEqual([[1]]);
-    expect((await agent.failure('query_memory', { sql: sql(17) })).code).toBe('limit_exceeded');
-  });
+  if (backend.dialect === 'duckdb')
+    test('are spelled in at most 16 ways in a query', async () => {
+      const name = 'бвгде';
+      const spelled = (bits) =>
+        [...name].map((letter, at) => (bits & (1 << at) ? letter.toUpperCase() : letter)).join('');
+      const sql = (length) => Array.from({ length }, (_, bits) => `FROM ${spelled(bits)}`).join(' UNION ');
+      await agent.remember(name, [{ n: 1 }]);
+      expect(await agent.rows(sql(16))).toEqual([[1]]);
+      expect((await agent.failure('query_memory', { sql: sql(17) })).code).toBe('limit_exceeded');
+    });
 
   test('may be those of their own columns', async () => {
     await agent.remember('ı', [{ i: 1, ı: 2 }], { target: 'scratch' });
