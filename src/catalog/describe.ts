@@ -61,8 +61,7 @@ export async function describeDataset(
   notes: string[] = [],
 ): Promise<DatasetReply> {
   const { name, head } = dataset;
-  const warnings = takeWithin(notes, WARNING_BYTES);
-  if (warnings.length < notes.length) warnings.push(`${notes.length - warnings.length} more warnings are left out.`);
+  const warnings = fewWarnings(notes);
   const { namespace, table } = identOf(call.tenant.id, name);
   const reply: DatasetReply = {
     tenant: call.tenant.name,
@@ -89,6 +88,12 @@ export async function describeDataset(
   reply.schema = takeWithin(schema, DESCRIPTION_BYTES - jsonBytes(reply));
   if (reply.schema.length < schema.length) warnings.push(moreColumns(0, reply.schema.length, schema.length));
   return reply;
+}
+
+export function fewWarnings(notes: string[]): string[] {
+  const warnings = takeWithin(notes, WARNING_BYTES);
+  if (warnings.length < notes.length) warnings.push(`${notes.length - warnings.length} more warnings are left out.`);
+  return warnings;
 }
 
 /** The reply to a write. */

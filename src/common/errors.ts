@@ -25,6 +25,8 @@ export interface ErrorBody {
   code: ErrorCode;
   message: string;
   hint: string;
+  /** Where a preview of a workbook failed, the sheets to choose from. */
+  sheets?: string[];
 }
 
 /** Messages quote the caller's values, and a value can be a megabyte long. */

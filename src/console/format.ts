@@ -37,3 +37,9 @@ export function formatValue(value: unknown): string {
 export function isNumericType(type: string): boolean {
   return /^(u?(tiny|small|big|huge)?int(eger)?|real|float|double|decimal(\([\d, ]+\))?)$/i.test(type);
 }
+
+/** The rows that a write inserted, updated and deleted. */
+export function describeChanged(changed: object): string {
+  const counts = Object.entries(changed).filter(([, count]) => count > 0);
+  return counts.map(([verb, count]) => `${formatCount(count, 'row')} ${verb}`).join(', ');
+}

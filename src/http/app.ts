@@ -14,6 +14,7 @@ import { addHealthRoutes } from './health.ts';
 import { addMcpRoute, jsonRpcError, MCP_PATH } from './mcp.ts';
 import { addOauthRoutes, challengeFor } from './oauth.ts';
 import { addOperatorRoutes, checkOperator } from './operator.ts';
+import { asPreferred } from './preferences.ts';
 import { addRestRoutes } from './rest.ts';
 import { addStreamRoutes } from './streams.ts';
 import { addUploadPageRoutes } from './upload-page/routes.ts';
@@ -38,7 +39,7 @@ export function createApp(context: HttpContext): FastifyInstance {
     if (challenge) reply.header('www-authenticate', challenge);
     const { status, headers, body } = presentToHttp({ error });
     reply.status(status).headers(headers);
-    return reply.send(request.routeOptions.url === MCP_PATH ? jsonRpcError(error) : body);
+    return reply.send(request.routeOptions.url === MCP_PATH ? jsonRpcError(error) : asPreferred(body, request));
   };
   const app = Fastify({
     bodyLimit: MAX_BODY_BYTES,

@@ -3,6 +3,7 @@ import { toPatterns } from '../common/access.ts';
 import { presentToHttp } from '../tools/presenter.ts';
 import { gatewayFor, type HttpContext } from './context.ts';
 import { describeRest } from './openapi.ts';
+import { asPreferred, preferredOptions } from './preferences.ts';
 
 export function addRestRoutes(app: FastifyInstance, context: HttpContext): void {
   app.get('/api/tools', async (request, reply) => gatewayFor(context, request, reply).describe());
@@ -15,9 +16,10 @@ export function addRestRoutes(app: FastifyInstance, context: HttpContext): void 
     async (request, reply) => {
       const { params, body, query } = request;
       const only = query.only === undefined ? undefined : toPatterns(String(query.only).split(','));
+      const options = { ...preferredOptions(request), only };
       // An error goes to the app's handler, which presents those of every route.
-      const result = await gatewayFor(context, request, reply).call(params.name, body, undefined, { only });
-      return presentToHttp({ reply: result }).body;
+      const result = await gatewayFor(context, request, reply).call(params.name, body, undefined, options);
+      return asPreferred(presentToHttp({ reply: result }).body, request);
     },
   );
 }

@@ -6,12 +6,21 @@ import { isCancelAsked, type JobRow, updateJob } from '../registry/jobs.ts';
 import { flag } from '../registry/tables.ts';
 import { ownerOf } from './check.ts';
 import type { JobsContext } from './context.ts';
+import type { JobRequest } from './request.ts';
 
 /** How often a job records its progress, and looks for a cancel from any replica. */
 const BEAT_MS = 300;
 const RECORD_ATTEMPTS = 60;
 
 export type JobStarted = { job_id: string; status: 'running'; how: string };
+
+interface JobToBe {
+  tool: string;
+  writes: boolean;
+  request(): JobRequest;
+  /** A caller may ask for its job sooner than the server would make one, but not later. */
+  afterSeconds?: number;
+}
 
 /** What a piece of work is handed, so that it can be turned into a job. */
 export interface Detachable {
@@ -36,18 +45,19 @@ export class Jobs {
 
   /** `gone` cancels the work only while the caller is still waiting for it. */
   async run<Result>(
-    job: { tool: string; writes: boolean },
+    job: JobToBe,
     gone: AbortSignal,
     work: (detachable: Detachable) => Promise<Result>,
   ): Promise<Result | JobStarted> {
     const { settings, registry } = this.#context;
     const [controller, progress, createdAt] = [new AbortController(), {} as Progress, Date.now()];
     const stopListening = onAbort(gone, () => controller.abort(cancelled()));
+    const seconds = Math.min(job.afterSeconds ?? Infinity, settings.jobAfterSeconds);
     let timer: NodeJS.Timeout | undefined;
     let started = (_: Call): void => {};
     const late = new Promise<{ call: Call }>((resolve) => {
       started = (call) => {
-        timer = setTimeout(() => resolve({ call }), settings.jobAfterSeconds * 1000 - (Date.now() - createdAt));
+        timer = setTimeout(() => resolve({ call }), seconds * 1000 - (Date.now() - createdAt));
       };
     });
     const result = work({ signal: controller.signal, report: (latest) => Object.assign(progress, latest), started });
@@ -63,6 +73,7 @@ export class Jobs {
         writes: flag(job.writes),
         status: 'running',
         progress: JSON.stringify(progress),
+        request: JSON.stringify(job.request()),
         outcome: null,
         cancel_asked: 0,
         lease_id: leaseId,

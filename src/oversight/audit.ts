@@ -17,6 +17,8 @@ const FLUSH_MS = 500;
 /** While the registry is away, records wait here. Past this many they go to the log instead. */
 const MOST_PENDING = 20_000;
 const PAGE_BYTES = 30_000;
+/** What the console polls. Since a caller marks its own polls, no other call can be hidden as one. */
+const POLLED_TOOLS = ['check_job', 'search_events', 'inspect_dataset'];
 /** The time, a count, and the process. */
 const RECORD_ID = /^\d{24}[\da-f]{10}$/;
 
@@ -28,6 +30,8 @@ export interface AuditedCall {
   policy: AuditPolicy;
   /** What the call has erased, and so must not bring back in its own record. */
   erased?: Erased;
+  /** The caller says that it only kept a page up to date. */
+  polling?: boolean;
   outcome: string;
   requestId: string;
   at: number;
@@ -39,6 +43,10 @@ export interface AuditQuery {
   /** An id, or an erased name, whose hash is among the arguments. */
   id?: string;
   since?: string;
+  /** `ok`, an error's code, or `failed` for any of those. */
+  outcome?: string;
+  /** False leaves such calls out. */
+  polling?: boolean;
   limit: number;
   cursor?: string;
 }
@@ -78,7 +86,8 @@ export class Audit {
     return new Audit(db, log, secret);
   }
 
-  record({ tenantId, subject, tool, args, policy, erased, outcome, requestId, at, durationMs }: AuditedCall): void {
+  record(call: AuditedCall): void {
+    const { tenantId, subject, tool, args, policy, erased, polling, outcome, requestId, at, durationMs } = call;
     const kept = redact(withFoldedKey(args), policy, { digest: this.#digest, failed: outcome !== 'ok' });
     this.#count = (this.#count + 1) % 1e9;
     const row = {
@@ -89,6 +98,7 @@ export class Audit {
       subject,
       arguments: JSON.stringify(erased ? without(erased, kept, this.#digest) : kept),
       hashed: flag(true),
+      polling: flag(polling === true && POLLED_TOOLS.includes(tool)),
       outcome,
       duration_ms: Math.round(durationMs),
       request_id: requestId,
@@ -130,7 +140,7 @@ export class Audit {
   }
 
   async read(
-    { tool, id, since, limit, cursor }: AuditQuery,
+    { tool, id, since, outcome, polling, limit, cursor }: AuditQuery,
     call: Call,
   ): Promise<{ calls: CallReply[]; next_cursor: string | null }> {
     const from = since === undefined ? 0 : Date.parse(/T[\d:.]+$/.test(since) ? `${since}Z` : since);
@@ -151,6 +161,9 @@ export class Audit {
       .where('id', '>=', idAt(Math.max(0, from)))
       .$if(Boolean(cursor), (query) => query.where('id', '<', cursor ?? ''))
       .$if(tool !== undefined, (query) => query.where('tool', '=', tool ?? ''))
+      .$if(outcome === 'failed', (query) => query.where('outcome', '!=', 'ok'))
+      .$if(outcome !== undefined && outcome !== 'failed', (query) => query.where('outcome', '=', outcome ?? ''))
+      .$if(polling !== undefined, (query) => query.where('polling', '=', flag(polling === true)))
       .$if(id !== undefined, (query) => query.where((eb) => eb.or(holds)))
       .orderBy('id', 'desc')
       .limit(limit + 1)

@@ -6,10 +6,13 @@ export type JobStatus = JobRow['status'];
 /** With whether the server that runs it is still alive. */
 export type FoundJob = JobRow & { live_lease: string | null };
 
-const MOST_LISTED = 50;
-
-/** Newest first. Without `id`, the latest ones. */
-export function findJobs(db: Db, tenantId: string, owner: string, id?: string): Promise<FoundJob[]> {
+/** Newest first. Without `id`, the latest `limit` of them. */
+export function findJobs(
+  db: Db,
+  tenantId: string,
+  owner: string,
+  { id, limit = 1 }: { id?: string; limit?: number },
+): Promise<FoundJob[]> {
   return db
     .selectFrom('jobs')
     .leftJoin('leases', (join) => join.onRef('leases.id', '=', 'lease_id').on('leases.expires_at', '>', Date.now()))
@@ -18,7 +21,7 @@ export function findJobs(db: Db, tenantId: string, owner: string, id?: string): 
     .where((eb) => eb.and({ tenant_id: tenantId, owner }))
     .$if(id !== undefined, (query) => query.where('jobs.id', '=', id ?? ''))
     .orderBy('created_at', 'desc')
-    .limit(MOST_LISTED)
+    .limit(limit)
     .execute();
 }
 
@@ -31,8 +34,9 @@ export async function isCancelAsked(db: Db, id: string): Promise<boolean> {
   return row?.cancel_asked === 1;
 }
 
-/** The result of a read holds rows, and an error may quote one. */
-export async function clearFinishedJobs(tx: Db, tenantId: string): Promise<void> {
+/** The result of a read holds rows, and an error or a job's SQL may quote one. */
+export async function clearJobs(tx: Db, tenantId: string): Promise<void> {
+  await tx.updateTable('jobs').set({ request: null }).where('tenant_id', '=', tenantId).execute();
   await tx
     .deleteFrom('jobs')
     .where((eb) => eb.and({ tenant_id: tenantId, writes: 0, status: 'done' }))

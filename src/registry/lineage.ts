@@ -37,23 +37,37 @@ export interface Child {
   pinned: boolean;
 }
 
-export async function readParents(db: Db, { datasetId, version }: VersionKey): Promise<KnownParent[]> {
+async function readLinks(db: Db, { datasetId, version }: VersionKey): Promise<[KnownParent, isGone: boolean][]> {
   const rows = await db
     .selectFrom('lineage')
     .leftJoin('datasets', 'datasets.id', 'lineage.parent_id')
-    .select(['written_name', 'parent_id', 'parent_version', 'pinned', 'role', 'name'])
+    .select(['written_name', 'parent_id', 'parent_version', 'pinned', 'role', 'name', 'live_name'])
     .where('child_id', '=', datasetId)
     .where('child_version', '=', version)
     .orderBy('ordinal')
     .execute();
-  return rows.map((row) => ({
-    writtenName: row.written_name,
-    id: row.parent_id,
-    version: row.parent_version,
-    pinned: row.pinned === 1,
-    role: row.role ?? 'read',
-    name: row.name ?? row.written_name.replace(/@\d+$/, ''),
-  }));
+  return rows.map((row) => [
+    {
+      writtenName: row.written_name,
+      id: row.parent_id,
+      version: row.parent_version,
+      pinned: row.pinned === 1,
+      role: row.role ?? 'read',
+      name: row.name ?? row.written_name.replace(/@\d+$/, ''),
+    },
+    row.parent_id !== null && row.live_name === null,
+  ]);
+}
+
+export async function readParents(db: Db, child: VersionKey): Promise<KnownParent[]> {
+  return (await readLinks(db, child)).map(([parent]) => parent);
+}
+
+/** The names that stand only for parents which were forgotten or purged. */
+export async function readGoneParents(db: Db, child: VersionKey): Promise<Set<string>> {
+  const links = await readLinks(db, child);
+  const present = new Set(links.filter(([, isGone]) => !isGone).map(([{ name }]) => name));
+  return new Set(links.map(([{ name }]) => name).filter((name) => !present.has(name)));
 }
 
 /** The live datasets whose latest version read any of these. One that read them twice comes twice. */

@@ -47,6 +47,8 @@ export interface Tables {
     writes: Flag;
     status: 'running' | 'done' | 'failed' | 'cancelled';
     progress: string;
+    /** The arguments that tell it from other jobs. An erasure removes them. */
+    request: string | null;
     /** The result or the error. */
     outcome: string | null;
     cancel_asked: Flag;
@@ -67,6 +69,7 @@ export interface Tables {
     request_id: string;
     /** Format 1 kept ids as they were given. */
     hashed?: Flag;
+    polling?: Flag;
   };
   profiles: { dataset_id: string; version: number; figures: string };
   query_slots: { slot: number; token: string; lease_id: string; claimed_at: number; tenant_id: string | null };

@@ -118,12 +118,17 @@ export type HistoryRow = Pick<
 >;
 
 /** Newest first, without those superseded by `cutoff`. */
-export function readHistory(db: Db, datasetId: string, cutoff: number, limit: number): Promise<HistoryRow[]> {
+export function readHistory(
+  db: Db,
+  datasetId: string,
+  { cutoff, before, limit }: { cutoff: number; before: number; limit: number },
+): Promise<HistoryRow[]> {
   return db
     .selectFrom('versions')
     .select(['version', 'operation', 'subject', 'source', 'row_count', 'created_at', 'account'])
     .where('dataset_id', '=', datasetId)
     .where((eb) => eb('superseded_at', 'is', null).or('superseded_at', '>', cutoff))
+    .where('version', '<', before)
     .orderBy('version', 'desc')
     .limit(limit)
     .execute();

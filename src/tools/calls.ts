@@ -18,6 +18,7 @@ export interface AuditedWork {
   audit(failed: boolean): Pick<AuditedCall, 'policy' | 'erased'>;
   /** False for a name that the caller made up, which must not become a metric. */
   known?: boolean;
+  polling?: boolean;
 }
 
 /** Gives each piece of work its tenant, lease, cancellation and clean-up, limits its rate, and records it. */
@@ -67,7 +68,7 @@ export class Calls {
     work: (call: Call) => Promise<Result>,
   ): Promise<Result> {
     const { registry, audit, metrics, log } = this.#services;
-    const { caller, requestId, tool, args, known = true } = request;
+    const { caller, requestId, tool, args, polling, known = true } = request;
     const [at, startedAt] = [Date.now(), performance.now()];
     let [outcome, tenantId, hasChanged] = ['ok', '', false];
     const changed = (): void => {
@@ -87,7 +88,7 @@ export class Calls {
       throw error;
     } finally {
       const [durationMs, label] = [performance.now() - startedAt, known ? tool : 'unknown'];
-      const record = { tenantId, subject: caller.subject, tool, args, outcome, requestId, at, durationMs };
+      const record = { tenantId, subject: caller.subject, tool, args, polling, outcome, requestId, at, durationMs };
       if (tenantId) audit.record({ ...record, ...request.audit(outcome !== 'ok') });
       metrics.calls.inc({ tool: label, outcome });
       metrics.seconds.observe({ tool: label }, durationMs / 1000);

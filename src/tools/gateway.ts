@@ -1,5 +1,5 @@
 import type { Tool as McpTool } from '@modelcontextprotocol/server';
-import type { Progress } from '../common/call.ts';
+import type { Progress, Scope } from '../common/call.ts';
 import type { Reply } from './tool.ts';
 
 export type ListedTool = McpTool;
@@ -8,11 +8,24 @@ export interface CallOptions {
   report?(progress: Progress): void;
   /** Narrows the caller to these datasets, for this call. */
   only?: string[];
+  /** The call becomes a job after so long, if the server would wait longer. */
+  jobAfterSeconds?: number;
+  /** It only keeps a page up to date. */
+  polling?: boolean;
+}
+
+/** Who the caller is, and what it is offered. */
+export interface Offer {
+  tenant: string;
+  subject: string;
+  scope: Scope;
+  instructions: string;
+  tools: ListedTool[];
 }
 
 /** The tools as one caller has them, whether they run in this process or in another. */
 export interface Gateway {
-  describe(): Promise<{ tenant: string; instructions: string; tools: ListedTool[] }>;
+  describe(): Promise<Offer>;
   /** Rejects with a `CisternError`. */
   call(name: string, args: unknown, signal?: AbortSignal, options?: CallOptions): Promise<Reply>;
 }

@@ -8,6 +8,7 @@ import { didYouMean, listNames, shorten } from '../common/text.ts';
 import { rerunIfErased } from '../datasets/erasure/rerun.ts';
 import type { Caller } from '../identity/caller.ts';
 import type { Jobs } from '../jobs/jobs.ts';
+import { requestOf } from '../jobs/request.ts';
 import { Turnstile } from '../oversight/limits.ts';
 import { noteSource } from '../registry/erasures.ts';
 import { findReply } from '../registry/receipts.ts';
@@ -16,14 +17,14 @@ import { parseArguments, refusalsOf } from './arguments.ts';
 import type { AuditedWork, Calls } from './calls.ts';
 import { CHECK_JOB } from './datasets/history.ts';
 import { replyDespite } from './first-reply.ts';
-import type { Gateway, ListedTool } from './gateway.ts';
+import type { CallOptions, Gateway, ListedTool } from './gateway.ts';
 import { instructionsFor } from './instructions.ts';
 import { listTool } from './listing.ts';
 import { checkPermitted } from './policy.ts';
 import { TOOLS } from './table.ts';
 import type { Arguments, Reply, Tool } from './tool.ts';
 
-type Request = Pick<AuditedWork, 'caller' | 'requestId' | 'tool' | 'args'>;
+type Request = Pick<AuditedWork, 'caller' | 'requestId' | 'tool' | 'args' | 'polling'>;
 
 /** The tools that this server offers. Every call of one, by any route, goes through here. */
 export class Toolbox {
@@ -58,9 +59,9 @@ export class Toolbox {
   /** `gone` aborts when the caller's connection closes. */
   gateway(caller: Caller, gone: AbortSignal, requestId: string): Gateway {
     return {
-      describe: async () => ({ tenant: caller.tenant, ...this.#offer }),
-      call: (tool, args, _, { report, only } = {}) =>
-        this.#call({ caller: narrow(caller, only), requestId, tool, args }, gone, report),
+      describe: async () => ({ tenant: caller.tenant, subject: caller.subject, scope: caller.scope, ...this.#offer }),
+      call: (tool, args, _, { only, polling, ...options } = {}) =>
+        this.#call({ caller: narrow(caller, only), requestId, tool, args, polling }, gone, options),
     };
   }
 
@@ -73,19 +74,23 @@ export class Toolbox {
     return tool !== undefined && !hasScope(caller, scopeFor(tool, args));
   }
 
-  #call(request: Request, gone: AbortSignal, tell?: Call['report']): Promise<Reply> {
+  #call(request: Request, gone: AbortSignal, { report: tell, jobAfterSeconds }: CallOptions): Promise<Reply> {
     const { tool: name, args } = request;
     const tool = this.#tools.get(name)?.tool;
     const audit: AuditedWork['audit'] = (failed) => this.#audited(request, failed);
-    return this.#jobs.run({ tool: name, writes: tool?.effect !== 'reads' }, gone, (job) =>
-      this.#calls.run({ ...request, audit, known: tool !== undefined }, job.signal, (call) => {
-        if (name !== CHECK_JOB.name) job.started(call);
-        const report = (progress: Progress): void => {
-          job.report(progress);
-          tell?.(progress);
-        };
-        return this.#invoke(name, args, { ...call, report });
-      }),
+    const writes = tool?.effect !== 'reads';
+    return this.#jobs.run(
+      { tool: name, writes, request: () => requestOf(args), afterSeconds: jobAfterSeconds },
+      gone,
+      (job) =>
+        this.#calls.run({ ...request, audit, known: tool !== undefined }, job.signal, (call) => {
+          if (name !== CHECK_JOB.name) job.started(call);
+          const report = (progress: Progress): void => {
+            job.report(progress);
+            tell?.(progress);
+          };
+          return this.#invoke(name, args, { ...call, report });
+        }),
     );
   }
 

@@ -3,7 +3,7 @@ import { nameOfFile } from '../../src/cli/transfer/plan.ts';
 import { mayUse, toPatterns } from '../../src/common/access.ts';
 import { canonicalName, isDatasetName } from '../../src/common/dataset-name.ts';
 import { mentionsName } from '../../src/common/mentions.ts';
-import { nameForFile } from '../../src/console/pages/datasets/upload/name.ts';
+import { nameForFile } from '../../src/console/pages/datasets/name.ts';
 
 test('the name rule', () => {
   const good = ['a', 'Order_2', 'a'.repeat(128), '売上', 'बिक्री', 'مبيعات٢', '𠮷'.repeat(50), 'e\u0301'.repeat(100)];

@@ -1,30 +1,36 @@
-import type { DatasetReply } from '../../catalog/describe.ts';
-import type { inspect } from '../../datasets/read/inspect.ts';
+import type { DatasetReply, WriteReply } from '../../catalog/describe.ts';
+import type { InspectReply } from '../../datasets/read/inspect.ts';
 import type { list } from '../../datasets/read/list.ts';
 import { callTool } from './tools.ts';
 
 export type { Preview } from '../../formats/preview/page.ts';
 export type { ColumnProfile } from '../../workers/tasks/profile.ts';
-export type { DatasetReply };
+export type { DatasetReply, WriteReply };
 export type Listing = Awaited<ReturnType<typeof list>>;
-export type Inspected = Awaited<ReturnType<typeof inspect>>;
+export type Inspected = InspectReply;
+export type Listed = Listing['datasets'][number];
 
 /** Reading more than this for a picture or a list of completions would help nobody. */
 const MOST_PAGES = 10;
 
-export function inspectDataset(name: string, signal?: AbortSignal): Promise<Inspected> {
-  return callTool('inspect_dataset', { name }, { signal });
+export function inspectDataset(name: string, signal?: AbortSignal, before?: number): Promise<Inspected> {
+  return callTool('inspect_dataset', { name, before }, { signal });
 }
 
-export async function listManyDatasets(signal?: AbortSignal): Promise<Listing['datasets']> {
-  const datasets: Listing['datasets'] = [];
+/** `next_cursor` is set if it stops short of the end. */
+export async function listPages(filter: object, signal?: AbortSignal): Promise<Listing> {
+  const datasets: Listed[] = [];
   let cursor: string | null = null;
   for (let page = 0; page === 0 || (cursor && page < MOST_PAGES); page++) {
-    const listing: Listing = await callTool('list_memory', { cursor }, { signal });
+    const listing: Listing = await callTool('list_memory', { ...filter, cursor }, { signal });
     datasets.push(...listing.datasets);
     cursor = listing.next_cursor;
   }
-  return datasets;
+  return { datasets, next_cursor: cursor };
+}
+
+export async function listManyDatasets(signal?: AbortSignal): Promise<Listed[]> {
+  return (await listPages({}, signal)).datasets;
 }
 
 const SOURCES: Record<string, string> = {

@@ -1,16 +1,4 @@
-import type { ErrorBody } from '../../common/errors.ts';
-
-/** A failure as the server words one: its cause, and what to do next. */
-export class ApiError extends Error {
-  readonly code: ErrorBody['code'];
-  readonly hint: string;
-
-  constructor({ code, message, hint }: ErrorBody) {
-    super(message);
-    this.code = code;
-    this.hint = hint;
-  }
-}
+import { type ApiError, errorOf, NoReply } from './errors.ts';
 
 export interface Credentials {
   headers(): Promise<Record<string, string>>;
@@ -30,41 +18,41 @@ export interface RequestOptions {
   /** These win over the signed-in user's, as an operator's token must. */
   headers?: Record<string, string>;
   signal?: AbortSignal;
-}
-
-export const UNREACHABLE: ErrorBody = {
-  code: 'unavailable',
-  message: 'The server cannot be reached.',
-  hint: 'Check your connection and that Cistern is running. If your sign-in has lapsed, reload the page.',
-};
-
-/** A body that is not Cistern's comes from something in between, such as a proxy. */
-export function errorOf(status: number, body: Partial<ErrorBody> | null): ApiError {
-  if (body?.code && body.message) return new ApiError({ hint: '', ...body, code: body.code, message: body.message });
-  return new ApiError({ ...UNREACHABLE, message: `The server answered with status ${status}.` });
+  /** More for the Prefer header. */
+  prefer?: string[];
+  /** A connection can go silent without closing. */
+  timeoutMs?: number;
 }
 
 /**
  * A fetch as the signed-in user, which rejects with an `ApiError` unless it succeeds.
  * `path` has no leading slash, so that the console works under a path prefix.
  */
-export async function request(path: string, { body, headers, signal }: RequestOptions = {}): Promise<Response> {
+export async function request(path: string, options: RequestOptions = {}): Promise<Response> {
+  const { body, headers, signal, prefer = [], timeoutMs } = options;
   const post = body !== undefined;
   const init: RequestInit = {
     method: post ? 'POST' : 'GET',
-    headers: { ...(await credentials.headers()), ...(post && { 'content-type': 'application/json' }), ...headers },
+    headers: {
+      ...(await credentials.headers()),
+      ...(post && { 'content-type': 'application/json' }),
+      prefer: ['reader=person', ...prefer].join(', '),
+      ...headers,
+    },
     body: JSON.stringify(body),
-    signal,
+    signal: AbortSignal.any([signal ?? [], timeoutMs ? AbortSignal.timeout(timeoutMs) : []].flat()),
   };
-  const response = await fetch(path, init).catch((error: unknown) => {
-    throw signal?.aborted ? error : new ApiError(UNREACHABLE);
-  });
+  const response = await orNoReply(fetch(path, init), signal);
   if (response.ok) return response;
-  const error = errorOf(response.status, await response.json().catch(() => null));
+  const error = errorOf(response.status, await response.json().catch(() => null), response.headers.get('retry-after'));
   if (response.status === 401) credentials.refused?.(error);
   throw error;
 }
 
 export async function requestJson<Reply>(path: string, options?: RequestOptions): Promise<Reply> {
-  return (await request(path, options)).json();
+  return orNoReply((await request(path, options)).json(), options?.signal);
+}
+
+function orNoReply<Value>(reading: Promise<Value>, signal: AbortSignal | undefined): Promise<Value> {
+  return reading.catch((error: unknown) => Promise.reject(signal?.aborted ? error : new NoReply()));
 }

@@ -1,34 +1,45 @@
-import type { Progress } from '../../common/call.ts';
-import type { checkJob } from '../../jobs/check.ts';
-import { ApiError, requestJson } from './request.ts';
+import type { ListedTool } from '../../tools/gateway.ts';
+import { type ApiError, NoReply } from './errors.ts';
+import { cancelJob, followJob } from './jobs.ts';
+import { post } from './post.ts';
+import { type Watching, withRetries } from './retry.ts';
+import { endedWrites, write } from './write.ts';
 
-export type Job = Extract<Awaited<ReturnType<typeof checkJob>>, { job_id: string }>;
+/** Work that someone watches soon becomes a job, which a lost connection does not end, and which they can come back to. */
+const WATCHED_WAIT_SECONDS = 2;
 
-export interface CallOptions {
-  /** Aborting also cancels the job that the call has become. */
-  signal?: AbortSignal;
-  report?(progress: Progress): void;
+export interface CallOptions extends Watching {
+  /** It is made again and again to keep a page up to date, so it is not retried, and the audit can leave it out. */
+  polling?: boolean;
 }
 
-/** Calls a tool, and follows it to its end if it becomes a job. */
-export async function callTool<Reply>(name: string, args: object = {}, options: CallOptions = {}): Promise<Reply> {
-  const reply = await requestJson<Reply & Partial<Job>>(`api/tools/${name}`, { body: args, signal: options.signal });
-  return name === 'check_job' || reply.job_id === undefined ? reply : followJob(reply.job_id, options);
+let writingTools = new Set<string>();
+
+export function setTools(tools: ListedTool[]): void {
+  writingTools = new Set(tools.filter(({ annotations }) => !annotations?.readOnlyHint).map(({ name }) => name));
 }
 
-export function cancelJob(id: string): Promise<Job> {
-  return callTool('check_job', { job_id: id, cancel: true });
+/** A count that rises whenever a write of this tab ends. */
+export function writesSettled(): number {
+  return endedWrites.state;
 }
 
-async function followJob<Reply>(id: string, { signal, report }: CallOptions): Promise<Reply> {
-  report?.({ stage: 'Running as a job' });
-  for (;;) {
-    const job = await callTool<Job>('check_job', { job_id: id }, { signal }).catch(async (error: unknown) => {
-      if (signal?.aborted) await cancelJob(id);
-      throw error;
-    });
-    if (job.error) throw new ApiError(job.error);
-    if (job.status !== 'running') return job.result as Reply;
-    report?.({ stage: 'Running as a job', ...job.progress });
-  }
+/** Calls a tool to its end, through a short outage and through any job that it becomes. Aborting cancels that job. */
+export function callTool<Reply>(tool: string, args: object = {}, options: CallOptions = {}): Promise<Reply> {
+  return (writingTools.has(tool) ? write : read)(tool, args, options);
+}
+
+/** The same for a call that is known to store nothing, whatever its tool can do. */
+export async function read<Reply>(tool: string, args: object, options: CallOptions): Promise<Reply> {
+  const { signal, report, polling } = options;
+  const waitSeconds = report && WATCHED_WAIT_SECONDS;
+  const send = (): Promise<Reply & { job_id?: string }> => post(tool, args, { signal, waitSeconds, polling });
+  const when = (error: ApiError): boolean => !polling && (error instanceof NoReply || error.retryAfterMs !== undefined);
+  const reply = await withRetries(send, { when, signal, report });
+  const id = reply.job_id;
+  if (tool === 'check_job' || id === undefined) return reply;
+  return followJob<Reply>(id, options).catch(async (error: unknown) => {
+    if (signal?.aborted) await cancelJob(id);
+    throw error;
+  });
 }

@@ -1,38 +1,27 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { useEffect } from 'preact/hooks';
-import type { CallOptions } from '../api/tools.ts';
-import { useAction } from '../hooks/use-action.ts';
-import { Form } from './controls.tsx';
+import { useWrite } from '../hooks/use-write.ts';
+import type { Work } from '../task.ts';
 import { Dialog } from './dialog.tsx';
-import { ActionStatus } from './states.tsx';
+import { WriteForm } from './write-form.tsx';
 
 interface ConfirmProps<Value> {
   title: string;
   verb: string;
-  work(options: CallOptions): Promise<Value>;
-  /** Not told if the dialog has closed by then, though the work goes on. */
+  work: Work<Value>;
+  /** Not told if the dialog has closed by then. The shell shows the outcome instead. */
   onDone(value: Value): void;
   onClose(): void;
   children: ComponentChildren;
 }
 
-/** A dialog that does one piece of work, and stays open to show its progress or its error. */
+/** A dialog that does one write, and stays open to show its progress or its error. */
 export function Confirm<Value>({ title, verb, work, onDone, onClose, children }: ConfirmProps<Value>): JSX.Element {
-  const action = useAction<Value>();
-  useEffect(() => {
-    if (action.value !== undefined) onDone(action.value);
-  }, [action.value]);
+  const write = useWrite(title.replace(/\?$/, ''), onDone);
   return (
     <Dialog title={title} onClose={onClose}>
-      <Form onSubmit={() => action.run(work)}>
+      <WriteForm write={write} verb={verb} onSubmit={() => write.run(work)}>
         {children}
-        <ActionStatus action={action} label="Working…" />
-        <div class="row">
-          <button type="submit" class="primary" disabled={action.busy}>
-            {verb}
-          </button>
-        </div>
-      </Form>
+      </WriteForm>
     </Dialog>
   );
 }

@@ -3,6 +3,7 @@ import { useId } from 'preact/hooks';
 
 interface FieldProps<Value> {
   label: string;
+  name?: string;
   value: Value;
   onChange(value: NoInfer<Value>): void;
 }
@@ -45,7 +46,12 @@ export function SelectField<Value extends string>(
   return (
     <div class="field">
       <label for={id}>{props.label}</label>
-      <select id={id} value={props.value} onChange={(event) => props.onChange(event.currentTarget.value as Value)}>
+      <select
+        id={id}
+        name={props.name}
+        value={props.value}
+        onChange={(event) => props.onChange(event.currentTarget.value as Value)}
+      >
         {props.options.map(([value, label]) => (
           <option key={value} value={value}>
             {label}

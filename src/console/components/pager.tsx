@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import { formatCount } from '../format.ts';
 
 export interface Paging<Position> {
   position: Position;
@@ -16,6 +17,15 @@ export function usePaging<Position>(first: Position): Paging<Position> {
     back: visited.length > 0 ? () => setVisited(visited.slice(0, -1)) : undefined,
     forward: (next) => setVisited([...visited, next]),
   };
+}
+
+/** Where a page stands in a list whose length is not known before its end. */
+export function describePage(noun: string, skipped: number, shown: number, more: boolean, total?: number): string {
+  const end = skipped + shown;
+  if (shown === 0 || (skipped === 0 && !more)) return formatCount(end, noun);
+  const all = total ?? (more ? undefined : end);
+  const range = `${noun.replace(/^./, (first) => first.toUpperCase())}s ${formatCount(skipped + 1)}–${formatCount(end)}`;
+  return all === undefined ? `${range}. More follow.` : `${range} of ${formatCount(all)}`;
 }
 
 /** `next` is missing on the last page. */

@@ -1,9 +1,12 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { ApiError } from '../api/request.ts';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import type { Progress } from '../../common/call.ts';
+import { ApiError, hasCode, isPassing } from '../api/errors.ts';
 import type { Action } from '../hooks/use-action.ts';
 import type { Load } from '../hooks/use-load.ts';
 import { Icon, type IconName } from './icon.tsx';
 import type { Tone } from './layout.tsx';
+import { Told } from './told.tsx';
 
 export function Loading({ label = 'Loading…' }: { label?: string }): JSX.Element {
   return (
@@ -48,18 +51,37 @@ export function Note(props: { tone?: Tone; action?: ComponentChildren; children:
   );
 }
 
-/** Shows nothing while there is no error. */
-export function ErrorNote({ error, retry }: { error: unknown; retry?(): void }): JSX.Element | null {
+interface ErrorProps {
+  error: unknown;
+  retry?(): void;
+  /** Buttons that mend it. */
+  action?: ComponentChildren;
+}
+
+/** The one way to show an error. It shows nothing while there is none. */
+export function ErrorNote({ error, retry, action }: ErrorProps): JSX.Element | null {
   if (error === undefined) return null;
-  const again = retry && (
-    <button type="button" onClick={retry}>
-      Try again
-    </button>
+  const inDoubt = hasCode(error, 'outcome_unknown');
+  const buttons = (action || retry) && (
+    <span class="row">
+      {action}
+      {retry && (
+        <button type="button" onClick={retry}>
+          {inDoubt ? 'Check again' : 'Try again'}
+        </button>
+      )}
+    </span>
   );
   return (
-    <Note tone="bad" action={again}>
-      <p class="cause">{error instanceof Error ? error.message : String(error)}</p>
-      {error instanceof ApiError && <p>{error.hint}</p>}
+    <Note tone="bad" action={buttons}>
+      <p class="cause">
+        <Told text={error instanceof Error ? error.message : String(error)} />
+      </p>
+      {error instanceof ApiError && error.hint && (
+        <p>
+          <Told text={error.hint} />
+        </p>
+      )}
     </Note>
   );
 }
@@ -70,34 +92,64 @@ export function Warnings({ warnings = [] }: { warnings?: string[] }): JSX.Elemen
     <Note tone="warn">
       <ul aria-label="Warnings">
         {warnings.map((warning) => (
-          <li key={warning}>{warning}</li>
+          <li key={warning}>
+            <Told text={warning} />
+          </li>
         ))}
       </ul>
     </Note>
   );
 }
 
-/** A load's value, or else its error or a spinner. */
-export function Loaded<Value>(props: {
-  load: Load<Value>;
-  children(value: Value): ComponentChildren;
-}): ComponentChildren {
+/** A load's error, and its value or else a spinner. */
+export function Loaded<Value>(props: { load: Load<Value>; children(value: Value): ComponentChildren }): JSX.Element {
   const { value, error, reload } = props.load;
-  if (error !== undefined) return <ErrorNote error={error} retry={reload} />;
-  return value === undefined ? <Loading /> : props.children(value);
+  return (
+    <>
+      <ErrorNote error={error} retry={reload} />
+      {value === undefined ? error === undefined && <Loading /> : props.children(value)}
+    </>
+  );
 }
 
-/** An action's progress with a way to cancel it, or else its error. */
-export function ActionStatus({ action, label }: { action: Action<unknown>; label: string }): JSX.Element {
-  if (!action.busy) return <ErrorNote error={action.error} />;
-  const { stage = label, percent } = action.progress ?? {};
+interface StatusProps {
+  action: Action<unknown>;
+  label: string;
+  /** Buttons that mend its error. */
+  children?: ComponentChildren;
+}
+
+/** An action's progress with a way to cancel it, or else its error, which is brought into view. */
+export function ActionStatus({ action, label, children }: StatusProps): JSX.Element | null {
+  const { busy, error, progress } = action;
+  const failure = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    failure.current?.scrollIntoView({ block: 'nearest' });
+  }, [error]);
+  if (busy) {
+    return (
+      <ProgressRow label={label} {...progress}>
+        <button type="button" onClick={action.cancel}>
+          Cancel
+        </button>
+      </ProgressRow>
+    );
+  }
+  if (error === undefined) return null;
+  return (
+    <div ref={failure} class="failure">
+      <ErrorNote error={error} retry={isPassing(error) ? action.retry : undefined} action={children} />
+    </div>
+  );
+}
+
+export function ProgressRow(props: Progress & { label: string; children?: ComponentChildren }): JSX.Element {
+  const { label, stage = label, percent } = props;
   return (
     <div class="row">
       <Loading label={stage} />
       {percent !== undefined && <progress max={100} value={percent} aria-label={label} />}
-      <button type="button" onClick={action.cancel}>
-        Cancel
-      </button>
+      {props.children}
     </div>
   );
 }

@@ -1,10 +1,12 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
+import { isPassing } from '../api/errors.ts';
+import { endedWrites } from '../api/write.ts';
 
 export interface Load<Value> {
   value?: Value;
   error?: unknown;
   loading: boolean;
-  /** Loads again, and keeps the last value in view meanwhile. */
+  /** Loads again, and keeps the last value in view meanwhile, and also through an error that may pass. */
   reload(): void;
 }
 
@@ -25,7 +27,14 @@ export function useLoad<Value>(load: (signal: AbortSignal) => Promise<Value>, in
     const { signal } = controller;
     load(signal).then(
       (value) => signal.aborted || setOutcome({ key, round, value }),
-      (error: unknown) => signal.aborted || setOutcome({ key, round, error }),
+      (error: unknown) =>
+        signal.aborted ||
+        setOutcome((last) => ({
+          key,
+          round,
+          error,
+          value: last?.key === key && isPassing(error) ? last.value : undefined,
+        })),
     );
     return () => controller.abort();
   }, [key, round]);
@@ -34,11 +43,18 @@ export function useLoad<Value>(load: (signal: AbortSignal) => Promise<Value>, in
   return { value: current?.value, error: current?.error, loading, reload: () => setRound((last) => last + 1) };
 }
 
-/** Reloads `milliseconds` after each load has ended. With `undefined`, it pauses. */
-export function usePolling({ loading, reload }: Load<unknown>, milliseconds: number | undefined): void {
+/** Reloads after each write of this tab, wherever that was started. */
+export function useFreshLoad<Value>(load: (signal: AbortSignal) => Promise<Value>, inputs?: unknown[]): Load<Value> {
+  const loaded = useLoad(load, inputs);
+  useLayoutEffect(() => endedWrites.watch(loaded.reload), []);
+  return loaded;
+}
+
+/** Reloads `milliseconds` after each load has ended, or later if the server asks. With `undefined`, it pauses. */
+export function usePolling({ loading, error, reload }: Load<unknown>, milliseconds: number | undefined): void {
   useEffect(() => {
     if (loading || milliseconds === undefined) return;
-    const timer = setTimeout(reload, milliseconds);
+    const timer = setTimeout(reload, Math.max(milliseconds, (isPassing(error) && error.retryAfterMs) || 0));
     return () => clearTimeout(timer);
   }, [loading, milliseconds]);
 }

@@ -1,4 +1,6 @@
-import { useLayoutEffect, useState } from 'preact/hooks';
+import { useStore } from '../hooks/use-store.ts';
+import { Store } from '../store.ts';
+import { currentVisit } from './visit.ts';
 
 /** `#/datasets/orders?tab=profile` is the page `datasets` with the item `orders`. */
 export interface Route {
@@ -31,12 +33,28 @@ function readRoute(): Route {
   return { page, item: item ? decode(item) : undefined, query: new URLSearchParams(search) };
 }
 
+/** An address may hold names and search words. Of one that an earlier visit left, only the page is kept. */
+function claimAddress(): Route {
+  const { id } = currentVisit();
+  const isOwn = (history.state?.visit ?? id) === id;
+  history.replaceState({ visit: id }, '', isOwn ? undefined : href(readRoute().page));
+  return readRoute();
+}
+
+const route = new Store(claimAddress());
+
+export function readAddressAgain(): void {
+  route.set(claimAddress());
+}
+
+addEventListener('hashchange', readAddressAgain);
+
+/** Changes the address without adding to the history. */
+export function replaceAddress(address: string): void {
+  history.replaceState(history.state, '', address);
+  readAddressAgain();
+}
+
 export function useRoute(): Route {
-  const [route, setRoute] = useState(readRoute);
-  useLayoutEffect(() => {
-    const update = (): void => setRoute(readRoute());
-    addEventListener('hashchange', update);
-    return () => removeEventListener('hashchange', update);
-  }, []);
-  return route;
+  return useStore(route);
 }

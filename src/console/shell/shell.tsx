@@ -3,6 +3,7 @@ import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from '
 import { Icon } from '../components/icon.tsx';
 import { Page } from '../components/layout.tsx';
 import { Empty, ErrorNote, ToolsetOff } from '../components/states.tsx';
+import { LeftWrites } from './left-writes.tsx';
 import { href, type Route, useRoute } from './router.ts';
 import { PAGES, type PageEntry } from './routes.ts';
 import { useSession } from './session.ts';
@@ -19,6 +20,9 @@ export function Shell({ account }: { account: ComponentChildren }): JSX.Element 
 
   useEffect(() => {
     document.title = [route.item, page?.title, 'Cistern'].filter(Boolean).join(' · ');
+    return () => {
+      document.title = 'Cistern';
+    };
   }, [page, route.item]);
   const firstRoute = useRef(route);
   useLayoutEffect(() => {
@@ -55,6 +59,7 @@ export function Shell({ account }: { account: ComponentChildren }): JSX.Element 
       <main ref={main} tabIndex={-1}>
         <Content key={page?.path} page={page} route={route} />
       </main>
+      <LeftWrites />
     </div>
   );
 }

@@ -3,7 +3,8 @@ import { useState } from 'preact/hooks';
 import { Form, TextField } from '../components/controls.tsx';
 import { Dialog } from '../components/dialog.tsx';
 import { Icon } from '../components/icon.tsx';
-import { ErrorNote } from '../components/states.tsx';
+import { ErrorNote, Note } from '../components/states.tsx';
+import { hasUnsettledWrites } from '../hooks/use-write.ts';
 import { SignedIn } from './gate.tsx';
 
 const STORAGE_KEY = 'cistern.tenant';
@@ -13,18 +14,16 @@ const SENDABLE = /^[\x20-\x7e\xa0-\xff]{1,255}$/;
 
 /** Local mode has no login: the user is admin of whichever tenant this tab names. */
 export function LocalSignIn({ header }: { header: string }): JSX.Element {
-  const [tenant, setTenant] = useState(sessionStorage.getItem(STORAGE_KEY) ?? 'default');
+  const tenant = sessionStorage.getItem(STORAGE_KEY) ?? 'default';
   const [choosing, setChoosing] = useState(false);
   const choose = (name: string): void => {
     sessionStorage.setItem(STORAGE_KEY, name);
-    // The address may name a dataset of the last tenant's.
-    location.hash = location.hash.replace(/^(#\/\w*).*/, '$1');
-    setTenant(name);
-    setChoosing(false);
+    // Nothing of the last tenant's may stay in memory.
+    location.reload();
   };
   return (
     <>
-      <SignedIn key={tenant} auth="local" credentials={{ headers: async () => ({ [header]: tenant }) }}>
+      <SignedIn auth="local" credentials={{ headers: async () => ({ [header]: tenant }) }}>
         <button type="button" class="quiet" onClick={() => setChoosing(true)}>
           <Icon name="exit" />
           Switch tenant
@@ -39,14 +38,16 @@ function TenantDialog({ onChoose, onClose }: { onChoose(name: string): void; onC
   const [typed, setTyped] = useState('');
   const name = typed.trim() || 'default';
   const valid = SENDABLE.test(name);
+  const mustWait = hasUnsettledWrites();
   return (
     <Dialog title="Switch tenant" onClose={onClose}>
       <Form onSubmit={() => onChoose(name)}>
         <p class="soft">Each tenant has its own data. In local mode, you may act as any of them.</p>
         <TextField label="Tenant" placeholder="default" value={typed} onChange={setTyped} />
         <ErrorNote error={valid ? undefined : 'A name here has at most 255 characters, all of them Latin-1.'} />
+        {mustWait && <Note tone="warn">A change of this tenant's has not ended yet.</Note>}
         <div class="row">
-          <button type="submit" class="primary" disabled={!valid}>
+          <button type="submit" class="primary" disabled={!valid || mustWait}>
             Switch
           </button>
         </div>

@@ -1,6 +1,6 @@
 import * as oauth from 'oauth4webapi';
 import type { ConsoleConfig } from '../../http/console.ts';
-import { ApiError } from '../api/request.ts';
+import { ApiError } from '../api/errors.ts';
 
 export type OauthConfig = Extract<ConsoleConfig, { auth: 'oauth' }>;
 
@@ -13,8 +13,6 @@ const REFRESH_EARLY_MS = 10_000;
 interface Grantor {
   server: oauth.AuthorizationServer;
   client: oauth.Client;
-  /** As it was asked for, unless the issuer has named another. */
-  scope?: string;
 }
 
 /** What outlasts a page load. It is in session storage, so it ends with the tab. */
@@ -105,7 +103,7 @@ export async function beginSignIn(config: OauthConfig, level: Level): Promise<vo
   })) {
     page.searchParams.set(name, value);
   }
-  keep('pending', { server, client, scope, state, verifier, hash: location.hash });
+  keep('pending', { server, client, state, verifier, hash: location.hash });
   location.assign(page);
 }
 
@@ -115,7 +113,7 @@ export async function resumeSignIn(config: OauthConfig): Promise<boolean> {
   if (!answer.has('code') && !answer.has('error')) return recall('grant') !== null;
   const pending = recall('pending');
   keep('pending', null);
-  history.replaceState(null, '', redirectUri() + (pending?.hash ?? ''));
+  history.replaceState(history.state, '', redirectUri() + (pending?.hash ?? ''));
   if (!pending) throw new Error('That sign-in was not started in this tab. Sign in again.');
   const { server, client, state, verifier } = pending;
   try {
@@ -136,18 +134,18 @@ export async function resumeSignIn(config: OauthConfig): Promise<boolean> {
   }
 }
 
-function keepTokens({ server, client, scope }: Grantor, tokens: oauth.TokenEndpointResponse): void {
+function keepTokens({ server, client }: Grantor, tokens: oauth.TokenEndpointResponse): void {
   const { access_token: accessToken, refresh_token: refreshToken, expires_in: seconds } = tokens;
   const expiresAt = seconds === undefined ? undefined : Date.now() + seconds * 1000;
-  keep('grant', { server, client, scope: tokens.scope ?? scope, accessToken, refreshToken, expiresAt });
+  keep('grant', { server, client, accessToken, refreshToken, expiresAt });
 }
 
-async function refresh(config: OauthConfig, { server, client, scope }: Grantor, token: string): Promise<void> {
+async function refresh(config: OauthConfig, { server, client }: Grantor, token: string): Promise<void> {
   try {
     const response = await oauth.refreshTokenGrantRequest(server, client, oauth.None(), token, tokenOptions(config));
     const tokens = await oauth.processRefreshTokenResponse(server, client, response);
     // Unless the user has signed out meanwhile.
-    if (recall('grant')) keepTokens({ server, client, scope }, { refresh_token: token, ...tokens });
+    if (recall('grant')) keepTokens({ server, client }, { refresh_token: token, ...tokens });
   } catch (cause) {
     if (!(cause instanceof oauth.ResponseBodyError))
       throw failure('The sign-in could not be renewed', corsHint(), cause);
@@ -171,11 +169,7 @@ export async function accessToken(config: OauthConfig): Promise<string> {
   return recall('grant')?.accessToken ?? '';
 }
 
-export function isReadOnly(): boolean {
-  const scope = recall('grant')?.scope ?? '';
-  return scope.includes('cistern:read') && !/cistern:(write|admin)/.test(scope);
-}
-
 export function signOut(): void {
   keep('grant', null);
+  keep('pending', null);
 }

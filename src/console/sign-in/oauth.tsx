@@ -5,6 +5,8 @@ import { Icon } from '../components/icon.tsx';
 import { ErrorNote, Note } from '../components/states.tsx';
 import { useAction } from '../hooks/use-action.ts';
 import { useLoad } from '../hooks/use-load.ts';
+import { readAddressAgain } from '../shell/router.ts';
+import { endVisit } from '../shell/visit.ts';
 import { Gate, SignedIn } from './gate.tsx';
 import type { Level, OauthConfig } from './oauth-flow.ts';
 
@@ -28,6 +30,11 @@ function Flow({ config, flow }: { config: OauthConfig; flow: typeof import('./oa
     flow.signOut();
     setEnded(reason);
   };
+  const signOut = (): void => {
+    end('You have signed out.');
+    endVisit();
+    readAddressAgain();
+  };
 
   if (resumed.value && !ended) {
     const credentials = {
@@ -35,8 +42,8 @@ function Flow({ config, flow }: { config: OauthConfig; flow: typeof import('./oa
       refused: (error: Error) => end(`${error.message} Sign in again.`),
     };
     return (
-      <SignedIn auth="oauth" credentials={credentials} readOnly={flow.isReadOnly()}>
-        <button type="button" class="quiet" onClick={() => end('You have signed out.')}>
+      <SignedIn auth="oauth" credentials={credentials}>
+        <button type="button" class="quiet" onClick={signOut}>
           <Icon name="exit" />
           Sign out
         </button>

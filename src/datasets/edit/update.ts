@@ -72,7 +72,7 @@ async function stageEdit(
   const reads = [...scene.reads.values()];
   const step: Step = { version: head.version + 1, deed: { edit }, note, name, dialect: engine.dialect, reads };
   const onlyDeletes = Object.keys(edit).every((part) => part === 'delete_where' || part === 'expect_rows');
-  const undo = changed.deleted > 0 ? [`${changed.deleted} row(s) were deleted. restore_dataset undoes that.`] : [];
+  const undo = changed.deleted > 0 ? [`${changed.deleted} row(s) were deleted, which restore_dataset undoes.`] : [];
   return {
     // The draft lists every file, so a compaction meanwhile counts too.
     requires: [{ kind: 'metadata', metadataKey: head.metadataKey }],

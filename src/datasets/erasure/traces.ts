@@ -3,7 +3,7 @@
 import type { Call } from '../../common/call.ts';
 import type { Erased } from '../../oversight/audit-erase.ts';
 import { addErasure } from '../../registry/erasures.ts';
-import { clearFinishedJobs } from '../../registry/jobs.ts';
+import { clearJobs } from '../../registry/jobs.ts';
 import { tablesWith } from '../../registry/table-roles.ts';
 import type { Db } from '../../registry/tables.ts';
 import { type Reach, removeTransfersOf } from '../../registry/transfers.ts';
@@ -38,7 +38,7 @@ export async function eraseTraces(context: ErasureContext, tx: Db, traces: Trace
 }
 
 async function eraseOutcomes(tx: Db, tenantId: string, { eraseReplies }: Traces): Promise<void> {
-  await clearFinishedJobs(tx, tenantId);
+  await clearJobs(tx, tenantId);
   await eraseReplies(tx);
 }
 

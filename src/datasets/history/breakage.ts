@@ -51,7 +51,8 @@ export async function breakageWarnings(
     }
   }
   const causes = [...broken].slice(0, MOST_CAUSES).map(([name, cause]) => ` "${name}": ${shorten(cause, 300)}`);
-  const cure = ' restore_dataset undoes it. Otherwise derive each again with mode "replace", and repeat its steps.';
+  const cure =
+    ' restore_dataset undoes it. To keep the change, derive each again with mode "replace", and repeat its steps.';
   return [
     ...(broken.size > 0
       ? [`This breaks a refresh of ${listNames([...broken.keys()], 20)}.${causes.join('')}${cure}`]

@@ -40,8 +40,8 @@ export async function foreseeFailure(context: ReadContext, plan: Rebuild[], call
       return `The SQL of "${dataset.name}" no longer fits the columns of ${listNames(changed)}. Derive ${again}`;
     }
     if (context.caches.failedRefreshes.has(stateKey(dataset, sources))) {
-      const skip = steps.length > 0 ? ' leave out a step that failed with skip_steps,' : '';
-      return `A refresh of "${dataset.name}" has failed on the rows that its sources hold now. Correct those rows,${skip} or derive ${again}`;
+      const skip = steps.length > 0 ? ' Or leave out a step that failed with skip_steps.' : '';
+      return `A refresh of "${dataset.name}" has failed on the rows that its sources hold now. Correct those rows, or derive ${again}${skip}`;
     }
   }
   return undefined;

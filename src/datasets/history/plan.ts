@@ -105,7 +105,7 @@ export function stepTitle({ version, deed, note }: Step, { caller }: Call): stri
 export function inStep({ name }: Dataset, step: Step, error: CisternError, call: Call): CisternError {
   const { code, message, hint } = error;
   const skip = JSON.stringify({ name, skip_steps: [step.version] });
-  const cure = `Correct the sources, or leave the step out for good and then edit anew: refresh_dataset ${skip}.`;
+  const cure = `Correct the sources. Or leave the step out for good and then edit anew: refresh_dataset ${skip}.`;
   const isMisfit = MISFITS.includes(code);
   const told = `In "${name}", ${stepTitle(step, call)} ${isMisfit ? 'no longer fits' : 'failed'}: ${message}`;
   return new CisternError(code === 'invalid_argument' ? 'conflict' : code, told, isMisfit ? cure : hint, {

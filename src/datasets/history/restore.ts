@@ -18,6 +18,9 @@ import { accountOf } from './action.ts';
 export interface RestoreRequest {
   name: string;
   version?: number;
+  /** Without it, a dataset that has taken the name since would lose its last change. */
+  forgotten?: boolean;
+  expect_version?: number;
   note?: string;
 }
 
@@ -27,11 +30,23 @@ export function restore(context: WriteContext, request: RestoreRequest, call: Ca
   const { name } = request;
   const find = async (): Promise<Dataset> => {
     const found = (await findDataset(registry.db, call.tenant.id, name)) ?? (await findRestorable(context, name, call));
-    return found ?? Promise.reject(await noSuchDataset(context, name, call));
+    if (!found) throw await noSuchDataset(context, name, call);
+    checkExpected(found, request);
+    return found;
   };
   const stage = async ({ current }: WriteTarget): Promise<Change> =>
     restoration(context, current ?? (await find()), request, call);
   return commit(context, { name, find, stage, describe: describeChange }, call);
+}
+
+function checkExpected({ name, head, forgottenAt }: Dataset, { forgotten, expect_version }: RestoreRequest): void {
+  if (forgotten && forgottenAt === null) {
+    const hint = 'To bring back a forgotten dataset of this name, rename this one first.';
+    throw new CisternError('already_exists', `A dataset has the name "${name}" now. Nothing was changed.`, hint);
+  }
+  if (expect_version === undefined || (forgottenAt === null && expect_version === head.version)) return;
+  const state = forgottenAt === null ? `is at version ${head.version}, not ${expect_version}` : 'has been forgotten';
+  throw new CisternError('conflict', `"${name}" ${state}. Nothing was changed.`, 'inspect_dataset lists its versions.');
 }
 
 async function restoration(

@@ -38,5 +38,5 @@ export async function whyNoRefresh(context: ReadContext, dataset: Dataset, call:
     if (!(error instanceof CisternError)) throw error;
     return `${error.message} ${error.hint}`;
   }
-  return hasScope(call.caller, 'write') ? null : 'That takes the write scope: ask someone who has it.';
+  return hasScope(call.caller, 'write') ? null : 'A refresh takes the write scope: ask someone who has it.';
 }

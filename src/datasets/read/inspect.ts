@@ -5,6 +5,7 @@ import { isNarrowed } from '../../common/access.ts';
 import type { Call } from '../../common/call.ts';
 import { jsonBytes, takeWithin } from '../../common/json.ts';
 import { isoTime, shorten } from '../../common/text.ts';
+import { readGoneParents } from '../../registry/lineage.ts';
 import { readSteps } from '../../registry/steps.ts';
 import { type Account, type Changed, type HistoryRow, readHistory } from '../../registry/versions.ts';
 import type { ReadContext } from '../context.ts';
@@ -32,29 +33,44 @@ type VersionReply = {
 
 type StepReply = Pick<VersionReply, 'version' | 'action' | 'note'>;
 
+export type InspectReply = DatasetReply & {
+  versions: VersionReply[];
+  /** Earlier ones are kept than those listed. */
+  more_versions: boolean;
+  steps: StepReply[];
+  cannot_refresh: string | null;
+  /** Those of `lineage.parents` that are gone. A dataset that has such a name now is another one. */
+  forgotten_parents: string[];
+};
+
+/** The versions that are listed are the last ones below `before`. */
 export async function inspect(
   context: ReadContext,
-  name: string,
+  { name, before = Infinity }: { name: string; before?: number },
   call: Call,
-): Promise<DatasetReply & { versions: VersionReply[]; steps: StepReply[]; cannot_refresh: string | null }> {
+): Promise<InspectReply> {
   const resolved = await resolveName(context, name, undefined, call);
-  if (resolved.kind === 'live')
-    return {
-      ...(await describeTierTable(context, resolved.table, call)),
-      versions: [],
-      steps: [],
-      cannot_refresh: null,
-    };
+  if (resolved.kind === 'live') {
+    const table = await describeTierTable(context, resolved.table, call);
+    return { ...table, versions: [], more_versions: false, steps: [], cannot_refresh: null, forgotten_parents: [] };
+  }
   const { db } = context.registry;
   const { dataset } = resolved;
   const narrowed = isNarrowed(call.caller);
-  const [reply, history, recipe, obstacle] = await Promise.all([
+  const wanted = {
+    cutoff: retentionCutoff(context.settings),
+    before: Math.min(narrowed ? Infinity : before, dataset.head.version + 1),
+    limit: narrowed ? 1 : MOST_VERSIONS + 1,
+  };
+  const [reply, history, recipe, obstacle, gone] = await Promise.all([
     describeDataset(db, dataset, call),
-    readHistory(db, dataset.id, retentionCutoff(context.settings), narrowed ? 1 : MOST_VERSIONS + 1),
+    readHistory(db, dataset.id, wanted),
     narrowed ? [] : readSteps(db, dataset.head),
     whyNoRefresh(context, dataset, call),
+    dataset.head.query ? readGoneParents(db, dataset.head) : undefined,
   ]);
-  const room = REPLY_BYTES - jsonBytes(reply) - jsonBytes(obstacle);
+  const forgotten = reply.lineage.parents.filter((parent) => gone?.has(parent));
+  const room = REPLY_BYTES - jsonBytes([reply, obstacle, forgotten]);
   const described = recipe.map(({ version, deed, note = null }) => ({
     version,
     action: shorten(deedAction(deed), ACTION_CHARACTERS),
@@ -65,8 +81,14 @@ export async function inspect(
     reply.warnings.push(`Only the last ${steps.length} of ${recipe.length} steps are listed.`);
   const latest = history.slice(0, MOST_VERSIONS).map((row) => describeVersion(row, narrowed));
   const versions = takeWithin(latest, room - jsonBytes(steps)).reverse();
-  if (versions.length < history.length) reply.warnings.push(`Only the last ${versions.length} versions are listed.`);
-  return { ...reply, versions, steps, cannot_refresh: obstacle };
+  const more = versions.length < history.length;
+  if (more) reply.warnings.push(earlierVersions(versions));
+  return { ...reply, versions, more_versions: more, steps, cannot_refresh: obstacle, forgotten_parents: forgotten };
+}
+
+function earlierVersions(listed: VersionReply[]): string {
+  const way = listed[0] ? `: inspect_dataset with before ${listed[0].version} gives earlier ones` : '';
+  return `Only the last ${listed.length} versions are listed${way}.`;
 }
 
 /** An account tells of the rows that were there before, which a narrowed caller was not given. */

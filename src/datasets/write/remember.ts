@@ -2,6 +2,7 @@ import type { WriteReply } from '../../catalog/describe.ts';
 import type { Call } from '../../common/call.ts';
 import { toCisternError } from '../../common/errors.ts';
 import type { ImportOptions } from '../../formats/options.ts';
+import type { ReadHints } from '../../formats/text/hints.ts';
 import { parseType } from '../../schema/parse-type.ts';
 import type { SourceArgument } from '../../sources/argument.ts';
 import { sourceOf } from '../../sources/kinds.ts';
@@ -16,9 +17,13 @@ export interface RememberRequest extends WriteRequest {
   options?: ImportOptions;
 }
 
-export async function remember(context: WriteContext, request: RememberRequest, call: Call): Promise<WriteReply> {
-  const { options, types: spelled } = request;
+export function givenHints({ options, mode, types: spelled }: RememberRequest): ReadHints {
   const types = spelled && Object.fromEntries(Object.entries(spelled).map(([name, type]) => [name, parseType(type)]));
+  return { types, options, updates: mode === 'upsert' };
+}
+
+export async function remember(context: WriteContext, request: RememberRequest, call: Call): Promise<WriteReply> {
+  const given = givenHints(request);
   let opened: (SourceContents & { source: Source }) | undefined;
   const open = async (): Promise<NonNullable<typeof opened>> => {
     const source = await sourceOf(context, request.source, call);
@@ -27,9 +32,8 @@ export async function remember(context: WriteContext, request: RememberRequest, 
   const reply = await storeRows(context, request, call, async (_, joining) => {
     opened ??= await open();
     const { source, data, warnings } = opened;
-    const hints = { ...joining, types, options, updates: request.mode === 'upsert' };
     return {
-      rows: { kind: 'source', source: data, hints },
+      rows: { kind: 'source', source: data, hints: { ...joining, ...given } },
       origin: source.origin,
       fileName: source.fileName,
       parents: [],

@@ -59,7 +59,7 @@ export async function storeRows(
   return reply;
 }
 
-function hintsOf({ columns, traits: { formerNames, imports }, files }: Draft): ReadHints {
+export function hintsOf({ columns, traits: { formerNames, imports }, files }: Draft): ReadHints {
   // A dataset whose rows were all deleted holds no file any more.
   const heldFiles = totalsOf(files).rowCount > 0 ? imports?.files : [];
   return { existing: withoutIds(columns), formerNames, remembered: imports?.conventions, heldFiles };

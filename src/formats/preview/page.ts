@@ -12,6 +12,8 @@ export type Preview = {
   row_count: number;
   truncated: boolean;
   warnings: string[];
+  /** Set while rows follow. */
+  next_offset?: number;
   /** Names the result that this is a page of. */
   result_id?: string;
 };

@@ -10,6 +10,7 @@ const AS_WRITTEN = { delimiter: ',', quote: '"', escape: '"', escape_formulas: f
 
 /** Reads one sheet by way of CSV, so that titles, headers and typed-in values are treated alike in both. */
 export async function readBook(workspace: Workspace, book: Book, hints: ReadHints): Promise<ReadRelation> {
+  hints.onSheets?.(book.sheets.map(({ name }) => name));
   const { sheet, grid, remarks, ...choice } = await chooseSheet(
     workspace,
     book,

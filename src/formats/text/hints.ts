@@ -18,4 +18,6 @@ export interface ReadHints {
   remembered?: Conventions | undefined;
   /** The digests of the files that it holds. */
   heldFiles?: string[] | undefined;
+  /** Told a workbook's sheets before one is read, since that may fail. Only a worker can set it. */
+  onSheets?(names: string[]): void;
 }

@@ -1,6 +1,8 @@
 import { z } from 'zod';
+import type { WriteReply } from '../../catalog/describe.ts';
 import { nameIn } from '../../catalog/scratch.ts';
 import { derive } from '../../datasets/write/derive.ts';
+import { type ImportPreview, previewImport } from '../../datasets/write/preview.ts';
 import { remember } from '../../datasets/write/remember.ts';
 import { importOptions } from '../../formats/options.ts';
 import { sourceArgument } from '../../sources/argument.ts';
@@ -19,6 +21,7 @@ export const WRITING_TOOLS = [
       ...writing,
       types: z.record(z.string(), z.string()).optional().describe('Column to SQL type, e.g. {"zip":"varchar"}'),
       options: importOptions.optional().describe('Only when an error or warning asks'),
+      preview: z.boolean().optional().describe('Only show how it would be read'),
       sort_by: sortBy,
       ...labels,
       note,
@@ -44,6 +47,7 @@ export const WRITING_TOOLS = [
         key: 'hash',
         types: 'nothing',
         options: 'nothing',
+        preview: 'value',
         sort_by: 'hash',
         note: 'nothing',
         tags: 'name',
@@ -53,7 +57,8 @@ export const WRITING_TOOLS = [
       analyst: 'offered',
       erases: false,
     },
-    run: (services, args, call) => remember(services, { ...args, name: nameIn(args.target, args.name) }, call),
+    run: (services, args, call): Promise<WriteReply | ImportPreview> =>
+      (args.preview ? previewImport : remember)(services, { ...args, name: nameIn(args.target, args.name) }, call),
   }),
   defineTool({
     name: 'derive_dataset',

@@ -31,6 +31,7 @@ import { firstPage, pageInFixedOrder, tablePage } from './preview.ts';
 import type { ColumnProfile } from './profile.ts';
 import { profileColumns } from './profile.ts';
 import { withImport, withRelation } from './relations.ts';
+import { type Trial, type TrialOutcome, tryImport } from './trial.ts';
 
 interface Staging {
   rows: RowSource;
@@ -84,6 +85,9 @@ export const TASKS = {
     { rows, directory, base, key }: Staging & { base: BaseTable; key: string[] },
   ): Promise<StagedUpsert> =>
     withImport({ session, directory }, rows, (workspace, relation) => stageUpsert(workspace, relation, base, key)),
+
+  tryImport: (session: Session, { directory, ...trial }: Trial & { directory: string }): Promise<TrialOutcome> =>
+    tryImport({ session, directory }, trial),
 
   upsertRows: (
     session: Session,

@@ -1,16 +1,17 @@
 import './audit.css';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import type { ErrorCode } from '../../../common/errors.ts';
 import type { Audit } from '../../../oversight/audit.ts';
 import { callTool } from '../../api/tools.ts';
-import { SelectField } from '../../components/controls.tsx';
+import { CheckField, SelectField } from '../../components/controls.tsx';
 import { Dialog } from '../../components/dialog.tsx';
 import { Icon } from '../../components/icon.tsx';
 import { Badge, Facts, Page } from '../../components/layout.tsx';
-import { Pager, usePaging } from '../../components/pager.tsx';
+import { describePage, Pager, usePaging } from '../../components/pager.tsx';
 import { Empty, Loaded } from '../../components/states.tsx';
 import { type Column, Table } from '../../components/table.tsx';
-import { formatCount, formatDuration, formatValue } from '../../format.ts';
+import { formatDuration, formatValue } from '../../format.ts';
 import { useLoad } from '../../hooks/use-load.ts';
 import { navigate } from '../../shell/router.ts';
 import type { PageProps } from '../../shell/routes.ts';
@@ -24,15 +25,57 @@ const PERIODS = [
   ['168', 'Last 7 days'],
 ] as const;
 
+const FAILURES: Record<ErrorCode, string> = {
+  forbidden: 'Forbidden',
+  unauthenticated: 'Not signed in',
+  invalid_argument: 'Invalid argument',
+  not_found: 'Not found',
+  already_exists: 'Already exists',
+  conflict: 'Conflict',
+  sql_refused: 'SQL refused',
+  sql_error: 'SQL error',
+  bad_data: 'Bad data',
+  limit_exceeded: 'Limit exceeded',
+  timeout: 'Timeout',
+  cancelled: 'Cancelled',
+  unavailable: 'Unavailable',
+  outcome_unknown: 'Outcome unknown',
+  internal: 'Internal error',
+};
+const OUTCOMES = Object.entries({ '': 'All outcomes', ok: 'Succeeded', failed: 'Failed in any way', ...FAILURES });
+
 type Trail = Awaited<ReturnType<Audit['read']>>;
 type AuditedCall = Trail['calls'][number];
 
-export function AuditPage({ route }: PageProps): JSX.Element {
-  const { tools } = useSession();
-  const tool = route.query.get('tool') ?? '';
-  const hours = PERIODS.find(([value]) => value === route.query.get('hours'))?.[0] ?? '';
-  const names = [...new Set([...tools, 'chat', tool])].sort().map((name) => [name, name] as const);
+interface Filters {
+  tool: string;
+  outcome: string;
+  hours: string;
+  polling: string;
+}
+
+export function AuditPage({ route: { query } }: PageProps): JSX.Element {
+  const { tools, may } = useSession();
+  const chosen = (name: string, options: readonly (readonly [string, string])[]): string =>
+    options.find(([value]) => value === query.get(name))?.[0] ?? '';
+  const filters: Filters = {
+    tool: query.get('tool') ?? '',
+    outcome: chosen('outcome', OUTCOMES),
+    hours: chosen('hours', PERIODS),
+    polling: query.get('polling') ?? '',
+  };
+  const show = (changed: Partial<Filters>): void => navigate('audit', undefined, { ...filters, ...changed });
+  const names = [...new Set([...tools, 'chat', filters.tool])].sort().map((name) => [name, name] as const);
   const [round, setRound] = useState(0);
+  if (!may('admin')) {
+    return (
+      <Page title="Audit">
+        <Empty icon="key" title="This page needs admin access">
+          Sign in with it, or ask someone who has it.
+        </Empty>
+      </Page>
+    );
+  }
   const refresh = (
     <button type="button" onClick={() => setRound(round + 1)}>
       <Icon name="refresh" />
@@ -44,33 +87,43 @@ export function AuditPage({ route }: PageProps): JSX.Element {
       <div class="toolbar audit-filters">
         <SelectField
           label="Tool"
-          value={tool}
+          value={filters.tool}
           options={[['', 'All tools'], ...names.filter(([name]) => name)]}
-          onChange={(chosen) => navigate('audit', undefined, { tool: chosen, hours })}
+          onChange={(tool) => show({ tool })}
         />
         <SelectField
-          label="Period"
-          value={hours}
-          options={PERIODS}
-          onChange={(chosen) => navigate('audit', undefined, { tool, hours: chosen })}
+          label="Outcome"
+          value={filters.outcome}
+          options={OUTCOMES}
+          onChange={(outcome) => show({ outcome })}
         />
+        <SelectField label="Period" value={filters.hours} options={PERIODS} onChange={(hours) => show({ hours })} />
       </div>
-      <Calls key={`${tool} ${hours} ${round}`} tool={tool || undefined} hours={Number(hours)} />
+      <CheckField
+        label="Show the console's polling"
+        value={filters.polling !== ''}
+        onChange={(shown) => show({ polling: shown ? 'shown' : '' })}
+      />
+      <Calls key={JSON.stringify([filters, round])} {...filters} />
     </Page>
   );
 }
 
-function Calls({ tool, hours }: { tool?: string; hours: number }): JSX.Element {
-  const paging = usePaging<string | undefined>(undefined);
+function Calls({ tool, outcome, hours, polling }: Filters): JSX.Element {
+  const paging = usePaging<{ cursor?: string; skipped: number }>({ skipped: 0 });
+  const { cursor, skipped } = paging.position;
   const [opened, setOpened] = useState<AuditedCall>();
   const trail = useLoad(
     (signal) => {
-      const since = hours ? new Date(Date.now() - hours * HOUR_MS).toISOString() : undefined;
-      return callTool<Trail>('read_audit', { tool, since, cursor: paging.position }, { signal });
+      const since = hours ? new Date(Date.now() - Number(hours) * HOUR_MS).toISOString() : undefined;
+      const filters = { tool: tool || undefined, outcome: outcome || undefined, polling: polling ? undefined : false };
+      return callTool<Trail>('read_audit', { ...filters, since, cursor }, { signal });
     },
-    [paging.position],
+    [cursor],
   );
-  const summary = trail.value?.calls.length ? formatCount(trail.value.calls.length, 'call') : '';
+  const { calls: shown = [], next_cursor } = trail.value ?? {};
+  const next = next_cursor ? { cursor: next_cursor, skipped: skipped + shown.length } : undefined;
+  const summary = shown.length > 0 ? describePage('call', skipped, shown.length, next !== undefined) : '';
   return (
     <>
       <Loaded load={trail}>
@@ -79,12 +132,14 @@ function Calls({ tool, hours }: { tool?: string; hours: number }): JSX.Element {
             <Table dense label="Calls" columns={columnsOf(setOpened)} rows={calls} />
           ) : (
             <Empty icon="list" title="No calls">
-              {tool || hours ? 'None is recorded for this tool and period.' : 'Each call of a tool is recorded here.'}
+              {tool || outcome || hours
+                ? 'None that is recorded passes these filters.'
+                : 'Each call of a tool is recorded here.'}
             </Empty>
           )
         }
       </Loaded>
-      <Pager paging={paging} next={trail.value?.next_cursor ?? undefined} summary={summary} />
+      <Pager paging={paging} next={next} summary={summary} />
       {opened && <CallDialog call={opened} onClose={() => setOpened(undefined)} />}
     </>
   );

@@ -1,7 +1,8 @@
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import type { AnalystEvent, Answer } from '../../../analyst/answer.ts';
 import type { Question } from '../../../analyst/question.ts';
-import { ApiError, request } from '../../api/request.ts';
+import { ApiError } from '../../api/errors.ts';
+import { request } from '../../api/request.ts';
 
 export type StepEvent = Exclude<AnalystEvent, { type: 'answer' | 'error' }>;
 

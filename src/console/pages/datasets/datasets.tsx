@@ -5,6 +5,5 @@ import { DatasetDetail } from './detail.tsx';
 import { DatasetList } from './list.tsx';
 
 export function DatasetsPage({ route: { item, query } }: PageProps): JSX.Element {
-  if (item) return <DatasetDetail key={item} name={item} query={query} />;
-  return <DatasetList forgotten={query.get('forgotten')} />;
+  return item ? <DatasetDetail key={item} name={item} query={query} /> : <DatasetList query={query} />;
 }

@@ -1,149 +1,129 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { type Inspected, inspectDataset, sourceLabel } from '../../api/datasets.ts';
-import { callTool } from '../../api/tools.ts';
-import { Confirm } from '../../components/confirm.tsx';
+import { ApiError, hasCode } from '../../api/errors.ts';
 import { Tabs } from '../../components/controls.tsx';
-import { Icon } from '../../components/icon.tsx';
 import { Card, Facts, Page, Time } from '../../components/layout.tsx';
-import { Loaded, Note } from '../../components/states.tsx';
+import { ErrorNote, Loaded, Note } from '../../components/states.tsx';
 import { formatBytes, formatCount } from '../../format.ts';
-import { useLoad } from '../../hooks/use-load.ts';
-import { href, navigate } from '../../shell/router.ts';
+import { useFreshLoad } from '../../hooks/use-load.ts';
+import { href } from '../../shell/router.ts';
 import { useSession } from '../../shell/session.ts';
+import { Actions } from './actions.tsx';
 import type { Editing, Saved } from './edit/editing.ts';
-import { quoteDataset } from './edit/literals.ts';
 import { SavedNote } from './edit/saved-note.tsx';
-import { ExportButton } from './export.tsx';
-import { Tags } from './list.tsx';
+import { ForgottenNote } from './forgotten.tsx';
 import { PreviewTab, ProfileTab, SchemaTab } from './recall.tsx';
 import { StaleNote } from './stale.tsx';
-import { VersionsTab } from './versions.tsx';
+import { Tags } from './tags.tsx';
+import { RestoreButton, type VersionRow, VersionsTab } from './versions.tsx';
 
 const TABS = ['Preview', 'Schema', 'Profile', 'Versions'];
 
+interface Shown {
+  dataset: Inspected;
+  /** Set where the address names a version that is not the latest. */
+  earlier?: VersionRow;
+}
+
+async function readShown(name: string, version: number | undefined, signal: AbortSignal): Promise<Shown> {
+  const dataset = await inspectDataset(name, signal);
+  if (!version || version === dataset.version) return { dataset };
+  const among = ({ versions }: Inspected): VersionRow | undefined => versions.find((row) => row.version === version);
+  const earlier = among(dataset) ?? among(await inspectDataset(name, signal, version + 1));
+  if (earlier) return { dataset, earlier };
+  const message = `There is no version ${version} of ${name}, or it is no longer kept.`;
+  throw new ApiError({ code: 'invalid_argument', message, hint: '' });
+}
+
 export function DatasetDetail({ name, query }: { name: string; query: URLSearchParams }): JSX.Element {
-  const load = useLoad((signal) => inspectDataset(name, signal));
-  const dataset = load.value;
-  const lead = dataset?.description;
+  const version = query.get('tab') === 'versions' ? undefined : Number(query.get('version')) || undefined;
+  const load = useFreshLoad((signal) => readShown(name, version, signal), [version]);
+  const { dataset, earlier } = load.value ?? {};
   return (
     <Page
       title={name}
-      lead={lead}
+      lead={dataset?.description}
       parent={{ title: 'Datasets', href: href('datasets') }}
-      actions={dataset && <Actions dataset={dataset} />}
+      actions={dataset && <Actions dataset={dataset} version={earlier?.version} />}
     >
-      <Loaded load={load}>
-        {(loaded) => (
-          <>
-            <StaleNote dataset={loaded} onRefreshed={load.reload} />
-            <Summary dataset={loaded} />
-            <Views dataset={loaded} query={query} onChanged={load.reload} />
-          </>
-        )}
-      </Loaded>
+      {hasCode(load.error, 'not_found') ? (
+        <ForgottenNote name={name}>
+          <ErrorNote error={load.error} retry={load.reload} />
+        </ForgottenNote>
+      ) : (
+        <Loaded load={load}>
+          {(shown) => (
+            <>
+              {!shown.earlier && <StaleNote dataset={shown.dataset} />}
+              <Summary {...shown} />
+              <Views {...shown} tab={query.get('tab')} onOutdated={load.reload} />
+            </>
+          )}
+        </Loaded>
+      )}
     </Page>
   );
 }
 
-function Actions({ dataset: { name, source, lineage } }: { dataset: Inspected }): JSX.Element {
-  const [forgetting, setForgetting] = useState(false);
-  return (
-    <>
-      <a class="button" href={href('sql', undefined, { sql: `SELECT *\nFROM ${quoteDataset(name)}` })}>
-        <Icon name="code" />
-        Query
-      </a>
-      <a class="button" href={href('lineage', name)}>
-        <Icon name="lineage" />
-        Lineage
-      </a>
-      <ExportButton selection={{ name }} />
-      {source !== 'tier' && (
-        <button type="button" class="danger" onClick={() => setForgetting(true)}>
-          Forget
-        </button>
-      )}
-      {forgetting && (
-        <Confirm
-          title={`Forget ${name}?`}
-          verb="Forget"
-          work={(options) => callTool<{ restorable_until: string | null }>('forget_dataset', { name }, options)}
-          onDone={({ restorable_until }) =>
-            navigate('datasets', undefined, restorable_until ? { forgotten: name } : {})
-          }
-          onClose={() => setForgetting(false)}
-        >
-          <p>Agents will no longer see it. It can be brought back for as long as this server keeps old versions.</p>
-          {lineage.children.length > 0 && (
-            <p>These keep their rows, and become stale: {lineage.children.join(', ')}.</p>
-          )}
-        </Confirm>
-      )}
-    </>
-  );
-}
-
-function Summary({ dataset }: { dataset: Inspected }): JSX.Element {
-  const stored = dataset.source !== 'tier';
+function Summary({ dataset, earlier }: Shown): JSX.Element {
+  const { row_count, version, source } = earlier ?? dataset;
+  const stored = source !== 'tier';
   return (
     <Card>
       <Facts
         facts={{
-          Rows: formatCount(dataset.row_count),
-          Size: stored ? formatBytes(dataset.size_bytes) : undefined,
-          Version: stored ? dataset.version : undefined,
-          Source: sourceLabel(dataset.source),
-          Updated: <Time value={dataset.updated_at} />,
+          Rows: formatCount(row_count),
+          Size: stored && !earlier ? formatBytes(dataset.size_bytes) : undefined,
+          Version: stored ? version : undefined,
+          Source: sourceLabel(source),
+          Updated: <Time value={earlier?.created_at ?? dataset.updated_at} />,
           Expires: dataset.expires_at ? <Time value={dataset.expires_at} /> : undefined,
           Tags: dataset.tags.length > 0 ? <Tags tags={dataset.tags} /> : undefined,
         }}
       />
-      {dataset.lineage.producing_sql && <pre>{dataset.lineage.producing_sql}</pre>}
+      {!earlier && dataset.lineage.producing_sql && <pre>{dataset.lineage.producing_sql}</pre>}
     </Card>
   );
 }
 
-function Views(props: { dataset: Inspected; query: URLSearchParams; onChanged(): void }): JSX.Element {
-  const { dataset, query } = props;
+function Views({ dataset, earlier, tab, onOutdated }: Shown & { tab: string | null; onOutdated(): void }): JSX.Element {
   const { name } = dataset;
-  const titles = dataset.versions.length > 0 ? TABS : TABS.slice(0, -1);
-  const current = titles.find((title) => title.toLowerCase() === query.get('tab')) ?? 'Preview';
-  const earlier = current === 'Versions' ? undefined : (query.get('version') ?? undefined);
+  const titles = dataset.source === 'tier' ? TABS.slice(0, -1) : TABS;
+  const current = titles.find((title) => title.toLowerCase() === tab) ?? 'Preview';
   const tabs = titles.map((title) => ({
     title,
-    href: href('datasets', name, { tab: title.toLowerCase(), version: earlier }),
+    href: href('datasets', name, { tab: title.toLowerCase(), version: earlier?.version.toString() }),
     current: title === current,
   }));
-  const { readOnly } = useSession();
   const [last, setLast] = useState<{ saved: Saved; before: number }>();
-  const onSaved = (saved: Saved): void => {
-    setLast({ saved, before: dataset.version });
-    props.onChanged();
-  };
-  const mayEdit = !readOnly && !earlier && dataset.source !== 'tier';
-  const editing: Editing | undefined = mayEdit ? { dataset, onSaved, onOutdated: props.onChanged } : undefined;
-  const onRestored = (): void => {
-    setLast(undefined);
-    props.onChanged();
-  };
-  const latest = <a href={href('datasets', name, { tab: current.toLowerCase() })}>Show the latest</a>;
+  const onSaved = (saved: Saved): void => setLast({ saved, before: dataset.version });
+  const mayEdit = useSession().may('write') && !earlier && dataset.source !== 'tier';
+  const editing: Editing | undefined = mayEdit ? { dataset, onSaved, onOutdated } : undefined;
+  const view = { dataset, editing, shown: earlier ?? dataset };
+  const latest = href('datasets', name, { tab: current.toLowerCase() });
   return (
     <>
       <Tabs label="Views" tabs={tabs} />
-      {earlier && <Note action={latest}>This is version {earlier}.</Note>}
-      {last && !earlier && (
-        <SavedNote
-          key={last}
-          saved={last.saved}
-          madeVersion={last.saved.reply.version > last.before}
-          onChanged={props.onChanged}
-        />
+      {earlier && (
+        <Note
+          action={
+            <>
+              <a href={latest}>Show the latest</a>
+              <RestoreButton name={name} version={earlier.version} onDone={() => location.assign(latest)} />
+            </>
+          }
+        >
+          This is version {earlier.version}.
+        </Note>
       )}
-      {current === 'Preview' && <PreviewTab key={earlier} editing={editing} dataset={dataset} version={earlier} />}
-      {current === 'Schema' && <SchemaTab key={earlier} editing={editing} dataset={dataset} version={earlier} />}
-      {current === 'Profile' && <ProfileTab key={earlier} dataset={dataset} version={earlier} />}
-      {current === 'Versions' && <VersionsTab dataset={dataset} onRestored={onRestored} />}
+      {last && <SavedNote key={last} saved={last.saved} madeVersion={last.saved.reply.version > last.before} />}
+      {current === 'Preview' && <PreviewTab {...view} />}
+      {current === 'Schema' && <SchemaTab {...view} />}
+      {current === 'Profile' && <ProfileTab {...view} />}
+      {current === 'Versions' && (
+        <VersionsTab key={dataset.version} dataset={dataset} onRestored={() => setLast(undefined)} />
+      )}
     </>
   );
 }

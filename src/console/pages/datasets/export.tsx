@@ -1,13 +1,13 @@
-import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import type { ComponentChildren, JSX } from 'preact';
+import { useLayoutEffect, useState } from 'preact/hooks';
 import type { ExportReply } from '../../../datasets/transfer/export.ts';
 import { callTool } from '../../api/tools.ts';
-import { Form, SelectField } from '../../components/controls.tsx';
+import { CheckField, Form, SelectField } from '../../components/controls.tsx';
 import { Dialog } from '../../components/dialog.tsx';
 import { Icon } from '../../components/icon.tsx';
-import { ActionStatus, Note, Warnings } from '../../components/states.tsx';
-import { formatBytes, formatCount } from '../../format.ts';
+import { ActionStatus } from '../../components/states.tsx';
 import { useAction } from '../../hooks/use-action.ts';
+import { Download } from './download.tsx';
 
 const FORMATS = Object.entries({
   csv: 'CSV',
@@ -18,9 +18,10 @@ const FORMATS = Object.entries({
   arrow: 'Arrow',
 });
 
-type Selection = { name: string } | { sql: string };
+type Selection = { name: string; version?: number } | { sql: string };
 
-export function ExportButton({ selection }: { selection: Selection }): JSX.Element {
+/** `children` say more of what is exported. */
+export function ExportButton(props: { selection: Selection; children?: ComponentChildren }): JSX.Element {
   const [open, setOpen] = useState(false);
   return (
     <>
@@ -28,42 +29,50 @@ export function ExportButton({ selection }: { selection: Selection }): JSX.Eleme
         <Icon name="download" />
         Export
       </button>
-      {open && <ExportDialog selection={selection} onClose={() => setOpen(false)} />}
+      {open && <ExportDialog {...props} onClose={() => setOpen(false)} />}
     </>
   );
 }
 
-function ExportDialog({ selection, onClose }: { selection: Selection; onClose(): void }): JSX.Element {
-  const [fmt, setFormat] = useState('csv');
-  const action = useAction<ExportReply>();
+function ExportDialog(props: { selection: Selection; children?: ComponentChildren; onClose(): void }): JSX.Element {
+  const { selection } = props;
+  const [choices, setChoices] = useState({ fmt: 'csv', escapes: true });
+  const { fmt, escapes } = choices;
+  const action = useAction<ExportReply & { writtenAt: number }>();
   const file = action.value;
-  const choose = (format: string): void => {
+  // Nobody would get the link.
+  useLayoutEffect(() => action.cancel, []);
+  const choose = (changed: Partial<typeof choices>): void => {
     action.cancel();
-    setFormat(format);
+    setChoices({ ...choices, ...changed });
   };
-  const download = file && (
-    <a class="button primary" href={file.presigned_url} download>
-      Download
-    </a>
-  );
+  const args = { ...selection, fmt, options: fmt === 'csv' ? { escape_formulas: escapes } : undefined };
+  const writeFile = (): unknown =>
+    action.run(async (options) => ({
+      ...(await callTool<ExportReply>('export_dataset', args, options)),
+      writtenAt: Date.now(),
+    }));
+  const version = 'name' in selection && selection.version;
   return (
-    <Dialog title="Export every row" onClose={onClose}>
-      <Form
-        class="toolbar"
-        onSubmit={() => action.run((options) => callTool('export_dataset', { ...selection, fmt }, options))}
-      >
-        <SelectField label="Format" value={fmt} options={FORMATS} onChange={choose} />
-        <button type="submit" class={file ? undefined : 'primary'}>
-          Write the file
-        </button>
+    <Dialog title={version ? `Export every row of version ${version}` : 'Export every row'} onClose={props.onClose}>
+      {props.children}
+      <Form onSubmit={writeFile}>
+        <div class="toolbar">
+          <SelectField label="Format" value={fmt} options={FORMATS} onChange={(format) => choose({ fmt: format })} />
+          <button type="submit" class={file ? undefined : 'primary'}>
+            Write the file
+          </button>
+        </div>
+        {fmt === 'csv' && (
+          <CheckField
+            label="Escape text that a spreadsheet would run as a formula"
+            value={escapes}
+            onChange={(checked) => choose({ escapes: checked })}
+          />
+        )}
       </Form>
       <ActionStatus action={action} label="Writing the file…" />
-      {file && (
-        <Note tone="good" action={download}>
-          {formatCount(file.row_count, 'row')}, {formatBytes(file.size_bytes)}
-        </Note>
-      )}
-      <Warnings warnings={file?.warnings} />
+      {file && <Download file={file} writtenAt={file.writtenAt} again={writeFile} />}
     </Dialog>
   );
 }

@@ -1,22 +1,25 @@
 import type { JSX } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
-import { type Listing, sourceLabel } from '../../api/datasets.ts';
+import { type Listed, type Listing, sourceLabel } from '../../api/datasets.ts';
 import { callTool } from '../../api/tools.ts';
+import { Tabs } from '../../components/controls.tsx';
 import { Icon } from '../../components/icon.tsx';
 import { Badge, Page, Time } from '../../components/layout.tsx';
-import { Pager, usePaging } from '../../components/pager.tsx';
-import { Empty, ErrorNote, Loaded, Note, Warnings } from '../../components/states.tsx';
+import { describePage, Pager, usePaging } from '../../components/pager.tsx';
+import { Empty, Loaded, Warnings } from '../../components/states.tsx';
 import { type Column, Table } from '../../components/table.tsx';
 import { formatCount } from '../../format.ts';
-import { useAction } from '../../hooks/use-action.ts';
-import { useLoad } from '../../hooks/use-load.ts';
-import { href, navigate } from '../../shell/router.ts';
-import { UploadDialog } from './upload/dialog.tsx';
-import { useFileDrop } from './upload/use-file-drop.ts';
+import { useFreshLoad } from '../../hooks/use-load.ts';
+import { useSettled } from '../../hooks/use-settled.ts';
+import { href, navigate, replaceAddress } from '../../shell/router.ts';
+import { useSession } from '../../shell/session.ts';
+import { BringBack, ForgottenNote } from './forgotten.tsx';
+import { Tags } from './tags.tsx';
+import { FILE_KINDS } from './upload/dialog.tsx';
+import { UploadButton } from './upload/upload-button.tsx';
 
-const TYPING_PAUSE_MS = 200;
+const ROWS: Column<Listed> = { title: 'Rows', numeric: true, cell: ({ row_count }) => formatCount(row_count) };
 
-const COLUMNS: Column<Listing['datasets'][number]>[] = [
+const COLUMNS: Column<Listed>[] = [
   {
     title: 'Name',
     cell: ({ name, stale }) => (
@@ -26,114 +29,102 @@ const COLUMNS: Column<Listing['datasets'][number]>[] = [
       </span>
     ),
   },
-  { title: 'Rows', numeric: true, cell: ({ row_count }) => formatCount(row_count) },
+  ROWS,
   { title: 'Source', cell: ({ source }) => sourceLabel(source) },
   { title: 'Tags', cell: ({ tags }) => <Tags tags={tags} /> },
   { title: 'Updated', cell: ({ updated_at }) => <Time value={updated_at} /> },
 ];
 
-export function Tags({ tags }: { tags: string[] }): JSX.Element {
-  return (
-    <span class="row">
-      {tags.map((tag) => (
-        <Badge key={tag}>{tag}</Badge>
-      ))}
-    </span>
-  );
-}
+const FORGOTTEN_COLUMNS: Column<Listed>[] = [
+  { title: 'Name', cell: ({ name }) => <span class="dataset-name">{name}</span> },
+  {
+    title: 'Action',
+    cell: ({ name }) => <BringBack key={name} name={name} onDone={() => navigate('datasets', name)} />,
+  },
+  ROWS,
+  { title: 'Forgotten', cell: ({ forgotten_at }) => forgotten_at && <Time value={forgotten_at} /> },
+  { title: 'Goes for good', cell: ({ restorable_until }) => restorable_until && <Time value={restorable_until} /> },
+];
 
-export function DatasetList({ forgotten }: { forgotten: string | null }): JSX.Element {
-  const [typed, setTyped] = useState('');
-  const [search, setSearch] = useState('');
-  const [upload, setUpload] = useState<{ files: File[] }>();
-  const [imports, setImports] = useState(0);
-  const dragging = useFileDrop((files) => setUpload({ files }));
-  useEffect(() => {
-    const timer = setTimeout(() => setSearch(typed.trim()), TYPING_PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [typed]);
-  const uploadButton = (
-    <button type="button" class="primary" onClick={() => setUpload({ files: [] })}>
-      <Icon name="upload" />
-      Upload a file
-    </button>
-  );
-
+/** The search is in the address, so that it is there again after Back. */
+export function DatasetList({ query }: { query: URLSearchParams }): JSX.Element {
+  const typed = query.get('search') ?? '';
+  const view = query.get('view') === 'forgotten' ? 'forgotten' : undefined;
+  const justForgotten = query.get('forgotten');
+  const search = useSettled(typed.trim());
+  const mayWrite = useSession().may('write');
+  const tabs = [
+    { title: 'Current', href: href('datasets', undefined, { search: typed }), current: !view },
+    { title: 'Forgotten', href: href('datasets', undefined, { view: 'forgotten', search: typed }), current: !!view },
+  ];
   return (
-    <Page title="Datasets" lead="The tables that you and your agents have stored." actions={uploadButton}>
-      {forgotten && <Forgotten name={forgotten} />}
+    <Page
+      title="Datasets"
+      lead="The tables that you and your agents have stored."
+      actions={mayWrite && <UploadButton />}
+    >
+      {justForgotten && <ForgottenNote name={justForgotten} />}
+      <Tabs label="Lists" tabs={tabs} />
       <label class="dataset-search">
         <Icon name="search" />
         <input
           type="search"
           aria-label="Search datasets"
           placeholder="Search names, tags, columns and descriptions"
+          maxLength={200}
           value={typed}
-          onInput={(event) => setTyped(event.currentTarget.value)}
+          onInput={(event) => replaceAddress(href('datasets', undefined, { view, search: event.currentTarget.value }))}
         />
       </label>
-      <Results key={`${imports} ${search}`} search={search} />
-      {upload && (
-        <UploadDialog
-          dropped={upload.files}
-          dragging={dragging}
-          onImported={() => setImports((count) => count + 1)}
-          onClose={() => setUpload(undefined)}
-        />
-      )}
-      {dragging && !upload && <div class="drop-veil">Drop the file to upload it</div>}
+      <Results key={`${view} ${search}`} search={search} forgotten={!!view} />
     </Page>
   );
 }
 
-function Results({ search }: { search: string }): JSX.Element {
-  const paging = usePaging('');
-  const cursor = paging.position;
-  const load = useLoad((signal) => callTool<Listing>('list_memory', { search, cursor }, { signal }), [cursor]);
-  const nothing = search ? (
-    <Empty title="No dataset matches">Try fewer words, or other ones.</Empty>
-  ) : (
-    <Empty icon="table" title="No datasets yet">
-      Drop a CSV, Excel, JSON, Parquet or Arrow file on this page, or have an agent call <code>remember_dataset</code>.
-    </Empty>
-  );
+function Results(filter: { search: string; forgotten: boolean }): JSX.Element {
+  const paging = usePaging({ cursor: '', skipped: 0 });
+  const { cursor, skipped } = paging.position;
+  const load = useFreshLoad((signal) => callTool<Listing>('list_memory', { ...filter, cursor }, { signal }), [cursor]);
+  const [label, columns] = filter.forgotten ? ['Forgotten datasets', FORGOTTEN_COLUMNS] : ['Datasets', COLUMNS];
   return (
     <Loaded load={load}>
-      {({ datasets, next_cursor, warnings }) => (
-        <>
-          <Warnings warnings={warnings} />
-          {datasets.length === 0 ? nothing : <Table label="Datasets" columns={COLUMNS} rows={datasets} />}
-          {(datasets.length > 0 || paging.back) && (
-            <Pager paging={paging} next={next_cursor ?? undefined} summary={formatCount(datasets.length, 'dataset')} />
-          )}
-        </>
-      )}
+      {({ datasets, next_cursor, warnings }) => {
+        const next = next_cursor ? { cursor: next_cursor, skipped: skipped + datasets.length } : undefined;
+        return (
+          <>
+            <Warnings warnings={warnings} />
+            {datasets.length === 0 ? (
+              <Nothing {...filter} />
+            ) : (
+              <Table label={label} columns={columns} rows={datasets} />
+            )}
+            {(datasets.length > 0 || paging.back) && (
+              <Pager
+                paging={paging}
+                next={next}
+                summary={describePage('dataset', skipped, datasets.length, next !== undefined)}
+              />
+            )}
+          </>
+        );
+      }}
     </Loaded>
   );
 }
 
-function Forgotten({ name }: { name: string }): JSX.Element {
-  const undo = useAction();
-  const restore = async (): Promise<void> => {
-    // Were the name in use again, a restore would undo that dataset's last change instead.
-    const done = await undo.run(async (options) => {
-      const { datasets } = await callTool<Listing>('list_memory', { search: name }, options);
-      if (datasets.some((dataset) => dataset.name === name)) return true;
-      return callTool('restore_dataset', { name }, options);
-    });
-    if (done) navigate('datasets', name);
-  };
-  const button = (
-    <button type="button" disabled={undo.busy} onClick={restore}>
-      Bring it back
-    </button>
-  );
+function Nothing({ search, forgotten }: { search: string; forgotten: boolean }): JSX.Element {
+  const mayWrite = useSession().may('write');
+  if (search) return <Empty title="No dataset matches">Try fewer words, or other ones.</Empty>;
+  if (forgotten) {
+    return (
+      <Empty icon="table" title="Nothing to bring back">
+        A forgotten dataset is listed here for as long as this server keeps old versions.
+      </Empty>
+    );
+  }
   return (
-    <>
-      <Note action={button}>
-        <strong>{name}</strong> is forgotten.
-      </Note>
-      <ErrorNote error={undo.error} />
-    </>
+    <Empty icon="table" title="No datasets yet">
+      {mayWrite && `Drop a ${FILE_KINDS} file on this page. `}Tables that your agents remember appear here.
+    </Empty>
   );
 }

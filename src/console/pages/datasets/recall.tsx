@@ -4,10 +4,9 @@ import type { ColumnReply } from '../../../catalog/describe.ts';
 import type { ColumnProfile, Inspected, Preview } from '../../api/datasets.ts';
 import { callTool } from '../../api/tools.ts';
 import { Icon } from '../../components/icon.tsx';
-import { Pager, type Paging, usePaging } from '../../components/pager.tsx';
+import { describePage, Pager, type Paging, usePaging } from '../../components/pager.tsx';
 import { Loaded } from '../../components/states.tsx';
 import { type Column, Table } from '../../components/table.tsx';
-import { formatCount } from '../../format.ts';
 import { type Load, useLoad } from '../../hooks/use-load.ts';
 import { ColumnCard } from './column-card.tsx';
 import { ColumnButtons, type ColumnChoice, ColumnDialog } from './edit/column-actions.tsx';
@@ -17,8 +16,8 @@ import { PreviewRows } from './preview-rows.tsx';
 
 interface TabProps {
   dataset: Inspected;
-  /** The latest, if it is missing. */
-  version?: string;
+  /** Every page is of this version, whatever is written meanwhile. */
+  shown: Pick<Inspected, 'version' | 'row_count'>;
   editing?: Editing;
 }
 
@@ -27,21 +26,34 @@ interface Columns {
   truncated: boolean;
 }
 
-function useRecall<Reply>({ dataset, version }: TabProps, mode: string): [Load<Reply>, Paging<number>] {
+function useRecall<Reply>({ dataset, shown }: TabProps, mode: string): [Load<Reply>, Paging<number>] {
   const paging = usePaging(0);
-  const args = { name: dataset.name, mode, version, offset: paging.position };
-  const load = useLoad((signal) => callTool<Reply>('recall_dataset', args, { signal }), [args]);
+  const { name, source } = dataset;
+  const offset = paging.position;
+  const resultId = useRef<string>(undefined);
+  const recall = async (signal: AbortSignal): Promise<Reply> => {
+    if (source !== 'tier')
+      return callTool('recall_dataset', { name, mode, version: shown.version, offset }, { signal });
+    if (mode !== 'preview') return callTool('recall_dataset', { name, mode, offset }, { signal });
+    // A tier table has no versions, so its pages are held together by a kept result.
+    const args = { sql: `SELECT * FROM ${name}`, offset, result_id: offset > 0 ? resultId.current : undefined };
+    const page = await callTool<Reply & Preview>('query_memory', args, { signal });
+    if (offset === 0) resultId.current = page.result_id;
+    return page;
+  };
+  const load = useLoad(recall, [offset]);
   // A reload keeps the page and the focus where they were before an edit.
-  const first = useRef(dataset.version);
+  const loaded = useRef(shown.version);
   useEffect(() => {
-    if (dataset.version !== first.current) load.reload();
-  }, [dataset.version]);
+    if (shown.version !== loaded.current) load.reload();
+    loaded.current = shown.version;
+  }, [shown.version]);
   return [load, paging];
 }
 
 export function PreviewTab(props: TabProps): JSX.Element {
   const [load, paging] = useRecall<Preview>(props, 'preview');
-  const total = props.version ? undefined : props.dataset.row_count;
+  const total = props.dataset.source === 'tier' ? undefined : props.shown.row_count;
   const [isEditing, setEditing] = useState(false);
   const { editing } = props;
   useEffect(() => {
@@ -70,7 +82,7 @@ export function PreviewTab(props: TabProps): JSX.Element {
 
 function ColumnPager({ schema, truncated, paging }: Columns & { paging: Paging<number> }): JSX.Element {
   const end = paging.position + schema.length;
-  const summary = truncated || paging.back ? `Columns ${paging.position + 1}–${end}` : formatCount(end, 'column');
+  const summary = describePage('column', paging.position, schema.length, truncated);
   return <Pager paging={paging} next={truncated ? end : undefined} summary={summary} />;
 }
 

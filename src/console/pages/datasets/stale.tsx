@@ -3,32 +3,44 @@ import type { DatasetReply, Inspected } from '../../api/datasets.ts';
 import { callTool } from '../../api/tools.ts';
 import { Icon } from '../../components/icon.tsx';
 import { ActionStatus, Note, Warnings } from '../../components/states.tsx';
-import { useAction } from '../../hooks/use-action.ts';
+import { useWrite } from '../../hooks/use-write.ts';
+import { href } from '../../shell/router.ts';
+import { useSession } from '../../shell/session.ts';
 
-/** Says that a dataset is stale and offers to rebuild it where that can work, and then says what was rebuilt. */
-export function StaleNote({ dataset, onRefreshed }: { dataset: Inspected; onRefreshed(): void }): JSX.Element {
-  const action = useAction<DatasetReply & { refreshed: string[] }>();
-  const refresh = async (): Promise<void> => {
-    if (await action.run((options) => callTool('refresh_dataset', { name: dataset.name }, options))) onRefreshed();
-  };
-  const button = (
-    <button type="button" disabled={action.busy} onClick={refresh}>
+/** Says why a dataset is stale and offers to rebuild it where that can work, and then says what was rebuilt. */
+export function StaleNote({ dataset }: { dataset: Inspected }): JSX.Element {
+  const { name, stale, cannot_refresh: obstacle, forgotten_parents: forgotten } = dataset;
+  const write = useWrite<DatasetReply & { refreshed: string[] }>(`Refresh of ${name}`);
+  const refresh = (): unknown => write.run((options) => callTool('refresh_dataset', { name }, options));
+  const mayWrite = useSession().may('write');
+  const button = obstacle ? (
+    forgotten.length > 0 && (
+      <a
+        class="button"
+        href={href('datasets', undefined, { view: 'forgotten', search: forgotten.length > 1 ? '' : forgotten[0] })}
+      >
+        Show forgotten datasets
+      </a>
+    )
+  ) : (
+    <button type="button" disabled={write.busy} onClick={refresh}>
       <Icon name="refresh" />
       Refresh
     </button>
   );
-  const rebuilt = action.value?.refreshed.join(', ');
+  const rebuilt = write.value?.refreshed.join(', ');
   return (
     <>
-      {dataset.stale ? (
-        <Note tone="warn" action={dataset.cannot_refresh ? undefined : button}>
-          <strong>Stale.</strong> Something that it was derived from has changed since. {dataset.cannot_refresh}
+      {stale ? (
+        <Note tone="warn" action={mayWrite && button}>
+          <strong>Stale.</strong>{' '}
+          {obstacle ? `It cannot be refreshed. ${obstacle}` : 'Something that it was derived from has changed since.'}
         </Note>
       ) : (
         rebuilt && <Note tone="good">Rebuilt {rebuilt}.</Note>
       )}
-      <ActionStatus action={action} label="Rebuilding…" />
-      <Warnings warnings={action.value?.warnings} />
+      <ActionStatus action={write} label="Rebuilding…" />
+      <Warnings warnings={write.value?.warnings} />
     </>
   );
 }

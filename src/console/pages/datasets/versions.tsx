@@ -1,20 +1,59 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Inspected } from '../../api/datasets.ts';
+import { type Inspected, inspectDataset } from '../../api/datasets.ts';
 import { callTool } from '../../api/tools.ts';
 import { Confirm } from '../../components/confirm.tsx';
 import { Badge, Card, Time } from '../../components/layout.tsx';
-import { Warnings } from '../../components/states.tsx';
+import { Pager, usePaging } from '../../components/pager.tsx';
+import { Loaded, Warnings } from '../../components/states.tsx';
 import { type Column, Table } from '../../components/table.tsx';
-import { formatCount } from '../../format.ts';
+import { describeChanged, formatCount } from '../../format.ts';
+import { useLoad } from '../../hooks/use-load.ts';
 import { href } from '../../shell/router.ts';
+import { useSession } from '../../shell/session.ts';
 import { DiffDialog } from './diff.tsx';
 
-type VersionRow = Inspected['versions'][number];
+export type VersionRow = Inspected['versions'][number];
+
+export function RestoreButton({
+  name,
+  version,
+  onDone,
+}: {
+  name: string;
+  version: number;
+  onDone(): void;
+}): JSX.Element | null {
+  const [open, setOpen] = useState(false);
+  if (!useSession().may('write')) return null;
+  return (
+    <>
+      <button type="button" aria-label={`Restore version ${version}`} onClick={() => setOpen(true)}>
+        Restore
+      </button>
+      {open && (
+        <Confirm
+          title={`Restore version ${version} of ${name}?`}
+          verb="Restore"
+          work={(options) => callTool('restore_dataset', { name, version }, options)}
+          onDone={() => {
+            setOpen(false);
+            onDone();
+          }}
+          onClose={() => setOpen(false)}
+        >
+          <p>Its rows become a new version of {name}. The present version stays in the history.</p>
+        </Confirm>
+      )}
+    </>
+  );
+}
 
 export function VersionsTab({ dataset, onRestored }: { dataset: Inspected; onRestored(): void }): JSX.Element {
   const { name } = dataset;
-  const [chosen, setChosen] = useState<number>();
+  const paging = usePaging<number | undefined>(undefined);
+  const before = paging.position;
+  const load = useLoad(async (signal) => (before ? inspectDataset(name, signal, before) : dataset), [before]);
   const [compared, setCompared] = useState<number>();
   const controlsOf = (version: number): JSX.Element => (
     <div class="row">
@@ -26,9 +65,7 @@ export function VersionsTab({ dataset, onRestored }: { dataset: Inspected; onRes
       {version === dataset.version ? (
         <Badge tone="accent">latest</Badge>
       ) : (
-        <button type="button" aria-label={`Restore version ${version}`} onClick={() => setChosen(version)}>
-          Restore
-        </button>
+        <RestoreButton key={version} name={name} version={version} onDone={onRestored} />
       )}
     </div>
   );
@@ -52,35 +89,37 @@ export function VersionsTab({ dataset, onRestored }: { dataset: Inspected; onRes
   ];
   return (
     <>
-      <Table label="Versions" columns={columns} rows={dataset.versions.toReversed()} />
+      <Loaded load={load}>
+        {({ versions, more_versions: more }) => (
+          <>
+            <Table label="Versions" columns={columns} rows={versions.toReversed()} />
+            <Pager
+              paging={paging}
+              next={more ? versions[0]?.version : undefined}
+              summary={describeVersions(versions, more)}
+            />
+          </>
+        )}
+      </Loaded>
       <Warnings warnings={dataset.warnings} />
       {dataset.steps.length > 0 && <Steps steps={dataset.steps} />}
       {compared !== undefined && <DiffDialog name={name} version={compared} onClose={() => setCompared(undefined)} />}
-      {chosen !== undefined && (
-        <Confirm
-          title={`Restore version ${chosen}?`}
-          verb="Restore"
-          work={(options) => callTool('restore_dataset', { name, version: chosen }, options)}
-          onDone={() => {
-            setChosen(undefined);
-            onRestored();
-          }}
-          onClose={() => setChosen(undefined)}
-        >
-          <p>Its rows become a new version of {name}. The present version stays in the history.</p>
-        </Confirm>
-      )}
     </>
   );
 }
 
+function describeVersions(versions: VersionRow[], more: boolean): string {
+  const oldest = versions[0]?.version;
+  if (more) return `There are versions before ${oldest}.`;
+  return oldest === 1 ? '' : 'Earlier versions are no longer kept, or were not given to you.';
+}
+
 function Deed({ action, note, changed }: Pick<VersionRow, 'action' | 'note'> & Partial<VersionRow>): JSX.Element {
-  const counts = Object.entries(changed ?? {}).filter(([, count]) => count > 0);
   return (
     <div class="deed">
       {note && <p>{note}</p>}
       <code>{action}</code>
-      <p class="soft">{counts.map(([verb, count]) => `${formatCount(count, 'row')} ${verb}`).join(', ')}</p>
+      <p class="soft">{describeChanged(changed ?? {})}</p>
     </div>
   );
 }

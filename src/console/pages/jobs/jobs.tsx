@@ -1,43 +1,52 @@
+import './jobs.css';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Preview } from '../../api/datasets.ts';
-import { ApiError } from '../../api/request.ts';
-import { callTool, cancelJob, type Job } from '../../api/tools.ts';
-import { Dialog } from '../../components/dialog.tsx';
+import { cancelJob, type JobList, type JobSummary } from '../../api/jobs.ts';
+import { callTool } from '../../api/tools.ts';
 import { Badge, Page, Time, type Tone } from '../../components/layout.tsx';
-import { Empty, ErrorNote, Loaded, Warnings } from '../../components/states.tsx';
-import { type Column, RowsTable, Table } from '../../components/table.tsx';
-import { formatDuration } from '../../format.ts';
+import { ActionStatus, Empty, Loaded } from '../../components/states.tsx';
+import { type Column, Table } from '../../components/table.tsx';
+import { formatCount, formatDuration } from '../../format.ts';
 import { useAction } from '../../hooks/use-action.ts';
 import { useLoad, usePolling } from '../../hooks/use-load.ts';
+import { JobDialog } from './job-dialog.tsx';
 
-type Listed = Omit<Job, 'result' | 'error'>;
-
-const TONES: Record<Job['status'], Tone> = { running: 'accent', done: 'good', failed: 'bad', cancelled: 'plain' };
+const TONES: Record<JobSummary['status'], Tone> = {
+  running: 'accent',
+  done: 'good',
+  failed: 'bad',
+  cancelled: 'plain',
+};
 const BUSY_POLL_MS = 2000;
 const IDLE_POLL_MS = 10_000;
 
 export function JobsPage(): JSX.Element {
-  const load = useLoad((signal) => callTool<{ jobs: Listed[] }>('check_job', {}, { signal }));
+  const load = useLoad((signal) => callTool<JobList>('check_job', {}, { signal, polling: true }));
   usePolling(load, load.value?.jobs.some(({ status }) => status === 'running') ? BUSY_POLL_MS : IDLE_POLL_MS);
-  const [opened, setOpened] = useState<Listed>();
-  const cancelling = useAction<Job>();
-  const cancel = ({ job_id }: Listed): Promise<void> => cancelling.run(() => cancelJob(job_id)).then(load.reload);
-  const columns: Column<Listed>[] = [
+  const [opened, setOpened] = useState<JobSummary>();
+  const cancelling = useAction<JobSummary>();
+  const cancel = ({ job_id }: JobSummary): Promise<void> => cancelling.run(() => cancelJob(job_id)).then(load.reload);
+  const columns: Column<JobSummary>[] = [
     { title: 'Tool', cell: ({ tool }) => <code>{tool}</code> },
     { title: 'Status', cell: ({ status }) => <Badge tone={TONES[status]}>{status}</Badge> },
     {
+      title: 'What',
+      cell: ({ name, sql }) => <code class="job-request">{[name, sql].filter(Boolean).join(': ')}</code>,
+    },
+    {
       title: 'Action',
-      cell: (job) =>
-        job.status === 'running' ? (
-          <button type="button" class="danger" disabled={cancelling.busy} onClick={() => cancel(job)}>
-            Cancel
-          </button>
-        ) : (
+      cell: (job) => (
+        <div class="row">
           <button type="button" onClick={() => setOpened(job)}>
-            Outcome
+            {job.status === 'running' ? 'Follow' : 'Outcome'}
           </button>
-        ),
+          {job.status === 'running' && (
+            <button type="button" class="danger" disabled={cancelling.busy} onClick={() => cancel(job)}>
+              Cancel
+            </button>
+          )}
+        </div>
+      ),
     },
     { title: 'Progress', cell: (job) => job.status === 'running' && <JobProgress {...job.progress} /> },
     { title: 'Started', cell: ({ started_at }) => <Time value={started_at} /> },
@@ -45,24 +54,30 @@ export function JobsPage(): JSX.Element {
   ];
   return (
     <Page title="Jobs" lead="Your slow calls, which go on in the background. Each is kept for a day.">
-      <ErrorNote error={cancelling.error} />
+      <ActionStatus action={{ ...cancelling, busy: false }} label="Cancelling…" />
       <Loaded load={load}>
-        {({ jobs }) =>
+        {({ jobs, truncated }) =>
           jobs.length > 0 ? (
-            <Table label="Jobs" columns={columns} rows={jobs} />
+            <>
+              <Table label="Jobs" columns={columns} rows={jobs} />
+              <p class="soft">
+                {truncated ? `Only the latest ${jobs.length} jobs are listed.` : formatCount(jobs.length, 'job')}
+              </p>
+            </>
           ) : (
             <Empty icon="clock" title="No jobs">
-              A query or an import appears here once it has run for longer than a client would wait.
+              A query or an import appears here once it has run for a few seconds, or an agent's for longer than it
+              would wait.
             </Empty>
           )
         }
       </Loaded>
-      {opened && <Outcome job={opened} onClose={() => setOpened(undefined)} />}
+      {opened && <JobDialog id={opened.job_id} onClose={() => setOpened(undefined)} />}
     </Page>
   );
 }
 
-function JobProgress({ stage, percent }: Job['progress']): JSX.Element {
+function JobProgress({ stage, percent }: JobSummary['progress']): JSX.Element {
   return (
     <div class="row">
       {percent === undefined ? (
@@ -72,26 +87,5 @@ function JobProgress({ stage, percent }: Job['progress']): JSX.Element {
       )}
       {stage && <span class="soft">{stage}</span>}
     </div>
-  );
-}
-
-function Outcome({ job, onClose }: { job: Listed; onClose(): void }): JSX.Element {
-  const load = useLoad((signal) => callTool<Job>('check_job', { job_id: job.job_id }, { signal }));
-  return (
-    <Dialog title={`Outcome of ${job.tool}`} onClose={onClose}>
-      <Loaded load={load}>
-        {({ error, result }) => {
-          if (error) return <ErrorNote error={new ApiError(error)} />;
-          if (job.tool !== 'query_memory') return <pre>{JSON.stringify(result, null, 2)}</pre>;
-          const preview = result as Preview;
-          return (
-            <>
-              <RowsTable label="Result" preview={preview} />
-              <Warnings warnings={preview.warnings} />
-            </>
-          );
-        }}
-      </Loaded>
-    </Dialog>
   );
 }

@@ -5,16 +5,16 @@ import { type Inspected, sourceLabel } from '../../api/datasets.ts';
 import type { GraphNode } from '../../components/graph/draw.ts';
 import { Graph } from '../../components/graph/graph.tsx';
 import { Card, Facts, Page, Time } from '../../components/layout.tsx';
-import { Empty, Loaded, Note } from '../../components/states.tsx';
+import { Empty, Loaded, Note, Warnings } from '../../components/states.tsx';
 import { formatCount } from '../../format.ts';
-import { useLoad } from '../../hooks/use-load.ts';
+import { useFreshLoad } from '../../hooks/use-load.ts';
 import { href } from '../../shell/router.ts';
 import type { PageProps } from '../../shell/routes.ts';
 import { StaleNote } from '../datasets/stale.tsx';
-import { type Family, MOST_NODES, traceLineage } from './trace.ts';
+import { type Family, isForgotten, MOST_NODES, parentNode, relativesOf, traceLineage } from './trace.ts';
 
 export function LineagePage({ route: { item } }: PageProps): JSX.Element {
-  const load = useLoad((signal) => traceLineage(item, signal), [item]);
+  const load = useFreshLoad((signal) => traceLineage(item, signal), [item]);
   const write = (
     <a class="button" href={href('sql')}>
       Write a query
@@ -28,12 +28,12 @@ export function LineagePage({ route: { item } }: PageProps): JSX.Element {
     >
       <Loaded load={load}>
         {(family) =>
-          family.members.size === 0 ? (
+          family.members.size === 0 && family.whole ? (
             <Empty icon="lineage" title="Nothing is derived yet" action={write}>
               Save a query as a dataset, and this page shows where its rows came from.
             </Empty>
           ) : (
-            <Explorer key={item} family={family} focus={item} onChanged={load.reload} />
+            <Explorer key={item} family={family} focus={item} />
           )
         }
       </Loaded>
@@ -42,20 +42,26 @@ export function LineagePage({ route: { item } }: PageProps): JSX.Element {
 }
 
 function nodeOf([id, dataset]: [string, Inspected | null]): GraphNode {
-  if (!dataset) return { id, note: 'not a dataset' };
+  if (!dataset) return isForgotten(id) ? { id, tone: 'bad' } : { id, note: 'not a dataset' };
   const rows = formatCount(dataset.row_count, 'row');
   if (dataset.stale) return { id, note: `${rows} · stale`, tone: 'warn' };
   return { id, note: rows, tone: dataset.source === 'derived' ? 'accent' : 'plain' };
 }
 
-function Explorer({ family, focus, onChanged }: { family: Family; focus?: string; onChanged(): void }): JSX.Element {
+function Explorer({ family, focus }: { family: Family; focus?: string }): JSX.Element {
   const members = [...family.members].sort(([a], [b]) => a.localeCompare(b));
   const [selected = '', setSelected] = useState(family.members.keys().next().value);
-  const edges = members.flatMap(([to, dataset]) => dataset?.lineage.parents.map((from) => ({ from, to })) ?? []);
+  const edges = members.flatMap(([to, dataset]) =>
+    (dataset ? relativesOf(dataset, 'parents') : []).map((from) => ({ from, to })),
+  );
   const dataset = family.members.get(selected);
   return (
     <>
-      {!family.whole && <Note>Only {MOST_NODES} datasets are drawn. Trace one to see its own relatives.</Note>}
+      {!family.whole && (
+        <Note>
+          Not every dataset is drawn: a picture holds at most {MOST_NODES}. Trace one to see its own relatives.
+        </Note>
+      )}
       <div class="lineage">
         <Graph
           label="Lineage graph"
@@ -66,9 +72,13 @@ function Explorer({ family, focus, onChanged }: { family: Family; focus?: string
         />
         <Card key={selected} title={selected}>
           {dataset ? (
-            <Details dataset={dataset} traced={selected === focus} onChanged={onChanged} />
+            <Details dataset={dataset} traced={selected === focus} />
           ) : (
-            <p class="soft">This is a reference table, or a dataset that has been forgotten.</p>
+            <p class="soft">
+              {isForgotten(selected)
+                ? 'This dataset has been forgotten. One that has its name now is another.'
+                : 'This is a reference table, or was one.'}
+            </p>
           )}
         </Card>
       </div>
@@ -76,16 +86,16 @@ function Explorer({ family, focus, onChanged }: { family: Family; focus?: string
   );
 }
 
-function Details(props: { dataset: Inspected; traced: boolean; onChanged(): void }): JSX.Element {
+function Details(props: { dataset: Inspected; traced: boolean }): JSX.Element {
   const { name, description, source, row_count, updated_at, lineage } = props.dataset;
   const parents = lineage.parents.map((parent) => {
     const version = lineage.parent_versions[parent];
-    return version ? `${parent}@${version}` : parent;
+    return parentNode(props.dataset, parent).replace(parent, version ? `$&@${version}` : '$&');
   });
   return (
     <>
       {description && <p class="soft">{description}</p>}
-      <StaleNote dataset={props.dataset} onRefreshed={props.onChanged} />
+      <StaleNote dataset={props.dataset} />
       <Facts
         facts={{
           Rows: formatCount(row_count),
@@ -95,6 +105,7 @@ function Details(props: { dataset: Inspected; traced: boolean; onChanged(): void
           Feeds: lineage.children.join(', ') || undefined,
         }}
       />
+      <Warnings warnings={props.dataset.warnings} />
       {lineage.producing_sql && <pre>{lineage.producing_sql}</pre>}
       <div class="row">
         <a class="button" href={href('datasets', name)}>

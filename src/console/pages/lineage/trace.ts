@@ -1,18 +1,35 @@
-import { type Inspected, inspectDataset, listManyDatasets } from '../../api/datasets.ts';
-import { ApiError } from '../../api/request.ts';
+import { type Inspected, inspectDataset, listPages } from '../../api/datasets.ts';
+import { hasCode } from '../../api/errors.ts';
 
 /** Each is one call, and a larger picture cannot be read. */
 export const MOST_NODES = 60;
 
+/** No name has a space. */
+const FORGOTTEN = ' (forgotten)';
+
 export interface Family {
-  /** `null` stands for a parent that is no dataset now: a reference table, or one that was forgotten. */
+  /** By node. `null` stands for a parent that is no dataset: a reference table, or one that was forgotten. */
   members: Map<string, Inspected | null>;
   whole: boolean;
 }
 
-function inspectRelative(name: string, signal: AbortSignal): Promise<Inspected | null> {
-  return inspectDataset(name, signal).catch((error: unknown) => {
-    if (error instanceof ApiError && ['not_found', 'invalid_argument'].includes(error.code)) return null;
+/** A forgotten parent has a node of its own, since another dataset may have its name now. */
+export function parentNode({ forgotten_parents }: Inspected, parent: string): string {
+  return forgotten_parents.includes(parent) ? parent + FORGOTTEN : parent;
+}
+
+export function isForgotten(node: string): boolean {
+  return node.endsWith(FORGOTTEN);
+}
+
+export function relativesOf(dataset: Inspected, way: 'parents' | 'children'): string[] {
+  return dataset.lineage[way].map((name) => (way === 'parents' ? parentNode(dataset, name) : name));
+}
+
+async function inspectRelative(node: string, signal: AbortSignal): Promise<Inspected | null> {
+  if (isForgotten(node)) return null;
+  return inspectDataset(node, signal).catch((error: unknown) => {
+    if (hasCode(error, 'not_found', 'invalid_argument')) return null;
     throw error;
   });
 }
@@ -33,7 +50,7 @@ async function follow(
   for (const [at, name] of taken.entries()) family.members.set(name, found[at] ?? null);
   await follow(
     family,
-    found.flatMap((dataset) => dataset?.lineage[way] ?? []),
+    found.flatMap((dataset) => (dataset ? relativesOf(dataset, way) : [])),
     way,
     signal,
   );
@@ -45,9 +62,13 @@ export async function traceLineage(name: string | undefined, signal: AbortSignal
   if (name) {
     const root = await inspectDataset(name, signal);
     family.members.set(root.name, root);
-    await Promise.all((['parents', 'children'] as const).map((way) => follow(family, root.lineage[way], way, signal)));
+    await Promise.all(
+      (['parents', 'children'] as const).map((way) => follow(family, relativesOf(root, way), way, signal)),
+    );
   } else {
-    const derived = (await listManyDatasets(signal)).filter(({ source }) => source === 'derived');
+    const { datasets, next_cursor } = await listPages({}, signal);
+    family.whole = next_cursor === null;
+    const derived = datasets.filter(({ source }) => source === 'derived');
     await follow(
       family,
       derived.map((dataset) => dataset.name),

@@ -2,13 +2,14 @@ import type { JSX } from 'preact';
 import type { BackupManifest } from '../../../operator/backup/format.ts';
 import type { Unreadable } from '../../../operator/backup/manifests.ts';
 import type { BackupReport } from '../../../operator/backup/take.ts';
-import { ApiError, type RequestOptions, requestJson } from '../../api/request.ts';
+import { hasCode } from '../../api/errors.ts';
+import { type RequestOptions, requestJson } from '../../api/request.ts';
 import { Time } from '../../components/layout.tsx';
 import { Empty, ErrorNote, Loaded, Loading, Note, Warnings } from '../../components/states.tsx';
 import { type Column, Table } from '../../components/table.tsx';
 import { formatBytes, formatCount } from '../../format.ts';
-import { useAction } from '../../hooks/use-action.ts';
 import { useLoad } from '../../hooks/use-load.ts';
+import { useWrite } from '../../hooks/use-write.ts';
 
 type Backup = BackupManifest | Unreadable;
 
@@ -24,13 +25,14 @@ const COLUMNS: Column<BackupManifest>[] = [
 
 export function Backups({ headers }: Pick<RequestOptions, 'headers'>): JSX.Element {
   const list = useLoad((signal) => requestJson<{ backups: Backup[] }>('api/backups', { headers, signal }));
-  const taking = useAction<BackupReport>();
+  const taking = useWrite<BackupReport>('Backup');
   const take = async (): Promise<void> => {
     await taking.run(() => requestJson('api/backups', { headers, body: {} }));
+    // If only the reply was lost, the list shows that it was taken.
     list.reload();
   };
   // The listing takes no arguments, so it is the server's settings that are at fault.
-  const unset = list.error instanceof ApiError && list.error.code === 'invalid_argument' ? list.error : undefined;
+  const unset = hasCode(list.error, 'invalid_argument') ? list.error : undefined;
   return (
     <>
       <div class="heading">

@@ -1,7 +1,8 @@
 import './operator.css';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { ApiError, requestJson } from '../../api/request.ts';
+import { hasCode } from '../../api/errors.ts';
+import { requestJson } from '../../api/request.ts';
 import { Form, TextField } from '../../components/controls.tsx';
 import { Card, Page } from '../../components/layout.tsx';
 import { Loaded, Note } from '../../components/states.tsx';
@@ -18,7 +19,7 @@ export function OperatorPage(): JSX.Element {
   const [token, setToken] = useState('');
   const headers = SENDABLE.test(token) ? { authorization: `Bearer ${token}` } : undefined;
   const cluster = useLoad((signal) => requestJson<Cluster>('api/cluster', { headers, signal }), [token]);
-  const locked = cluster.error instanceof ApiError && cluster.error.code === 'forbidden';
+  const locked = hasCode(cluster.error, 'forbidden');
   usePolling(cluster, locked ? undefined : POLL_MS);
   const lock = token && !locked && (
     <button type="button" onClick={() => setToken('')}>

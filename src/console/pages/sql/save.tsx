@@ -1,48 +1,70 @@
-import type { JSX } from 'preact';
+import type { ComponentChildren, JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { DatasetReply } from '../../api/datasets.ts';
+import type { WriteReply } from '../../api/datasets.ts';
 import { callTool } from '../../api/tools.ts';
-import { Form, SelectField, TextField } from '../../components/controls.tsx';
-import { Dialog } from '../../components/dialog.tsx';
-import { ActionStatus } from '../../components/states.tsx';
-import { useAction } from '../../hooks/use-action.ts';
-import { Stored, WRITE_MODES } from '../datasets/stored.tsx';
+import { TextField } from '../../components/controls.tsx';
+import { Note } from '../../components/states.tsx';
+import { useWrite } from '../../hooks/use-write.ts';
+import { useSession } from '../../shell/session.ts';
+import { ExportButton } from '../datasets/export.tsx';
+import { NEW_TARGET, StoreDialog, targetArguments } from '../datasets/store-dialog.tsx';
 
-export function SaveButton({ sql }: { sql: string }): JSX.Element {
-  const [open, setOpen] = useState(false);
-  return (
+/** The ways to keep a query's whole result. `edited` says that the editor holds other text by now. */
+export function KeepButtons({ sql, edited }: { sql: string; edited?: boolean }): JSX.Element {
+  const [saving, setSaving] = useState(false);
+  const query = (
     <>
-      <button type="button" onClick={() => setOpen(true)}>
-        Save as dataset
-      </button>
-      {open && <SaveDialog sql={sql} onClose={() => setOpen(false)} />}
+      {edited && (
+        <Note tone="warn">This is the query whose result is shown. The editor's text has changed since it ran.</Note>
+      )}
+      <pre class="stored-sql" tabIndex={-1}>
+        {sql}
+      </pre>
     </>
+  );
+  return (
+    <div class="row">
+      <ExportButton selection={{ sql }}>{query}</ExportButton>
+      {useSession().may('write') && (
+        <button type="button" onClick={() => setSaving(true)}>
+          Save as dataset
+        </button>
+      )}
+      {saving && <SaveDialog sql={sql} query={query} onClose={() => setSaving(false)} />}
+    </div>
   );
 }
 
-function SaveDialog({ sql, onClose }: { sql: string; onClose(): void }): JSX.Element {
-  const [name, setName] = useState('');
-  const [mode, setMode] = useState('create');
+function SaveDialog({ sql, query, onClose }: { sql: string; query: ComponentChildren; onClose(): void }): JSX.Element {
+  const [target, setTarget] = useState(NEW_TARGET);
   const [description, setDescription] = useState('');
-  const action = useAction<DatasetReply>();
-  const args = { new_name: name.trim(), sql, mode, description: description || undefined };
-  if (action.value) return <Stored dataset={action.value} onClose={onClose} />;
+  const { name, ...writing } = targetArguments(target);
+  const write = useWrite<WriteReply>(`Saving of ${name}`);
+  const args = { new_name: name, sql, ...writing, description: description || undefined };
   return (
-    <Dialog title="Save as dataset" onClose={onClose}>
-      <Form onSubmit={() => action.run((options) => callTool('derive_dataset', args, options))}>
-        <p class="soft">The whole result is stored, with its lineage, so that it can be refreshed.</p>
-        <div class="toolbar">
-          <TextField label="Dataset name" required value={name} onChange={setName} />
-          <SelectField label="Mode" value={mode} options={WRITE_MODES} onChange={setMode} />
-        </div>
-        <TextField label="Description" placeholder="Optional" value={description} onChange={setDescription} />
-        <ActionStatus action={action} label="Storing the result…" />
-        <div class="row">
-          <button type="submit" class="primary" disabled={action.busy}>
-            Save
-          </button>
-        </div>
-      </Form>
-    </Dialog>
+    <StoreDialog
+      title="Save as dataset"
+      verb="Save"
+      doing="Storing the result…"
+      write={write}
+      target={target}
+      onTarget={setTarget}
+      onStore={() => write.run((options) => callTool('derive_dataset', args, options))}
+      onClose={onClose}
+      source={
+        <p class="soft">
+          The query runs again, and its whole result is stored with its lineage, so that it can be refreshed.
+        </p>
+      }
+    >
+      <TextField
+        label="Description"
+        placeholder="Optional"
+        maxLength={2000}
+        value={description}
+        onChange={setDescription}
+      />
+      {query}
+    </StoreDialog>
   );
 }

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { ApiError } from '../../api/request.ts';
+import { ApiError } from '../../api/errors.ts';
 import { callTool } from '../../api/tools.ts';
 import { Form, SelectField, TextField } from '../../components/controls.tsx';
 import { Badge } from '../../components/layout.tsx';

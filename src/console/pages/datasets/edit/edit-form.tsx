@@ -2,11 +2,13 @@ import type { ComponentChildren, JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { WriteReply } from '../../../../catalog/describe.ts';
 import type { Edit } from '../../../../registry/steps.ts';
+import { hasCode } from '../../../api/errors.ts';
 import { callTool } from '../../../api/tools.ts';
-import { Form, TextField } from '../../../components/controls.tsx';
-import { ActionStatus } from '../../../components/states.tsx';
-import { useAction } from '../../../hooks/use-action.ts';
+import { TextField } from '../../../components/controls.tsx';
+import { WriteForm } from '../../../components/write-form.tsx';
+import { useWrite } from '../../../hooks/use-write.ts';
 import type { EditDialogProps } from './editing.ts';
+import { Outdated } from './outdated.tsx';
 
 interface EditFormProps extends EditDialogProps {
   verb: string;
@@ -20,28 +22,27 @@ interface EditFormProps extends EditDialogProps {
 export function EditForm({ editing, onClose, verb, edit, summary, children }: EditFormProps): JSX.Element {
   const { name, lineage, cannot_refresh } = editing.dataset;
   const [note, setNote] = useState('');
-  const action = useAction<WriteReply>();
-  const save = async (): Promise<void> => {
-    if (!edit) return;
-    const args = { name, ...edit, note: note.trim() || undefined };
-    const reply = await action.run((options) => callTool('update_dataset', args, options));
-    if (!reply) return;
+  const write = useWrite<WriteReply>(`Edit of ${name}`, (reply) => {
     onClose();
     editing.onSaved({ summary, reply });
-  };
+  });
+  const args = { name, ...edit, note: note.trim() || undefined };
+  const save = (): unknown => write.run((options) => callTool('update_dataset', args, options));
+  // The server counts the rows again, and so finds out if they have changed since they were picked.
+  if (edit?.expect_rows !== undefined && hasCode(write.error, 'conflict')) {
+    return (
+      <Outdated editing={editing} onClose={onClose}>
+        The rows have changed meanwhile, so nothing was saved.
+      </Outdated>
+    );
+  }
   return (
-    <Form onSubmit={save}>
+    <WriteForm write={write} verb={verb} doing="Saving…" ready={edit !== undefined} onSubmit={save}>
       {children}
       <TextField label="Note" placeholder="Optional: why" maxLength={500} value={note} onChange={setNote} />
       {lineage.producing_sql && !cannot_refresh && (
         <p class="soft">This dataset is derived, so each refresh makes this edit again.</p>
       )}
-      <ActionStatus action={action} label="Saving…" />
-      <div class="row">
-        <button type="submit" class="primary" disabled={action.busy || !edit}>
-          {verb}
-        </button>
-      </div>
-    </Form>
+    </WriteForm>
   );
 }

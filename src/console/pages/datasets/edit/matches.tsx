@@ -7,6 +7,7 @@ import { useLoad } from '../../../hooks/use-load.ts';
 import type { Picked, ShownColumn } from './condition.ts';
 import type { EditDialogProps } from './editing.ts';
 import { type Located, locate } from './locate.ts';
+import { Outdated } from './outdated.tsx';
 
 export interface Match extends Located {
   /** False until the person has agreed to every row that matches. */
@@ -27,22 +28,13 @@ export function Matches({ editing, onClose, picked, edited, verb, children }: Ma
   const load = useLoad((signal) => locate(picked, edited, signal));
   const [toAll, setToAll] = useState(false);
   const count = picked.rows.length;
-  const reload = (): void => {
-    onClose();
-    editing.onOutdated();
-  };
   const show = (located: Located): ComponentChildren => {
     const { matches } = located;
     if (matches < count) {
-      const again = (
-        <button type="button" onClick={reload}>
-          Show the latest
-        </button>
-      );
       return (
-        <Note tone="warn" action={again}>
+        <Outdated editing={editing} onClose={onClose}>
           {count === 1 ? 'This row has' : 'Some of these rows have'} changed since the page was loaded.
-        </Note>
+        </Outdated>
       );
     }
     const hidden = picked.hasMoreColumns ? ['columns that are not shown'] : [];

@@ -1,123 +1,119 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { DatasetReply } from '../../../api/datasets.ts';
-import { ApiError } from '../../../api/request.ts';
-import { type CallOptions, callTool } from '../../../api/tools.ts';
-import { Form, SelectField, TextField } from '../../../components/controls.tsx';
-import { Dialog } from '../../../components/dialog.tsx';
+import type { WriteReply } from '../../../api/datasets.ts';
+import { callTool } from '../../../api/tools.ts';
 import { Icon } from '../../../components/icon.tsx';
-import { ActionStatus, ErrorNote } from '../../../components/states.tsx';
+import { ErrorNote } from '../../../components/states.tsx';
+import { SettleOption } from '../../../components/told.tsx';
 import { formatBytes } from '../../../format.ts';
-import { useAction } from '../../../hooks/use-action.ts';
-import { Stored, WRITE_MODES } from '../stored.tsx';
-import { nameForFile } from './name.ts';
-import { type ImportFields, ImportOptions, importArguments } from './options.tsx';
-import { sendFile } from './send.ts';
+import { useWrite } from '../../../hooks/use-write.ts';
+import { type ImportFields, importArguments, OPTIONS } from '../../../import-options.ts';
+import { nameForFile } from '../name.ts';
+import { StoreDialog, type Target, targetArguments } from '../store-dialog.tsx';
+import { FilePreview } from './file-preview.tsx';
+import { OptionFields } from './options.tsx';
+import { Upload } from './upload.ts';
 
-const MODES: [string, string][] = [...WRITE_MODES, ['upsert', 'Update or add by key']];
+export const FILE_KINDS = 'CSV, Excel, OpenDocument, JSON, Parquet, Arrow or zip';
 
 interface UploadProps {
-  /** The files last dropped on the page. */
-  dropped: File[];
+  /** Those last dropped or chosen. Only the first choice of a file may come while it is open. */
+  files: File[];
+  /** Where the file goes unless the user says otherwise. Without a name, it takes the file's. */
+  start: Target;
   dragging: boolean;
-  onImported(): void;
+  onChoose(files: File[]): void;
   onClose(): void;
 }
 
-export function UploadDialog({ dropped, dragging, onImported, onClose }: UploadProps): JSX.Element {
-  const [file, setFile] = useState<File>();
-  const [refusal, setRefusal] = useState<string>();
-  const [name, setName] = useState('');
-  const [mode, setMode] = useState('create');
+export function faultOf([first, ...others]: File[]): string | undefined {
+  return others.length > 0 ? 'Choose one file at a time.' : first?.size === 0 ? 'That file is empty.' : undefined;
+}
+
+/** The import of one file. */
+export function UploadDialog({ files, start, dragging, onChoose, onClose }: UploadProps): JSX.Element {
+  const fault = faultOf(files);
+  const file = fault ? undefined : files[0];
+  const [upload, setUpload] = useState<Upload>();
+  const [target, setTarget] = useState(start);
   const [fields, setFields] = useState<ImportFields>({});
-  const [optionsOpen, setOptionsOpen] = useState(false);
-  /** Kept after a failed import, so that settling an ambiguous file does not send it again. */
-  const handle = useRef<string | null>(null);
-  const action = useAction<DatasetReply>();
+  const options = useRef<HTMLDetailsElement>(null);
+  const write = useWrite<WriteReply>(`Import of ${file?.name}`);
+  useLayoutEffect(() => {
+    if (!file) return;
+    setUpload(new Upload(file));
+    setTarget({ ...target, name: target.name || nameForFile(file.name) });
+  }, [file]);
 
-  const choose = ([first, ...others]: File[]): void => {
-    if (!first || action.busy) return;
-    const fault =
-      others.length > 0 ? 'Choose one file at a time.' : first.size === 0 ? 'That file is empty.' : undefined;
-    setRefusal(fault);
-    if (fault) return;
-    action.cancel();
-    handle.current = null;
-    if (!name || (file && name === nameForFile(file.name))) setName(nameForFile(first.name));
-    setFile(first);
+  const changeFields = (changed: ImportFields): void => {
+    if (!write.busy) write.cancel();
+    setFields(changed);
   };
-  useLayoutEffect(() => choose(dropped), [dropped]);
-
-  const importFile = async (chosen: File, options: Required<CallOptions>): Promise<DatasetReply> => {
-    const args = { name, mode, ...importArguments(mode === 'upsert' ? fields : { ...fields, key: '' }) };
-    handle.current ??= await sendFile(chosen, options);
-    options.report({ stage: 'Reading the file…' });
-    const source = { kind: 'upload_handle', handle: handle.current };
-    try {
-      return await callTool('remember_dataset', { ...args, source }, options);
-    } catch (error) {
-      if (error instanceof ApiError && error.code === 'not_found') handle.current = null;
-      if (error instanceof ApiError && error.code === 'bad_data') setOptionsOpen(true);
-      throw error;
-    }
+  const settle = (name: string, value?: string): void => {
+    if (value !== undefined) changeFields({ ...fields, [name]: value });
+    else if (options.current) showField(options.current, name);
   };
-  const submit = async (): Promise<void> => {
-    if (file && (await action.run((options) => importFile(file, options)))) onImported();
-  };
-  const readAgain = (): void => {
-    handle.current = null;
-    setMode('replace');
-    setOptionsOpen(true);
-    action.cancel();
-  };
-
-  if (action.value) {
-    // After an append or an upsert, a replace would lose the rows that were there before.
-    const adjustable = action.value.warnings.length > 0 && (mode === 'create' || mode === 'replace');
-    return (
-      <Stored dataset={action.value} onClose={onClose}>
-        {adjustable && (
-          <button type="button" onClick={readAgain}>
-            Import with other options
-          </button>
-        )}
-      </Stored>
-    );
-  }
+  const store = (chosen: Upload): Promise<unknown> =>
+    write.run((watching) => {
+      const args = { ...targetArguments(target), ...importArguments(fields) };
+      return chosen.use((source) => {
+        watching.report({ stage: 'Storing the rows…' });
+        return callTool('remember_dataset', { ...args, source }, watching);
+      }, watching);
+    });
+  const chosen = Object.values(fields).filter(Boolean).length;
   return (
-    <Dialog title="Upload a file" onClose={onClose}>
-      <Form onSubmit={submit}>
-        <label class={dragging ? 'drop-zone over' : 'drop-zone'}>
-          <Icon name="upload" />
-          <strong>{file?.name ?? 'Drop a file here, or choose one'}</strong>
-          <span class="soft">{file ? formatBytes(file.size) : 'CSV, Excel, JSON, NDJSON, Parquet or Arrow'}</span>
-          <input type="file" aria-label="File" onChange={(event) => choose([...(event.currentTarget.files ?? [])])} />
-        </label>
-        <ErrorNote error={refusal} />
-        <div class="toolbar">
-          <TextField label="Dataset name" required value={name} onChange={setName} />
-          <SelectField label="Mode" value={mode} options={MODES} onChange={setMode} />
-        </div>
-        {mode === 'upsert' && (
-          <TextField
-            label="Key columns"
-            required
-            placeholder="id, region"
-            value={fields.key ?? ''}
-            onChange={(key) => setFields({ ...fields, key })}
-          />
-        )}
-        <ActionStatus action={action} label="Sending the file…" />
-        <details open={optionsOpen} onToggle={(event) => setOptionsOpen(event.currentTarget.open)}>
-          <summary>Import options</summary>
-          <ImportOptions fields={fields} onChange={setFields} />
+    <SettleOption.Provider value={write.value || write.inDoubt ? undefined : settle}>
+      <StoreDialog
+        title="Upload a file"
+        verb="Import"
+        doing="Sending the file…"
+        wide={file !== undefined}
+        ready={upload !== undefined}
+        write={write}
+        target={target}
+        onTarget={setTarget}
+        onStore={() => upload && store(upload)}
+        onClose={onClose}
+        source={
+          <>
+            <DropZone file={file} dragging={dragging} onChoose={onChoose} />
+            <ErrorNote error={fault} />
+          </>
+        }
+      >
+        <details ref={options}>
+          <summary>Import options{chosen > 0 && ` (${chosen} set)`}</summary>
+          <div class="import-options">
+            <OptionFields names={Object.keys(OPTIONS)} fields={fields} onChange={changeFields} />
+          </div>
         </details>
-        <div class="row import-submit">
-          <button type="submit" class="primary" disabled={!file || action.busy}>
-            Import
-          </button>
-        </div>
-      </Form>
-    </Dialog>
+        {upload && !write.busy && write.error === undefined && (
+          <FilePreview upload={upload} target={target} fields={fields} onSheet={(sheet) => settle('sheet', sheet)} />
+        )}
+      </StoreDialog>
+    </SettleOption.Provider>
+  );
+}
+
+function showField(options: HTMLDetailsElement, name: string): void {
+  options.open = true;
+  const field = options.querySelector<HTMLElement>(`[name=${name}]`);
+  field?.focus();
+  field?.scrollIntoView({ block: 'center' });
+}
+
+function DropZone({
+  file,
+  dragging,
+  onChoose,
+}: Pick<UploadProps, 'dragging' | 'onChoose'> & { file?: File }): JSX.Element {
+  return (
+    <label class={['drop-zone', dragging && 'over', file && 'filled'].filter(Boolean).join(' ')}>
+      <Icon name="upload" />
+      <strong>{file?.name ?? 'Drop a file here, or choose one'}</strong>
+      <span class="soft">{file ? formatBytes(file.size) : FILE_KINDS}</span>
+      <input type="file" aria-label="File" onChange={(event) => onChoose([...(event.currentTarget.files ?? [])])} />
+    </label>
   );
 }

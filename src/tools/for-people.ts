@@ -1,0 +1,41 @@
+/** Replies advise a program on its next call. A person has buttons for that, and is given the rest. */
+import { isObject } from '../common/is-object.ts';
+import { CHECK_JOB } from './datasets/history.ts';
+import { TOOLS } from './table.ts';
+
+const NAMES = [...Object.values(TOOLS).flat(), CHECK_JOB].map(({ name }) => name);
+
+/** It names a tool, or says what to send. */
+const FOR_PROGRAMS = new RegExp(
+  String.raw`\b(?:${NAMES.join('|')}|idempotency_key|result_id|skip_steps|browser_url)\b|^(?:Pass|Raise|Call|PUT) |, and call again\.`,
+);
+/** All of such a warning is about where a page ends. */
+const ABOUT_PAGES = /\b(?:Pass|and) offset \d/;
+
+const QUOTED = /"[^"]*"/g;
+/** Callers' names and values stand in quotes, and end no sentence. */
+const SENTENCE = /(?:"[^"]*"|[^.?]|[.?](?! ))*[.?]? */g;
+
+const holds = (pattern: RegExp, text: string): boolean => pattern.test(text.replace(QUOTED, '""'));
+
+export function textForPeople(text: string): string {
+  const sentences = text.match(SENTENCE) ?? [];
+  return sentences
+    .filter((sentence) => !holds(FOR_PROGRAMS, sentence))
+    .join('')
+    .trimEnd();
+}
+
+/** A reply or an error, and those of a job within it. Rows are never touched. */
+export function forPeople(body: object): object {
+  return Object.fromEntries(Object.entries(body).map(([field, value]) => [field, fieldForPeople(field, value)]));
+}
+
+function fieldForPeople(field: string, value: unknown): unknown {
+  if (typeof value === 'string' && ['message', 'cannot_refresh'].includes(field)) return textForPeople(value) || value;
+  if (typeof value === 'string' && field === 'hint') return textForPeople(value);
+  if (Array.isArray(value) && ['warnings', 'insights'].includes(field)) {
+    return value.flatMap((text) => (holds(ABOUT_PAGES, text) ? [] : textForPeople(text) || []));
+  }
+  return isObject(value) && ['result', 'error'].includes(field) ? forPeople(value) : value;
+}
