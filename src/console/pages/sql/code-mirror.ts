@@ -1,10 +1,10 @@
 import { autocompletion, closeBrackets, closeCompletion } from '@codemirror/autocomplete';
 import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
-import { keywordCompletionSource, StandardSQL } from '@codemirror/lang-sql';
+import { StandardSQL } from '@codemirror/lang-sql';
 import { bracketMatching, HighlightStyle, syntaxHighlighting } from '@codemirror/language';
 import { EditorView, keymap, lineNumbers, placeholder } from '@codemirror/view';
 import { tags } from '@lezer/highlight';
-import { completeNames } from './completion.ts';
+import { completionSources } from './completion/sources.ts';
 
 const HIGHLIGHTS = HighlightStyle.define([
   { tag: tags.keyword, color: 'var(--accent)', fontWeight: '600' },
@@ -55,7 +55,8 @@ export function mountEditor(host: HTMLElement, { text, onChange, onRun }: Editor
       closeBrackets(),
       StandardSQL.language,
       syntaxHighlighting(HIGHLIGHTS),
-      autocompletion({ icons: false, override: [completeNames(), keywordCompletionSource(StandardSQL, true)] }),
+      // With no entry selected, Enter is a new line, and no key needs guarding against a list that has just opened.
+      autocompletion({ icons: false, selectOnOpen: false, interactionDelay: 0, override: completionSources() }),
       // By itself, CodeMirror still opens a list that was loading when the focus left.
       EditorView.domEventHandlers({ blur: () => void closeCompletion(view) }),
       placeholder('SELECT * FROM …'),
