@@ -1,15 +1,41 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import type { Preview } from '../../api/datasets.ts';
+import { type AxisKind, positionOf } from '../../components/chart/axis.ts';
 import { Chart } from '../../components/chart/chart.tsx';
 import { SelectField } from '../../components/controls.tsx';
 import { Card } from '../../components/layout.tsx';
 import { Empty } from '../../components/states.tsx';
-import { formatValue, isNumericType } from '../../format.ts';
+import { formatCount, formatValue, isNumericType } from '../../format.ts';
 
 const EVERY_NUMBER = 'all';
 
-export function ResultChart({ preview: { columns, column_types: types, rows } }: { preview: Preview }): JSX.Element {
+const TIME_AXES: Record<string, AxisKind> = {
+  date: 'date',
+  time: 'time',
+  timestamp: 'timestamp',
+  'timestamp with time zone': 'instant',
+};
+
+function axisOf(type = ''): AxisKind | undefined {
+  return isNumericType(type) ? 'number' : TIME_AXES[type];
+}
+
+/** In order, and without the rows that have no place on the axis, such as those of a null date. */
+function alongAxis(rows: Preview['rows'], column: number, axis: AxisKind): Preview['rows'] {
+  return rows
+    .map((row) => ({ row, position: positionOf(axis, formatValue(row[column])) }))
+    .filter(({ position }) => Number.isFinite(position))
+    .sort((a, b) => a.position - b.position)
+    .map(({ row }) => row);
+}
+
+/** The choices hold when `preview` becomes another page of the same result. */
+export function ResultChart({ preview }: { preview: Preview }): JSX.Element {
+  const { columns, column_types: types, rows } = preview;
+  // No rows follow the last page, which is still only a part.
+  const paged = useRef(false);
+  paged.current ||= typeof preview.next_offset === 'number' || preview.result_id !== undefined;
   // Columns go by position, since a result may have two of one name.
   const all = columns.map((name, at) => ({ name, at, id: String(at), type: types[at] ?? '' }));
   const numbers = all.filter(({ type }) => isNumericType(type));
@@ -24,6 +50,9 @@ export function ResultChart({ preview: { columns, column_types: types, rows } }:
   const plotted = numbers.filter(({ id }) =>
     valuesId === EVERY_NUMBER ? id !== labelsId || numbers.length === 1 : id === valuesId,
   );
+  const labelsAt = Number(labelsId);
+  const axis = kind === 'line' ? axisOf(types[labelsAt]) : undefined;
+  const drawn = axis ? alongAxis(rows, labelsAt, axis) : rows;
   const choices = (list: typeof all): [string, string][] => list.map(({ id, name }) => [id, name]);
   return (
     <Card>
@@ -47,10 +76,22 @@ export function ResultChart({ preview: { columns, column_types: types, rows } }:
       </div>
       <Chart
         kind={kind}
-        label={`A ${kind} chart of ${plotted.map(({ name }) => name).join(', ')} by ${columns[Number(labelsId)]}`}
-        labels={rows.map((row) => formatValue(row[Number(labelsId)]))}
-        series={plotted.map(({ name, at }) => ({ name, values: rows.map((row) => row[at]) }))}
+        label={`A ${kind} chart of ${plotted.map(({ name }) => name).join(', ')} by ${columns[labelsAt]}`}
+        labels={drawn.map((row) => formatValue(row[labelsAt]))}
+        axis={axis}
+        series={plotted.map(({ name, at }) => ({ name, values: drawn.map((row) => row[at]) }))}
       />
+      {drawn.length < rows.length && (
+        <p class="soft">
+          Left out: {formatCount(rows.length - drawn.length, 'row')} whose {columns[labelsAt]} is null or off the axis.
+        </p>
+      )}
+      {paged.current && (
+        <p class="soft">
+          This is only one page of a longer result: {formatCount(rows.length, 'row')}. To draw it all, group the rows in
+          the query.
+        </p>
+      )}
     </Card>
   );
 }
