@@ -1,9 +1,9 @@
 import cytoscape from 'cytoscape';
-import dagre from 'cytoscape-dagre';
-import { themeColor } from '../../shell/theme.ts';
 import type { Tone } from '../layout.tsx';
-
-cytoscape.use(dagre);
+import { arrange } from './arrange.ts';
+import { type LabelledBox, measure } from './measure.ts';
+import type { Line, Plan } from './plan.ts';
+import { stylesheet } from './style.ts';
 
 export interface GraphNode {
   id: string;
@@ -31,110 +31,101 @@ export interface Drawing {
   destroy(): void;
 }
 
-const PADDING = 20;
+const PADDING = 12;
 const LARGEST_FIT = 1.1;
-const CHARACTER_WIDTH = 7.6;
+/** Labels can still be read at this zoom, so a narrow picture may use it to fit more. */
+const LEGIBLE_ZOOM = 0.85;
 const NARROW_PIXELS = 560;
-const TONES: Tone[] = ['accent', 'good', 'warn', 'bad'];
+/** A new height may bring or remove the page's scrollbar, which must not lead to yet another height. */
+const SCROLLBAR = 20;
 
-function stylesheet(): cytoscape.StylesheetJson {
-  const font = { 'font-family': getComputedStyle(document.body).fontFamily, label: 'data(label)' };
-  return [
-    {
-      selector: 'node',
-      style: {
-        ...font,
-        shape: 'round-rectangle',
-        width: 'data(width)',
-        height: 'data(height)',
-        'font-size': 13,
-        'line-height': 1.4,
-        'text-valign': 'center',
-        'text-wrap': 'wrap',
-        color: themeColor('text'),
-        'background-color': themeColor('card'),
-        'border-color': themeColor('edge'),
-        'border-width': 1,
-      },
-    },
-    ...TONES.map((tone) => ({
-      selector: `node.${tone}`,
-      style: { 'background-color': themeColor(`${tone}-wash`), 'border-color': themeColor(tone) },
-    })),
-    { selector: 'node.chosen', style: { 'border-width': 2.5, 'border-color': themeColor('accent') } },
-    {
-      selector: 'edge',
-      style: {
-        ...font,
-        width: 1.5,
-        'curve-style': 'bezier',
-        'target-arrow-shape': 'triangle',
-        'line-color': themeColor('edge'),
-        'target-arrow-color': themeColor('edge'),
-        'font-size': 11,
-        color: themeColor('soft'),
-        'text-background-color': themeColor('sunken'),
-        'text-background-opacity': 1,
-        'text-background-padding': '2px',
-      },
-    },
-  ];
+function elementsOf(boxes: LabelledBox[], { centres, lines }: Plan): cytoscape.ElementDefinition[] {
+  const positions = new Map(centres);
+  const nodes: cytoscape.ElementDefinition[] = boxes.map(({ node, ...box }) => ({
+    data: { ...box, key: node.id },
+    position: positions.get(box.id),
+    classes: ['box', node.tone ?? 'plain'],
+  }));
+  // Cytoscape ends a line only at a node.
+  const nodeAt = (end: Line['from']): string => {
+    if (typeof end === 'string') return end;
+    const id = `joint${nodes.length}`;
+    nodes.push({ data: { id }, position: { ...end }, classes: 'joint' });
+    return id;
+  };
+  const edges = lines.map(({ kind, from, to, label = '', labelShift }) => ({
+    data: { source: nodeAt(from), target: nodeAt(to), label, labelShift },
+    classes: kind,
+  }));
+  return [...nodes, ...edges];
 }
 
-/** Cytoscape's ids are positions here, since the caller's may be any text. */
-function elementsOf({ nodes, edges }: GraphData): cytoscape.ElementDefinition[] {
-  const ids = new Map(nodes.map(({ id }, at) => [id, `n${at}`]));
-  return [
-    ...nodes.map(({ id, label = id, note, tone }) => {
-      const lines = note ? [label, note] : [label];
-      const width = 28 + CHARACTER_WIDTH * Math.max(...lines.map(({ length }) => length));
-      const data = { id: ids.get(id), key: id, label: lines.join('\n'), width, height: 16 + 18 * lines.length };
-      return { data, classes: tone };
-    }),
-    ...edges
-      .filter(({ from, to }) => ids.has(from) && ids.has(to))
-      .map(({ from, to, label = '' }) => ({ data: { source: ids.get(from), target: ids.get(to), label } })),
-  ];
-}
-
-function layoutOf({ edges }: GraphData, narrow: boolean): dagre.DagreLayoutOptions {
-  if (narrow) return { name: 'dagre', rankDir: 'TB', nodeSep: 12, rankSep: 48 };
-  return { name: 'dagre', rankDir: 'LR', nodeSep: 36, rankSep: edges.some(({ label }) => label) ? 72 : 44 };
-}
-
+/** The container keeps its width, and is made as tall as the graph needs. */
 export function drawGraph(container: HTMLElement, data: GraphData, onSelect: (id: string) => void): Drawing {
+  const shape = measure(data);
   const graph = cytoscape({
     container,
-    elements: elementsOf(data),
     style: stylesheet(),
     minZoom: 0.1,
     maxZoom: 3,
     autounselectify: true,
+    autoungrabify: true,
     boxSelectionEnabled: false,
   });
+  let selected: string | undefined;
+  let arrangedWidth = 0;
+
+  const select = (id: string | undefined): void => {
+    selected = id;
+    for (const node of graph.nodes('.box')) node.toggleClass('chosen', node.data('key') === id);
+  };
+  // While all of it is on view, the wheel and a finger scroll the page, which a tall picture would otherwise trap.
+  const allowPanning = (allowed: boolean): void => {
+    graph.userPanningEnabled(allowed);
+    container.classList.toggle('pannable', allowed);
+  };
+  // Cytoscape would cancel a swipe even so. It still learns of a tap, from the mouse events that follow one.
+  const listening = new AbortController();
+  const hideTouch = (event: Event): void => void (graph.userPanningEnabled() || event.stopPropagation());
+  for (const type of ['touchstart', 'touchmove', 'touchend']) {
+    container.addEventListener(type, hideTouch, { capture: true, passive: true, signal: listening.signal });
+  }
   const fit = (): void => {
     graph.fit(undefined, PADDING);
     graph.zoom(Math.min(graph.zoom(), LARGEST_FIT));
     graph.center();
+    allowPanning(false);
   };
-  const arrange = (): void => {
+  const redraw = (): void => {
     // Cytoscape reports a resize late, even after it is destroyed.
-    if (graph.destroyed()) return;
-    graph.layout(layoutOf(data, container.clientWidth < NARROW_PIXELS)).run();
+    if (graph.destroyed() || Math.abs(container.clientWidth - arrangedWidth) <= SCROLLBAR) return;
+    arrangedWidth = container.clientWidth;
+    const room = arrangedWidth - 2 * PADDING;
+    const plan = arrange(shape, room < NARROW_PIXELS ? room / LEGIBLE_ZOOM : room);
+    graph.elements().remove();
+    graph.add(elementsOf(shape.boxes, plan));
+    select(selected);
+    container.style.height = `${Math.ceil(plan.height * Math.min(LARGEST_FIT, room / plan.width)) + 3 * PADDING}px`;
+    graph.resize();
     fit();
   };
-  arrange();
-  graph.on('resize', arrange);
+  redraw();
+  graph.on('resize', () => {
+    redraw();
+    if (!graph.destroyed() && !graph.userPanningEnabled()) fit();
+  });
   graph.on('tap', 'node', ({ target }) => onSelect(target.data('key')));
   graph.on('mouseover mouseout', 'node', ({ type }) => container.classList.toggle('pointing', type === 'mouseover'));
   return {
     fit,
-    select(id) {
-      for (const node of graph.nodes()) node.toggleClass('chosen', node.data('key') === id);
-    },
+    select,
     zoomBy(factor) {
       graph.zoom({ level: graph.zoom() * factor, renderedPosition: { x: graph.width() / 2, y: graph.height() / 2 } });
+      allowPanning(true);
     },
-    destroy: () => graph.destroy(),
+    destroy() {
+      listening.abort();
+      graph.destroy();
+    },
   };
 }
