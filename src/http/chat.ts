@@ -10,6 +10,7 @@ import { ConfigurationError } from '../models/errors.ts';
 import { Turnstile } from '../oversight/limits.ts';
 import type { Gateway } from '../tools/gateway.ts';
 import { callerGone, type HttpContext } from './context.ts';
+import { asPreferred } from './preferences.ts';
 
 /** Proxies drop a connection that is silent for a minute, and a model may think for longer. */
 const KEEP_ALIVE_MS = 15_000;
@@ -66,7 +67,8 @@ async function sendEvents(reply: FastifyReply, answer: (emit: Emit) => Promise<A
     }
     if (raw.writable && !raw.writableEnded) raw.write(text);
   };
-  const emit: Emit = (event) => write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+  const emit: Emit = (event) =>
+    write(`event: ${event.type}\ndata: ${JSON.stringify(asPreferred(event, reply.request))}\n\n`);
   const timer = setInterval(write, KEEP_ALIVE_MS, ':\n\n');
   try {
     emit({ type: 'answer', answer: await answer(emit) });

@@ -2,11 +2,12 @@ import './chat.css';
 import type { JSX } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import { requestJson } from '../../api/request.ts';
-import { Form } from '../../components/controls.tsx';
+import { CheckField, Form } from '../../components/controls.tsx';
 import { Icon } from '../../components/icon.tsx';
 import { Page } from '../../components/layout.tsx';
 import { Empty, Loaded } from '../../components/states.tsx';
 import { useLoad } from '../../hooks/use-load.ts';
+import { useSession } from '../../shell/session.ts';
 import { type Conversation, useConversation } from './conversation.ts';
 import { ExchangeView } from './exchange.tsx';
 
@@ -48,6 +49,8 @@ function Chat(props: { conversation: Conversation; write: boolean; onWrite(write
   const { exchanges, busy } = conversation;
   const [draft, setDraft] = useState('');
   const log = useRef<HTMLDivElement>(null);
+  const box = useRef<HTMLTextAreaElement>(null);
+  const mayWrite = useSession().may('write');
   const ask = (question: string): void => {
     void conversation.ask(question, write);
     // The log is laid out from its end.
@@ -57,6 +60,10 @@ function Chat(props: { conversation: Conversation; write: boolean; onWrite(write
     if (busy || draft.trim() === '') return;
     ask(draft.trim());
     setDraft('');
+  };
+  const stop = (): void => {
+    conversation.stop();
+    box.current?.focus();
   };
   const sendOnEnter = (event: KeyboardEvent): void => {
     if (event.key !== 'Enter' || event.shiftKey || event.isComposing) return;
@@ -85,6 +92,7 @@ function Chat(props: { conversation: Conversation; write: boolean; onWrite(write
       </div>
       <Form class="composer" onSubmit={submit}>
         <textarea
+          ref={box}
           aria-label="Question"
           placeholder={exchanges.length > 0 ? 'Ask a follow-up' : 'Ask a question'}
           value={draft}
@@ -92,17 +100,22 @@ function Chat(props: { conversation: Conversation; write: boolean; onWrite(write
           onKeyDown={sendOnEnter}
         />
         <div class="heading">
-          <label class="row">
-            <input type="checkbox" checked={write} onChange={(event) => props.onWrite(event.currentTarget.checked)} />
-            May change data
-          </label>
-          <button
-            type="button"
-            class={busy ? undefined : 'primary'}
-            onClick={busy ? () => conversation.stop() : submit}
-          >
-            {busy ? 'Stop' : 'Ask'}
-          </button>
+          {mayWrite ? (
+            <CheckField label="May change data" value={write} onChange={props.onWrite} />
+          ) : (
+            <span class="soft">Only reads</span>
+          )}
+          {/* Stop never takes the place of Ask, or a double click would cancel its own question. */}
+          <div class="row">
+            {busy && (
+              <button type="button" onClick={stop}>
+                Stop
+              </button>
+            )}
+            <button type="submit" class="primary" aria-disabled={busy}>
+              Ask
+            </button>
+          </div>
         </div>
       </Form>
     </div>
