@@ -9,9 +9,15 @@ export interface Transfer {
   key: string;
   /** The datasets, by id, and the tier tables that it reads or holds rows of, so that an erasure finds it. */
   datasetIds: string[];
-  /** What a ticket allows, or an upload's `fileName`. */
+  /** What a ticket allows, or an upload's `UploadDetails`. */
   details?: object;
   expiresAt: number;
+}
+
+export interface UploadDetails {
+  fileName?: string;
+  /** The size of the file that a person dropped under that name. Without it, the name is the agent's. */
+  droppedBytes?: number;
 }
 
 export async function addTransfer(db: Db, tenantId: string, transfer: Transfer): Promise<void> {
@@ -42,19 +48,19 @@ export async function findUploadKey(db: Db, tenantId: string, handle: string): P
   return row?.store_key;
 }
 
-export async function findFileName(db: Db, handle: string): Promise<string | undefined> {
+export async function findUploadDetails(db: Db, handle: string): Promise<UploadDetails> {
   const row = await db.selectFrom('transfers').select('details').where('id', '=', handle).executeTakeFirst();
-  return fileNameIn(row?.details ?? null);
+  return uploadDetailsIn(row?.details ?? null);
 }
 
-function fileNameIn(details: string | null): string | undefined {
-  return JSON.parse(details ?? '{}').fileName;
+function uploadDetailsIn(details: string | null): UploadDetails {
+  return JSON.parse(details ?? '{}');
 }
 
-export async function setFileName(db: Db, handle: string, fileName: string | undefined): Promise<void> {
+export async function setUploadDetails(db: Db, handle: string, details: UploadDetails): Promise<void> {
   await db
     .updateTable('transfers')
-    .set({ details: JSON.stringify({ fileName }) })
+    .set({ details: JSON.stringify(details) })
     .where('id', '=', handle)
     .execute();
 }
@@ -91,8 +97,8 @@ export async function removeTransfersOf(tx: Db, tenantId: string, reach: Reach):
   // An upload is no dataset's yet, so it stays. But its file may be named after what is erased.
   const names = reach.names.map((name) => name.replace(/^\w+\./, ''));
   for (const { id, kind, details } of rows) {
-    const fileName = kind === 'upload' ? fileNameIn(details)?.normalize().toLowerCase() : undefined;
-    if (fileName && names.some((name) => fileName.includes(name))) await setFileName(tx, id, undefined);
+    const fileName = kind === 'upload' ? uploadDetailsIn(details).fileName?.normalize().toLowerCase() : undefined;
+    if (fileName && names.some((name) => fileName.includes(name))) await setUploadDetails(tx, id, {});
   }
   const reached = rows.filter((row) => row.kind !== 'upload' && isReached(row, reach));
   for (const { id } of reached) await removeTransfer(tx, id);

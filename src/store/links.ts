@@ -25,17 +25,23 @@ export class Links {
     return `${this.baseUrl}${encodeURI(path)}?expires=${expires}&signature=${this.#signature(method, path, expires)}`;
   }
 
-  verify(method: string, path: string, { expires, signature }: LinkQuery): void {
+  stateOf(method: string, path: string, { expires, signature }: LinkQuery): 'valid' | 'expired' | 'invalid' {
     const expected = Buffer.from(this.#signature(method, path, String(expires)));
     const given = Buffer.from(String(signature));
-    if (given.length !== expected.length || !timingSafeEqual(given, expected)) {
+    if (given.length !== expected.length || !timingSafeEqual(given, expected)) return 'invalid';
+    return Number(expires) * 1000 < Date.now() ? 'expired' : 'valid';
+  }
+
+  verify(method: string, path: string, query: LinkQuery): void {
+    const state = this.stateOf(method, path, query);
+    if (state === 'invalid') {
       throw new CisternError(
         'forbidden',
         `This link is not valid for ${method}.`,
         'Use the link exactly as it was given: PUT for an upload, GET for a download.',
       );
     }
-    if (Number(expires) * 1000 < Date.now()) {
+    if (state === 'expired') {
       throw new CisternError('forbidden', 'This link has expired.', 'Call the tool again for a new one.');
     }
   }

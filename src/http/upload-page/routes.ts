@@ -1,14 +1,15 @@
 import { unescape as unescapeQuery } from 'node:querystring';
-import type { FastifyInstance, FastifyRequest } from 'fastify';
+import type { FastifyInstance, FastifyReply } from 'fastify';
 import { CisternError, codeOf, HTTP_STATUS } from '../../common/errors.ts';
 import { cut } from '../../common/text.ts';
-import { setFileName } from '../../registry/transfers.ts';
+import { findUploadKey, setUploadDetails } from '../../registry/transfers.ts';
 import { checkStatedSize, liveUploadKey, uploadPagePath } from '../../sources/upload/uploads.ts';
 import type { LinkQuery } from '../../store/links.ts';
 import { sizesOf } from '../../store/upload-keys.ts';
 import { ANONYMOUS, type HttpContext } from '../context.ts';
 import { receiveUpload, takeBodiesRaw } from '../files.ts';
-import { dropPage, endedPage, PAGE_HEADERS } from './page.ts';
+import { dropPage, endedPage, type LinkEnding, PAGE_HEADERS } from './page.ts';
+import { findWaitingFile } from './waiting.ts';
 
 interface PageRoute {
   Params: { tenantId: string; handle: string };
@@ -24,32 +25,32 @@ export function addUploadPageRoutes(app: FastifyInstance, { services }: HttpCont
       if (codeOf(error) !== 'not_found') throw error;
       throw new CisternError('not_found', 'This link has already been used.', 'Call start_large_upload for a new one.');
     });
-  const signedKey = async ({ params, query }: FastifyRequest<PageRoute>): Promise<string> => {
-    services.links.verify('PUT', uploadPagePath(params.tenantId, params.handle), query);
-    return liveKey(params);
-  };
 
-  app.get<PageRoute>(ROUTE, ANONYMOUS, async (request, reply) => {
-    const page = await signedKey(request).then(
-      (key) => dropPage(sizesOf(key).statedBytes ?? services.settings.maxUploadMb * 2 ** 20),
-      (error: unknown) => {
-        if (!(error instanceof CisternError) || !['forbidden', 'not_found'].includes(error.code)) throw error;
-        reply.status(HTTP_STATUS[error.code]);
-        return endedPage(error.message.replace(' for PUT', ''));
-      },
-    );
-    return reply.headers(PAGE_HEADERS).send(page);
+  app.get<PageRoute>(ROUTE, ANONYMOUS, async ({ params: { tenantId, handle }, query }, reply) => {
+    const ended = (status: number, ending: LinkEnding): FastifyReply =>
+      reply.status(status).headers(PAGE_HEADERS).send(endedPage(ending));
+    const link = services.links.stateOf('PUT', uploadPagePath(tenantId, handle), query);
+    if (link === 'invalid') return ended(HTTP_STATUS.forbidden, 'invalid');
+    const key = await findUploadKey(services.registry.db, tenantId, handle);
+    const waiting = key === undefined ? undefined : await findWaitingFile(services, handle, key);
+    // A handle outlives its link.
+    if (link === 'expired') return ended(HTTP_STATUS.forbidden, waiting ? 'expiredWithFile' : 'expired');
+    if (key === undefined) return ended(HTTP_STATUS.not_found, 'used');
+    const maxBytes = sizesOf(key).statedBytes ?? services.settings.maxUploadMb * 2 ** 20;
+    return reply.headers(PAGE_HEADERS).send(dropPage(maxBytes, waiting));
   });
 
   app.register(async (raw) => {
     takeBodiesRaw(raw);
     raw.put<PageRoute>(ROUTE, ANONYMOUS, async (request) => {
-      const key = await signedKey(request);
+      const { tenantId, handle } = request.params;
+      services.links.verify('PUT', uploadPagePath(tenantId, handle), request.query);
+      const key = await liveKey(request.params);
       checkStatedSize(key, Number(request.headers['content-length'] ?? 0));
       const reply = await receiveUpload(services, request.raw, key, () => liveKey(request.params));
       // The agent named the file before a person chose it.
       const fileName = cut(unescapeQuery(String(request.headers['file-name'] ?? '')).replace(/\p{Cc}/gu, ''), 255);
-      if (fileName) await setFileName(services.registry.db, request.params.handle, fileName);
+      if (fileName) await setUploadDetails(services.registry.db, handle, { fileName, droppedBytes: reply.size_bytes });
       return reply;
     });
   });

@@ -1,7 +1,8 @@
 /** Runs in the browser. It uses XMLHttpRequest because `fetch` does not report an upload's progress. */
 export const SCRIPT = `
-const [zone, input, transfer, fileName, amount, bar, report] =
-  ['zone', 'file', 'transfer', 'name', 'amount', 'bar', 'status'].map((id) => document.getElementById(id));
+const byId = (id) => document.getElementById(id);
+const [zone, input, transfer, fileName, amount, bar, report, waiting] =
+  ['zone', 'file', 'transfer', 'name', 'amount', 'bar', 'status', 'waiting'].map(byId);
 const maxBytes = Number(input.dataset.maxBytes);
 let busy = false;
 
@@ -15,9 +16,26 @@ function say(text, tone = '') {
   report.className = tone;
 }
 
+function showWaiting(name, bytes) {
+  byId('waiting-name').textContent = name;
+  byId('waiting-size').textContent = size(bytes);
+  waiting.hidden = false;
+}
+
+function hasEnded(status) {
+  return status === 403 || status === 404;
+}
+
+// The link may have been used, or have expired, while the person was with their agent.
+async function reloadIfEnded() {
+  if (busy || document.hidden) return;
+  const response = await fetch(location.href, { method: 'HEAD' }).catch(() => undefined);
+  if (!busy && hasEnded(response?.status)) location.reload();
+}
+
 function refusal({ status, response }) {
   if (status === 0) return 'The connection broke. Choose the file again to retry.';
-  const next = status === 403 || status === 404 ? 'Ask your agent for a new link.' : 'Choose a file to try again.';
+  const next = hasEnded(status) ? 'This file was not taken. Ask your agent for a new link.' : 'Choose a file to try again.';
   return (response?.message ?? 'The server answered with status ' + status + '.') + ' ' + next;
 }
 
@@ -42,10 +60,11 @@ function send(files) {
   request.upload.onload = () => say('Storing the file…');
   request.onloadend = () => {
     busy = zone.classList.toggle('busy', false);
-    transfer.hidden = request.status !== 200;
+    transfer.hidden = true;
+    if (hasEnded(request.status)) waiting.hidden = true;
     if (request.status !== 200) return say(refusal(request), 'bad');
-    show(file.size);
-    say('The file has arrived. Tell your agent that it is ready. Until then, another file would replace it.', 'good');
+    say('');
+    showWaiting(file.name, file.size);
   };
   busy = zone.classList.toggle('busy', true);
   fileName.textContent = file.name;
@@ -68,4 +87,7 @@ for (const type of ['dragover', 'dragleave', 'drop']) {
   });
 }
 addEventListener('beforeunload', (event) => busy && event.preventDefault());
+addEventListener('focus', reloadIfEnded);
+document.addEventListener('visibilitychange', reloadIfEnded);
+if (waiting.dataset.bytes) showWaiting(waiting.dataset.name, Number(waiting.dataset.bytes));
 `;

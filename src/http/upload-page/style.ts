@@ -37,8 +37,11 @@ svg {
 }
 #transfer, #status:not(:empty) { margin-top: 1rem; }
 .line { display: flex; justify-content: space-between; gap: 1rem; }
-#amount { color: var(--soft); white-space: nowrap; font-variant-numeric: tabular-nums; }
+.line span { color: var(--soft); white-space: nowrap; font-variant-numeric: tabular-nums; }
 progress { width: 100%; accent-color: var(--accent); }
-#status.good { color: var(--good); }
+#waiting { margin-top: 1.25rem; padding: 0.75rem 1rem; border: 1px solid var(--good); border-radius: 0.75rem; }
+#waiting strong { color: var(--good); }
+#waiting p { margin-top: 0.25rem; font-size: 0.9rem; }
+#waiting-name:empty { display: none; }
 #status.bad { color: var(--bad); }
 `;

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Call } from '../../common/call.ts';
 import { CisternError } from '../../common/errors.ts';
-import { findFileName } from '../../registry/transfers.ts';
+import { findUploadDetails } from '../../registry/transfers.ts';
 import type { SourceArgument } from '../argument.ts';
 import { only } from '../argument.ts';
 import type { SourceContext } from '../context.ts';
@@ -16,7 +16,7 @@ export async function uploadSource(context: SourceContext, argument: SourceArgum
   const key = await findKey();
   return {
     origin: { kind: 'upload_handle', handle },
-    fileName: await findFileName(context.registry.db, handle),
+    fileName: (await findUploadDetails(context.registry.db, handle)).fileName,
     list: async () => ({ parts: [key], warnings: [] }),
     open: async (keys) => ({
       format: 'detect',
