@@ -8,7 +8,7 @@ import { didYouMean, listNames, shorten } from '../common/text.ts';
 import { rerunIfErased } from '../datasets/erasure/rerun.ts';
 import type { Caller } from '../identity/caller.ts';
 import type { Jobs } from '../jobs/jobs.ts';
-import { requestOf } from '../jobs/request.ts';
+import { type JobRequest, requestOf } from '../jobs/request.ts';
 import { Turnstile } from '../oversight/limits.ts';
 import { noteSource } from '../registry/erasures.ts';
 import { findReply } from '../registry/receipts.ts';
@@ -79,18 +79,17 @@ export class Toolbox {
     const tool = this.#tools.get(name)?.tool;
     const audit: AuditedWork['audit'] = (failed) => this.#audited(request, failed);
     const writes = tool?.effect !== 'reads';
-    return this.#jobs.run(
-      { tool: name, writes, request: () => requestOf(args), afterSeconds: jobAfterSeconds },
-      gone,
-      (job) =>
-        this.#calls.run({ ...request, audit, known: tool !== undefined }, job.signal, (call) => {
-          if (name !== CHECK_JOB.name) job.started(call);
-          const report = (progress: Progress): void => {
-            job.report(progress);
-            tell?.(progress);
-          };
-          return this.#invoke(name, args, { ...call, report });
-        }),
+    // An erasure's job must not keep the name that it erases.
+    const asked = (): JobRequest => (tool?.policy.erases ? {} : requestOf(args));
+    return this.#jobs.run({ tool: name, writes, request: asked, afterSeconds: jobAfterSeconds }, gone, (job) =>
+      this.#calls.run({ ...request, audit, known: tool !== undefined }, job.signal, (call) => {
+        if (name !== CHECK_JOB.name) job.started(call);
+        const report = (progress: Progress): void => {
+          job.report(progress);
+          tell?.(progress);
+        };
+        return this.#invoke(name, args, { ...call, report });
+      }),
     );
   }
 

@@ -1,7 +1,18 @@
 import { readFile } from 'node:fs/promises';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { useCistern } from '../support/server.ts';
-import { button, cellsOf, expectNoMarkup, link, MARKUP, runSql, see, tabTo, useBrowser } from './support/browser.ts';
+import {
+  button,
+  cellsOf,
+  drop,
+  expectNoMarkup,
+  link,
+  MARKUP,
+  runSql,
+  see,
+  tabTo,
+  useBrowser,
+} from './support/browser.ts';
 
 const server = useCistern();
 const browser = useBrowser();
@@ -17,17 +28,6 @@ async function withOrders() {
   const tenant = await browser.newTenant(server);
   await tenant.agent.remember('orders', ORDERS);
   return tenant;
-}
-
-async function drop(page, name, text) {
-  await page.evaluate(
-    (file) => {
-      const dataTransfer = new DataTransfer();
-      dataTransfer.items.add(new File([file.text], file.name));
-      document.body.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true, cancelable: true }));
-    },
-    { name, text },
-  );
 }
 
 test('a dropped file is imported with its warnings, and is shown and exported exactly', async () => {
@@ -168,11 +168,15 @@ test('the keyboard alone completes, runs and saves a query', async () => {
 test('local mode switches between tenants, and the chat says how to set a provider', async () => {
   const { agent } = await withOrders();
   const page = await browser.open(server.url);
+  await page.getByLabel('Search datasets').fill('private words');
+  await link(page, 'Datasets').click();
   await see(page, 'No datasets yet');
   await button(page, 'Switch tenant').click();
   await page.getByRole('textbox', { name: 'Tenant' }).fill(agent.tenant);
   await button(page, 'Switch').click();
   await link(page, 'orders').waitFor();
+  await page.goBack();
+  await page.waitForURL(`${server.url}/#/datasets`);
 
   await link(page, 'Chat').click();
   await see(page, 'CISTERN_ANALYST_MODEL');

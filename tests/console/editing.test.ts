@@ -131,7 +131,7 @@ test('columns are retyped, renamed and dropped, with the warning of a broken ref
   await page.getByLabel('New type').fill('date');
   await button(page, 'Retype').click();
   await see(page.getByRole('alert'), 'ambiguous');
-  await page.getByLabel('date_order').selectOption('dmy');
+  await page.getByLabel('Dates').selectOption('dmy');
   await submit(page, 'Retype');
   await button(page, 'Rename qty').click();
   await page.getByLabel('New name').fill('Units "sold"');

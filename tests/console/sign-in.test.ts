@@ -36,6 +36,36 @@ describe('behind a proxy', () => {
     await see(page, 'The audit toolset is off');
   });
 
+  test('a reader sees their access, and is offered no write', async () => {
+    const headers = { 'x-cistern-proxy-secret': secret };
+    const agent = await server.agent('readers', { headers });
+    for (const name of ['t', 't', 'gone']) await agent.remember(name, [{ n: 1 }], { mode: 'append' });
+    await agent.call('derive_dataset', { new_name: 'old', sql: 'SELECT * FROM t' });
+    await agent.remember('t', [{ n: 2 }], { mode: 'append' });
+    await agent.call('forget_dataset', { name: 'gone' });
+    const proxy = await startProxy(server.url, {
+      ...headers,
+      'x-cistern-tenant': 'readers',
+      'x-cistern-scope': 'read',
+    });
+    onTestFinished(proxy.close);
+    const page = await browser.open(`${proxy.url}/`);
+    await see(page.getByRole('banner'), 'Read only');
+    const writes = /Upload|Append|Forget|name|Edit|Retype|Drop|Restore|Refresh|Bring|Save/;
+    for (const [route, role, name] of [
+      ['datasets', 'table', 'Datasets'],
+      ['datasets?view=forgotten', 'table', 'Forgotten datasets'],
+      ['datasets/old', 'table', 'Preview'],
+      ['datasets/t?tab=schema', 'table', 'Schema'],
+      ['datasets/t?tab=versions', 'table', 'Versions'],
+      ['sql', 'button', 'Export'],
+    ]) {
+      await page.goto(`${proxy.url}/#/${route}`);
+      await page.getByRole(role, { name, exact: true }).waitFor();
+      expect(await page.getByRole('button', { name: writes }).allTextContents(), route).toEqual([]);
+    }
+  });
+
   test('a visitor who goes around the proxy is told so', async () => {
     const page = await browser.open(server.url);
     await see(page.getByRole('alert'), 'x-cistern-proxy-secret');
@@ -94,13 +124,9 @@ describe('with OAuth', () => {
     expect(await storedIn(page, 'sessionStorage')).not.toContain('Token');
   });
 
-  test("a reader cannot upload or read the audit trail, and needs the operator's token for that page", async () => {
+  test("a reader cannot read the audit trail, and needs the operator's token for that page", async () => {
     const page = await signIn('audit', 'bob', 'read');
-    await see(page.getByRole('alert'), 'admin');
-    await link(page, 'Datasets').click();
-    await upload(page);
-    await see(page.getByRole('alert'), 'write');
-    await button(page, 'Close').click();
+    await see(page, 'This page needs admin access');
 
     await link(page, 'Operator').click();
     await page.getByLabel('Operator token').fill('wrong');
@@ -112,6 +138,19 @@ describe('with OAuth', () => {
     expect((await storedIn(page, 'localStorage')) + (await storedIn(page, 'sessionStorage'))).not.toContain(
       OPERATOR_TOKEN,
     );
+  });
+
+  test('after a sign-out nothing of the last user is in storage, in the address or behind Back', async () => {
+    const page = await signIn('tiers/memories?user=secret-user&query=secret-words', 'ada');
+    await link(page, 'SQL').click();
+    await page.getByRole('textbox', { name: 'SQL' }).fill('SELECT secret');
+    await link(page, 'Datasets').click();
+    await page.getByLabel('Search datasets').fill('secret');
+    await button(page, 'Sign out').click();
+    await see(page, 'You have signed out');
+    expect(page.url() + (await storedIn(page, 'sessionStorage'))).not.toContain('secret');
+    await page.evaluate(() => history.go(-2));
+    await page.waitForURL(`${server.url}/#/tiers`);
   });
 
   test('a declined sign-in, and an answer that this tab did not ask for, sign nobody in', async () => {

@@ -51,6 +51,21 @@ test('a job outlives its client, and a cancel from any replica frees the only wo
   expect(await finish(agent, await agent.call('query_memory', { sql: 'SELECT 1' }))).toMatchObject({ status: 'done' });
 });
 
+test('a job is listed with the start of its SQL, gives all of it when asked, and loses it to an erasure', async () => {
+  const agent = await server.agent();
+  const sql = `SELECT '${'private '.repeat(50)}' AS text`;
+  const { job_id } = await finish(agent, await agent.call('derive_dataset', { new_name: 'hidden', sql }));
+  const [listed] = (await agent.call('check_job')).jobs;
+  expect(listed).toMatchObject({
+    name: 'hidden',
+    sql: expect.stringContaining("SELECT 'private"),
+    sql_shortened: true,
+  });
+  expect(await agent.call('check_job', { job_id, request: true })).toMatchObject({ status: 'done', sql });
+  await finish(agent, await agent.call('forget_dataset', { name: 'hidden', purge: true }));
+  expect(JSON.stringify(await agent.call('check_job'))).not.toMatch(/private|hidden/);
+});
+
 test('the command line waits for a job', async () => {
   const { stdout } = await runCommand(server.env, ['query', 'SELECT 6 * 7', '--json', '--url', server.url]);
   expect(JSON.parse(stdout).rows).toEqual([[42]]);

@@ -16,8 +16,9 @@ export async function staleWarnings(context: ReadContext, datasets: Dataset[], c
   const warnings: string[] = [];
   for (const dataset of stale.slice(0, MOST_ADVISED)) {
     const obstacle = await whyNoRefresh(context, dataset, call);
-    const advice = obstacle === null ? 'refresh_dataset rebuilds it.' : `It cannot be rebuilt. ${obstacle}`;
-    warnings.push(`${staleNotice([dataset])} ${advice}`);
+    // Its source may be gone rather than changed, which the obstacle says.
+    const stuck = `Read from stale data: "${dataset.name}". It cannot be rebuilt. ${obstacle}`;
+    warnings.push(obstacle === null ? `${staleNotice([dataset])} refresh_dataset rebuilds it.` : stuck);
   }
   return [...warnings, ...staleNotice(stale.slice(MOST_ADVISED))];
 }

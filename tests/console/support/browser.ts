@@ -129,3 +129,25 @@ export async function tabTo(page, target) {
   }
   throw new Error(`The keyboard does not reach ${target}`);
 }
+
+/** Drops a file on the page. `content` is text or bytes. */
+export async function drop(page, name, content) {
+  await page
+    .getByRole('button', { name: /^(Upload|Append) a file$/, includeHidden: true })
+    .waitFor({ state: 'attached' });
+  await page.evaluate(
+    (file) => {
+      const dataTransfer = new DataTransfer();
+      dataTransfer.items.add(new File([Uint8Array.from(file.bytes)], file.name));
+      document.body.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true, cancelable: true }));
+    },
+    { name, bytes: [...Buffer.from(content)] },
+  );
+}
+
+/** Fails if the page tells a person of tools, arguments or options by the names that programs use. */
+export async function expectPlainWords(page) {
+  expect(await page.locator('body').innerText()).not.toMatch(
+    /\b[a-z]+_(dataset|memory|job|upload|key|id)\b|options\.|\b(Pass|Call) |call again|offset \d/,
+  );
+}

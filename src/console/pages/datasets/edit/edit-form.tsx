@@ -32,7 +32,7 @@ export function EditForm({ editing, onClose, verb, edit, summary, children }: Ed
   if (edit?.expect_rows !== undefined && hasCode(write.error, 'conflict')) {
     return (
       <Outdated editing={editing} onClose={onClose}>
-        The rows have changed meanwhile, so nothing was saved.
+        Nothing was changed: someone else has written to these rows meanwhile.
       </Outdated>
     );
   }

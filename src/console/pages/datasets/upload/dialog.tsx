@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { WriteReply } from '../../../api/datasets.ts';
+import { hasCode } from '../../../api/errors.ts';
 import { callTool } from '../../../api/tools.ts';
 import { Icon } from '../../../components/icon.tsx';
 import { ErrorNote } from '../../../components/states.tsx';
@@ -44,6 +45,9 @@ export function UploadDialog({ files, start, dragging, onChoose, onClose }: Uplo
     setUpload(new Upload(file));
     setTarget({ ...target, name: target.name || nameForFile(file.name) });
   }, [file]);
+  useLayoutEffect(() => {
+    if (options.current && hasCode(write.error, 'bad_data')) options.current.open = true;
+  }, [write.error]);
 
   const changeFields = (changed: ImportFields): void => {
     if (!write.busy) write.cancel();
