@@ -147,8 +147,7 @@ async function describeLineage(
   const { sql = null, dialect = null } = dataset.head.query ?? {};
   const parents = sql === null ? [] : await readParents(db, dataset.head);
   const names = fewOf('parents', parents, warnings, call);
-  if (sql !== null && sql.length > MOST_SQL_CHARACTERS)
-    warnings.push('producing_sql is shortened here, and kept whole.');
+  if (sql !== null && sql.length > MOST_SQL_CHARACTERS) warnings.push('Its SQL is shortened here, and kept whole.');
   // Where a query read a parent at several versions, the one that it follows comes last, and so counts.
   const versions = parents
     .toSorted((a, b) => Number(b.pinned) - Number(a.pinned))

@@ -28,7 +28,7 @@ export async function moveName(tx: Db, tenantId: string, from: string, to: strin
 
 export function alreadyExists(
   name: string,
-  hint = 'Choose another name, or pass mode "replace" or "append".',
+  hint = 'Choose another name. Pass mode "replace" or "append" to write to this one.',
 ): CisternError {
   return new CisternError('already_exists', `A dataset named "${name}" exists already.`, hint);
 }

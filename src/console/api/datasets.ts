@@ -10,7 +10,7 @@ export type Listing = Awaited<ReturnType<typeof list>>;
 export type Inspected = InspectReply;
 export type Listed = Listing['datasets'][number];
 
-/** Reading more than this for a picture or a list of completions would help nobody. */
+/** Reading more than this for a picture or a look-up would help nobody. */
 const MOST_PAGES = 10;
 
 export function inspectDataset(name: string, signal?: AbortSignal, before?: number): Promise<Inspected> {
@@ -27,10 +27,6 @@ export async function listPages(filter: object, signal?: AbortSignal): Promise<L
     cursor = listing.next_cursor;
   }
   return { datasets, next_cursor: cursor };
-}
-
-export async function listManyDatasets(signal?: AbortSignal): Promise<Listed[]> {
-  return (await listPages({}, signal)).datasets;
 }
 
 const SOURCES: Record<string, string> = {

@@ -3,7 +3,7 @@ import { type ApiError, NoReply } from './errors.ts';
 import { cancelJob, followJob } from './jobs.ts';
 import { post } from './post.ts';
 import { type Watching, withRetries } from './retry.ts';
-import { endedWrites, write } from './write.ts';
+import { write } from './write.ts';
 
 /** Work that someone watches soon becomes a job, which a lost connection does not end, and which they can come back to. */
 const WATCHED_WAIT_SECONDS = 2;
@@ -17,11 +17,6 @@ let writingTools = new Set<string>();
 
 export function setTools(tools: ListedTool[]): void {
   writingTools = new Set(tools.filter(({ annotations }) => !annotations?.readOnlyHint).map(({ name }) => name));
-}
-
-/** A count that rises whenever a write of this tab ends. */
-export function writesSettled(): number {
-  return endedWrites.state;
 }
 
 /** Calls a tool to its end, through a short outage and through any job that it becomes. Aborting cancels that job. */

@@ -31,7 +31,7 @@ export function TextField({ label, onChange, type = 'text', ...input }: FieldPro
 
 export function CheckField({ label, value, onChange }: FieldProps<boolean>): JSX.Element {
   return (
-    <label class="row">
+    <label class="row check">
       <input type="checkbox" checked={value} onChange={(event) => onChange(event.currentTarget.checked)} />
       {label}
     </label>

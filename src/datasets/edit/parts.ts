@@ -100,7 +100,7 @@ export function renamedAndDropped(
   const dropped = new Set(drops.map((name) => findColumn(renamed.columns, name, 'drop_columns').name));
   if (dropped.size === renamed.columns.length) {
     throw invalid(
-      'drop_columns would drop the last column, and a dataset needs one.',
+      'That would drop the last column, and a dataset needs one.',
       'To remove the dataset, use forget_dataset.',
     );
   }

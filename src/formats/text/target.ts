@@ -46,7 +46,7 @@ export function targetsFor(given: string[], hints: ReadHints): (WantedType | und
     if (column === undefined) {
       throw new CisternError(
         'invalid_argument',
-        `types names "${shorten(name, 128)}", but the data has no such column.`,
+        `\`types\` names "${shorten(name, 128)}", but the data has no such column.`,
         `${didYouMean(name, given)}Its columns are ${listNames(given)}.`,
       );
     }

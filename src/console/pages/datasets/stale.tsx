@@ -9,19 +9,12 @@ import { useSession } from '../../shell/session.ts';
 
 /** Says why a dataset is stale and offers to rebuild it where that can work, and then says what was rebuilt. */
 export function StaleNote({ dataset }: { dataset: Inspected }): JSX.Element {
-  const { name, stale, cannot_refresh: obstacle, forgotten_parents: forgotten } = dataset;
+  const { name, stale, cannot_refresh: obstacle } = dataset;
   const write = useWrite<DatasetReply & { refreshed: string[] }>(`Refresh of ${name}`);
   const refresh = (): unknown => write.run((options) => callTool('refresh_dataset', { name }, options));
   const mayWrite = useSession().may('write');
   const button = obstacle ? (
-    forgotten.length > 0 && (
-      <a
-        class="button"
-        href={href('datasets', undefined, { view: 'forgotten', search: forgotten.length > 1 ? '' : forgotten[0] })}
-      >
-        Show forgotten datasets
-      </a>
-    )
+    <WaysOut dataset={dataset} />
   ) : (
     <button type="button" disabled={write.busy} onClick={refresh}>
       <Icon name="refresh" />
@@ -42,5 +35,23 @@ export function StaleNote({ dataset }: { dataset: Inspected }): JSX.Element {
       <ActionStatus action={write} label="Rebuilding…" />
       <Warnings warnings={write.value?.warnings} />
     </>
+  );
+}
+
+function WaysOut({ dataset: { forgotten_parents: forgotten, lineage } }: { dataset: Inspected }): JSX.Element {
+  const search = forgotten.length === 1 ? forgotten[0] : undefined;
+  return (
+    <span class="row">
+      {forgotten.length > 0 && (
+        <a class="button" href={href('datasets', undefined, { view: 'forgotten', search })}>
+          Show forgotten datasets
+        </a>
+      )}
+      {lineage.producing_sql && (
+        <a class="button" href={href('sql', undefined, { sql: lineage.producing_sql })}>
+          Derive it again
+        </a>
+      )}
+    </span>
   );
 }

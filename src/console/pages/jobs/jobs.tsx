@@ -30,10 +30,6 @@ export function JobsPage(): JSX.Element {
     { title: 'Tool', cell: ({ tool }) => <code>{tool}</code> },
     { title: 'Status', cell: ({ status }) => <Badge tone={TONES[status]}>{status}</Badge> },
     {
-      title: 'What',
-      cell: ({ name, sql }) => <code class="job-request">{[name, sql].filter(Boolean).join(': ')}</code>,
-    },
-    {
       title: 'Action',
       cell: (job) => (
         <div class="row">
@@ -47,6 +43,10 @@ export function JobsPage(): JSX.Element {
           )}
         </div>
       ),
+    },
+    {
+      title: 'What',
+      cell: ({ name, sql }) => <code class="job-request">{[name, sql].filter(Boolean).join(': ')}</code>,
     },
     { title: 'Progress', cell: (job) => job.status === 'running' && <JobProgress {...job.progress} /> },
     { title: 'Started', cell: ({ started_at }) => <Time value={started_at} /> },

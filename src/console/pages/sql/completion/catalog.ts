@@ -1,6 +1,7 @@
 import type { DiscoverReply } from '../../../../datasets/reference/discover.ts';
 import { type Listing, listPages } from '../../../api/datasets.ts';
-import { callTool, writesSettled } from '../../../api/tools.ts';
+import { callTool } from '../../../api/tools.ts';
+import { endedWrites } from '../../../api/write.ts';
 
 export interface Column {
   name: string;
@@ -56,7 +57,7 @@ async function readColumns(name: string, version?: string): Promise<Column[]> {
 /** The names that the server knows, kept for a short while. It never rejects: running the query will say what is wrong. */
 export class Catalog {
   readonly #answers = new Map<string, { value: Promise<unknown>; until: number; brief: boolean }>();
-  #writes = writesSettled();
+  #writes = endedWrites.state;
 
   /** Makes the next questions see what an agent has just stored. */
   refresh(): void {
@@ -93,8 +94,8 @@ export class Catalog {
   }
 
   #kept<Value>(key: string, life: number, load: () => Promise<Value>, onFailure: Value): Promise<Value> {
-    if (this.#writes !== writesSettled()) this.refresh();
-    this.#writes = writesSettled();
+    if (this.#writes !== endedWrites.state) this.refresh();
+    this.#writes = endedWrites.state;
     const known = this.#answers.get(key);
     if (known && known.until > Date.now()) return known.value as Promise<Value>;
     const value = load().catch(() => {
