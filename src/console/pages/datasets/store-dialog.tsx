@@ -65,7 +65,7 @@ export function StoreDialog(props: StoreProps): JSX.Element {
       {label}
     </button>
   );
-  const remedies = hasCode(write.error, 'already_exists') && (
+  const remedies = target.mode === 'create' && hasCode(write.error, 'already_exists') && (
     <>
       {otherMode('append', 'Append instead')}
       {otherMode('replace', 'Replace instead')}
