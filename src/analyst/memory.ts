@@ -1,4 +1,5 @@
 import { cut } from '../common/text.ts';
+import { fitRows } from '../tiers/envelope.ts';
 import type { Gateway } from '../tools/gateway.ts';
 import type { ArgumentsOf } from '../tools/table.ts';
 import { callTool } from '../tools/wait.ts';
@@ -43,12 +44,18 @@ export class Memory {
   async history(): Promise<Turn[]> {
     const session_id = this.#session;
     if (session_id === undefined) return [];
-    const found = await this.#read({ session_id, k: MOST_TURNS + 2 * KEPT_TURNS });
-    const summaryAt = found.rows.findIndex(({ kind }) => kind === 'summary');
-    const k = summaryAt < 0 ? found.rows.length : summaryAt + 1 + KEPT_TURNS;
-    // Turns from before the summary may have crowded the reply, and had the wanted ones shortened.
-    const { rows } = found.truncated && summaryAt >= 0 ? await this.#read({ session_id, k }) : found;
-    const wanted = rows.slice(0, k).filter(({ content }) => content !== '');
+    const rows: Remembered[] = [];
+    let count = MOST_TURNS + 2 * KEPT_TURNS;
+    let cursor: string | undefined;
+    do {
+      const page = await this.#read({ session_id, k: count - rows.length, cursor });
+      rows.push(...page.rows);
+      cursor = page.next;
+      const summaryAt = rows.findIndex(({ kind }) => kind === 'summary');
+      if (summaryAt >= 0) count = summaryAt + 1 + KEPT_TURNS;
+    } while (cursor && rows.length < count);
+    // Another client may have stored turns of any length, and the model's prompt must hold them all.
+    const wanted = (fitRows(rows.slice(0, count)) as Remembered[]).filter(({ content }) => content !== '');
     const summary = wanted.find(({ kind }) => kind === 'summary');
     const turns = wanted
       .filter(({ kind }) => kind !== 'summary')
@@ -67,13 +74,13 @@ export class Memory {
 
   async #read(
     args: Omit<ArgumentsOf<'get_conversation_history'>, 'user_id'>,
-  ): Promise<{ rows: Remembered[]; truncated: boolean }> {
+  ): Promise<{ rows: Remembered[]; next?: string }> {
     const reply = await callTool(
       this.#gateway,
       'get_conversation_history',
       { ...args, user_id: this.#user },
       this.#signal,
     );
-    return { rows: reply.rows_preview as Remembered[], truncated: reply.truncated };
+    return { rows: reply.rows_preview as Remembered[], next: reply.next_cursor ?? undefined };
   }
 }

@@ -4,7 +4,8 @@ import { cut, shorten } from '../common/text.ts';
 export { withAttributes } from './attributes.ts';
 
 /** A reply stays within 32 KB; the rest is room for the SQL and the insights. */
-const ROW_BYTES = 24_000;
+export const ROW_BYTES = 24_000;
+export const SHORTENED = '… [shortened]';
 const CELL_LENGTHS = [20_000, 4000, 1000, 300];
 const MOST_SQL_CHARACTERS = 2500;
 const INSIGHT_BYTES = 2000;
@@ -19,6 +20,8 @@ export interface Outcome {
   /** From `performance.now()`. */
   startedAt: number;
   rows: TierRow[];
+  /** Rows of little worth, which get only the room that `rows` leave. */
+  fillers?: TierRow[];
   /** For a write, whose rows are not shown. */
   rowCount?: number;
   truncated?: boolean;
@@ -42,11 +45,13 @@ export type Envelope = {
 };
 
 export function envelope(outcome: Outcome): Envelope {
-  const { tier, domain, operation, rows, rowCount = rows.length, rowsRead = 0, bytesRead = 0 } = outcome;
+  const { tier, domain, operation, rows, fillers = [], rowsRead = 0, bytesRead = 0 } = outcome;
+  const { rowCount = rows.length + fillers.length } = outcome;
   const shown = fitRows(rows);
+  const filling = shown.length < rows.length ? [] : fitRows(fillers, ROW_BYTES - jsonBytes(shown));
   const cuts = [
     ...(shown.length < rows.length ? [`Only ${shown.length} of ${rows.length} rows fit in a reply.`] : []),
-    ...(shown.some((row, index) => row !== rows[index]) ? ['Long values end in "… [shortened]".'] : []),
+    ...(shown.some((row, index) => row !== rows[index]) ? [`Long values end in "${SHORTENED}".`] : []),
   ];
   const rest =
     cuts.length > 0 ? [`${cuts.join(' ')} export_dataset with SQL over the tier table gives all of it.`] : [];
@@ -57,8 +62,8 @@ export function envelope(outcome: Outcome): Envelope {
     sql: shorten(outcome.sql.replace(/\s*\n\s*/g, ' '), MOST_SQL_CHARACTERS),
     latency_ms: Math.round((performance.now() - outcome.startedAt) * 10) / 10,
     row_count: rowCount,
-    rows_preview: shown,
-    truncated: Boolean(outcome.truncated) || cuts.length > 0,
+    rows_preview: [...shown, ...filling],
+    truncated: Boolean(outcome.truncated) || cuts.length > 0 || fillers.some((row, index) => row !== filling[index]),
     precision: {
       rows_read: rowsRead,
       bytes_read: bytesRead,
@@ -75,23 +80,24 @@ export function envelope(outcome: Outcome): Envelope {
   };
 }
 
-function fitRows(rows: TierRow[]): TierRow[] {
-  if (jsonBytes(rows) <= ROW_BYTES) return rows;
+/** Shortens long values, and leaves out rows only if that is not enough. */
+export function fitRows(rows: TierRow[], bytes = ROW_BYTES): TierRow[] {
+  if (jsonBytes(rows) <= bytes) return rows;
   let fitted: TierRow[] = [];
   for (const length of CELL_LENGTHS) {
     fitted = takeWithin(
       rows.map((row) => shortenRow(row, length)),
-      ROW_BYTES,
+      bytes,
     );
     if (fitted.length === rows.length) break;
   }
   return fitted;
 }
 
-function shortenRow(row: TierRow, length: number): TierRow {
+export function shortenRow(row: TierRow, length: number): TierRow {
   const long = Object.entries(row).flatMap(([key, value]) => {
     const text = typeof value === 'string' ? value : (JSON.stringify(value) ?? '');
-    return text.length > length ? [[key, `${cut(text, length)}… [shortened]`]] : [];
+    return text.length > length ? [[key, cut(text, length) + SHORTENED]] : [];
   });
   return long.length === 0 ? row : { ...row, ...Object.fromEntries(long) };
 }

@@ -259,7 +259,7 @@ test('a name that one old row of many has is known, and the exact spelling comes
 test('a window that the caller gives holds beside a filter on ts', async () => {
   const reply = await search(`ts < '${ago(100)}'`, { window_minutes: 200 });
   expect(numbers(reply)).toEqual([18, 19]);
-  expect(reply.insights[0]).toContain('Without window_minutes');
+  expect(reply.insights[0]).toContain('Pass no window_minutes');
 });
 
 test("text that only mentions user_id does not open users' memories", async () => {

@@ -45,11 +45,13 @@ const INDEX_HINTS = {
 
 const list = (ids: Iterable<string>): string => Array.from(ids, literal).join(', ');
 
-export async function findRelated(
-  { clickhouse }: TierContext,
-  given: Walk,
-  call: Call,
-): Promise<Envelope & { more_beyond: boolean }> {
+export type RelatedReply = Envelope & {
+  more_beyond: boolean;
+  /** Whether the search met a limit on entities, so that some may be missing. */
+  capped: boolean;
+};
+
+export async function findRelated({ clickhouse }: TierContext, given: Walk, call: Call): Promise<RelatedReply> {
   const startedAt = performance.now();
   const walk = { ...given, entity: given.entity.toWellFormed() };
   const scope = inDomain(call, walk.domain);
@@ -68,9 +70,9 @@ export async function findRelated(
   ]);
   const entities = new Map(described.map((entity) => [entity.id, entity]));
   const rows = reached.map((row) => withAttributes({ ...row, ...entities.get(row.id) }));
-  const goOn = walk.max_hops < MOST_HOPS ? 'Raise it' : 'Search again from the farthest';
+  const goOn = walk.max_hops < MOST_HOPS ? 'Raise max_hops' : 'Call again from the farthest';
   const stopped = beyond
-    ? [`The search stopped at max_hops ${walk.max_hops}, and more entities lie beyond. ${goOn} to reach them.`]
+    ? [`The search stopped at hop ${walk.max_hops}, and more entities lie beyond. ${goOn} to reach them.`]
     : [];
   const insights =
     rows.length > 0
@@ -91,7 +93,7 @@ export async function findRelated(
     indexHint: `${INDEX_HINTS[walk.direction]}; one such query a hop`,
     insights,
   });
-  return { ...reply, more_beyond: beyond };
+  return { ...reply, more_beyond: beyond, capped: cuts.length > 0 };
 }
 
 /** Tells an unknown id from an entity whose edges go the other way, or have another relation. */
@@ -145,7 +147,7 @@ async function search(select: Select, scope: string, walk: Walk): Promise<{ reac
     }
   }
   const capped = `Only ${MOST_FAN_OUT} neighbours of an entity are followed, so some entities and shorter paths may be missing. These have more: ${[...hubs].join(', ')}.`;
-  const stopped = `The search stopped at ${MOST_ENTITIES} entities. Narrow it by relation, direction or max_hops.`;
+  const stopped = `The search stopped at ${MOST_ENTITIES} entities. Pass relation, direction or a lower max_hops to narrow it.`;
   return { reached, cuts: [...(hubs.size > 0 ? [capped] : []), ...(full ? [stopped] : [])] };
 }
 

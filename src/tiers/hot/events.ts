@@ -14,6 +14,7 @@ export const UNEXPIRED = 'expires_at > now64(6)';
 export const MOST_EVENTS = 1000;
 export const DEFAULT_WINDOW_MINUTES = 60;
 
+const EARLIEST = Date.UTC(1900, 0);
 const COLUMNS = { id: 'text', ts: 'time', message: 'text' } as const;
 
 export interface EventSearch {
@@ -39,13 +40,13 @@ export async function matchingEvents({ clickhouse }: TierContext, search: EventS
   });
   const minutes = search.window_minutes ?? (filter.usesTime ? undefined : DEFAULT_WINDOW_MINUTES);
   if (minutes === undefined) return { where: `${stored} AND ${filter.sql}`, filter, during: "at the filter's times" };
-  const since = Math.round(Math.max(Date.now() - minutes * 60_000, Date.UTC(1900, 0)));
+  const since = Math.round(Math.max(Date.now() - minutes * 60_000, EARLIEST));
   const recent = `ts >= toDateTime64('${new Date(since).toISOString().slice(0, -1).replace('T', ' ')}', 6, 'UTC')`;
-  const both = filter.usesTime ? ". Without window_minutes, only the filter's times count" : '';
+  const both = filter.usesTime ? ". Pass no window_minutes for only the filter's times to count" : '';
   return {
     where: `${stored} AND ${recent} AND ${filter.sql}`,
     filter,
-    during: `in the last ${minutes} minutes${both}`,
+    during: since === EARLIEST ? 'at any time' : `in the last ${minutes} minutes${both}`,
   };
 }
 

@@ -28,9 +28,8 @@ export function byScore(a: { score: number }, b: { score: number }): number {
   return b.score - a.score;
 }
 
-export function unmatchedInsight(rows: { score: number }[]): string[] {
-  const unmatched = rows.filter(({ score }) => score === 0).length;
-  return unmatched > 0
-    ? [`${unmatched} of these ${rows.length} rows have score 0: they match no word of the query.`]
+export function unmatchedInsight(rows: { score?: number }[]): string[] {
+  return rows.some(({ score }) => score === 0)
+    ? ['Pass over the rows with score 0: they match no word of the query, and only fill the room that is left.']
     : [];
 }

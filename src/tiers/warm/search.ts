@@ -26,7 +26,12 @@ export interface SearchRequest {
   since_days?: number;
 }
 
-export async function semanticSearch(context: TierContext, request: SearchRequest, call: Call): Promise<Envelope> {
+export type SearchReply = Envelope & {
+  /** Whether a record that matches was left out. */
+  more_matches: boolean;
+};
+
+export async function semanticSearch(context: TierContext, request: SearchRequest, call: Call): Promise<SearchReply> {
   const startedAt = performance.now();
   const { domain, query, k, kind, since_days: days } = request;
   const parsed = await parseFilter(request.filter);
@@ -48,16 +53,20 @@ export async function semanticSearch(context: TierContext, request: SearchReques
     slice.select<Scored>(sql),
     nearestTo(slice, query, depthFor(k), statistics.total),
   ]);
-  const rows = await slice.read(fuse(byKeyword, nearest.rows).slice(0, k), 'kind, title, body, ts, attributes');
-  return envelope({
+  const ranked = fuse(byKeyword, nearest.rows);
+  const found = await slice.read(ranked.slice(0, k), 'kind, title, body, ts, attributes');
+  const rows = found.map(({ user_id, session_id, ...row }) =>
+    withAttributes(memories ? { ...row, user_id, session_id } : row),
+  );
+  const hits = rows.filter(({ score }) => score !== 0);
+  const reply = envelope({
     tier: 'WARM',
     domain,
     operation: 'semantic_search',
     sql,
     startedAt,
-    rows: rows.map(({ user_id, session_id, ...row }) =>
-      withAttributes(memories ? { ...row, user_id, session_id } : row),
-    ),
+    rows: hits,
+    fillers: rows.slice(hits.length),
     rowsRead: slice.rowsRead,
     bytesRead: slice.bytesRead,
     indexHint: indexHint(nearest),
@@ -66,10 +75,11 @@ export async function semanticSearch(context: TierContext, request: SearchReques
       ...filter.notes,
       nearest.insight,
       `Records in this domain that pass the filters: ${statistics.total}.`,
-      ...unmatchedInsight(rows),
+      ...unmatchedInsight(found),
       ...(domain === CONVERSATION && !memories
         ? ["A user's memories need get_conversation_history, or a filter on user_id."]
         : []),
     ],
   });
+  return { ...reply, more_matches: reply.rows_preview.length < hits.length || Boolean(ranked[k]?.score) };
 }

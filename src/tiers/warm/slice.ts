@@ -20,6 +20,10 @@ export function among(keys: RecordKey[]): string {
   return tuples.length > 0 ? `(user_id, id, session_id) IN (${tuples.join(', ')})` : '0';
 }
 
+export function rounded(score: number): number {
+  return Number(score.toPrecision(4));
+}
+
 /** The records that one search may see, and what ClickHouse has read for it so far. */
 export class Slice {
   rowsRead = 0;
@@ -64,7 +68,7 @@ export class Slice {
     const found = new Map((await this.select<Row & RecordKey>(sql)).map((row) => [nameOf(row), row]));
     return ranked.flatMap((hit) => {
       const row = found.get(nameOf(hit));
-      return row ? [{ ...row, score: Number(hit.score.toPrecision(4)) }] : [];
+      return row ? [{ ...row, score: rounded(hit.score) }] : [];
     });
   }
 }

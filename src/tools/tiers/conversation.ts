@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { parseTime } from '../../tiers/time.ts';
+import { MOST_CURSOR_CHARACTERS } from '../../tiers/warm/conversation/cursor.ts';
 import { addMemory } from '../../tiers/warm/conversation/facts.ts';
 import { conversationHistory } from '../../tiers/warm/conversation/history.ts';
 import { addMessages, listSessionMessages } from '../../tiers/warm/conversation/messages.ts';
@@ -108,7 +109,9 @@ export const CONVERSATION_TOOLS = [
       query: query.optional(),
       k,
       session_id: id.optional(),
+      only: z.enum(['facts', 'messages']).optional(),
       include_superseded: z.boolean().default(false),
+      cursor: z.string().max(MOST_CURSOR_CHARACTERS).optional(),
     },
     policy: {
       scope: () => 'read',
@@ -116,7 +119,15 @@ export const CONVERSATION_TOOLS = [
       tiers: () => ['warm.records'],
       queues: true,
       needsRoom: false,
-      audit: { user_id: 'hash', query: 'nothing', k: 'value', session_id: 'hash', include_superseded: 'value' },
+      audit: {
+        user_id: 'hash',
+        query: 'nothing',
+        k: 'value',
+        session_id: 'hash',
+        only: 'value',
+        include_superseded: 'value',
+        cursor: 'nothing',
+      },
       analyst: 'personal',
       erases: false,
     },

@@ -1,80 +1,112 @@
 import { literal } from '../../../clickhouse/sql.ts';
 import type { Call } from '../../../common/call.ts';
+import { CisternError } from '../../../common/errors.ts';
 import type { TierContext } from '../../context.ts';
-import { type Envelope, envelope, type TierRow } from '../../envelope.ts';
+import { type Envelope, envelope, type Outcome } from '../../envelope.ts';
 import { CONVERSATION } from '../../scope.ts';
 import { unmatchedInsight } from '../fuse.ts';
-import { indexHint } from '../nearest.ts';
 import { Slice } from '../slice.ts';
-import { metadataOf } from './metadata.ts';
-import { recall } from './recall.ts';
+import { type Cursor, type ListCursor, readCursor, type TextCursor, writeCursor } from './cursor.ts';
+import { advanced, BY_USER, bestFirst, COLUMNS, newestFirst, type Stored } from './listing.ts';
+import { pageOf, pieceOf } from './page.ts';
 
-const COLUMNS = 'body, role, kind, ts, fact_key, importance, superseded_at, attributes';
+const ONLY = { facts: "session_id = ''", messages: "session_id != ''" };
 
 export interface HistoryRequest {
   user_id: string;
   query?: string;
   k: number;
   session_id?: string;
+  only?: keyof typeof ONLY;
   include_superseded: boolean;
+  cursor?: string;
 }
+
+export type HistoryReply = Envelope & {
+  next_cursor: string | null;
+  /** With a query: whether the next page has a row that matches it. */
+  more_matches?: boolean;
+};
+
+type Found = Pick<Outcome, 'rows' | 'sql' | 'truncated' | 'indexHint' | 'insights'> & {
+  next?: Cursor;
+  moreMatches?: boolean;
+};
 
 export async function conversationHistory(
   context: TierContext,
   request: HistoryRequest,
   call: Call,
-): Promise<Envelope> {
+): Promise<HistoryReply> {
   const startedAt = performance.now();
-  const { user_id, query, k, session_id } = request;
-  const slice = new Slice(context, call, CONVERSATION, user_id, [
-    ...(request.include_superseded ? [] : ['superseded_at IS NULL']),
+  const { user_id, k, session_id, only, include_superseded } = request;
+  const query = request.query?.trim() ?? '';
+  const conditions = [
+    ...(include_superseded ? [] : ['superseded_at IS NULL']),
     ...(session_id === undefined ? [] : [`session_id = ${literal(session_id)}`]),
-  ]);
-  const { rows, ...how } = query?.trim() ? await relevant(slice, query, k) : await latest(slice, k);
-  return envelope({
+    ...(only === undefined ? [] : [ONLY[only]]),
+  ];
+  const slice = new Slice(context, call, CONVERSATION, user_id, conditions);
+  const search = [user_id, query, session_id, only, include_superseded];
+  const spell = (cursor: Cursor): string => writeCursor(cursor, search);
+  const from = request.cursor ? readCursor(request.cursor, search) : { given: [] };
+  const { next, moreMatches, ...found } =
+    'given' in from ? await readPage(slice, { query, k, from }, spell) : await readText(slice, from);
+  const reply = envelope({
     tier: 'WARM',
     domain: CONVERSATION,
     operation: 'get_conversation_history',
     startedAt,
-    rows: rows.map(shown),
     rowsRead: slice.rowsRead,
     bytesRead: slice.bytesRead,
-    ...how,
+    ...found,
   });
-}
-
-interface Found {
-  rows: TierRow[];
-  sql: string;
-  truncated?: boolean;
-  indexHint: string;
-  insights: string[];
-}
-
-async function relevant(slice: Slice, query: string, k: number): Promise<Found> {
-  const { ranked, sql, nearest } = await recall(slice, query, k);
-  const rows = await slice.read<TierRow>(ranked, COLUMNS);
-  return { rows, sql, indexHint: indexHint(nearest), insights: [nearest.insight, ...unmatchedInsight(rows)] };
-}
-
-async function latest(slice: Slice, k: number): Promise<Found> {
-  const sql = `SELECT id, session_id, ${COLUMNS} ${slice.source}
-    ORDER BY ts DESC, seq DESC, superseded_at IS NULL DESC, id LIMIT ${k + 1}`;
-  const rows = await slice.select<TierRow>(sql);
-  const truncated = rows.length > k;
   return {
-    rows: rows.slice(0, k),
-    sql,
-    truncated,
-    indexHint: 'primary key (tenant, domain, user_id)',
-    insights: [`Newest first.${truncated ? ' There are more: raise k, or give a query.' : ''}`],
+    ...reply,
+    next_cursor: next ? spell(next) : null,
+    ...(moreMatches !== undefined && { more_matches: moreMatches }),
   };
 }
 
-function shown({ id, body, session_id, role, kind, ts, score, attributes, ...fact }: TierRow): TierRow {
-  const own = session_id
-    ? { type: 'message', session_id, role }
-    : { type: 'fact', key: fact.fact_key || null, importance: fact.importance, superseded_at: fact.superseded_at };
-  const metadata = metadataOf(String(attributes));
-  return { id, content: body, ...own, kind, ts, metadata, ...(score !== undefined && { score }) };
+async function readPage(
+  slice: Slice,
+  { query, k, from }: { query: string; k: number; from: ListCursor },
+  spell: (cursor: Cursor) => string,
+): Promise<Found> {
+  const { rows, insight, ...how } = await (query ? bestFirst(slice, query, from, k) : newestFirst(slice, from, k));
+  const { memories, shortened } = pageOf(rows.slice(0, k), spell);
+  const following = rows[memories.length];
+  const isMoreOfUse = following !== undefined && following.score !== 0;
+  return {
+    ...how,
+    rows: memories,
+    truncated: shortened || isMoreOfUse || memories.length < Math.min(k, rows.length),
+    insights: [
+      insight,
+      ...unmatchedInsight(memories),
+      ...(shortened ? ['This memory is longer than a reply, and was cut.'] : []),
+      ...(memories[0]?.rest_cursor ? ['Pass its rest_cursor as cursor for the rest of its text.'] : []),
+      ...(isMoreOfUse ? ['Pass next_cursor as cursor for more.'] : []),
+    ],
+    next: following && advanced(from, rows.slice(0, memories.length)),
+    moreMatches: query ? isMoreOfUse : undefined,
+  };
+}
+
+async function readText(slice: Slice, { mark, offset }: TextCursor): Promise<Found> {
+  const sql = `SELECT id, session_id, ${COLUMNS} ${slice.source} AND mark = ${mark} LIMIT 1`;
+  const [row] = await slice.select<Stored>(sql);
+  if (!row) {
+    const message = 'This memory was forgotten or superseded after its first part was read.';
+    throw new CisternError('not_found', message, 'Start again from the first page.');
+  }
+  const { piece, rest } = pieceOf(row, offset);
+  return {
+    rows: [piece],
+    sql,
+    truncated: rest !== undefined,
+    indexHint: BY_USER,
+    insights: [rest ? 'The text goes on. Pass next_cursor as cursor for more of it.' : 'The text ends here.'],
+    next: rest,
+  };
 }

@@ -1,4 +1,5 @@
 import { idf, K1, type Statistics } from '../bm25.ts';
+import { byScore } from '../fuse.ts';
 import type { Scored } from '../slice.ts';
 import type { QueryTerm } from '../text/query.ts';
 
@@ -63,13 +64,15 @@ export function scoreInContext(candidates: Candidate[], question: RecallQuery): 
     return { ...row, score: words + sum(dateWeights, (weight, at) => weight * (row.dates[at] ?? 0)) };
   });
   const best = scored.reduce((most, { score }) => Math.max(most, score), 0);
-  return scored.map((row) => {
+  const inSessions = scored.map((row) => {
     // A fact has no session, and stands for one.
     const setting = row.session_id ? best * (sessions.get(row.session_id) ?? 0) : row.score;
     const boost = (row.spoke ? SPEAKER_BOOST : 1) * (asksWhen && row.tells_time ? TIME_BOOST : 1);
     const score = (row.score + SESSION_WEIGHT * setting) * boost;
-    return { ...row, score: score || (row.spoke ? 0.001 : 0) };
+    return { ...row, score: score || (row.spoke ? 0.001 : 0), matches: row.score > 0 || row.spoke > 0 };
   });
+  // Its session alone makes no turn a match, or a long one would bury the weaker hits. It only orders the others.
+  return inSessions.sort(byScore).map(({ matches, ...row }) => (matches ? row : { ...row, score: 0 }));
 }
 
 /** What a row is worth whatever the query: near 1. */

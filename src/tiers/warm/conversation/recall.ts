@@ -15,8 +15,11 @@ const NAME_WEIGHT = 0.2;
 const FUSED_STANDING = 0.2;
 
 export interface Recalled {
+  /** Best first, and good for at least the first `k`. */
   ranked: Scored[];
   sql: string;
+  /** A row's score by its own words. */
+  scoreSql: string;
   nearest: Nearest;
 }
 
@@ -37,10 +40,11 @@ export async function recall(slice: Slice, query: string, k: number): Promise<Re
   });
 
   const counts = (of: QueryTerm[]): string => `[${of.map(countSql).join(', ')}]`;
+  const scoreSql = bm25Sql([...terms, ...dates], statistics, LENGTH_PENALTY);
   const select = `SELECT user_id, id, session_id, seq, toUnixTimestamp64Milli(ts) AS ms, importance,
       superseded_at IS NOT NULL AS superseded, length(terms) AS size, ${counts(terms)} AS counts, ${counts(dates)} AS dates,
       hasAny(terms, [${speakers.map(literal).join(', ')}]) AS spoke, has(terms, ${literal(ASKS)}) AS asks,
-      has(terms, ${literal(TELLS_TIME)}) AS tells_time, ${bm25Sql([...terms, ...dates], statistics, LENGTH_PENALTY)} AS score
+      has(terms, ${literal(TELLS_TIME)}) AS tells_time, ${scoreSql} AS score
     ${slice.source}`;
   const sql = `${select} ORDER BY score DESC, ts DESC, seq DESC, id LIMIT ${POOL_ROWS}`;
   const [pool, nearest] = await Promise.all([
@@ -74,5 +78,5 @@ export async function recall(slice: Slice, query: string, k: number): Promise<Re
   const ranked = nearest.method
     ? weigh(fuse(byKeyword.slice(0, depthFor(k)), nearest.rows), FUSED_STANDING)
     : byKeyword;
-  return { ranked: ranked.slice(0, k), sql, nearest };
+  return { ranked, sql, scoreSql, nearest };
 }
