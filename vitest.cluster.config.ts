@@ -35,7 +35,7 @@ export default defineConfig({
         extends: true,
         test: {
           name: 'clickhouse-http',
-          include: [`tests/tiers/${runsAll ? '*' : '{conversation,graph,hot,turns-of-tenants}'}.test.ts`],
+          include: [`tests/tiers/${runsAll ? '*' : '{conversation,graph,hot,memory-pages,turns-of-tenants}'}.test.ts`],
           provide: { backend: 'clickhouse-http' },
         },
       },
