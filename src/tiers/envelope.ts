@@ -44,6 +44,11 @@ export type Envelope = {
   insights: string[];
 };
 
+export type SearchEnvelope = Envelope & {
+  /** Whether a row that matches was left out. */
+  more_matches: boolean;
+};
+
 export function envelope(outcome: Outcome): Envelope {
   const { tier, domain, operation, rows, fillers = [], rowsRead = 0, bytesRead = 0 } = outcome;
   const { rowCount = rows.length + fillers.length } = outcome;

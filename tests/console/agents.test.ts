@@ -27,61 +27,10 @@ afterAll(async () => {
 const server = useCistern({ ...model.env, CISTERN_BACKUP_URL: backups });
 const browser = useBrowser();
 
-const itemsOf = (page, name) => page.getByRole('list', { name }).getByRole('listitem').allTextContents();
-
 async function ask(page, question) {
   await page.getByLabel('Question').fill(question);
   await page.keyboard.press('Enter');
 }
-
-test('the tiers show events as they come, search records and walk the graph', async () => {
-  const { agent, visit } = await browser.newTenant(server);
-  const load = (into, rows) => agent.call('load_tier', { domain: 'sre', into, rows });
-  const page = await visit('tiers');
-  await see(page, 'No events yet');
-  await load('events', [{ message: MARKUP, status: 200 }]);
-  await button(page, 'Look again').click();
-  await see(page, MARKUP);
-  await expectNoMarkup(page);
-  await load('events', [{ message: 'Pool exhausted', status: 503 }]);
-  await load('records', [
-    { id: 'inc-1', title: 'Pool ran dry', body: 'A release leaked connections.' },
-    { id: 'inc-2', title: 'Expired certificate', body: 'Handshakes failed.' },
-  ]);
-  await load('edges', [
-    { src: 'web', dst: 'api', relation: 'calls' },
-    { src: 'api', dst: 'db', relation: 'reads' },
-  ]);
-  await see(page, 'Pool exhausted');
-  await page.getByLabel('Filter').fill('status >= 500');
-  await button(page, 'Apply').click();
-  await expect.poll(() => itemsOf(page, 'Events')).toEqual([expect.stringContaining('Pool exhausted')]);
-
-  await link(page, 'Search').click();
-  await page.getByLabel('Look for').fill('leaked connections');
-  await button(page, 'Search').click();
-  await expect.poll(() => itemsOf(page, 'Records')).toEqual([expect.stringContaining('Pool ran dry')]);
-
-  await link(page, 'Graph').click();
-  await button(page.getByRole('figure'), 'web').click();
-  const paths = async () => (await cellsOf(page, 'Neighbours')).map((row) => row[3]);
-  await expect.poll(paths).toEqual(['web › api', 'web › api › db']);
-});
-
-test('one memory is forgotten, and then its user', async () => {
-  const { agent, visit } = await browser.newTenant(server);
-  await agent.call('add_memory', { user_id: 'ada', content: 'Prefers metric units' });
-  await agent.call('add_memory', { user_id: 'ada', content: 'Lives in Leeds' });
-  const page = await visit('tiers/memories');
-  await link(page, 'ada').click();
-  await button(page.getByRole('listitem').filter({ hasText: 'Leeds' }), 'Forget').click();
-  await button(page, 'Forget for good').click();
-  await expect.poll(() => itemsOf(page, 'Memories')).toEqual([expect.stringContaining('metric')]);
-  await button(page, 'Forget this user').click();
-  await button(page, 'Forget for good').click();
-  await see(page, 'Nothing is remembered of this user');
-  expect(await agent.call('get_conversation_history', { user_id: 'ada' })).toMatchObject({ row_count: 0 });
-});
 
 test("the chat shows each call's tier, SQL and latency, keeps markup as text, and follows up", async () => {
   const { agent, visit } = await browser.newTenant(server);

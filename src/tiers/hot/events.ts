@@ -2,7 +2,7 @@ import type { QuerySettings } from '../../clickhouse/driver.ts';
 import type { Call } from '../../common/call.ts';
 import { withAttributes } from '../attributes.ts';
 import type { TierContext } from '../context.ts';
-import { type Envelope, envelope, type TierRow } from '../envelope.ts';
+import { envelope, type SearchEnvelope, type TierRow } from '../envelope.ts';
 import { type Filter, readFilter } from '../filter/filter.ts';
 import { parseFilter } from '../filter/parse.ts';
 import { nearDomain } from '../near-domain.ts';
@@ -54,7 +54,7 @@ export async function searchEvents(
   context: TierContext,
   search: EventSearch & { limit: number },
   call: Call,
-): Promise<Envelope> {
+): Promise<SearchEnvelope> {
   const startedAt = performance.now();
   const limit = Math.min(search.limit, MOST_EVENTS);
   const { where, filter, during } = await matchingEvents(context, search, call);
@@ -66,7 +66,7 @@ export async function searchEvents(
     rows.length === 0
       ? await explainNoMatch(context, search.domain, during, call)
       : `${truncated ? 'More than ' : ''}${rows.length} event(s) match ${during}.`;
-  return envelope({
+  const reply = envelope({
     ...found,
     tier: 'HOT',
     domain: search.domain,
@@ -78,6 +78,7 @@ export async function searchEvents(
     indexHint: 'primary key (tenant, domain, ts)',
     insights: [...filter.notes, summary, ...describeEvents(rows)],
   });
+  return { ...reply, more_matches: reply.rows_preview.length < found.rows.length };
 }
 
 /** Tells an empty domain from a short window and from a filter that names the wrong attribute. */

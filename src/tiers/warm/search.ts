@@ -2,7 +2,7 @@ import { literal } from '../../clickhouse/sql.ts';
 import type { Call } from '../../common/call.ts';
 import { withAttributes } from '../attributes.ts';
 import type { TierContext } from '../context.ts';
-import { type Envelope, envelope } from '../envelope.ts';
+import { envelope, type SearchEnvelope } from '../envelope.ts';
 import { readFilter } from '../filter/filter.ts';
 import { parseFilter } from '../filter/parse.ts';
 import { nearDomain } from '../near-domain.ts';
@@ -26,12 +26,7 @@ export interface SearchRequest {
   since_days?: number;
 }
 
-export type SearchReply = Envelope & {
-  /** Whether a record that matches was left out. */
-  more_matches: boolean;
-};
-
-export async function semanticSearch(context: TierContext, request: SearchRequest, call: Call): Promise<SearchReply> {
+export async function semanticSearch(context: TierContext, request: SearchRequest, call: Call): Promise<SearchEnvelope> {
   const startedAt = performance.now();
   const { domain, query, k, kind, since_days: days } = request;
   const parsed = await parseFilter(request.filter);

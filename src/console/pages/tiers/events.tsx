@@ -1,19 +1,19 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { ApiError } from '../../api/request.ts';
+import type { SearchEnvelope } from '../../../tiers/envelope.ts';
+import { isPassing } from '../../api/errors.ts';
 import { callTool } from '../../api/tools.ts';
 import { Form, SelectField, TextField } from '../../components/controls.tsx';
 import { Badge } from '../../components/layout.tsx';
-import { Empty, Loaded } from '../../components/states.tsx';
+import { Empty, ErrorNote, Loading, Note } from '../../components/states.tsx';
 import { formatCount } from '../../format.ts';
-import { useLoad, usePolling } from '../../hooks/use-load.ts';
-import { navigate } from '../../shell/router.ts';
-import type { PageProps } from '../../shell/routes.ts';
+import { type Load, useLoad, usePolling } from '../../hooks/use-load.ts';
 import { InDomain } from './in-domain.tsx';
-import { Attributes, NothingLoaded, Summary, type TierReply } from './parts.tsx';
+import { Attributes, NothingLoaded, Summary, type TierReply, type ViewProps } from './parts.tsx';
 import { useDraft } from './use-draft.ts';
 
 const POLL_MS = 3000;
+const MOST_EVENTS = 100;
 const WINDOWS = [
   ['', 'Last hour, or as filtered'],
   ['5', 'Last 5 minutes'],
@@ -25,34 +25,36 @@ const WINDOWS = [
 const CLOCK = new Intl.DateTimeFormat('en', { dateStyle: 'medium', timeStyle: 'medium', hourCycle: 'h23' });
 const EXAMPLE = `load_tier domain=sre into=events \\\n  rows='[{"message": "Timeout", "service": "api"}]'`;
 
-type Reply = TierReply<{ id: string; ts: string; message: string }>;
+type Reply = TierReply<{ id: string; ts: string; message: string }, SearchEnvelope>;
 
-export function Events({ route }: PageProps): JSX.Element {
+export function Events({ address }: ViewProps): JSX.Element {
   const empty = (lookAgain: () => void): JSX.Element => (
     <NothingLoaded title="No events yet" icon="clock" example={EXAMPLE} lookAgain={lookAgain}>
-      Agents add events with <code>load_tier</code>, and they show here until they expire. To try it:
+      Events show here as agents add them, until they expire. To try it:
     </NothingLoaded>
   );
   return (
-    <InDomain route={route} view="events" table="hot.events" empty={empty}>
-      {(domain, field) => <Feed domain={domain} domainField={field} query={route.query} />}
+    <InDomain address={address} table="hot.events" watch empty={empty}>
+      {(domain, field) => <Feed domain={domain} domainField={field} address={address} />}
     </InDomain>
   );
 }
 
-function Feed(props: { domain: string; domainField?: JSX.Element; query: URLSearchParams }): JSX.Element {
-  const { domain, query } = props;
-  const filter = query.get('filter') ?? undefined;
-  const minutes = WINDOWS.find(([value]) => value === query.get('minutes'))?.[0] ?? '';
-  const [draft, setDraft] = useDraft(filter);
+function Feed({ domain, domainField, address }: ViewProps & { domain: string; domainField?: JSX.Element }): JSX.Element {
+  const filter = address.query.get('filter') ?? undefined;
+  const minutes = WINDOWS.find(([value]) => value === address.query.get('minutes'))?.[0] ?? '';
+  const condition = useDraft(filter);
   const [paused, setPaused] = useState(false);
-  const args = { domain, filter, window_minutes: minutes ? Number(minutes) : undefined };
-  const events = useLoad((signal) => callTool<Reply>('search_events', args, { signal }), [args]);
+  const args = { domain, filter, window_minutes: minutes ? Number(minutes) : undefined, limit: MOST_EVENTS };
+  const events: Load<Reply> = useLoad(
+    (signal) => callTool('search_events', args, { signal, polling: events.value !== undefined }),
+    [args, address.round],
+  );
   // An outage may pass, but a bad filter or a lacking scope will not.
-  const refused = events.error instanceof ApiError && events.error.code !== 'unavailable';
-  const live = !paused && !refused;
+  const interruption = isPassing(events.error) ? events.error : undefined;
+  const live = !paused && (events.error === undefined || interruption !== undefined);
   usePolling(events, live ? POLL_MS : undefined);
-  const show = (chosen: string): void => navigate('tiers', 'events', { domain, filter: draft.trim(), minutes: chosen });
+  const show = (chosen: string): void => address.show({ domain, filter: condition.text, minutes: chosen });
   const toggle = (): void => {
     if (!live) events.reload();
     setPaused(live);
@@ -61,14 +63,13 @@ function Feed(props: { domain: string; domainField?: JSX.Element; query: URLSear
   return (
     <>
       <Form class="toolbar tier-form" onSubmit={() => show(minutes)}>
-        {props.domainField}
+        {domainField}
         <SelectField label="Window" value={minutes} options={WINDOWS} onChange={show} />
         <TextField
           label="Filter"
           type="search"
           placeholder="service = 'api' AND latency_ms > 500"
-          value={draft}
-          onChange={setDraft}
+          {...condition.field}
         />
         <button type="submit" class="primary">
           Apply
@@ -77,10 +78,15 @@ function Feed(props: { domain: string; domainField?: JSX.Element; query: URLSear
           <button type="button" onClick={toggle}>
             {live ? 'Pause' : 'Resume'}
           </button>
-          <Badge tone={live ? 'good' : 'plain'}>{live ? 'Live' : 'Paused'}</Badge>
+          {live ? <Badge tone={interruption ? 'warn' : 'good'}>{interruption ? 'Waiting' : 'Live'}</Badge> : <Badge>Paused</Badge>}
         </div>
       </Form>
-      <Loaded load={events}>{(reply) => <EventList reply={reply} />}</Loaded>
+      {interruption && live ? (
+        <Note tone="warn">{interruption.message} The feed will go on by itself.</Note>
+      ) : (
+        <ErrorNote error={events.error} retry={events.reload} />
+      )}
+      {events.value ? <EventList reply={events.value} /> : events.error === undefined && <Loading />}
     </>
   );
 }
@@ -90,13 +96,15 @@ function EventList({ reply }: { reply: Reply }): JSX.Element {
   if (events.length === 0) {
     return (
       <Empty icon="clock" title="No events match">
-        {reply.insights[0]}
+        {reply.insights.join(' ')}
       </Empty>
     );
   }
+  const hasOlder = reply.more_matches;
+  const shown = formatCount(events.length, 'event');
   return (
     <>
-      <Summary reply={reply} shown={formatCount(events.length, 'event')} />
+      <Summary reply={reply} shown={hasOlder ? `The newest ${shown}` : shown} />
       <ol class="card entries events" aria-label="Events">
         {events.map(({ id, ts, message, ...attributes }, at) => (
           <li key={at}>
@@ -110,6 +118,11 @@ function EventList({ reply }: { reply: Reply }): JSX.Element {
           </li>
         ))}
       </ol>
+      {hasOlder && (
+        <p class="soft">
+          The list stops here. For older events, filter by time, such as <code>ts {'<='} '{events.at(-1)?.ts}'</code>.
+        </p>
+      )}
     </>
   );
 }

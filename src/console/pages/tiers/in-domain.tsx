@@ -1,34 +1,35 @@
 import type { ComponentChildren, JSX } from 'preact';
+import { useRef } from 'preact/hooks';
 import { Form, SelectField, TextField } from '../../components/controls.tsx';
 import { Loaded } from '../../components/states.tsx';
-import { navigate, type Route } from '../../shell/router.ts';
-import { useChoices } from './use-choices.ts';
+import type { Address } from './use-address.ts';
+import { useDomains } from './use-domains.ts';
 import { useDraft } from './use-draft.ts';
 
 interface InDomainProps {
-  route: Route;
-  view: string;
+  address: Address;
   table: string;
+  /** Whether to look for new domains while the view is open. */
+  watch?: boolean;
   /** Shown while the table has no rows. */
   empty(lookAgain: () => void): ComponentChildren;
   /** `field` lets the user change the domain. */
   children(domain: string, field?: JSX.Element): ComponentChildren;
 }
 
-/** Settles which domain a view shows: the one in the address, or else the first that has rows. */
-export function InDomain({ route, view, table, empty, children }: InDomainProps): JSX.Element {
-  const choices = useChoices<[string]>(
-    `SELECT DISTINCT domain FROM ${table} WHERE domain <> 'conversation' ORDER BY domain`,
-  );
-  const chosen = route.query.get('domain') || undefined;
-  const choose = (domain: string): void => navigate('tiers', view, { domain });
+/** Settles which domain a view shows: the one in the address, or else the first that had rows. */
+export function InDomain({ address, table, watch = false, empty, children }: InDomainProps): JSX.Element {
+  const domains = useDomains(table, watch);
+  // Kept, so that a new domain which sorts earlier does not take over the view.
+  const first = useRef<string>();
+  first.current ??= domains.value?.[0];
+  const domain = address.query.get('domain') || first.current;
+  const choose = (chosen: string): void => address.show({ domain: chosen });
   return (
-    <Loaded load={choices}>
-      {(rows) => {
-        if (rows?.length === 0) return empty(choices.reload);
-        const known = rows?.map(([name]) => name) ?? [];
-        const domain = chosen ?? known[0];
-        if (!rows || domain === undefined) {
+    <Loaded load={domains}>
+      {(known) => {
+        if (known?.length === 0) return empty(domains.reload);
+        if (!known || domain === undefined) {
           return (
             <>
               <DomainForm domain={domain} onChoose={choose} />
@@ -44,16 +45,10 @@ export function InDomain({ route, view, table, empty, children }: InDomainProps)
 }
 
 function DomainForm({ domain, onChoose }: { domain?: string; onChoose(domain: string): void }): JSX.Element {
-  const [draft, setDraft] = useDraft(domain);
+  const name = useDraft(domain);
   return (
-    <Form class="toolbar" onSubmit={() => onChoose(draft)}>
-      <TextField
-        label="Domain"
-        placeholder="Its name, as given to load_tier"
-        required
-        value={draft}
-        onChange={setDraft}
-      />
+    <Form class="toolbar" onSubmit={() => onChoose(name.text)}>
+      <TextField label="Domain" placeholder="Its name, such as sre" required {...name.field} />
       <button type="submit">Open</button>
     </Form>
   );

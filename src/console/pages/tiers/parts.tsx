@@ -6,13 +6,37 @@ import { Badge } from '../../components/layout.tsx';
 import { Empty } from '../../components/states.tsx';
 import { formatCount, formatDuration, formatValue } from '../../format.ts';
 import { useSession } from '../../shell/session.ts';
+import type { Address } from './use-address.ts';
+
+export interface ViewProps {
+  address: Address;
+}
 
 /** A row's other keys are its attributes. */
-export type TierReply<Row> = Omit<Envelope, 'rows_preview'> & { rows_preview: (Row & Record<string, unknown>)[] };
+export type TierReply<Row, Reply = Envelope> = Omit<Reply, 'rows_preview'> & { rows_preview: (Row & Record<string, unknown>)[] };
 
 /** A ranking fills up with rows that match nothing, at score 0. */
 export function isMatch({ score }: { score?: number }): boolean {
   return score !== 0;
+}
+
+/** In quotes if it has outer spaces, which would not show. */
+export function formatId(id: string): string {
+  return id === id.trim() ? id : JSON.stringify(id);
+}
+
+export function formatRange(offset: number, count: number): string {
+  return count === 1 ? formatCount(offset + 1) : `${formatCount(offset + 1)} to ${formatCount(offset + count)}`;
+}
+
+export function Insights({ insights }: { insights: string[] }): JSX.Element {
+  return (
+    <ul class="insights">
+      {insights.map((insight) => (
+        <li key={insight}>{insight}</li>
+      ))}
+    </ul>
+  );
 }
 
 export function Attributes({ values }: { values: Record<string, unknown> }): JSX.Element | null {
@@ -32,21 +56,17 @@ export function Attributes({ values }: { values: Record<string, unknown> }): JSX
 
 /** One line on a reply, which opens to its insights and SQL. */
 export function Summary(props: { reply: Omit<Envelope, 'rows_preview'>; shown: string }): JSX.Element {
-  const { tier, truncated, latency_ms, precision, insights, sql } = props.reply;
+  const { tier, latency_ms, precision, insights, sql } = props.reply;
   return (
     <details class="tier-summary">
       <summary>
-        <Badge tone="accent">{tier}</Badge> {props.shown} {truncated && <Badge tone="warn">there is more</Badge>}{' '}
+        <Badge tone="accent">{tier}</Badge> {props.shown}{' '}
         <span class="soft">
           · {formatDuration(latency_ms)} · {formatCount(precision.rows_read, 'row')} read
         </span>
       </summary>
       <div class="stack">
-        <ul>
-          {insights.map((insight) => (
-            <li key={insight}>{insight}</li>
-          ))}
-        </ul>
+        <Insights insights={insights} />
         <pre>{sql}</pre>
       </div>
     </details>

@@ -1,14 +1,16 @@
 import type { JSX } from 'preact';
+import type { RelatedReply } from '../../../tiers/graph/traverse.ts';
 import { callTool } from '../../api/tools.ts';
 import type { GraphData } from '../../components/graph/draw.ts';
 import { Graph } from '../../components/graph/graph.tsx';
-import { Empty, Loaded } from '../../components/states.tsx';
+import { Empty, Loaded, Note } from '../../components/states.tsx';
 import { type Column, Table } from '../../components/table.tsx';
 import { formatCount } from '../../format.ts';
 import { useLoad } from '../../hooks/use-load.ts';
-import { href, navigate } from '../../shell/router.ts';
-import { Attributes, Summary, type TierReply } from './parts.tsx';
+import { href } from '../../shell/router.ts';
+import { Attributes, formatId, Summary, type TierReply, type ViewProps } from './parts.tsx';
 
+export const MOST_HOPS = 6;
 /** More make the labels too small to read. */
 const MOST_DRAWN = 40;
 const LABEL_LENGTH = 32;
@@ -26,28 +28,29 @@ interface Reached {
   kind?: string;
 }
 
-type Reply = TierReply<Reached>;
+type Reply = TierReply<Reached, RelatedReply>;
+type WalkProps = ViewProps & { walk: Walk };
 
-export function Related({ walk }: { walk: Walk }): JSX.Element {
+export function Related({ walk, address }: WalkProps): JSX.Element {
   const { hops, ...args } = walk;
   const related = useLoad(
     (signal) => callTool<Reply>('find_related_entities', { ...args, max_hops: hops }, { signal }),
-    [walk],
+    [walk, address.round],
   );
-  return <Loaded load={related}>{(reply) => <Found walk={walk} reply={reply} />}</Loaded>;
+  return <Loaded load={related}>{(reply) => <Found walk={walk} address={address} reply={reply} />}</Loaded>;
 }
 
-function Found({ walk, reply }: { walk: Walk; reply: Reply }): JSX.Element {
+function Found({ walk, address, reply }: WalkProps & { reply: Reply }): JSX.Element {
   const rows = reply.rows_preview;
   if (rows.length === 0) {
     return (
       <Empty icon="lineage" title="No neighbours">
-        {reply.insights[0]}
+        {reply.insights.join(' ')}
       </Empty>
     );
   }
   const columns: Column<(typeof rows)[number]>[] = [
-    { title: 'Entity', cell: ({ id }) => <a href={href('tiers', 'graph', { ...walk, entity: id })}>{id}</a> },
+    { title: 'Entity', cell: ({ id }) => <a href={href('tiers', 'graph', { ...walk, entity: id })}>{formatId(id)}</a> },
     { title: 'Kind', cell: ({ kind }) => kind },
     { title: 'Hops', numeric: true, cell: ({ hops }) => hops },
     { title: 'Path', cell: ({ path }) => <span class="value">{[path].flat().join(' › ')}</span> },
@@ -60,11 +63,12 @@ function Found({ walk, reply }: { walk: Walk; reply: Reply }): JSX.Element {
   return (
     <>
       <Summary reply={reply} shown={formatCount(rows.length, 'neighbour')} />
+      <Limits walk={walk} address={address} reply={reply} />
       <Graph
         label="Neighbourhood"
         {...pictureOf(walk.entity, rows.slice(0, MOST_DRAWN))}
         selected={walk.entity}
-        onSelect={(entity) => navigate('tiers', 'graph', { ...walk, entity })}
+        onSelect={(entity) => address.show({ ...walk, entity })}
       />
       <p class="soft">
         The picture has one shortest path to each{' '}
@@ -73,6 +77,31 @@ function Found({ walk, reply }: { walk: Walk; reply: Reply }): JSX.Element {
       </p>
       <Table dense label="Neighbours" columns={columns} rows={rows} />
     </>
+  );
+}
+
+/** Where the list stops, if it stops short. */
+function Limits({ walk, address, reply }: WalkProps & { reply: Reply }): JSX.Element | null {
+  const { rows_preview: rows, row_count, capped, more_beyond } = reply;
+  if (capped || rows.length < row_count) {
+    return (
+      <Note tone="warn">
+        These are the nearest {formatCount(rows.length)} of {capped && 'at least '}
+        {formatCount(row_count)}. To see others, choose one direction or move to a neighbour.
+      </Note>
+    );
+  }
+  if (!more_beyond) return null;
+  const hops = Number(walk.hops);
+  const further = hops < MOST_HOPS && (
+    <button type="button" onClick={() => address.show({ ...walk, hops: `${hops + 1}` })}>
+      More hops
+    </button>
+  );
+  return (
+    <Note action={further}>
+      More entities lie beyond {formatCount(hops, 'hop')}.{!further && ' Move to one of the farthest to reach them.'}
+    </Note>
   );
 }
 

@@ -1,47 +1,49 @@
 import type { JSX } from 'preact';
-import { callTool } from '../../api/tools.ts';
+import type { SearchEnvelope } from '../../../tiers/envelope.ts';
+import { type CallOptions, callTool } from '../../api/tools.ts';
 import { Form, TextField } from '../../components/controls.tsx';
 import { Badge, Time } from '../../components/layout.tsx';
 import { Empty, Loaded } from '../../components/states.tsx';
 import { formatCount } from '../../format.ts';
 import { useLoad } from '../../hooks/use-load.ts';
-import { navigate } from '../../shell/router.ts';
-import type { PageProps } from '../../shell/routes.ts';
+import { isShortened } from '../datasets/edit/literals.ts';
 import { InDomain } from './in-domain.tsx';
-import { Attributes, isMatch, NothingLoaded, Summary, type TierReply } from './parts.tsx';
+import { LongText } from './long-text.tsx';
+import { Attributes, isMatch, NothingLoaded, Summary, type TierReply, type ViewProps } from './parts.tsx';
 import { useDraft } from './use-draft.ts';
 
-const MOST_RECORDS = 20;
+/** How many records are shown at first, and after each "More records". */
+const LENGTHS = [20, 50, 100, 200] as const;
 const EXAMPLE = `load_tier domain=sre into=records \\\n  rows='[{"id": "inc-1", "body": "The pool ran out of connections"}]'`;
 
-type Reply = TierReply<{ id: string; kind: string; title: string; body: string; ts: string; score: number }>;
+type Reply = TierReply<{ id: string; kind: string; title: string; body: string; ts: string; score: number }, SearchEnvelope>;
 
-export function Search({ route }: PageProps): JSX.Element {
-  const [query, filter] = [route.query.get('query') ?? '', route.query.get('filter') ?? undefined];
-  const [words, setWords] = useDraft(query);
-  const [condition, setCondition] = useDraft(filter);
+export function Search({ address }: ViewProps): JSX.Element {
+  const [query, filter] = [address.query.get('query') ?? '', address.query.get('filter') ?? undefined];
+  const k = LENGTHS.find((length) => `${length}` === address.query.get('records')) ?? LENGTHS[0];
+  const [words, condition] = [useDraft(query), useDraft(filter)];
   const empty = (lookAgain: () => void): JSX.Element => (
     <NothingLoaded title="No records yet" icon="search" example={EXAMPLE} lookAgain={lookAgain}>
-      Agents add incidents, runbooks and other text with <code>load_tier</code>. To try it:
+      Agents add incidents, runbooks and other text here. To try it:
     </NothingLoaded>
   );
   return (
-    <InDomain route={route} view="search" table="warm.records" empty={empty}>
+    <InDomain address={address} table="warm.records" empty={empty}>
       {(domain, field) => (
         <>
           <Form
             class="toolbar tier-form"
-            onSubmit={() => navigate('tiers', 'search', { domain, query: words.trim(), filter: condition.trim() })}
+            onSubmit={() => address.show({ domain, query: words.text, filter: condition.text })}
           >
             {field}
-            <TextField label="Look for" type="search" placeholder="A few words" value={words} onChange={setWords} />
-            <TextField label="Filter" placeholder="kind = 'incident'" value={condition} onChange={setCondition} />
+            <TextField label="Look for" type="search" placeholder="A few words" {...words.field} />
+            <TextField label="Filter" placeholder="kind = 'incident'" {...condition.field} />
             <button type="submit" class="primary">
               Search
             </button>
           </Form>
           {query ? (
-            <Results domain={domain} query={query} filter={filter} />
+            <Results search={{ domain, query, filter, k }} address={address} />
           ) : (
             <Empty title="Has this happened before?">Describe it, and the records most like it come first.</Empty>
           )}
@@ -51,17 +53,45 @@ export function Search({ route }: PageProps): JSX.Element {
   );
 }
 
-function Results(args: { domain: string; query: string; filter?: string }): JSX.Element {
-  const found = useLoad(
-    (signal) => callTool<Reply>('semantic_search', { ...args, k: MOST_RECORDS }, { signal }),
-    [args],
+interface ResultsProps extends ViewProps {
+  search: { domain: string; query: string; filter?: string; k: number };
+}
+
+function Results({ search, address }: ResultsProps): JSX.Element {
+  const found = useLoad((signal) => callTool<Reply>('semantic_search', search, { signal }), [search, address.round]);
+  const { k, ...form } = search;
+  const longer = LENGTHS.find((length) => length > k);
+  return (
+    <Loaded load={found}>
+      {(reply) => (
+        <>
+          <Records reply={reply} />
+          {reply.more_matches &&
+            (longer && reply.rows_preview.length === k ? (
+              <div class="heading">
+                <p class="soft">More than these {k} match.</p>
+                <button type="button" onClick={() => address.show({ ...form, records: `${longer}` })}>
+                  More records
+                </button>
+              </div>
+            ) : (
+              <p class="soft">The list stops here, and more records match. Add words or a filter to narrow it.</p>
+            ))}
+        </>
+      )}
+    </Loaded>
   );
-  return <Loaded load={found}>{(reply) => <Records reply={reply} />}</Loaded>;
+}
+
+async function readBody(domain: string, id: string, options: CallOptions): Promise<string> {
+  const [record] = (await callTool<TierReply<{ body: string }>>('get_record', { domain, id }, options)).rows_preview;
+  if (!record) throw new Error('This record has been forgotten since the search.');
+  return record.body;
 }
 
 function Records({ reply }: { reply: Reply }): JSX.Element {
   const records = reply.rows_preview.filter(isMatch);
-  if (records.length === 0) return <Empty title="No records match">{reply.insights.slice(0, 2).join(' ')}</Empty>;
+  if (records.length === 0) return <Empty title="No records match">{reply.insights.join(' ')}</Empty>;
   return (
     <>
       <Summary reply={reply} shown={`${formatCount(records.length, 'record')}, best first`} />
@@ -77,7 +107,7 @@ function Records({ reply }: { reply: Reply }): JSX.Element {
                   <Time value={ts} /> · score {score.toPrecision(3)}
                 </small>
               </div>
-              <p>{body}</p>
+              <LongText text={body} readAll={isShortened(body) ? (options) => readBody(reply.domain, id, options) : undefined} />
               <Attributes values={attributes} />
             </div>
           </li>

@@ -10,6 +10,7 @@ import { Events } from './events.tsx';
 import { Memories } from './memories.tsx';
 import { Neighbourhood } from './neighbourhood.tsx';
 import { Search } from './search.tsx';
+import { useAddress } from './use-address.ts';
 
 const VIEWS = [
   { item: 'events', title: 'Events', toolset: 'tiers', tool: 'search_events', View: Events },
@@ -21,6 +22,7 @@ const VIEWS = [
 export function TiersPage({ route }: PageProps): JSX.Element {
   const { tools } = useSession();
   const view = VIEWS.find(({ item }) => item === route.item) ?? VIEWS.find(({ tool }) => tools.has(tool)) ?? VIEWS[0];
+  const address = useAddress(view.item, route.query);
   const domain = route.query.get('domain') ?? undefined;
   const tabs = VIEWS.map(({ item, title }) => ({
     title,
@@ -30,7 +32,7 @@ export function TiersPage({ route }: PageProps): JSX.Element {
   return (
     <Page title="Tiers" lead="What is happening now, what happened before, and what depends on what.">
       <Tabs label="Tiers" tabs={tabs} />
-      {tools.has(view.tool) ? <view.View route={route} /> : <ToolsetOff toolset={view.toolset} />}
+      {tools.has(view.tool) ? <view.View address={address} /> : <ToolsetOff toolset={view.toolset} />}
     </Page>
   );
 }

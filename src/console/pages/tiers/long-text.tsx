@@ -1,0 +1,22 @@
+import type { JSX } from 'preact';
+import type { CallOptions } from '../../api/tools.ts';
+import { ActionStatus } from '../../components/states.tsx';
+import { useAction } from '../../hooks/use-action.ts';
+
+/** `readAll` is given for a text that its reply has cut. */
+export function LongText({ text, readAll }: { text: string; readAll?(options: CallOptions): Promise<string> }): JSX.Element {
+  const whole = useAction<string>();
+  return (
+    <>
+      <p>{whole.value ?? text}</p>
+      <ActionStatus action={whole} label="Reading…" />
+      {readAll && whole.value === undefined && !whole.busy && (
+        <div class="row">
+          <button type="button" onClick={() => whole.run(readAll)}>
+            Read the rest
+          </button>
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,69 @@
+import type { JSX } from 'preact';
+import type { Memory } from '../../../tiers/warm/conversation/page.ts';
+import { Badge, Time } from '../../components/layout.tsx';
+import { Pager } from '../../components/pager.tsx';
+import { Loaded } from '../../components/states.tsx';
+import { formatCount } from '../../format.ts';
+import { LongText } from './long-text.tsx';
+import { Attributes, formatRange, Summary } from './parts.tsx';
+import { type MemoryPages, readWhole } from './use-memories.ts';
+
+interface MemoryListProps {
+  title: string;
+  pages: MemoryPages;
+  /** Missing for a user who may only read. */
+  onForget?(memory: Memory): void;
+}
+
+export function MemoryList({ title, pages, onForget }: MemoryListProps): JSX.Element {
+  const { search, paging, load } = pages;
+  const order = search.query ? 'best' : 'newest';
+  const none = paging.back ? 'There are no more.' : search.query ? 'None match.' : 'There are none.';
+  return (
+    <section class="stack memories" aria-label={title}>
+      <h3>{title}</h3>
+      <Loaded load={load}>
+        {({ reply, memories, next }) => {
+          if (memories.length === 0) return <Pager paging={paging} summary={none} />;
+          const range = formatRange(paging.position.offset, memories.length);
+          return (
+            <>
+              <Pager paging={paging} next={next} summary={`${range}, ${order} first`} />
+              <ol class="card entries" aria-label={`Memories: ${search.only}`}>
+                {memories.map((memory) => (
+                  <li key={JSON.stringify([memory.session_id, memory.id])}>
+                    <Entry memory={memory} search={search} onForget={onForget} />
+                  </li>
+                ))}
+              </ol>
+              <Summary reply={reply} shown={formatCount(memories.length, memories[0]?.type)} />
+            </>
+          );
+        }}
+      </Loaded>
+    </section>
+  );
+}
+
+function Entry(props: { memory: Memory } & Pick<MemoryPages, 'search'> & Pick<MemoryListProps, 'onForget'>): JSX.Element {
+  const { memory, search, onForget } = props;
+  const { type, content, ts, session_id, role, key, superseded_at, metadata, rest_cursor } = memory;
+  const source = type === 'fact' ? key : `${role} in ${session_id}`;
+  return (
+    <div class="entry">
+      <div class="byline">
+        <small class="soft">
+          {superseded_at && <Badge tone="warn">superseded</Badge>} {source && `${source} · `}
+          <Time value={ts} />
+        </small>
+        {onForget && (
+          <button type="button" class="quiet" onClick={() => onForget(memory)}>
+            Forget
+          </button>
+        )}
+      </div>
+      <LongText text={content} readAll={rest_cursor ? (options) => readWhole(search, memory, options) : undefined} />
+      <Attributes values={typeof metadata === 'string' ? { metadata } : metadata} />
+    </div>
+  );
+}
