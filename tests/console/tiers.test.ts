@@ -68,7 +68,10 @@ describe('events', () => {
 
   test('a long list says where it stops, and Apply reloads a paused one', async () => {
     const { visit, load } = await newTenant();
-    await load('events', [...numbered(100, (n) => ({ message: `ok ${n}`, status: 200 })), { message: 'Dry', status: 503 }]);
+    await load('events', [
+      ...numbered(100, (n) => ({ message: `ok ${n}`, status: 200 })),
+      { message: 'Dry', status: 503 },
+    ]);
     const page = await visit('tiers');
     await see(page, 'The list stops here');
     await button(page, 'Pause').click();
@@ -118,7 +121,11 @@ test('a search reloads, offers more records and the rest of a cut one, and is ke
 
 test('the graph takes a pasted id, reloads, offers more hops, and says where it stops', async () => {
   const { visit, load } = await newTenant();
-  const edges = (...pairs) => load('edges', pairs.map(([src, dst]) => ({ src, dst })));
+  const edges = (...pairs) =>
+    load(
+      'edges',
+      pairs.map(([src, dst]) => ({ src, dst })),
+    );
   await edges(['web', 'api'], ['api', 'db'], ['db', 'disk']);
   const page = await visit('tiers/graph');
   const paths = async () => (await cellsOf(page, 'Neighbours')).map((row) => row[3]);
@@ -150,10 +157,10 @@ describe('memories', () => {
     const page = await visit('tiers/memories?user=ada');
     const [facts, messages] = ['Facts', 'Messages'].map((name) => page.getByRole('region', { name }));
     await shown(page, 'facts').toEqual(['Plays the oboe']);
-    await see(messages, /^1 to \d+, newest first/);
+    await see(messages, 'More follow');
     const first = await textsOf(page, 'messages');
     await button(messages, 'Next').click();
-    await see(messages, `${first.length + 1} to 60`);
+    await see(messages, `${first.length + 1}–60 of 60`);
     expect([...first, ...(await textsOf(page, 'messages'))]).toEqual(turns.reverse());
     expect(await button(messages, 'Next').isDisabled()).toBe(true);
     await button(facts, 'Next').click();
@@ -189,6 +196,20 @@ describe('memories', () => {
     const page = await visit('tiers/memories');
     await button(page, 'Next').click();
     await expect.poll(() => cellsOf(page, 'Recent users')).toHaveLength(1);
+  });
+
+  test('a reader is not offered Forget', async () => {
+    const { visit, learn } = await newTenant();
+    await learn('Plays the oboe');
+    const page = await visit('tiers/memories?user=ada');
+    await button(page, 'Forget').waitFor();
+    await page.route('**/api/tools', async (route) => {
+      const offer = await (await route.fetch()).json();
+      await route.fulfill({ json: { ...offer, scope: 'read' } });
+    });
+    await page.reload();
+    await shown(page, 'facts').toEqual(['Plays the oboe']);
+    expect(await page.getByRole('button', { name: 'Forget' }).count()).toBe(0);
   });
 
   test('a Forget shows its failure in its dialog, and warns when it erased nothing', async () => {

@@ -61,7 +61,7 @@ export async function findRemains(
       forgotten,
       'They keep their rows until they are purged, or their retention ends.',
     ),
-    ...said('load_tier or create_case may have copied the rows to', [...places.keys()], 'forget_memory erases them.'),
+    ...said('The rows may have been copied to', [...places.keys()], 'forget_memory erases them.'),
     ...said('These backups may keep copies', backups, 'They do until they are pruned, or the operator deletes them.'),
     ...(unlisted > 0 ? [`${unlisted} more copies do not fit in this reply.`] : []),
     ...(isNarrowed(call.caller) ? ['Only copies among the datasets that you were given are named.'] : []),

@@ -26,7 +26,11 @@ export interface SearchRequest {
   since_days?: number;
 }
 
-export async function semanticSearch(context: TierContext, request: SearchRequest, call: Call): Promise<SearchEnvelope> {
+export async function semanticSearch(
+  context: TierContext,
+  request: SearchRequest,
+  call: Call,
+): Promise<SearchEnvelope> {
   const startedAt = performance.now();
   const { domain, query, k, kind, since_days: days } = request;
   const parsed = await parseFilter(request.filter);

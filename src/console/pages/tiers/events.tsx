@@ -40,7 +40,11 @@ export function Events({ address }: ViewProps): JSX.Element {
   );
 }
 
-function Feed({ domain, domainField, address }: ViewProps & { domain: string; domainField?: JSX.Element }): JSX.Element {
+function Feed({
+  domain,
+  domainField,
+  address,
+}: ViewProps & { domain: string; domainField?: JSX.Element }): JSX.Element {
   const filter = address.query.get('filter') ?? undefined;
   const minutes = WINDOWS.find(([value]) => value === address.query.get('minutes'))?.[0] ?? '';
   const condition = useDraft(filter);
@@ -78,7 +82,11 @@ function Feed({ domain, domainField, address }: ViewProps & { domain: string; do
           <button type="button" onClick={toggle}>
             {live ? 'Pause' : 'Resume'}
           </button>
-          {live ? <Badge tone={interruption ? 'warn' : 'good'}>{interruption ? 'Waiting' : 'Live'}</Badge> : <Badge>Paused</Badge>}
+          {live ? (
+            <Badge tone={interruption ? 'warn' : 'good'}>{interruption ? 'Waiting' : 'Live'}</Badge>
+          ) : (
+            <Badge>Paused</Badge>
+          )}
         </div>
       </Form>
       {interruption && live ? (
@@ -120,7 +128,11 @@ function EventList({ reply }: { reply: Reply }): JSX.Element {
       </ol>
       {hasOlder && (
         <p class="soft">
-          The list stops here. For older events, filter by time, such as <code>ts {'<='} '{events.at(-1)?.ts}'</code>.
+          The list stops here. For older events, filter by time, such as{' '}
+          <code>
+            ts {'<='} '{events.at(-1)?.ts}'
+          </code>
+          .
         </p>
       )}
     </>

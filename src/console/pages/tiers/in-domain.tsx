@@ -21,7 +21,7 @@ interface InDomainProps {
 export function InDomain({ address, table, watch = false, empty, children }: InDomainProps): JSX.Element {
   const domains = useDomains(table, watch);
   // Kept, so that a new domain which sorts earlier does not take over the view.
-  const first = useRef<string>();
+  const first = useRef<string | undefined>(undefined);
   first.current ??= domains.value?.[0];
   const domain = address.query.get('domain') || first.current;
   const choose = (chosen: string): void => address.show({ domain: chosen });

@@ -4,7 +4,13 @@ import { ActionStatus } from '../../components/states.tsx';
 import { useAction } from '../../hooks/use-action.ts';
 
 /** `readAll` is given for a text that its reply has cut. */
-export function LongText({ text, readAll }: { text: string; readAll?(options: CallOptions): Promise<string> }): JSX.Element {
+export function LongText({
+  text,
+  readAll,
+}: {
+  text: string;
+  readAll?(options: CallOptions): Promise<string>;
+}): JSX.Element {
   const whole = useAction<string>();
   return (
     <>

@@ -1,11 +1,10 @@
 import type { JSX } from 'preact';
 import type { Memory } from '../../../tiers/warm/conversation/page.ts';
 import { Badge, Time } from '../../components/layout.tsx';
-import { Pager } from '../../components/pager.tsx';
+import { describePage, Pager } from '../../components/pager.tsx';
 import { Loaded } from '../../components/states.tsx';
-import { formatCount } from '../../format.ts';
 import { LongText } from './long-text.tsx';
-import { Attributes, formatRange, Summary } from './parts.tsx';
+import { Attributes, Summary } from './parts.tsx';
 import { type MemoryPages, readWhole } from './use-memories.ts';
 
 interface MemoryListProps {
@@ -17,7 +16,7 @@ interface MemoryListProps {
 
 export function MemoryList({ title, pages, onForget }: MemoryListProps): JSX.Element {
   const { search, paging, load } = pages;
-  const order = search.query ? 'best' : 'newest';
+  const noun = search.only === 'facts' ? 'fact' : 'message';
   const none = paging.back ? 'There are no more.' : search.query ? 'None match.' : 'There are none.';
   return (
     <section class="stack memories" aria-label={title}>
@@ -25,10 +24,10 @@ export function MemoryList({ title, pages, onForget }: MemoryListProps): JSX.Ele
       <Loaded load={load}>
         {({ reply, memories, next }) => {
           if (memories.length === 0) return <Pager paging={paging} summary={none} />;
-          const range = formatRange(paging.position.offset, memories.length);
+          const range = describePage(noun, paging.position.offset, memories.length, next !== undefined);
           return (
             <>
-              <Pager paging={paging} next={next} summary={`${range}, ${order} first`} />
+              <Pager paging={paging} next={next} summary={range} />
               <ol class="card entries" aria-label={`Memories: ${search.only}`}>
                 {memories.map((memory) => (
                   <li key={JSON.stringify([memory.session_id, memory.id])}>
@@ -36,7 +35,7 @@ export function MemoryList({ title, pages, onForget }: MemoryListProps): JSX.Ele
                   </li>
                 ))}
               </ol>
-              <Summary reply={reply} shown={formatCount(memories.length, memories[0]?.type)} />
+              <Summary reply={reply} shown={search.query ? 'Best first' : 'Newest first'} />
             </>
           );
         }}
@@ -45,7 +44,9 @@ export function MemoryList({ title, pages, onForget }: MemoryListProps): JSX.Ele
   );
 }
 
-function Entry(props: { memory: Memory } & Pick<MemoryPages, 'search'> & Pick<MemoryListProps, 'onForget'>): JSX.Element {
+function Entry(
+  props: { memory: Memory } & Pick<MemoryPages, 'search'> & Pick<MemoryListProps, 'onForget'>,
+): JSX.Element {
   const { memory, search, onForget } = props;
   const { type, content, ts, session_id, role, key, superseded_at, metadata, rest_cursor } = memory;
   const source = type === 'fact' ? key : `${role} in ${session_id}`;

@@ -37,7 +37,11 @@ function bestConnectedSql(domain: string): string {
     GROUP BY id ORDER BY count(*) DESC, id`;
 }
 
-function Explorer({ domain, domainField, address }: ViewProps & { domain: string; domainField?: JSX.Element }): JSX.Element {
+function Explorer({
+  domain,
+  domainField,
+  address,
+}: ViewProps & { domain: string; domainField?: JSX.Element }): JSX.Element {
   const { query } = address;
   const entities = useLoad(
     (signal) => readChoices<[string]>({ sql: bestConnectedSql(domain), limit: MOST_SUGGESTED }, signal),
@@ -75,7 +79,9 @@ function Explorer({ domain, domainField, address }: ViewProps & { domain: string
         </datalist>
       </Form>
       {entities.value?.next_offset !== undefined && (
-        <small class="soft">Only the {suggested.length} best connected entities are suggested. Type the id of any other.</small>
+        <small class="soft">
+          Only the {suggested.length} best connected entities are suggested. Type the id of any other.
+        </small>
       )}
       {walk.entity ? (
         <Related walk={walk} address={address} />

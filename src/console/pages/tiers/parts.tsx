@@ -13,7 +13,9 @@ export interface ViewProps {
 }
 
 /** A row's other keys are its attributes. */
-export type TierReply<Row, Reply = Envelope> = Omit<Reply, 'rows_preview'> & { rows_preview: (Row & Record<string, unknown>)[] };
+export type TierReply<Row, Reply = Envelope> = Omit<Reply, 'rows_preview'> & {
+  rows_preview: (Row & Record<string, unknown>)[];
+};
 
 /** A ranking fills up with rows that match nothing, at score 0. */
 export function isMatch({ score }: { score?: number }): boolean {
@@ -23,10 +25,6 @@ export function isMatch({ score }: { score?: number }): boolean {
 /** In quotes if it has outer spaces, which would not show. */
 export function formatId(id: string): string {
   return id === id.trim() ? id : JSON.stringify(id);
-}
-
-export function formatRange(offset: number, count: number): string {
-  return count === 1 ? formatCount(offset + 1) : `${formatCount(offset + 1)} to ${formatCount(offset + count)}`;
 }
 
 export function Insights({ insights }: { insights: string[] }): JSX.Element {

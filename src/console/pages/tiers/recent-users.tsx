@@ -1,13 +1,13 @@
 import type { JSX } from 'preact';
 import { Time } from '../../components/layout.tsx';
-import { Pager, usePaging } from '../../components/pager.tsx';
+import { describePage, Pager, usePaging } from '../../components/pager.tsx';
 import { Empty, Loaded } from '../../components/states.tsx';
 import { type Column, Table } from '../../components/table.tsx';
 import { formatCount } from '../../format.ts';
 import { useFreshLoad } from '../../hooks/use-load.ts';
 import { href } from '../../shell/router.ts';
 import { readChoices } from './choices.ts';
-import { formatId, formatRange, NothingLoaded } from './parts.tsx';
+import { formatId, NothingLoaded } from './parts.tsx';
 
 const PAGE_ROWS = 50;
 const USERS_SQL = `SELECT user_id, count(*) FILTER (WHERE session_id = ''), count(*) FILTER (WHERE session_id <> ''), max(ts)
@@ -47,7 +47,7 @@ export function RecentUsers(): JSX.Element {
             <Pager
               paging={paging}
               next={offset === undefined ? undefined : { offset, result_id }}
-              summary={`Users ${formatRange(position.offset, rows.length)}, most recent first`}
+              summary={describePage('user', position.offset, rows.length, offset !== undefined)}
             />
             <Table label="Recent users" columns={COLUMNS} rows={rows} />
           </>

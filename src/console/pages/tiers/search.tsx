@@ -16,7 +16,10 @@ import { useDraft } from './use-draft.ts';
 const LENGTHS = [20, 50, 100, 200] as const;
 const EXAMPLE = `load_tier domain=sre into=records \\\n  rows='[{"id": "inc-1", "body": "The pool ran out of connections"}]'`;
 
-type Reply = TierReply<{ id: string; kind: string; title: string; body: string; ts: string; score: number }, SearchEnvelope>;
+type Reply = TierReply<
+  { id: string; kind: string; title: string; body: string; ts: string; score: number },
+  SearchEnvelope
+>;
 
 export function Search({ address }: ViewProps): JSX.Element {
   const [query, filter] = [address.query.get('query') ?? '', address.query.get('filter') ?? undefined];
@@ -107,7 +110,10 @@ function Records({ reply }: { reply: Reply }): JSX.Element {
                   <Time value={ts} /> · score {score.toPrecision(3)}
                 </small>
               </div>
-              <LongText text={body} readAll={isShortened(body) ? (options) => readBody(reply.domain, id, options) : undefined} />
+              <LongText
+                text={body}
+                readAll={isShortened(body) ? (options) => readBody(reply.domain, id, options) : undefined}
+              />
               <Attributes values={attributes} />
             </div>
           </li>

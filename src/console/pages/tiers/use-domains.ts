@@ -13,7 +13,7 @@ type Domains = string[] | null;
 
 /** The domains that have rows in a tier table. With `watch`, new ones come by themselves. */
 export function useDomains(table: string, watch: boolean): Load<Domains> {
-  const last = useRef<{ state?: string; domains: Domains }>();
+  const last = useRef<{ state?: string; domains: Domains } | null>(null);
   const load = useLoad(
     async (signal) => {
       // Asked first, because it costs less than the query and does not crowd the audit trail.
@@ -34,7 +34,9 @@ export function useDomains(table: string, watch: boolean): Load<Domains> {
 
 /** Changes when the table is written. */
 async function readState(name: string, signal: AbortSignal): Promise<string | undefined> {
-  const table = await callTool<DatasetReply>('inspect_dataset', { name }, { signal, polling: true }).catch(nullIfRefused);
+  const table = await callTool<DatasetReply>('inspect_dataset', { name }, { signal, polling: true }).catch(
+    nullIfRefused,
+  );
   if (!table) return undefined;
   return table.row_count === 0 ? 'empty' : `${table.row_count} ${table.updated_at}`;
 }

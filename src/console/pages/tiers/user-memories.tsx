@@ -41,7 +41,15 @@ export function UserMemories({ user, query }: { user: string; query: string }): 
   );
 }
 
-function Lists({ user, query, onForget }: { user: string; query: string; onForget?(memory: Memory): void }): JSX.Element {
+function Lists({
+  user,
+  query,
+  onForget,
+}: {
+  user: string;
+  query: string;
+  onForget?(memory: Memory): void;
+}): JSX.Element {
   const facts = useMemories({ user_id: user, query, only: 'facts' });
   const messages = useMemories({ user_id: user, query, only: 'messages' });
   if ([facts, messages].every(({ paging, load }) => !paging.back && load.value?.memories.length === 0)) {
