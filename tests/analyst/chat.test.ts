@@ -290,6 +290,18 @@ describe('memory', () => {
     ]);
   });
 
+  test('a session that is longer than one reply keeps its first turn', async () => {
+    const { agent, ask } = await shop();
+    const messages = ['first', 'x'.repeat(15_000), 'y'.repeat(15_000), 'a', 'b'].map((content) => ({
+      role: 'user',
+      content,
+    }));
+    await agent.call('add_messages', { user_id: 'u', session_id: 's', messages });
+    model.play([], (request) => (request.tools ? done() : { text: 'In short.' }));
+    await ask({ user_id: 'u', session_id: 's' });
+    expect(said(model.requests[0])).toEqual([expect.stringContaining('"first"')]);
+  });
+
   test('a caller who may only read still gets the answer, and is told that it was not kept', async () => {
     const { ask } = await shop();
     model.play([done()]);

@@ -68,7 +68,7 @@ function Feed({
     <>
       <Form class="toolbar tier-form" onSubmit={() => show(minutes)}>
         {domainField}
-        <SelectField label="Window" value={minutes} options={WINDOWS} onChange={show} />
+        <SelectField label="Window" name="window" value={minutes} options={WINDOWS} onChange={show} />
         <TextField
           label="Filter"
           type="search"
@@ -128,11 +128,8 @@ function EventList({ reply }: { reply: Reply }): JSX.Element {
       </ol>
       {hasOlder && (
         <p class="soft">
-          The list stops here. For older events, filter by time, such as{' '}
-          <code>
-            ts {'<='} '{events.at(-1)?.ts}'
-          </code>
-          .
+          The list stops here. Narrow it with a filter, or see older events with{' '}
+          <code>{`ts < '${events.at(-1)?.ts}'`}</code>.
         </p>
       )}
     </>

@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import type { CallOptions } from '../../api/tools.ts';
 import { ActionStatus } from '../../components/states.tsx';
 import { useAction } from '../../hooks/use-action.ts';
+import { isShortened } from '../datasets/edit/literals.ts';
 
 /** `readAll` is given for a text that its reply has cut. */
 export function LongText({
@@ -15,6 +16,9 @@ export function LongText({
   return (
     <>
       <p>{whole.value ?? text}</p>
+      {isShortened(whole.value) && (
+        <small class="soft">The text stops here. An export of its table has all of it.</small>
+      )}
       <ActionStatus action={whole} label="Reading…" />
       {readAll && whole.value === undefined && !whole.busy && (
         <div class="row">

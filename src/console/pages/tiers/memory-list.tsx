@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
 import type { Memory } from '../../../tiers/warm/conversation/page.ts';
 import { Badge, Time } from '../../components/layout.tsx';
 import { describePage, Pager } from '../../components/pager.tsx';
@@ -18,8 +19,18 @@ export function MemoryList({ title, pages, onForget }: MemoryListProps): JSX.Ele
   const { search, paging, load } = pages;
   const noun = search.only === 'facts' ? 'fact' : 'message';
   const none = paging.back ? 'There are no more.' : search.query ? 'None match.' : 'There are none.';
+  const section = useRef<HTMLElement>(null);
+  const { cursor } = paging.position;
+  const shownCursor = useRef(cursor);
+  // The pager is under the list, and a new page is read from its top.
+  useEffect(() => {
+    if (load.loading || shownCursor.current === cursor) return;
+    shownCursor.current = cursor;
+    section.current?.focus({ preventScroll: true });
+    section.current?.scrollIntoView();
+  }, [cursor, load.loading]);
   return (
-    <section class="stack memories" aria-label={title}>
+    <section ref={section} class="stack memories" aria-label={title} tabIndex={-1}>
       <h3>{title}</h3>
       <Loaded load={load}>
         {({ reply, memories, next }) => {
@@ -27,7 +38,7 @@ export function MemoryList({ title, pages, onForget }: MemoryListProps): JSX.Ele
           const range = describePage(noun, paging.position.offset, memories.length, next !== undefined);
           return (
             <>
-              <Pager paging={paging} next={next} summary={range} />
+              <Summary reply={reply} shown={search.query ? 'Best first' : 'Newest first'} />
               <ol class="card entries" aria-label={`Memories: ${search.only}`}>
                 {memories.map((memory) => (
                   <li key={JSON.stringify([memory.session_id, memory.id])}>
@@ -35,7 +46,7 @@ export function MemoryList({ title, pages, onForget }: MemoryListProps): JSX.Ele
                   </li>
                 ))}
               </ol>
-              <Summary reply={reply} shown={search.query ? 'Best first' : 'Newest first'} />
+              <Pager paging={paging} next={next} summary={range} />
             </>
           );
         }}
