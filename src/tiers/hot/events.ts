@@ -2,7 +2,7 @@ import type { QuerySettings } from '../../clickhouse/driver.ts';
 import type { Call } from '../../common/call.ts';
 import { withAttributes } from '../attributes.ts';
 import type { TierContext } from '../context.ts';
-import { type Envelope, envelope, type TierRow } from '../envelope.ts';
+import { envelope, type SearchEnvelope, type TierRow } from '../envelope.ts';
 import { type Filter, readFilter } from '../filter/filter.ts';
 import { parseFilter } from '../filter/parse.ts';
 import { nearDomain } from '../near-domain.ts';
@@ -14,6 +14,7 @@ export const UNEXPIRED = 'expires_at > now64(6)';
 export const MOST_EVENTS = 1000;
 export const DEFAULT_WINDOW_MINUTES = 60;
 
+const EARLIEST = Date.UTC(1900, 0);
 const COLUMNS = { id: 'text', ts: 'time', message: 'text' } as const;
 
 export interface EventSearch {
@@ -39,13 +40,13 @@ export async function matchingEvents({ clickhouse }: TierContext, search: EventS
   });
   const minutes = search.window_minutes ?? (filter.usesTime ? undefined : DEFAULT_WINDOW_MINUTES);
   if (minutes === undefined) return { where: `${stored} AND ${filter.sql}`, filter, during: "at the filter's times" };
-  const since = Math.round(Math.max(Date.now() - minutes * 60_000, Date.UTC(1900, 0)));
+  const since = Math.round(Math.max(Date.now() - minutes * 60_000, EARLIEST));
   const recent = `ts >= toDateTime64('${new Date(since).toISOString().slice(0, -1).replace('T', ' ')}', 6, 'UTC')`;
-  const both = filter.usesTime ? ". Without window_minutes, only the filter's times count" : '';
+  const both = filter.usesTime ? ". Pass no window_minutes for only the filter's times to count" : '';
   return {
     where: `${stored} AND ${recent} AND ${filter.sql}`,
     filter,
-    during: `in the last ${minutes} minutes${both}`,
+    during: since === EARLIEST ? 'at any time' : `in the last ${minutes} minutes${both}`,
   };
 }
 
@@ -53,7 +54,7 @@ export async function searchEvents(
   context: TierContext,
   search: EventSearch & { limit: number },
   call: Call,
-): Promise<Envelope> {
+): Promise<SearchEnvelope> {
   const startedAt = performance.now();
   const limit = Math.min(search.limit, MOST_EVENTS);
   const { where, filter, during } = await matchingEvents(context, search, call);
@@ -65,7 +66,7 @@ export async function searchEvents(
     rows.length === 0
       ? await explainNoMatch(context, search.domain, during, call)
       : `${truncated ? 'More than ' : ''}${rows.length} event(s) match ${during}.`;
-  return envelope({
+  const reply = envelope({
     ...found,
     tier: 'HOT',
     domain: search.domain,
@@ -77,6 +78,7 @@ export async function searchEvents(
     indexHint: 'primary key (tenant, domain, ts)',
     insights: [...filter.notes, summary, ...describeEvents(rows)],
   });
+  return { ...reply, more_matches: reply.rows_preview.length < found.rows.length };
 }
 
 /** Tells an empty domain from a short window and from a filter that names the wrong attribute. */
