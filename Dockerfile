@@ -1,12 +1,16 @@
-FROM node:20-bookworm-slim AS build
+FROM node:24-bookworm-slim AS build
 WORKDIR /app
 COPY package.json package-lock.json ./
 # The `prepare` script builds, and the sources come later so that this layer is cached.
-RUN npm install --no-save --ignore-scripts --no-audit --no-fund
+RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY . .
 RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 
-FROM node:20-bookworm-slim
+FROM node:24-bookworm-slim
+# Node has its own list of authorities, but embedded ClickHouse reads the system's to reach COLD on AWS.
+RUN apt-get update \
+  && apt-get install -y --no-install-recommends ca-certificates \
+  && rm -rf /var/lib/apt/lists/*
 ENV NODE_ENV=production CISTERN_AUTH=proxy CISTERN_HOST=0.0.0.0 CISTERN_DATA_DIR=/data
 WORKDIR /app
 COPY --from=build /app/package.json ./

@@ -8,9 +8,6 @@ import { bundleConsole, CONSOLE_BUNDLE } from './bundle-console.mjs';
 import { bundleGrammar } from './bundle-grammar.mjs';
 import { bundleServer, SERVER_BUNDLE } from './bundle-server.mjs';
 
-/** Set for the install that this script starts, which would otherwise run it again as `prepare`. */
-const INSTALLING = 'INSTALLING_CISTERN_CHECKOUT';
-
 /** npm passes its own flags down as variables. These would send the install elsewhere, or leave parts of it out. */
 const INHERITED_FLAGS = /^npm_config_(global|location|prefix|local_prefix|omit|only|production|dry_run)$/i;
 
@@ -50,11 +47,8 @@ function isInstalled() {
 function install() {
   console.error('Installing dependencies…');
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !INHERITED_FLAGS.test(name)));
-  // Through a shell, because on Windows npm is a batch file.
-  run('npm install --no-save --include=dev --include=optional --no-audit --no-fund', [], {
-    shell: true,
-    env: { ...env, [INSTALLING]: '1' },
-  });
+  // Through a shell, because on Windows npm is a batch file. No package needs its install script, and ours is this one.
+  run('npm ci --ignore-scripts --include=dev --include=optional --no-audit --no-fund', [], { shell: true, env });
 }
 
 function build() {
@@ -73,13 +67,11 @@ function provideExec() {
   if (process.platform === 'win32') writeFileSync(join('node_modules', '.bin', 'exec.cmd'), '@%*\r\n');
 }
 
-if (!process.env[INSTALLING]) {
-  process.chdir(fileURLToPath(new URL('..', import.meta.url)));
-  refuseGlobalGitInstall();
-  if (!isInstalled()) install();
-  build();
-  await bundleGrammar();
-  await bundleConsole();
-  await bundleServer();
-  provideExec();
-}
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+refuseGlobalGitInstall();
+if (!isInstalled()) install();
+build();
+await bundleGrammar();
+await bundleConsole();
+await bundleServer();
+provideExec();
