@@ -19,7 +19,7 @@ import { migrateTiers, signTiers } from './migrate.ts';
 
 const KILL_REPEAT_MS = 200;
 const SERVER_SLOTS = 16;
-/** Both engines take 64 statements at once, and inserts, kills and checks pass the queue. */
+/** Both engines take 64 statements at once, and inserts and checks pass the queue. */
 const MOST_RUNNING = 48;
 const OWN_WORK = '';
 const ROOM_POLL_MS = 1000;
@@ -135,7 +135,7 @@ export class Clickhouse {
       for (let misses = 0; !(await Promise.race([done, sleep(ROOM_POLL_MS, false, { ref: false })])); ) {
         misses = (await canRewrite(driver, table)) ? 0 : misses + 1;
         if (misses < MOST_POLLS_WITHOUT_ROOM) continue;
-        await driver.run(killOf(statement.id));
+        await driver.runAtOnce(killOf(statement.id));
         throw tiersDiskFull();
       }
     });
@@ -200,7 +200,7 @@ export class Clickhouse {
     // A closed connection does not stop a statement, and one kill may come before it has started.
     let killing: NodeJS.Timeout | undefined;
     const startKilling = (): void => {
-      killing ??= setInterval(() => driver.run(killOf(id)).catch(() => {}), KILL_REPEAT_MS);
+      killing ??= setInterval(() => driver.runAtOnce(killOf(id)).catch(() => {}), KILL_REPEAT_MS);
     };
     const stopListening = signal && onAbort(signal, startKilling);
     const deadline = setTimeout(startKilling, this.#settings.queryTimeoutSeconds * 1000);

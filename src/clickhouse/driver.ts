@@ -12,6 +12,8 @@ export interface Driver {
   readonly database: string;
   /** The result as text in `format`, or nothing without one. */
   run(statement: Statement, format?: string): Promise<string>;
+  /** For a statement that frees what the others hold, and so must not wait for them. */
+  runAtOnce(statement: Statement): Promise<unknown>;
   /** `lines` are JSON objects, one a line. */
   insert(table: string, lines: string, settings: QuerySettings): Promise<void>;
   toFile(statement: Statement, format: string, path: string): Promise<void>;

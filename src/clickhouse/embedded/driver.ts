@@ -60,6 +60,11 @@ export class EmbeddedDriver implements Driver {
     return this.#ask({ sql: `/* ${id} */ ${sql}`, settings, format });
   }
 
+  /** The engine has more threads than the queue lets statements run. */
+  runAtOnce(statement: Statement): Promise<unknown> {
+    return this.run(statement);
+  }
+
   async insert(table: string, lines: string, settings: QuerySettings): Promise<void> {
     await this.#ask({ sql: table, lines, settings });
   }
