@@ -23,9 +23,10 @@ export function sqliteBackend(path: string, disk?: Disk): RegistryBackend {
 function openDatabase(path: string, disk?: Disk): SqliteDatabase {
   const database = new Database(path);
   // Outside readers share the file. Only FULL makes a commit survive a power cut, and `secure_delete` makes a purge real.
+  // On macOS a plain fsync stops at the drive's cache.
   database.exec(`
     PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;
-    PRAGMA case_sensitive_like = ON`);
+    PRAGMA fullfsync = ON; PRAGMA case_sensitive_like = ON`);
   let giveBack: (() => void) | undefined;
   /** A loan lasts to the end of the transaction. */
   const withRoom = <Result>(share: 'little' | 'all', write: () => Result): Result => {
