@@ -39,6 +39,8 @@ export interface Store {
   /** The keys that have a copy on this machine, where the store keeps any. */
   copiedKeys?(): string[];
   dropCopies?(keys: readonly string[]): Promise<void>;
+  /** How long a link that is signed now can last, up to `seconds`. */
+  linkLife(seconds: number): Promise<number>;
   /** A link that takes a plain PUT. */
   uploadUrl(key: string, seconds: number): Promise<string>;
   downloadUrl(key: string, seconds: number): Promise<string>;

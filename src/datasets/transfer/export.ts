@@ -38,7 +38,8 @@ export async function exportRows(
   const key = KEYS.export(call.tenant.id, id, fileName);
   const expiry = (): number => Date.now() + (settings.linkSeconds + 1) * 1000;
   await keepFile(context, { id, kind: 'export', key, expiresAt: expiry() + STORING_MS }, file.path, call);
-  const link = await store.downloadUrl(key, settings.linkSeconds);
+  const seconds = await store.linkLife(settings.linkSeconds);
+  const link = await store.downloadUrl(key, seconds);
   await setExpiry(context.registry.db, id, expiry());
   return {
     uri: `cistern-export:${id}/${encodeURIComponent(fileName)}`,
@@ -46,7 +47,7 @@ export async function exportRows(
     format: target.format,
     row_count: file.rowCount,
     size_bytes: file.sizeBytes,
-    expires_in_seconds: settings.linkSeconds,
+    expires_in_seconds: seconds,
     warnings: [...file.warnings, ...warnings],
   };
 }

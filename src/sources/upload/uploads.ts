@@ -42,7 +42,8 @@ export async function startUpload(
   const id = newId();
   const keyFor = (partBytes?: number): string =>
     KEYS.upload(call.tenant.id, uploadName(id, { statedBytes: sizeBytes, partBytes }));
-  const linkTo = (key: string): Promise<string> => context.store.uploadUrl(key, settings.linkSeconds);
+  const seconds = await context.store.linkLife(settings.linkSeconds);
+  const linkTo = (key: string): Promise<string> => context.store.uploadUrl(key, seconds);
   const inParts = sizeBytes !== undefined && sizeBytes > settings.uploadPartMb * 2 ** 20;
   const partBytes = inParts ? choosePartBytes(settings, sizeBytes, (await linkTo(keyFor())).length) : undefined;
   const key = keyFor(partBytes);
@@ -50,7 +51,7 @@ export async function startUpload(
     upload_handle: id,
     presigned_url: await linkTo(key),
     browser_url: links.sign('PUT', uploadPagePath(call.tenant.id, id), settings.linkSeconds),
-    expires_in_seconds: settings.linkSeconds,
+    expires_in_seconds: seconds,
     ...(inParts && {
       part_size_bytes: partBytes,
       part_urls: await Promise.all(partsOf(key).map((part) => linkTo(part.key))),

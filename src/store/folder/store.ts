@@ -95,6 +95,10 @@ export class FolderStore implements Store {
     return this.#path(prefix);
   }
 
+  async linkLife(seconds: number): Promise<number> {
+    return seconds;
+  }
+
   async uploadUrl(key: string, seconds: number): Promise<string> {
     return this.#signLink('PUT', key, seconds);
   }

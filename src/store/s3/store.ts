@@ -13,6 +13,8 @@ import { explainFailure } from './errors.ts';
 import { asFolder, parseS3Uri } from './location.ts';
 
 const PARALLEL_REMOVALS = 16;
+/** Even new credentials may last less than a link should. */
+const RENEWAL_PAUSE_MS = 60_000;
 
 export interface S3StoreOptions {
   /** `s3://bucket/prefix` */
@@ -33,6 +35,7 @@ export class S3Store implements Store {
   readonly #bucket: Bucket;
   readonly #cache: FileCache;
   readonly #mediaTypeOf: (key: string) => string;
+  #renewedAt = 0;
 
   constructor({ url, endpoint, publicEndpoint, cacheFolder, cacheBytes, mediaTypeOf }: S3StoreOptions) {
     const location = parseS3Uri(url);
@@ -102,6 +105,19 @@ export class S3Store implements Store {
 
   localFolder(prefix: string): string {
     return this.#cache.folder(prefix);
+  }
+
+  /** A link ends with the credentials that signed it, and the SDK keeps a role's until their last five minutes. */
+  async linkLife(seconds: number): Promise<number> {
+    const lifeWith = async (forceRefresh: boolean): Promise<number> => {
+      const { expiration } = await this.#signer.config.credentials({ forceRefresh }).catch(explainFailure);
+      const left = expiration ? Math.floor((expiration.getTime() - Date.now()) / 1000) : seconds;
+      return Math.max(1, Math.min(seconds, left));
+    };
+    const life = await lifeWith(false);
+    if (life >= seconds / 2 || Date.now() - this.#renewedAt < RENEWAL_PAUSE_MS) return life;
+    this.#renewedAt = Date.now();
+    return lifeWith(true).catch(() => life);
   }
 
   uploadUrl(key: string, seconds: number): Promise<string> {
