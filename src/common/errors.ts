@@ -87,7 +87,7 @@ export function afterChange({ code, message, hint, cause }: CisternError): Ciste
   return new CisternError(
     code === 'unavailable' || code === 'internal' ? 'outcome_unknown' : code,
     `${message.replace(NOTHING_CHANGED, '')} Some or all of the call's changes were made before that.`,
-    `${hint.replace(NOTHING_CHANGED, '')} Look at what is stored, or retry with the same idempotency_key.`.trim(),
+    `${hint.replace(NOTHING_CHANGED, '')} Look at what is stored. Or retry with the same idempotency_key.`.trim(),
     { cause },
   );
 }

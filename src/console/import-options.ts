@@ -12,7 +12,7 @@ interface Option {
 
 export const list = (text: string): string[] => text.split(',').map((item) => item.trim());
 const isTrue = (text: string): boolean => text === 'true';
-const characterOrNone = (text: string): string => (text === 'none' ? '' : text);
+const characterOrNone = (text: string): string => (text === 'none' || text === '""' ? '' : text);
 
 /** By the names that the server takes, and that its errors and warnings use. */
 export const OPTIONS: Record<string, Option> = {
@@ -31,14 +31,14 @@ export const OPTIONS: Record<string, Option> = {
   delimiter: { label: 'Separator', example: '; or \\t', read: (text) => text.replace('\\t', '\t') },
   quote: { label: 'Quote', example: '" or none', read: characterOrNone },
   escape: { label: 'Escape', example: '\\ or none', read: characterOrNone },
-  encoding: { label: 'Text', example: 'windows-1252' },
+  encoding: { label: 'Encoding', example: 'windows-1252' },
   skip_lines: { label: 'Lines above', example: '0' },
   header_rows: { label: 'Rows of names', example: '2' },
   skip_footer: { label: 'Rows below', example: '0' },
   first_year: { label: 'Two-digit years from', example: '1930' },
   sheet: { label: 'Sheet of a workbook', example: 'A name or a number' },
-  path: { label: 'In JSON or a zip', example: 'data.orders' },
-  rename: { label: 'Headers', example: 'Amt=amount', read: (text) => readPairs(text, 'header=column') },
+  path: { label: 'Path in JSON or a zip', example: 'data.orders' },
+  rename: { label: 'Renamed headers', example: 'Amt=amount', read: (text) => readPairs(text, 'header=column') },
   escape_formulas: {
     label: "The ' before a formula",
     choices: { true: 'Take it off', false: 'Keep it' },
@@ -48,8 +48,9 @@ export const OPTIONS: Record<string, Option> = {
   types: { label: 'Column types', example: 'zip=varchar, price=decimal(10,2)' },
 };
 
-/** A comma inside brackets belongs to a type, as in `decimal(10,2)`. */
+/** They may be JSON, as the server suggests them. A comma inside brackets belongs to a type, as in `decimal(10,2)`. */
 function readPairs(text: string, form: string): Record<string, string> {
+  if (text.trim().startsWith('{')) return JSON.parse(text);
   const pairs = text.split(/,(?![^(]*\))/).filter((pair) => pair.trim());
   return Object.fromEntries(
     pairs.map((pair) => {

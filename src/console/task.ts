@@ -1,6 +1,6 @@
 import type { Progress } from '../common/call.ts';
 import { hasCode } from './api/errors.ts';
-import type { Watching } from './api/retry.ts';
+import { type Doubts, type Writing, wereSettledElsewhere } from './api/write.ts';
 import { Store } from './store.ts';
 
 export interface TaskState<Value> {
@@ -10,11 +10,12 @@ export interface TaskState<Value> {
   error?: unknown;
 }
 
-export type Work<Value> = (options: Required<Watching>) => Promise<Value>;
+export type Work<Value> = (options: Required<Writing>) => Promise<Value>;
 
 /** Work that the user starts. It does one piece at a time, whether or not anything shows it. */
 export class Task<Value> extends Store<TaskState<Value>> {
   protected running?: AbortController;
+  protected readonly doubts: Doubts = new Map();
   #last?: Work<Value>;
 
   constructor() {
@@ -46,7 +47,7 @@ export class Task<Value> extends Store<TaskState<Value>> {
     const report = (progress: Progress): void => {
       if (this.running === own && !signal.aborted) this.set({ busy: true, progress });
     };
-    const outcome: Omit<TaskState<Value>, 'busy'> = await work({ signal, report }).then(
+    const outcome: Omit<TaskState<Value>, 'busy'> = await work({ signal, report, doubts: this.doubts }).then(
       (value) => ({ value }),
       (error: unknown) => (error === signal.reason ? {} : { error }),
     );
@@ -66,6 +67,11 @@ export class WriteTask<Value> extends Task<Value> {
 
   get unsettled(): boolean {
     return this.state.busy || this.inDoubt;
+  }
+
+  /** Another dialog may have made the same write, and learnt its outcome. */
+  catchUp(): void {
+    if (this.inDoubt && wereSettledElsewhere(this.doubts)) void this.retry();
   }
 
   /** Other work on top of a write in doubt could store the same rows twice, so that one is settled instead. */

@@ -1,4 +1,4 @@
-export const SKIP_HINT = 'Or set options.bad_rows to "skip" to leave such rows out.';
+export const SKIP_HINT = 'To go on without such rows, set options.bad_rows to "skip".';
 
 const LINES_SHOWN = 10;
 

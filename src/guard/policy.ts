@@ -79,7 +79,7 @@ function judgeStatement({ dialect, statement, hasNestedComment, unknownNodes }: 
   }
   if (statement === 'empty') throw refusal(dialect, 'the text holds no statement', 'Send one SELECT statement.');
   if (statement === 'multiple') {
-    throw refusal(dialect, 'the text holds more than one statement', 'Send one SELECT a call. WITH can name steps.');
+    throw refusal(dialect, 'the text holds more than one statement', 'Send one SELECT at a time. WITH can name steps.');
   }
   if (statement === 'open_pivot') {
     throw refusal(

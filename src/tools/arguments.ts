@@ -6,7 +6,7 @@ import type { ListedTool } from './gateway.ts';
 import type { Arguments, Tool } from './tool.ts';
 
 interface Schema {
-  type?: string;
+  type?: string | string[];
   properties?: Record<string, Schema>;
   required?: string[];
   items?: Schema;
@@ -42,7 +42,8 @@ export function refusalsOf(tool: Tool, listed: ListedTool, given: unknown): (arg
 }
 
 function mend(given: unknown, { type, properties }: Schema): unknown {
-  const value = typeof given === 'string' && type !== undefined && type !== 'string' ? decoded(given) : given;
+  // Where text is allowed it is meant, as in a sheet named "3".
+  const value = typeof given === 'string' && ![type ?? 'string'].flat().includes('string') ? decoded(given) : given;
   if (!properties || typeof value !== 'object' || value === null || Array.isArray(value)) return value;
   return Object.fromEntries(
     Object.entries(value).flatMap(([name, inner]) => {

@@ -87,6 +87,24 @@ test('a forgotten source is named, offers no refresh, and is not its namesake in
   await expect.poll(nodes).toEqual(['made', 'source (forgotten)']);
 });
 
+test('an edit that blocks a refresh can be given up', async () => {
+  const { agent, visit } = await browser.newTenant(server);
+  await agent.remember('source', [{ n: 3 }]);
+  await agent.call('derive_dataset', { new_name: 'made', sql: 'SELECT * FROM source' });
+  for (const [name, n] of [
+    ['made', 7],
+    ['source', 8],
+  ])
+    await agent.call('update_dataset', { name, set: { n }, where: 'n = 3', expect_rows: 1 });
+  const page = await visit('datasets/made');
+  await button(page, 'Refresh').click();
+  await link(page, 'Show its steps').click();
+  await expectPlainWords(page);
+  await button(page, 'Refresh without it').click();
+  await button(page.getByRole('dialog'), 'Refresh').click();
+  await expect.poll(() => agent.rows('SELECT * FROM made')).toEqual([[8]]);
+});
+
 test('the list keeps its search on Back', async () => {
   const { agent, visit } = await browser.newTenant(server);
   for (const name of ['apples', 'pears']) await agent.remember(name, [{ n: 1 }]);

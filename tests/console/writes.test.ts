@@ -14,6 +14,12 @@ async function withTable() {
   return { ...tenant, stored: async (name = 't') => (await tenant.agent.rows(`SELECT * FROM ${name}`)).flat() };
 }
 
+async function giveUpWaiting(page) {
+  await see(page, 'The connection is lost');
+  await skipTime(page, 60_000);
+  await see(page.getByRole('alert'), 'may or may not have been stored');
+}
+
 async function openSave(page, name, mode) {
   await button(page, 'Save as dataset').click();
   await page.getByLabel('Dataset name').fill(name);
@@ -42,9 +48,7 @@ test('a write in doubt says so, cannot be changed, and is settled later from any
   const line = await intercept(page, 'derive_dataset', loseReply);
   await openSave(page, 't', 'append');
   await button(page, 'Save').click();
-  await see(page, 'The connection is lost');
-  await skipTime(page, 60_000);
-  await see(page.getByRole('alert'), 'may or may not have been stored');
+  await giveUpWaiting(page);
   expect(await page.getByLabel('Dataset name').isDisabled()).toBe(true);
 
   await button(page, 'Close').click();
@@ -61,6 +65,49 @@ test('a write in doubt says so, cannot be changed, and is settled later from any
   await openSave(page, 't', 'append');
   await button(page, 'Save').click();
   await see(page, 't now has 4 rows');
+});
+
+test('a write in doubt that is made again from a new dialog is stored once, and settles the first', async () => {
+  const { visit, stored } = await withTable();
+  const page = await visit('sql');
+  await runSql(page, 'SELECT 7 AS n');
+  const line = await intercept(page, 'derive_dataset', loseReply);
+  await openSave(page, 't', 'append');
+  await button(page, 'Save').click();
+  await giveUpWaiting(page);
+  await button(page, 'Close').click();
+  line.handle = undefined;
+  await openSave(page, 't', 'append');
+  await button(page, 'Save').click();
+  await see(page.getByRole('region', { name: 'Saving of t', includeHidden: true }), 't now has 3 rows');
+  expect(await stored()).toEqual([1, 2, 7]);
+});
+
+test('an edit and a rename that were in doubt end as they would have', async () => {
+  const page = await (await withTable()).visit('datasets/t?tab=schema');
+  const line = await intercept(page, 'update_dataset');
+  for (const [opener, name] of [
+    ['Rename n', 'm'],
+    ['Change name', 'u'],
+  ]) {
+    line.handle = loseReply;
+    await button(page, opener).click();
+    await page.getByLabel('New name').fill(name);
+    await button(page, 'Rename').click();
+    await giveUpWaiting(page);
+    line.handle = undefined;
+    await button(page, 'Check again').click();
+    await (name === 'm' ? button(page, 'Undo') : page.getByRole('heading', { name, exact: true })).waitFor();
+  }
+});
+
+test('the values that a message suggests are taken by button', async () => {
+  const { agent, visit } = await browser.newTenant(server);
+  await agent.remember('t', [{ id: 1, amount: 2 }]);
+  const page = await visit('datasets/t');
+  await drop(page, 'more.csv', 'id,"Amount, EUR"\n2,3\n');
+  await button(page, '"Amount, EUR" = "amount"').click();
+  await expect.poll(() => cellsOf(page, 'First rows')).toEqual([['2', '3']]);
 });
 
 test('a write goes on when its dialog is closed, and its failure or success is shown', async () => {

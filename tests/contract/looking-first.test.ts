@@ -58,6 +58,18 @@ test('a preview names the sheets, also where the one that it read is at fault', 
   });
 });
 
+test('a sheet that is named by a number is found by that name as text, and by its place as a number', async () => {
+  const agent = await server.agent();
+  const table = (month) => [
+    ['month', 'n'],
+    [month, 1],
+  ];
+  const source = await agent.upload(await workbookOf({ 2: table('feb'), 3: table('mar'), 4: table('apr') }));
+  const read = async (sheet) =>
+    (await agent.call('remember_dataset', { name: 't', source, preview: true, options: { sheet } })).rows[0][0];
+  expect([await read('3'), await read(3), await read('1')]).toEqual(['mar', 'apr', 'feb']);
+});
+
 test('a restore may be held to a forget, or to a latest version', async () => {
   const agent = await server.agent();
   for (const n of [1, 2]) await agent.remember('t', [{ n }], { mode: 'append' });

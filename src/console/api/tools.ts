@@ -2,13 +2,13 @@ import type { ListedTool } from '../../tools/gateway.ts';
 import { type ApiError, NoReply } from './errors.ts';
 import { cancelJob, followJob } from './jobs.ts';
 import { post } from './post.ts';
-import { type Watching, withRetries } from './retry.ts';
-import { write } from './write.ts';
+import { withRetries } from './retry.ts';
+import { type Writing, write } from './write.ts';
 
 /** Work that someone watches soon becomes a job, which a lost connection does not end, and which they can come back to. */
 const WATCHED_WAIT_SECONDS = 2;
 
-export interface CallOptions extends Watching {
+export interface CallOptions extends Writing {
   /** It is made again and again to keep a page up to date, so it is not retried, and the audit can leave it out. */
   polling?: boolean;
 }

@@ -8,17 +8,40 @@ import { type Watching, withRetries } from './retry.ts';
 /** Only a job can say for certain that it was cancelled, so a write soon becomes one. */
 const WAIT_SECONDS = 2;
 
-/** How many writes of this tab have ended, in any way. */
+/** How many writes of this tab have come to a known end. */
 export const endedWrites = new Store(0);
 
 /** The keys of writes that may or may not have been stored, by tool and arguments. */
-const doubtful = new Map<string, string>();
+export type Doubts = Map<string, string>;
+
+/** The whole tab's, so that the same write from another dialog settles it too. */
+const doubtful: Doubts = new Map();
+
+export interface Writing extends Watching {
+  /** Those of one piece of work. They stay after another has settled them, or checking again would write anew. */
+  doubts?: Doubts;
+}
+
+export function wereSettledElsewhere(doubts: Doubts): boolean {
+  return doubts.size > 0 && [...doubts].every(([request, key]) => doubtful.get(request) !== key);
+}
 
 /** An abort asks for a cancel. A write that was done before that still gives its reply. */
-export async function write<Reply>(tool: string, args: object, { signal, report }: Watching): Promise<Reply> {
+export async function write<Reply>(
+  tool: string,
+  args: object,
+  { signal, report, doubts = new Map() }: Writing,
+): Promise<Reply> {
   signal?.throwIfAborted();
   const request = JSON.stringify([tool, args]);
-  const key = doubtful.get(request) ?? newKey();
+  const earlier = doubts.get(request) ?? doubtful.get(request);
+  const key = earlier ?? newKey();
+  if (earlier) doubts.set(request, key);
+  const settle = (): void => {
+    doubts.delete(request);
+    if (doubtful.get(request) === key) doubtful.delete(request);
+    endedWrites.set(endedWrites.state + 1);
+  };
   const attempt = async (): Promise<Reply> => {
     try {
       const reply = await post<Reply & { job_id?: string }>(
@@ -28,21 +51,20 @@ export async function write<Reply>(tool: string, args: object, { signal, report 
       );
       return reply.job_id === undefined ? reply : await endOfJob(reply.job_id, { signal, report });
     } catch (error) {
-      if (error instanceof NoReply || hasCode(error, 'outcome_unknown')) doubtful.set(request, key);
+      if (error instanceof NoReply || hasCode(error, 'outcome_unknown'))
+        for (const each of [doubts, doubtful]) each.set(request, key);
       throw error;
     }
   };
-  const when = (error: ApiError): boolean => error.retryAfterMs !== undefined || doubtful.has(request);
+  const when = (error: ApiError): boolean => error.retryAfterMs !== undefined || doubts.has(request);
   try {
     const reply = await withRetries(attempt, { when, signal, report });
-    doubtful.delete(request);
+    settle();
     return reply;
   } catch (error) {
-    if (doubtful.has(request) && !isVerdict(error)) throw outcomeUnknown();
-    doubtful.delete(request);
+    if (doubts.has(request) && !isVerdict(error)) throw outcomeUnknown();
+    settle();
     throw error;
-  } finally {
-    endedWrites.set(endedWrites.state + 1);
   }
 }
 

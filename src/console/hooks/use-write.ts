@@ -1,4 +1,5 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { endedWrites } from '../api/write.ts';
 import { Store } from '../store.ts';
 import { WriteTask } from '../task.ts';
 import { type Action, useTask } from './use-action.ts';
@@ -10,6 +11,10 @@ export interface LeftWrite {
 
 /** The writes whose dialog or page closed before their outcome was known. The shell shows them. */
 export const leftWrites = new Store<LeftWrite[]>([]);
+
+endedWrites.watch(() => {
+  for (const { task } of leftWrites.state) task.catchUp();
+});
 
 const shownWrites = new Set<WriteTask<unknown>>();
 

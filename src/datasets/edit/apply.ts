@@ -54,7 +54,7 @@ async function stageAssignments(
   const { keys, rowCount, candidates, directory } = found;
   const isOneEach = where || rowCount === totalsOf(draft.files).rowCount;
   if (!isOneEach || found.table.columns.length !== keys.length + values.length) throw notOneValue();
-  if (where) checkExpected('where', rowCount, expected);
+  if (where) checkExpected(rowCount, expected);
   if (where && rowCount === 0)
     return { shape: draft, files: draft.files, warnings: [noMatch('where', where.sql, 'updated')] };
 

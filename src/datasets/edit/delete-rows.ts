@@ -16,7 +16,7 @@ export async function stageDeletion(
   expected: number | undefined,
 ): Promise<StagedRows> {
   const { deleted, ...staged } = await findRemainder(scene, draft, conditionIn('delete_where', predicate));
-  checkExpected('delete_where', deleted, expected);
+  checkExpected(deleted, expected);
   if (deleted === 0)
     return { shape: draft, files: draft.files, warnings: [noMatch('delete_where', predicate, 'deleted')] };
   return { ...staged, changed: { deleted }, warnings: [] };

@@ -86,9 +86,9 @@ export async function findRows(scene: Scene, draft: Draft, given: Omit<RowSearch
   }
 }
 
-export function checkExpected(argument: string, matched: number, expected: number | undefined): void {
+export function checkExpected(matched: number, expected: number | undefined): void {
   if (expected === undefined || matched === expected) return;
-  const message = `${argument} matches ${matched} row(s), but expect_rows is ${expected}. Nothing was changed.`;
+  const message = `The condition matches ${matched} row(s), not the ${expected} expected. Nothing was changed.`;
   throw new CisternError(
     'conflict',
     message,

@@ -38,6 +38,8 @@ export type InspectReply = DatasetReply & {
   /** Earlier ones are kept than those listed. */
   more_versions: boolean;
   steps: StepReply[];
+  /** Its rows follow from a query and its steps, so that a refresh would make them again. */
+  rebuildable: boolean;
   cannot_refresh: string | null;
   /** Those of `lineage.parents` that are gone. A dataset that has such a name now is another one. */
   forgotten_parents: string[];
@@ -52,7 +54,15 @@ export async function inspect(
   const resolved = await resolveName(context, name, undefined, call);
   if (resolved.kind === 'live') {
     const table = await describeTierTable(context, resolved.table, call);
-    return { ...table, versions: [], more_versions: false, steps: [], cannot_refresh: null, forgotten_parents: [] };
+    return {
+      ...table,
+      versions: [],
+      more_versions: false,
+      steps: [],
+      rebuildable: false,
+      cannot_refresh: null,
+      forgotten_parents: [],
+    };
   }
   const { db } = context.registry;
   const { dataset } = resolved;
@@ -81,9 +91,18 @@ export async function inspect(
     reply.warnings.push(`Only the last ${steps.length} of ${recipe.length} steps are listed.`);
   const latest = history.slice(0, MOST_VERSIONS).map((row) => describeVersion(row, narrowed));
   const versions = takeWithin(latest, room - jsonBytes(steps)).reverse();
+  const rebuildable = Boolean(dataset.head.query?.reproducible && dataset.head.query.sql);
   const more = versions.length < history.length;
   if (more) reply.warnings.push(earlierVersions(versions));
-  return { ...reply, versions, more_versions: more, steps, cannot_refresh: obstacle, forgotten_parents: forgotten };
+  return {
+    ...reply,
+    versions,
+    more_versions: more,
+    steps,
+    rebuildable,
+    cannot_refresh: obstacle,
+    forgotten_parents: forgotten,
+  };
 }
 
 function earlierVersions(listed: VersionReply[]): string {

@@ -56,7 +56,7 @@ export async function importSource(workspace: Workspace, source: Encoded, given:
 function renameWarnings(renames: FileColumn[]): string[] {
   if (renames.length === 0) return [];
   const [headers, names] = [renames.map(({ header }) => header), renames.map(({ name }) => name)];
-  return [`${listNames(headers)} was stored as ${listNames(names)} (options.rename).`];
+  return [`${listNames(headers)} was read as ${listNames(names)} (options.rename).`];
 }
 
 /** What this file did not show stays as it was, since a later one may need it. */

@@ -148,6 +148,6 @@ export async function drop(page, name, content) {
 /** Fails if the page tells a person of tools, arguments or options by the names that programs use. */
 export async function expectPlainWords(page) {
   expect(await page.locator('body').innerText()).not.toMatch(
-    /\b[a-z]+_(dataset|memory|job|upload|key|id)\b|options\.|\b(Pass|Call) |call again|offset \d/,
+    /\b[a-z]+_(dataset|memory|job|upload|key|id|rows|steps)\b|options\.|\b(Pass|Call) |call again|offset \d/,
   );
 }

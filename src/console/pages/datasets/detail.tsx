@@ -96,8 +96,7 @@ function Views({ dataset, earlier, tab, onOutdated }: Shown & { tab: string | nu
     href: href('datasets', name, { tab: title.toLowerCase(), version: earlier?.version.toString() }),
     current: title === current,
   }));
-  const [last, setLast] = useState<{ saved: Saved; before: number }>();
-  const onSaved = (saved: Saved): void => setLast({ saved, before: dataset.version });
+  const [last, onSaved] = useState<Saved>();
   const mayEdit = useSession().may('write') && !earlier && dataset.source !== 'tier';
   const editing: Editing | undefined = mayEdit ? { dataset, onSaved, onOutdated } : undefined;
   const view = { dataset, editing, shown: earlier ?? dataset };
@@ -117,13 +116,11 @@ function Views({ dataset, earlier, tab, onOutdated }: Shown & { tab: string | nu
           This is version {earlier.version}.
         </Note>
       )}
-      {last && <SavedNote key={last} saved={last.saved} madeVersion={last.saved.reply.version > last.before} />}
+      {last && <SavedNote key={last} saved={last} />}
       {current === 'Preview' && <PreviewTab {...view} />}
       {current === 'Schema' && <SchemaTab {...view} />}
       {current === 'Profile' && <ProfileTab {...view} />}
-      {current === 'Versions' && (
-        <VersionsTab key={dataset.version} dataset={dataset} onRestored={() => setLast(undefined)} />
-      )}
+      {current === 'Versions' && <VersionsTab key={dataset.version} dataset={dataset} onRestored={onSaved} />}
     </>
   );
 }

@@ -27,7 +27,7 @@ export function StaleNote({ dataset }: { dataset: Inspected }): JSX.Element {
       {stale ? (
         <Note tone="warn" action={mayWrite && button}>
           <strong>Stale.</strong>{' '}
-          {obstacle ? `It cannot be refreshed. ${obstacle}` : 'Something that it was derived from has changed since.'}
+          {obstacle ? `You cannot refresh it. ${obstacle}` : 'Something that it was derived from has changed since.'}
         </Note>
       ) : (
         rebuilt && <Note tone="good">Rebuilt {rebuilt}.</Note>
@@ -38,13 +38,22 @@ export function StaleNote({ dataset }: { dataset: Inspected }): JSX.Element {
   );
 }
 
-function WaysOut({ dataset: { forgotten_parents: forgotten, lineage } }: { dataset: Inspected }): JSX.Element {
+function WaysOut({
+  dataset: { name, steps, forgotten_parents: forgotten, lineage },
+}: {
+  dataset: Inspected;
+}): JSX.Element {
   const search = forgotten.length === 1 ? forgotten[0] : undefined;
   return (
     <span class="row">
       {forgotten.length > 0 && (
         <a class="button" href={href('datasets', undefined, { view: 'forgotten', search })}>
           Show forgotten datasets
+        </a>
+      )}
+      {steps.length > 0 && (
+        <a class="button" href={href('datasets', name, { tab: 'versions' })}>
+          Show its steps
         </a>
       )}
       {lineage.producing_sql && (

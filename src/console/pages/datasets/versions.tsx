@@ -1,17 +1,19 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { type Inspected, inspectDataset } from '../../api/datasets.ts';
+import { type Inspected, inspectDataset, type WriteReply } from '../../api/datasets.ts';
 import { callTool } from '../../api/tools.ts';
 import { Confirm } from '../../components/confirm.tsx';
-import { Badge, Card, Time } from '../../components/layout.tsx';
+import { Badge, Time } from '../../components/layout.tsx';
 import { Pager, usePaging } from '../../components/pager.tsx';
 import { Loaded, Warnings } from '../../components/states.tsx';
 import { type Column, Table } from '../../components/table.tsx';
-import { describeChanged, formatCount } from '../../format.ts';
+import { formatCount } from '../../format.ts';
 import { useLoad } from '../../hooks/use-load.ts';
 import { href } from '../../shell/router.ts';
 import { useSession } from '../../shell/session.ts';
 import { DiffDialog } from './diff.tsx';
+import type { Saved } from './edit/editing.ts';
+import { Deed, Steps } from './steps.tsx';
 
 export type VersionRow = Inspected['versions'][number];
 
@@ -22,7 +24,7 @@ export function RestoreButton({
 }: {
   name: string;
   version: number;
-  onDone(): void;
+  onDone(saved: Saved): void;
 }): JSX.Element | null {
   const [open, setOpen] = useState(false);
   if (!useSession().may('write')) return null;
@@ -35,10 +37,10 @@ export function RestoreButton({
         <Confirm
           title={`Restore version ${version} of ${name}?`}
           verb="Restore"
-          work={(options) => callTool('restore_dataset', { name, version }, options)}
-          onDone={() => {
+          work={(options) => callTool<WriteReply>('restore_dataset', { name, version }, options)}
+          onDone={(reply) => {
             setOpen(false);
-            onDone();
+            onDone({ ...reply, summary: `Restored version ${version}.`, madeVersion: true });
           }}
           onClose={() => setOpen(false)}
         >
@@ -49,7 +51,13 @@ export function RestoreButton({
   );
 }
 
-export function VersionsTab({ dataset, onRestored }: { dataset: Inspected; onRestored(): void }): JSX.Element {
+export function VersionsTab({
+  dataset,
+  onRestored,
+}: {
+  dataset: Inspected;
+  onRestored(saved: Saved): void;
+}): JSX.Element {
   const { name } = dataset;
   const paging = usePaging<number | undefined>(undefined);
   const before = paging.position;
@@ -102,7 +110,7 @@ export function VersionsTab({ dataset, onRestored }: { dataset: Inspected; onRes
         )}
       </Loaded>
       <Warnings warnings={dataset.warnings} />
-      {dataset.steps.length > 0 && <Steps steps={dataset.steps} />}
+      {dataset.steps.length > 0 && <Steps dataset={dataset} />}
       {compared !== undefined && <DiffDialog name={name} version={compared} onClose={() => setCompared(undefined)} />}
     </>
   );
@@ -112,30 +120,4 @@ function describeVersions(versions: VersionRow[], more: boolean): string {
   const oldest = versions[0]?.version;
   if (more) return `There are versions before ${oldest}.`;
   return oldest === 1 ? '' : 'Earlier versions are no longer kept, or were not given to you.';
-}
-
-function Deed({ action, note, changed }: Pick<VersionRow, 'action' | 'note'> & Partial<VersionRow>): JSX.Element {
-  return (
-    <div class="deed">
-      {note && <p>{note}</p>}
-      <code>{action}</code>
-      <p class="soft">{describeChanged(changed ?? {})}</p>
-    </div>
-  );
-}
-
-function Steps({ steps }: Pick<Inspected, 'steps'>): JSX.Element {
-  return (
-    <Card title="Steps">
-      <p class="soft">A refresh runs the query, and then makes these changes again, in order.</p>
-      <ol class="steps">
-        {steps.map((step) => (
-          <li key={step.version}>
-            <span class="soft">From version {step.version}</span>
-            <Deed {...step} />
-          </li>
-        ))}
-      </ol>
-    </Card>
-  );
 }

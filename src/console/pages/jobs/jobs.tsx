@@ -53,7 +53,10 @@ export function JobsPage(): JSX.Element {
     { title: 'Elapsed', numeric: true, cell: ({ progress }) => formatDuration(progress.elapsed_seconds * 1000) },
   ];
   return (
-    <Page title="Jobs" lead="Your slow calls, which go on in the background. Each is kept for a day.">
+    <Page
+      title="Jobs"
+      lead="Your slow calls, which go on in the background. Each is kept for a day, or until something is erased."
+    >
       <ActionStatus action={{ ...cancelling, busy: false }} label="Cancelling…" />
       <Loaded load={load}>
         {({ jobs, truncated }) =>

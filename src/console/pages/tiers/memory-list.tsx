@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { Memory } from '../../../tiers/warm/conversation/page.ts';
+import type { MemoryRow } from '../../../tiers/warm/conversation/page.ts';
 import { Badge, Time } from '../../components/layout.tsx';
 import { describePage, Pager } from '../../components/pager.tsx';
 import { Loaded } from '../../components/states.tsx';
@@ -12,7 +12,7 @@ interface MemoryListProps {
   title: string;
   pages: MemoryPages;
   /** Missing for a user who may only read. */
-  onForget?(memory: Memory): void;
+  onForget?(memory: MemoryRow): void;
 }
 
 export function MemoryList({ title, pages, onForget }: MemoryListProps): JSX.Element {
@@ -56,7 +56,7 @@ export function MemoryList({ title, pages, onForget }: MemoryListProps): JSX.Ele
 }
 
 function Entry(
-  props: { memory: Memory } & Pick<MemoryPages, 'search'> & Pick<MemoryListProps, 'onForget'>,
+  props: { memory: MemoryRow } & Pick<MemoryPages, 'search'> & Pick<MemoryListProps, 'onForget'>,
 ): JSX.Element {
   const { memory, search, onForget } = props;
   const { type, content, ts, session_id, role, key, superseded_at, metadata, rest_cursor } = memory;

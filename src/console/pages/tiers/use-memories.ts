@@ -1,5 +1,5 @@
 import type { HistoryReply } from '../../../tiers/warm/conversation/history.ts';
-import type { Memory } from '../../../tiers/warm/conversation/page.ts';
+import type { MemoryRow } from '../../../tiers/warm/conversation/page.ts';
 import { type CallOptions, callTool } from '../../api/tools.ts';
 import { type Paging, usePaging } from '../../components/pager.tsx';
 import { type Load, useFreshLoad } from '../../hooks/use-load.ts';
@@ -20,12 +20,12 @@ interface Position {
   offset: number;
 }
 
-type Reply = TierReply<Memory, HistoryReply>;
+type Reply = TierReply<MemoryRow, HistoryReply>;
 
 export interface MemoryPages {
   search: Search;
   paging: Paging<Position>;
-  load: Load<{ reply: Reply; memories: Memory[]; next?: Position }>;
+  load: Load<{ reply: Reply; memories: MemoryRow[]; next?: Position }>;
 }
 
 export function useMemories(search: Search): MemoryPages {
@@ -44,7 +44,7 @@ export function useMemories(search: Search): MemoryPages {
 }
 
 /** The text of a memory that was longer than a reply. */
-export async function readWhole(search: Search, memory: Memory, options: CallOptions): Promise<string> {
+export async function readWhole(search: Search, memory: MemoryRow, options: CallOptions): Promise<string> {
   let text = shownStart(memory.content);
   for (let cursor = memory.rest_cursor; cursor; ) {
     const { rows_preview, next_cursor } = await readPage(search, cursor, options);

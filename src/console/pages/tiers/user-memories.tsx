@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ForgetMemoryReply } from '../../../tiers/erase/forget.ts';
-import type { Memory } from '../../../tiers/warm/conversation/page.ts';
+import type { MemoryRow } from '../../../tiers/warm/conversation/page.ts';
 import { Empty } from '../../components/states.tsx';
 import { useSession } from '../../shell/session.ts';
 import { ConfirmForget, Erased, type Erasure } from './forget.tsx';
@@ -21,7 +21,7 @@ export function UserMemories({ user, query }: { user: string; query: string }): 
     setErased(reply);
   };
   // A message's id is unique only within its session.
-  const ask = ({ id, session_id, content }: Memory): void =>
+  const ask = ({ id, session_id, content }: MemoryRow): void =>
     setAsked({ selection: { user_id: user, session_id, id }, content });
 
   return (
@@ -48,7 +48,7 @@ function Lists({
 }: {
   user: string;
   query: string;
-  onForget?(memory: Memory): void;
+  onForget?(memory: MemoryRow): void;
 }): JSX.Element {
   const facts = useMemories({ user_id: user, query, only: 'facts' });
   const messages = useMemories({ user_id: user, query, only: 'messages' });

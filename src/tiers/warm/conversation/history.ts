@@ -7,7 +7,7 @@ import { CONVERSATION } from '../../scope.ts';
 import { unmatchedInsight } from '../fuse.ts';
 import { Slice } from '../slice.ts';
 import { type Cursor, type ListCursor, readCursor, type TextCursor, writeCursor } from './cursor.ts';
-import { advanced, BY_USER, bestFirst, COLUMNS, newestFirst, type Stored } from './listing.ts';
+import { advanced, BY_USER, bestFirst, COLUMNS, newestFirst, type StoredMemory } from './listing.ts';
 import { pageOf, pieceOf } from './page.ts';
 
 const ONLY = { facts: "session_id = ''", messages: "session_id != ''" };
@@ -95,7 +95,7 @@ async function readPage(
 
 async function readText(slice: Slice, { mark, offset }: TextCursor): Promise<Found> {
   const sql = `SELECT id, session_id, ${COLUMNS} ${slice.source} AND mark = ${mark} LIMIT 1`;
-  const [row] = await slice.select<Stored>(sql);
+  const [row] = await slice.select<StoredMemory>(sql);
   if (!row) {
     const message = 'This memory was forgotten or superseded after its first part was read.';
     throw new CisternError('not_found', message, 'Start again from the first page.');

@@ -8,7 +8,7 @@ import { recall } from './recall.ts';
 export const BY_USER = 'primary key (tenant, domain, user_id)';
 export const COLUMNS = `body, role, kind, ts, fact_key, importance, superseded_at, attributes, ${MARK_SQL} AS mark`;
 
-export interface Stored extends TierRow {
+export interface StoredMemory extends TierRow {
   id: string;
   session_id: string;
   body: string;
@@ -20,7 +20,7 @@ export interface Stored extends TierRow {
 
 export interface Listing {
   /** One more than was asked for, if there are more. */
-  rows: Stored[];
+  rows: StoredMemory[];
   sql: string;
   indexHint: string;
   insight: string;
@@ -28,7 +28,7 @@ export interface Listing {
 
 export async function newestFirst(slice: Slice, from: ListCursor, k: number): Promise<Listing> {
   const sql = byTimeSql(slice, from, k + 1);
-  return { rows: await slice.select<Stored>(sql), sql, indexHint: BY_USER, insight: 'Newest first.' };
+  return { rows: await slice.select<StoredMemory>(sql), sql, indexHint: BY_USER, insight: 'Newest first.' };
 }
 
 /** Any write moves every score, so ranked rows are told by their marks. When those run out, the rest go by time. */
@@ -36,12 +36,12 @@ export async function bestFirst(slice: Slice, query: string, from: ListCursor, k
   const { given, after } = from;
   const { ranked, sql, scoreSql, nearest } = await recall(slice, query, Math.min(given.length + k, MOST_MARKS));
   const room = after === undefined ? Math.max(0, Math.min(k + 1, MOST_MARKS - given.length)) : 0;
-  const leading = room > 0 ? await slice.read<Stored>(ranked.slice(0, given.length + room), COLUMNS) : [];
+  const leading = room > 0 ? await slice.read<StoredMemory>(ranked.slice(0, given.length + room), COLUMNS) : [];
   const best = leading.filter(({ mark }) => !given.includes(mark)).slice(0, room);
   const rest =
     best.length > k
       ? []
-      : await slice.select<Stored & { score: number }>(
+      : await slice.select<StoredMemory & { score: number }>(
           byTimeSql(slice, advanced(from, best), k + 1 - best.length, scoreSql),
         );
   const order = rest.length > 0 ? ` After the best ${MOST_MARKS}, matches come newest first.` : '';
@@ -50,7 +50,7 @@ export async function bestFirst(slice: Slice, query: string, from: ListCursor, k
 }
 
 /** The cursor once these rows have been given. */
-export function advanced({ given, after }: ListCursor, rows: Stored[]): ListCursor {
+export function advanced({ given, after }: ListCursor, rows: StoredMemory[]): ListCursor {
   const movable = rows.filter(({ place, session_id }) => !place || !session_id).map(({ mark }) => mark);
   return {
     given: [...given, ...movable].slice(0, MOST_MARKS),

@@ -3,7 +3,7 @@ import { jsonBytes, takeWithin } from '../../../common/json.ts';
 import { cut } from '../../../common/text.ts';
 import { ROW_BYTES, SHORTENED, shortenRow } from '../../envelope.ts';
 import type { TextCursor } from './cursor.ts';
-import type { Stored } from './listing.ts';
+import type { StoredMemory } from './listing.ts';
 import { metadataOf } from './metadata.ts';
 
 /** Beside a text that needs the room. */
@@ -11,7 +11,7 @@ const METADATA_LENGTH = 1000;
 /** For the mark of a cut, and for `rest_cursor`. */
 const CUT_BYTES = 100;
 
-export type Memory = {
+export type MemoryRow = {
   id: string;
   content: string;
   type: 'fact' | 'message';
@@ -28,13 +28,13 @@ export type Memory = {
   rest_cursor?: string;
 };
 
-export interface Page {
-  memories: Memory[];
+export interface MemoryPage {
+  memories: MemoryRow[];
   /** Whether its one memory was too long for a reply. */
   shortened: boolean;
 }
 
-export function pageOf(rows: Stored[], spell: (cursor: TextCursor) => string): Page {
+export function pageOf(rows: StoredMemory[], spell: (cursor: TextCursor) => string): MemoryPage {
   const whole = takeWithin(rows.map(shown), ROW_BYTES - 1);
   const [first] = rows;
   if (whole.length > 0 || !first) return { memories: whole, shortened: false };
@@ -44,9 +44,9 @@ export function pageOf(rows: Stored[], spell: (cursor: TextCursor) => string): P
 }
 
 /** As much of a memory's text as fits, from `offset` on. */
-export function pieceOf(row: Stored, offset: number): { piece: Memory; rest?: TextCursor } {
+export function pieceOf(row: StoredMemory, offset: number): { piece: MemoryRow; rest?: TextCursor } {
   const { metadata, ...memory } = shown(row);
-  const bare = { ...memory, ...shortenRow({ metadata }, METADATA_LENGTH), content: '' } as Memory;
+  const bare = { ...memory, ...shortenRow({ metadata }, METADATA_LENGTH), content: '' } as MemoryRow;
   const room = ROW_BYTES - CUT_BYTES - jsonBytes(bare);
   let content = cut(row.body.slice(offset), room);
   while (jsonBytes(content) > room) content = cut(content, Math.floor((content.length * room) / jsonBytes(content)));
@@ -54,10 +54,10 @@ export function pieceOf(row: Stored, offset: number): { piece: Memory; rest?: Te
   return { piece: { ...bare, content }, rest: end < row.body.length ? { mark: row.mark, offset: end } : undefined };
 }
 
-function shown({ id, body, session_id, role, kind, ts, score, attributes, ...fact }: Stored): Memory {
+function shown({ id, body, session_id, role, kind, ts, score, attributes, ...fact }: StoredMemory): MemoryRow {
   const own = session_id
     ? { type: 'message', session_id, role }
     : { type: 'fact', key: fact.fact_key || null, importance: fact.importance, superseded_at: fact.superseded_at };
   const metadata = metadataOf(String(attributes));
-  return { id, content: body, ...own, kind, ts, metadata, ...(score !== undefined && { score }) } as Memory;
+  return { id, content: body, ...own, kind, ts, metadata, ...(score !== undefined && { score }) } as MemoryRow;
 }

@@ -7,7 +7,7 @@ import { callTool } from '../../../api/tools.ts';
 import { TextField } from '../../../components/controls.tsx';
 import { WriteForm } from '../../../components/write-form.tsx';
 import { useWrite } from '../../../hooks/use-write.ts';
-import type { EditDialogProps } from './editing.ts';
+import type { EditDialogProps, Saved } from './editing.ts';
 import { Outdated } from './outdated.tsx';
 
 interface EditFormProps extends EditDialogProps {
@@ -20,14 +20,18 @@ interface EditFormProps extends EditDialogProps {
 
 /** One call of `update_dataset`, with its note. */
 export function EditForm({ editing, onClose, verb, edit, summary, children }: EditFormProps): JSX.Element {
-  const { name, lineage, cannot_refresh } = editing.dataset;
+  const { name, version, rebuildable, cannot_refresh } = editing.dataset;
   const [note, setNote] = useState('');
-  const write = useWrite<WriteReply>(`Edit of ${name}`, (reply) => {
+  const write = useWrite<Saved>(`Edit of ${name}`, (saved) => {
     onClose();
-    editing.onSaved({ summary, reply });
+    editing.onSaved(saved);
   });
   const args = { name, ...edit, note: note.trim() || undefined };
-  const save = (): unknown => write.run((options) => callTool('update_dataset', args, options));
+  const save = (): unknown =>
+    write.run(async (options) => {
+      const reply = await callTool<WriteReply>('update_dataset', args, options);
+      return { ...reply, summary, madeVersion: reply.version > version };
+    });
   // The server counts the rows again, and so finds out if they have changed since they were picked.
   if (edit?.expect_rows !== undefined && hasCode(write.error, 'conflict')) {
     return (
@@ -40,7 +44,7 @@ export function EditForm({ editing, onClose, verb, edit, summary, children }: Ed
     <WriteForm write={write} verb={verb} doing="Saving…" ready={edit !== undefined} onSubmit={save}>
       {children}
       <TextField label="Note" placeholder="Optional: why" maxLength={500} value={note} onChange={setNote} />
-      {lineage.producing_sql && !cannot_refresh && (
+      {rebuildable && !cannot_refresh && (
         <p class="soft">This dataset is derived, so each refresh makes this edit again.</p>
       )}
     </WriteForm>

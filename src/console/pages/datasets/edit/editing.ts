@@ -1,10 +1,11 @@
 import type { WriteReply } from '../../../../catalog/describe.ts';
 import type { Inspected } from '../../../api/datasets.ts';
 
-export interface Saved {
+export interface Saved extends WriteReply {
   /** What was done, as a sentence. */
   summary: string;
-  reply: WriteReply;
+  /** False if it changed nothing. */
+  madeVersion: boolean;
 }
 
 /** Given to a view only where its dataset may be edited. */

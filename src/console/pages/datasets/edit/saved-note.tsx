@@ -7,21 +7,15 @@ import { ActionStatus, Note, Warnings } from '../../../components/states.tsx';
 import { useWrite } from '../../../hooks/use-write.ts';
 import type { Saved } from './editing.ts';
 
-/** Says what an edit did, and offers to undo it. `madeVersion` is false if it changed nothing. */
-export function SavedNote({
-  saved: { summary, reply },
-  madeVersion,
-}: {
-  saved: Saved;
-  madeVersion: boolean;
-}): JSX.Element {
-  const { name, version } = reply;
+/** Says what an edit did, and offers to undo it. */
+export function SavedNote({ saved }: { saved: Saved }): JSX.Element {
+  const { name, version, summary, madeVersion } = saved;
   const write = useWrite<WriteReply>(`Undo in ${name}`);
   const undone = write.value;
   const box = useRef<HTMLDivElement>(null);
   useEffect(() => {
     // The cursor stays on a cell that was edited. Any other control may have gone with the change.
-    if (undone || reply.changed.updated === 0) box.current?.focus();
+    if (undone || saved.changed.updated === 0) box.current?.focus();
     else box.current?.scrollIntoView({ block: 'nearest' });
   }, [undone]);
   // Otherwise it would also take back whatever an agent has written since.
@@ -48,7 +42,7 @@ export function SavedNote({
       ) : (
         <ActionStatus action={write} label="Undoing…" />
       )}
-      <Warnings warnings={(undone ?? reply).warnings} />
+      <Warnings warnings={(undone ?? saved).warnings} />
     </div>
   );
 }
