@@ -3,7 +3,7 @@ import { extname } from 'node:path';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { CisternError } from '../common/errors.ts';
 import { sha256 } from '../common/ids.ts';
-import type { Settings } from '../settings/settings.ts';
+import { authorizationServerOf, type Settings } from '../settings/settings.ts';
 import { ANONYMOUS, type HttpContext } from './context.ts';
 import { resourceUrl } from './oauth.ts';
 
@@ -20,13 +20,13 @@ const MEDIA_TYPES: Record<string, string> = {
 export type ConsoleConfig =
   | { auth: 'local'; tenant_header: string }
   | { auth: 'proxy' }
-  | { auth: 'oauth'; issuer: string; resource: string; client_id: string | null };
+  | { auth: 'oauth'; issuer: string; resource: string; scope_prefix: string; client_id: string | null };
 
 type Assets = Map<string, { text: string; etag: string }>;
 
 /** The console's files. They hold no data, which the console gets from the tools as any other client does. */
 export function addConsoleRoutes(app: FastifyInstance, { services }: HttpContext): void {
-  const { auth, tenantHeader, oauthIssuer = '', consoleClientId = null } = services.settings;
+  const { auth, tenantHeader, oauthScopePrefix = '', consoleClientId = null } = services.settings;
   const headers = securityHeaders(services.settings);
   let assets: Assets | undefined;
   const sendAsset = async (name: string, request: FastifyRequest, reply: FastifyReply): Promise<FastifyReply> => {
@@ -45,7 +45,7 @@ export function addConsoleRoutes(app: FastifyInstance, { services }: HttpContext
   app.get('/console/config', ANONYMOUS, async (): Promise<ConsoleConfig> => {
     if (auth === 'local') return { auth, tenant_header: tenantHeader };
     if (auth === 'proxy') return { auth };
-    return { auth, issuer: oauthIssuer, resource: resourceUrl(services), client_id: consoleClientId };
+    return { auth, issuer: authorizationServerOf(services.settings), resource: resourceUrl(services), scope_prefix: oauthScopePrefix, client_id: consoleClientId };
   });
 }
 
@@ -59,8 +59,8 @@ async function readAssets(): Promise<Assets> {
   return assets;
 }
 
-function securityHeaders({ auth, oauthIssuer }: Settings): Record<string, string> {
-  const issuer = auth === 'oauth' && oauthIssuer ? ` ${new URL(oauthIssuer).origin}` : '';
+function securityHeaders(settings: Settings): Record<string, string> {
+  const issuer = settings.auth === 'oauth' ? ` ${new URL(authorizationServerOf(settings)).origin}` : '';
   const policy = [
     "default-src 'none'",
     "script-src 'self'",

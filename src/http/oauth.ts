@@ -1,7 +1,8 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { type CisternError, MissingScope } from '../common/errors.ts';
-import { LEVELS, oauthScope, USUAL_SCOPES } from '../identity/grants.ts';
+import { oauthScope, scopesUpTo } from '../identity/grants.ts';
 import type { Services } from '../services.ts';
+import { authorizationServerOf } from '../settings/settings.ts';
 import { ANONYMOUS, type HttpContext } from './context.ts';
 import { MCP_PATH } from './mcp.ts';
 
@@ -14,7 +15,7 @@ export function resourceUrl({ links }: Services): string {
 
 /** Protected-resource metadata (RFC 9728), which tells a client where to sign in. */
 export function addOauthRoutes(app: FastifyInstance, { services }: HttpContext): void {
-  const { auth, oauthIssuer, publicUrl } = services.settings;
+  const { auth, oauthScopePrefix, publicUrl } = services.settings;
   if (auth !== 'oauth') return;
   // Under a public URL with a path, the RFC puts that path after the well-known part.
   const prefix = publicUrl ? new URL(publicUrl).pathname.replace(/\/$/, '') : '';
@@ -23,8 +24,8 @@ export function addOauthRoutes(app: FastifyInstance, { services }: HttpContext):
       reply.header('access-control-allow-origin', '*').send({
         resource: resourceUrl(services),
         resource_name: 'Cistern',
-        authorization_servers: [oauthIssuer],
-        scopes_supported: LEVELS.map(oauthScope),
+        authorization_servers: [authorizationServerOf(services.settings)],
+        scopes_supported: scopesUpTo('admin', oauthScopePrefix),
         bearer_methods_supported: ['header'],
       }),
     );
@@ -36,13 +37,15 @@ export function challengeFor(error: CisternError, request: FastifyRequest, servi
   const isStranger = error.code === 'unauthenticated';
   // No token of the issuer opens an operator's route, so it is not pointed to.
   if (request.routeOptions.config?.operator) return isStranger ? 'Bearer' : undefined;
-  if (services.settings.auth !== 'oauth') return isStranger ? 'Cistern-Proxy-Secret' : undefined;
+  const { auth, oauthScopePrefix } = services.settings;
+  if (auth !== 'oauth') return isStranger ? 'Cistern-Proxy-Secret' : undefined;
   const metadata = `resource_metadata="${services.links.baseUrl}${METADATA_PATH}${MCP_PATH}"`;
   if (error instanceof MissingScope) {
-    return `Bearer error="insufficient_scope", scope="${oauthScope(error.scope)}", ${metadata}`;
+    return `Bearer error="insufficient_scope", scope="${oauthScope(error.scope, oauthScopePrefix)}", ${metadata}`;
   }
   if (!isStranger) return undefined;
   // RFC 6750: a request that brought no token is told of no error.
   const fault = /^Bearer /i.test(request.headers.authorization ?? '') ? 'error="invalid_token", ' : '';
-  return `Bearer ${fault}scope="${USUAL_SCOPES}", ${metadata}`;
+  // Not every client can step up, and one that only reads remembers nothing.
+  return `Bearer ${fault}scope="${scopesUpTo('write', oauthScopePrefix).join(' ')}", ${metadata}`;
 }

@@ -4,15 +4,27 @@ import type { Caller } from '../common/call.ts';
 /** Each implies those before it. */
 export const LEVELS = ['read', 'write', 'admin'] as const;
 
-export function oauthScope(level: string): string {
-  return `cistern:${level}`;
+export type AccessLevel = (typeof LEVELS)[number];
+
+export function oauthScope(level: string, prefix = ''): string {
+  return `${prefix}cistern:${level}`;
 }
 
-/** What a client is first told to ask for. Not every client can step up, and one that only reads remembers nothing. */
-export const USUAL_SCOPES = `${oauthScope('read')} ${oauthScope('write')}`;
+export function scopesUpTo(level: AccessLevel, prefix?: string): string[] {
+  return LEVELS.slice(0, LEVELS.indexOf(level) + 1).map((each) => oauthScope(each, prefix));
+}
 
-export function highestLevel(scopes: readonly string[]): Caller['scope'] {
-  return LEVELS.findLast((level) => scopes.includes(oauthScope(level))) ?? 'none';
+/** The prefix of the scopes that a server advertises, which may be empty. */
+export function prefixOf(advertised: readonly string[] = []): string {
+  const bare = oauthScope('read');
+  return advertised.find((scope) => scope.endsWith(`/${bare}`))?.slice(0, -bare.length) ?? '';
+}
+
+/** Entra ID is asked for scopes with their prefix, and leaves it out of the token. */
+export function highestLevel(scopes: readonly string[], prefix?: string): Caller['scope'] {
+  const isHeld = (level: string): boolean =>
+    scopes.includes(oauthScope(level)) || scopes.includes(oauthScope(level, prefix));
+  return LEVELS.findLast(isHeld) ?? 'none';
 }
 
 export function splitList(text: string): string[] {

@@ -1,7 +1,7 @@
 import { homedir, totalmem } from 'node:os';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
-import { issuerUrl, toAddressList, toTenantMap } from './identity-values.ts';
+import { issuerUrl, scopePrefix, toAddressList, toTenantMap } from './identity-values.ts';
 
 export interface SettingDefinition<Value = unknown> {
   description: string;
@@ -203,6 +203,14 @@ export const DEFINITIONS = {
   oauthAudience: {
     ...optional("What a token's `aud` must hold.", z.string()),
     default: 'the public `/mcp` URL',
+  },
+  oauthScopePrefix: optional(
+    "What clients must put before each scope, with a slash between. For Entra ID, the application's ID URI.",
+    scopePrefix,
+  ),
+  oauthAuthorizationServer: {
+    ...optional("Where clients sign in, if that has another identifier than the tokens' `iss`.", issuerUrl),
+    default: 'the issuer',
   },
   consoleClientId: {
     ...optional("The console's public client at the issuer.", z.string()),

@@ -13,10 +13,13 @@ export function checkIdentity(settings: Settings, refuse: Refuse): void {
   if (settings.auth !== 'local') checkTenancy(settings, refuse);
 }
 
-function checkOauth({ oauthIssuer, host, publicUrl }: Settings, refuse: Refuse): void {
+function checkOauth({ oauthIssuer, oauthAuthorizationServer, host, publicUrl }: Settings, refuse: Refuse): void {
   if (!oauthIssuer) refuse('CISTERN_AUTH=oauth needs CISTERN_OAUTH_ISSUER.', "Set it to your tokens' `iss`.");
   if (!isSecureUrl(oauthIssuer)) {
     refuse('CISTERN_OAUTH_ISSUER must use https, except on loopback.', 'Over http, its keys could be replaced.');
+  }
+  if (oauthAuthorizationServer && !isSecureUrl(oauthAuthorizationServer)) {
+    refuse('CISTERN_OAUTH_AUTHORIZATION_SERVER must use https, except on loopback.', 'Users sign in there.');
   }
   if (isWildcard(host) && !publicUrl) {
     refuse(

@@ -32,3 +32,9 @@ export function toTenantMap(entries: string[], context: z.RefinementCtx): Readon
 export const issuerUrl: z.ZodType<string, string> = z
   .url({ protocol: /^https?$/, error: 'must be an http or https URL' })
   .regex(/^[^?#@]+$/, 'must have no query, fragment or user');
+
+/** With one final slash. RFC 6749 allows a scope no other characters, and a challenge could not quote them. */
+export const scopePrefix: z.ZodType<string, string> = z
+  .string()
+  .regex(/^[!#-[\]-~]+$/, 'must be ASCII, with no space, double quote or backslash')
+  .transform((prefix) => prefix.replace(/\/?$/, '/'));

@@ -51,6 +51,11 @@ export function isSecureUrl(url: string): boolean {
   return protocol === 'https:' || (protocol === 'http:' && isLoopback(hostname));
 }
 
+/** Where clients sign in. Only for `oauth`, which always has an issuer. */
+export function authorizationServerOf({ oauthAuthorizationServer, oauthIssuer }: Settings): string {
+  return oauthAuthorizationServer ?? (oauthIssuer as string);
+}
+
 export function tenancyOf({ tenancy, auth }: Settings): NonNullable<Settings['tenancy']> {
   return tenancy ?? (auth === 'oauth' ? 'identity' : 'named');
 }

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { startIssuer } from '../support/issuer.ts';
+import { startEntraStandIn, startIssuer } from '../support/issuer.ts';
 import { useCistern } from '../support/server.ts';
 import { button, cellsOf, link, see, useBrowser } from './support/browser.ts';
 import { startProxy } from './support/proxy.ts';
@@ -16,6 +16,30 @@ async function upload(page) {
   const file = { name: 'cities.csv', mimeType: 'text/csv', buffer: Buffer.from('city,people\nLeeds,5\n') };
   await page.getByLabel('File', { exact: true }).setInputFiles(file);
   await button(page, 'Import').click();
+}
+
+/** By itself, oidc-provider takes no registration from a browser, and no token request from any origin. */
+function allowConsole({ provider }, server, mayRegister = () => true) {
+  provider.use(async (context, next) => {
+    if (context.path === '/reg' && !mayRegister()) return next();
+    context.set({ 'access-control-allow-origin': server.url, 'access-control-allow-headers': 'content-type' });
+    delete context.headers.origin;
+    if (context.method === 'OPTIONS') context.status = 204;
+    else await next();
+  });
+}
+
+/** With no `user`, the visitor declines. */
+function signingIn({ url }, server) {
+  return async (route, user?, access = 'write') => {
+    const page = await browser.open(`${server.url}/#/${route}`);
+    await page.route(`${url}/auth?*`, (visit) =>
+      visit.continue({ headers: { ...visit.request().headers(), ...(user && { 'x-user': user }) } }),
+    );
+    await page.getByLabel('Access').selectOption(access);
+    await button(page, 'Sign in').click();
+    return page;
+  };
 }
 
 describe('behind a proxy', () => {
@@ -77,27 +101,8 @@ describe('with OAuth', () => {
   const server = useCistern({ ...issuer.settings, CISTERN_OPERATOR_TOKEN: OPERATOR_TOKEN });
   let mayRegister = true;
 
-  // By itself, oidc-provider takes no registration from a browser, and no token request from any origin.
-  beforeAll(() => {
-    issuer.provider.use(async (context, next) => {
-      if (context.path === '/reg' && !mayRegister) return next();
-      context.set({ 'access-control-allow-origin': server.url, 'access-control-allow-headers': 'content-type' });
-      delete context.headers.origin;
-      if (context.method === 'OPTIONS') context.status = 204;
-      else await next();
-    });
-  });
-
-  /** With no `user`, the visitor declines. */
-  async function signIn(route, user?, access = 'write') {
-    const page = await browser.open(`${server.url}/#/${route}`);
-    await page.route(`${issuer.url}/auth?*`, (visit) =>
-      visit.continue({ headers: { ...visit.request().headers(), ...(user && { 'x-user': user }) } }),
-    );
-    await page.getByLabel('Access').selectOption(access);
-    await button(page, 'Sign in').click();
-    return page;
-  }
+  beforeAll(() => allowConsole(issuer, server, () => mayRegister));
+  const signIn = signingIn(issuer, server);
 
   test('the console registers itself, signs in with PKCE, renews its token, lets only a writer edit, and signs out', async () => {
     const page = await signIn('datasets', 'ada');
@@ -171,5 +176,20 @@ describe('with OAuth', () => {
     await server.restart({ settings: { CISTERN_CONSOLE_CLIENT_ID: (await registered.json()).client_id } });
     const page = await signIn('audit', 'ada', 'admin');
     await page.getByRole('table', { name: 'Calls' }).waitFor();
+  });
+});
+
+describe('with an issuer that wants a prefix on scopes', async () => {
+  const entra = await startEntraStandIn();
+  afterAll(entra.close);
+  const server = useCistern({ ...entra.settings, CISTERN_TOOLSETS: 'datasets' });
+
+  test('the console asks for them so, and does not force consent', async () => {
+    allowConsole(entra, server);
+    const page = await signingIn(entra, server)('datasets', 'ada');
+    await button(page, 'Upload a file').waitFor();
+    const { searchParams } = new URL(entra.requests.find(({ path }) => path.startsWith('/auth?')).path, entra.url);
+    expect(searchParams.get('scope')).toContain(`${entra.scopePrefix}cistern:write`);
+    expect(searchParams.has('prompt')).toBe(false);
   });
 });

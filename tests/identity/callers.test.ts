@@ -125,6 +125,8 @@ test('a claim is found by its whole name or by a path, and must name one tenant'
 test.each([
   [{ CISTERN_AUTH: 'oauth' }, 'needs CISTERN_OAUTH_ISSUER'],
   [{ ...OAUTH, CISTERN_OAUTH_ISSUER: 'http://issuer.example' }, 'must use https'],
+  [{ ...OAUTH, CISTERN_OAUTH_AUTHORIZATION_SERVER: 'http://issuer.example' }, 'SERVER must use https'],
+  [{ ...OAUTH, CISTERN_OAUTH_SCOPE_PREFIX: 'api://a"b' }, 'double quote'],
   [{ ...OAUTH, CISTERN_HOST: '0.0.0.0', CISTERN_STORE_URL: 's3://bucket' }, "this server's address"],
   [{ ...OAUTH, CISTERN_TENANCY: 'named' }, 'needs CISTERN_TENANT_CLAIM'],
   [{ ...OAUTH, CISTERN_TENANT_CLAIM: 'org' }, 'has no effect'],

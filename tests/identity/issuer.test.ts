@@ -110,8 +110,18 @@ describe('discovery', () => {
   });
 });
 
+test.each([
+  ['cistern:write', 'write'],
+  ['api://own/cistern:write', 'write'],
+  ['api://other/cistern:write', 'none'],
+])('with a scope prefix, %s allows %s', async (scope, level) => {
+  const issuer = await newIssuer();
+  const verify = await verifier({ ...issuer.settings, CISTERN_OAUTH_SCOPE_PREFIX: 'api://own/' });
+  expect(await verify(issuer.token(SERVER, { scope }))).toMatchObject({ scope: level });
+});
+
 describe('doctor', () => {
-  const examine = (oauthIssuer) => issuerCheck.run({ settings: { oauthIssuer }, signal: new AbortController().signal });
+  const examine = (oauthIssuer, others = {}) => issuerCheck.run({ settings: { oauthIssuer, ...others }, signal: new AbortController().signal });
   const bare = (keys) =>
     plainIssuer((issuer) => ({
       '/.well-known/oauth-authorization-server': { issuer, jwks_uri: `${issuer}/keys` },
@@ -127,6 +137,11 @@ describe('doctor', () => {
       status: 'warning',
       message: expect.stringMatching(/Claude and ChatGPT.*S256; client registration/),
     });
+  });
+
+  test('judges for clients the server at which they sign in', async () => {
+    const others = { oauthAuthorizationServer: (await newIssuer()).url, oauthScopePrefix: 'api://own/' };
+    expect(await examine(await bare([{ kty: 'RSA' }]), others)).toMatchObject({ status: 'ok' });
   });
 
   test('fails an issuer with no public key', async () => {

@@ -1,14 +1,13 @@
 import { readFile, stat, writeFile } from 'node:fs/promises';
-import { createInterface } from 'node:readline';
-import { text } from 'node:stream/consumers';
-import { Client, StreamableHTTPClientTransport, UnauthorizedError } from '@modelcontextprotocol/client';
+import { UnauthorizedError } from '@modelcontextprotocol/client';
 import { UnsecuredJWT } from 'jose';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { accessToken } from '../../src/cli/login/access-token.ts';
 import { loginPath } from '../../src/cli/login/saved.ts';
 import { signIn } from '../../src/cli/login/sign-in.ts';
-import { cisternJson, inline, launch, newFolder } from '../cli/processes.ts';
+import { cisternJson, inline, newFolder } from '../cli/processes.ts';
 import { newKey, startIssuer } from '../support/issuer.ts';
+import { logIn, selfRegisteringClient } from '../support/oauth-clients.ts';
 import { exchange, postMcp } from '../support/raw.ts';
 import { useCistern } from '../support/server.ts';
 
@@ -106,30 +105,7 @@ test("an admin's token opens no operator route", async () => {
 });
 
 test('the official client discovers the issuer, signs in with PKCE, refreshes and steps up', async () => {
-  const kept = {};
-  const keep = (name) => (value) => {
-    kept[name] = value;
-  };
-  const redirectUrl = 'http://127.0.0.1/callback';
-  const authProvider = {
-    redirectUrl,
-    clientMetadata: {
-      redirect_uris: [redirectUrl],
-      grant_types: ['authorization_code', 'refresh_token'],
-      token_endpoint_auth_method: 'none',
-    },
-    clientInformation: () => kept.client,
-    saveClientInformation: (client) => keep('client')(client),
-    tokens: () => kept.tokens,
-    saveTokens: keep('tokens'),
-    codeVerifier: () => kept.verifier,
-    saveCodeVerifier: keep('verifier'),
-    discoveryState: () => kept.discovery,
-    saveDiscoveryState: keep('discovery'),
-    redirectToAuthorization: keep('page'),
-  };
-  const newTransport = () => new StreamableHTTPClientTransport(new URL(`${server.url}/mcp`), { authProvider });
-  const newClient = () => new Client({ name: 'test', version: '1' });
+  const { kept, newClient, newTransport } = selfRegisteringClient(server.url);
   const approve = async (transport) => transport.finishAuth((await issuer.approve(kept.page, 'grace')).searchParams);
 
   const first = newTransport();
@@ -161,17 +137,12 @@ test('the official client discovers the issuer, signs in with PKCE, refreshes an
 describe('cistern login', () => {
   test('keeps a private login, which commands use and renew', async () => {
     const folder = await newFolder();
-    const { child, exited } = launch(folder, ['login', '--url', `${server.url}/mcp`]);
-    const errors = text(child.stderr);
-    let last = '';
-    for await (const line of createInterface(child.stdout)) {
-      last = line;
-      if (!line.startsWith(issuer.url)) continue;
-      const back = await issuer.approve(line, 'lin');
+    const outcome = await logIn(folder, ['--url', `${server.url}/mcp`], async (page) => {
+      const back = await issuer.approve(page, 'lin');
       expect((await exchange(`${back.origin}/callback?code=x&state=other`)).status).toBe(404);
       await exchange(back);
-    }
-    expect([await exited, await errors, last]).toEqual([0, '', expect.stringContaining('as tenant "lin"')]);
+    });
+    expect(outcome).toEqual({ status: 0, stderr: '', lastLine: expect.stringContaining('as tenant "lin"') });
 
     const path = loginPath(folder, server.url);
     const edit = async (change) => writeFile(path, JSON.stringify(change(JSON.parse(await readFile(path, 'utf8')))));

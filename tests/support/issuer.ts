@@ -17,16 +17,18 @@ export function newKey() {
   };
 }
 
-function createProvider(url, keys) {
+function createProvider(url, keys, { scopePrefix = '', rewriteClaims = (claims) => claims }) {
+  const scopes = SCOPES.map((scope) => scopePrefix + scope);
   return new Provider(url, {
     jwks: { keys: keys.map(({ jwk }) => jwk) },
     cookies: { keys: ['for-tests'] },
-    scopes: ['openid', 'offline_access', ...SCOPES],
+    scopes: ['openid', 'offline_access', ...scopes],
     clientDefaults: { id_token_signed_response_alg: 'ES256' },
     // Otherwise a client is held to the scopes that it first registered with, and can never step up.
     extraClientMetadata: { properties: ['scope'], validator: (_, key, __, metadata) => void delete metadata[key] },
     findAccount: (_, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),
     ttl: { AccessToken: 600, Grant: 3600, Interaction: 600, RefreshToken: 3600, Session: 3600 },
+    formats: { customizers: { jwt: (_, __, jwt) => Object.assign(jwt, { payload: rewriteClaims(jwt.payload) }) } },
     features: {
       devInteractions: { enabled: false },
       registration: { enabled: true },
@@ -34,7 +36,7 @@ function createProvider(url, keys) {
         enabled: true,
         getResourceServerInfo: (_, audience) => ({
           audience,
-          scope: SCOPES.join(' '),
+          scope: scopes.join(' '),
           accessTokenFormat: 'jwt',
           jwt: { sign: { alg: 'ES256' } },
         }),
@@ -56,7 +58,7 @@ async function consent(provider, request, response) {
 }
 
 /** A real `oidc-provider` on loopback, with dynamic registration, PKCE, rotating refresh tokens and JWT access tokens. */
-export async function startIssuer() {
+export async function startIssuer(quirks = {}) {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
   const url = `http://127.0.0.1:${server.address().port}`;
@@ -73,9 +75,9 @@ export async function startIssuer() {
     grants: [],
 
     /** Replaces its only key. */
-    rotate() {
-      issuer.key = newKey();
-      issuer.provider = createProvider(url, [issuer.key]);
+    rotate(key = newKey()) {
+      issuer.key = key;
+      issuer.provider = createProvider(url, [issuer.key], quirks);
       issuer.provider.on('grant.success', ({ oidc }) => issuer.grants.push(oidc.params.grant_type));
     },
 
@@ -113,4 +115,36 @@ export async function startIssuer() {
     else consent(provider, request, response).catch((error) => response.writeHead(500).end(String(error)));
   });
   return issuer;
+}
+
+/**
+ * Acts as Entra ID is documented to. Scopes are asked for with a prefix and come back without it in `scp`, `aud` is the
+ * application's id, and `iss` is not where the user signed in.
+ */
+export async function startEntraStandIn() {
+  const [applicationUri, applicationId] = ['https://cistern.example/mcp', randomUUID()];
+  const scopePrefix = `${applicationUri}/`;
+  const named = await startIssuer();
+  const rewriteClaims = ({ scope = '', ...claims }) => ({
+    ...claims,
+    iss: named.url,
+    aud: applicationId,
+    scp: scope.replaceAll(scopePrefix, ''),
+  });
+  const issuer = await startIssuer({ scopePrefix, rewriteClaims });
+  named.rotate(issuer.key);
+  const { close } = issuer;
+  return Object.assign(issuer, {
+    scopePrefix,
+    settings: {
+      ...named.settings,
+      CISTERN_OAUTH_AUTHORIZATION_SERVER: issuer.url,
+      CISTERN_OAUTH_AUDIENCE: applicationId,
+      CISTERN_OAUTH_SCOPE_PREFIX: applicationUri,
+    },
+    close() {
+      named.close();
+      close();
+    },
+  });
 }

@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { baseUrl } from '../../client/base-url.ts';
-import { LEVELS } from '../../identity/grants.ts';
+import { type AccessLevel, LEVELS } from '../../identity/grants.ts';
 import { loginPath, saveLogin, whileLocked } from '../login/saved.ts';
 import { addExamples, addSettingOptions, settingsOf } from '../options.ts';
 import { print } from '../output/print.ts';
@@ -9,7 +9,7 @@ import { untilStopped } from '../stop-signal.ts';
 
 interface LoginOptions {
   url: string;
-  scope: (typeof LEVELS)[number];
+  scope: AccessLevel;
   clientId?: string;
   redirectPort: number;
   forget?: boolean;

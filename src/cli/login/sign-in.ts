@@ -8,7 +8,7 @@ import {
   validateAuthorizationResponseIssuer,
 } from '@modelcontextprotocol/client';
 import { CisternError, messageOf } from '../../common/errors.ts';
-import { LEVELS, oauthScope } from '../../identity/grants.ts';
+import { type AccessLevel, prefixOf, scopesUpTo } from '../../identity/grants.ts';
 import { isSecureUrl } from '../../settings/settings.ts';
 import { impatientFetch as fetchFn } from './access-token.ts';
 import { listenForRedirect, type Redirect } from './redirect.ts';
@@ -16,7 +16,7 @@ import type { Grantor } from './saved.ts';
 
 export interface SignIn {
   url: string;
-  scope: (typeof LEVELS)[number];
+  scope: AccessLevel;
   clientId?: string;
   redirectPort: number;
   /** Shows the issuer's page to the user. */
@@ -49,9 +49,9 @@ export async function signIn(request: SignIn): Promise<Grant> {
 }
 
 async function authorize({ url, scope: level, clientId, show, signal }: SignIn, redirect: Redirect): Promise<Grant> {
-  const { issuer, metadata, resource } = await discover(url);
+  const { issuer, metadata, resource, scopePrefix } = await discover(url);
   const scope = [
-    ...LEVELS.slice(0, LEVELS.indexOf(level) + 1).map(oauthScope),
+    ...scopesUpTo(level, scopePrefix),
     ...(metadata.scopes_supported?.includes('offline_access') ? ['offline_access'] : []),
   ].join(' ');
   const clientMetadata = {
@@ -72,6 +72,9 @@ async function authorize({ url, scope: level, clientId, show, signal }: SignIn, 
     redirectUrl: redirect.url,
     state: redirect.state,
   });
+  // The library asks for consent along with offline_access. Entra ID, known by the prefix, would then turn away users
+  // who may not consent, even if an administrator has done so for them.
+  if (scopePrefix) authorizationUrl.searchParams.delete('prompt');
   show(authorizationUrl);
 
   const answer = await redirect.answer(signal);
@@ -90,7 +93,7 @@ async function authorize({ url, scope: level, clientId, show, signal }: SignIn, 
   return { grantor, tokens: await exchangeAuthorization(issuer, exchange) };
 }
 
-async function discover(url: string): Promise<Omit<Grantor, 'clientInformation'>> {
+async function discover(url: string): Promise<Omit<Grantor, 'clientInformation'> & { scopePrefix: string }> {
   const resource = `${url}/mcp`;
   const resourceMetadataUrl = `${url}/.well-known/oauth-protected-resource/mcp`;
   const described = await discoverOAuthProtectedResourceMetadata(resource, { resourceMetadataUrl }, fetchFn);
@@ -108,7 +111,7 @@ async function discover(url: string): Promise<Omit<Grantor, 'clientInformation'>
   const metadata = await discoverAuthorizationServerMetadata(issuer, { fetchFn });
   if (!metadata) throw new Error(`${issuer} has no metadata.`);
   requireSecure(metadata.authorization_endpoint);
-  return { issuer, metadata, resource: described.resource };
+  return { issuer, metadata, resource: described.resource, scopePrefix: prefixOf(described.scopes_supported) };
 }
 
 function requireSecure(url: string): void {

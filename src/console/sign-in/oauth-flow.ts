@@ -82,7 +82,7 @@ export async function beginSignIn(config: OauthConfig, level: Level): Promise<vo
   if (!isSecureContext) throw new Error('Signing in needs https, or a server on this machine.');
   const server = await discover(config);
   const scope = LEVELS.slice(0, LEVELS.indexOf(level) + 1)
-    .map((name) => `cistern:${name}`)
+    .map((name) => `${config.scope_prefix}cistern:${name}`)
     .concat(server.scopes_supported?.includes('offline_access') ? ['offline_access'] : [])
     .join(' ');
   const client = config.client_id ? { client_id: config.client_id } : await register(config, server, scope);
@@ -98,8 +98,8 @@ export async function beginSignIn(config: OauthConfig, level: Level): Promise<vo
     state,
     code_challenge: await oauth.calculatePKCECodeChallenge(verifier),
     code_challenge_method: 'S256',
-    // OpenID grants offline_access only with this.
-    ...(scope.includes('offline_access') && { prompt: 'consent' }),
+    // OpenID grants offline_access only with this. Entra ID, known by the prefix, would turn away users who may not consent.
+    ...(scope.includes('offline_access') && !config.scope_prefix && { prompt: 'consent' }),
   })) {
     page.searchParams.set(name, value);
   }

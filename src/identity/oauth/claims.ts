@@ -27,7 +27,7 @@ export function callerOf(claims: JWTPayload, settings: Settings): Caller {
   // Entra ID and Okta call it `scp`.
   const scopes = listIn(claims, claims.scope === undefined ? 'scp' : 'scope', (text) => text.split(' ')) ?? [];
   const datasets = listIn(claims, settings.datasetsClaim, splitList);
-  return { tenant, subject, scope: highestLevel(scopes), ...narrowedTo(datasets) };
+  return { tenant, subject, scope: highestLevel(scopes, settings.oauthScopePrefix), ...narrowedTo(datasets) };
 }
 
 /** A claim by its whole name, which may be a URL, or else by a dotted path such as `realm_access.roles`. */

@@ -1,4 +1,4 @@
-import { LEVELS, oauthScope } from '../../identity/grants.ts';
+import { scopesUpTo } from '../../identity/grants.ts';
 import { discoverIssuer, type IssuerMetadata } from '../../identity/oauth/discovery.ts';
 import { type Check, type Finding, failed, ok } from './check.ts';
 import { settingsCheck } from './machine.ts';
@@ -12,10 +12,14 @@ export const issuerCheck: Check = {
   async run({ settings, signal }) {
     const metadata = await discoverIssuer(settings.oauthIssuer as string);
     signal.throwIfAborted();
-    if (await hasSigningKey(metadata.jwks_uri)) return judgeForClients(metadata);
-    return failed(`${metadata.jwks_uri} gives no public signing key.`, 'Have the issuer sign with RSA, EC or Ed25519.');
+    if (!(await hasSigningKey(metadata.jwks_uri))) {
+      return failed(`${metadata.jwks_uri} gives no public signing key.`, 'Have the issuer sign with RSA, EC or Ed25519.');
+    }
+    const { oauthAuthorizationServer: server, oauthScopePrefix } = settings;
+    return judgeForClients(server ? await discoverIssuer(server) : metadata, oauthScopePrefix);
   },
-  remedy: () => 'Start the issuer, or set CISTERN_OAUTH_ISSUER to exactly the `issuer` of its metadata.',
+  remedy: () =>
+    'Start the issuer, or set CISTERN_OAUTH_ISSUER, and any CISTERN_OAUTH_AUTHORIZATION_SERVER, to exactly the `issuer` of its metadata.',
 };
 
 async function hasSigningKey(url: string): Promise<boolean> {
@@ -28,9 +32,10 @@ async function hasSigningKey(url: string): Promise<boolean> {
 }
 
 /** Only warnings, since a token that was got some other way still works. */
-function judgeForClients(metadata: IssuerMetadata): Finding {
+function judgeForClients(metadata: IssuerMetadata, scopePrefix?: string): Finding {
   const { issuer, scopes_supported: scopes, grant_types_supported: grants } = metadata;
-  const unlisted = LEVELS.map(oauthScope).filter((scope) => scopes && !scopes.includes(scope));
+  // A scope with a prefix belongs to one application, and the issuer lists only its own.
+  const unlisted = scopes && !scopePrefix ? scopesUpTo('admin').filter((scope) => !scopes.includes(scope)) : [];
   const gaps = [
     {
       isOpen: !metadata.authorization_endpoint,
