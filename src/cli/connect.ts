@@ -14,14 +14,11 @@ export interface Connection extends Gateway {
   close?(): Promise<void>;
 }
 
-/** Runs `work` against the server that the command's options name. `stop` aborts on Ctrl-C. */
-export async function withConnection(
-  command: Command,
-  work: (connection: Connection, stop: AbortSignal) => Promise<void>,
-): Promise<void> {
-  const connection = await connect(command);
-  const stop = stopSignal();
-  try {
+type Work = (connection: Connection, stop: AbortSignal) => Promise<void>;
+
+/** Runs `work` against the server that the command's options name, waiting for any job. `stop` aborts on Ctrl-C. */
+export function withConnection(command: Command, work: Work): Promise<void> {
+  return withDirectConnection(command, (connection, stop) => {
     const patient: Connection = {
       describe: (signal) => connection.describe(signal),
       call: (name, args, signal, options) => callToEnd(connection, name, args, signal, options),
@@ -29,7 +26,16 @@ export async function withConnection(
         return connection.ownUrl;
       },
     };
-    await work(patient, stop);
+    return work(patient, stop);
+  });
+}
+
+/** The same, but a slow call gives its job. An MCP client needs that, since it gives up on a call after a minute or so. */
+export async function withDirectConnection(command: Command, work: Work): Promise<void> {
+  const connection = await connect(command);
+  const stop = stopSignal();
+  try {
+    await work(connection, stop);
   } catch (error) {
     if (stop.aborted) process.exitCode = stop.reason;
     throw error;

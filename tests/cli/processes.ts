@@ -72,10 +72,13 @@ export const CLIENTS = {
   ],
 };
 
-export async function stdioClient(dataDir, { kind = 'SDK 2', flags = [], program = [process.execPath, MAIN] } = {}) {
+export async function stdioClient(
+  dataDir,
+  { kind = 'SDK 2', flags = [], settings = {}, program = [process.execPath, MAIN] } = {},
+) {
   const [client, Transport] = CLIENTS[kind]();
   const [command, ...args] = [...program, 'serve', '--stdio', ...flags];
-  const transport = new Transport({ command, args, env: environment(dataDir), cwd: dataDir });
+  const transport = new Transport({ command, args, env: environment(dataDir, settings), cwd: dataDir });
   onTestFinished(() => client.close());
   await client.connect(transport);
   const call = async (name, args = {}) => {

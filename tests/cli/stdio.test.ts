@@ -24,6 +24,15 @@ test.each(Object.keys(CLIENTS))('%s gets instructions, tools, resources and erro
   await expect(call('inspect_dataset', { name: 'absent' })).rejects.toThrow('"code":"not_found"');
 });
 
+test('a slow call gives its job, so that it outlasts a client that would give up', async () => {
+  const { call } = await stdioClient(await newFolder(), { settings: { CISTERN_JOB_AFTER_SECONDS: '0.001' } });
+  const { job_id } = await call('query_memory', { sql: 'SELECT 6 * 7' });
+  expect(job_id).toEqual(expect.any(String));
+  await expect
+    .poll(() => call('check_job', { job_id }), { timeout: 60_000 })
+    .toMatchObject({ status: 'done', result: { rows: [[42]] } });
+});
+
 test('big numbers stay exact, bad lines are answered, and the process ends with its input', async () => {
   const folder = await newFolder();
   const { child, exited } = launch(folder, ['serve', '--stdio']);

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { CisternError } from '../../common/errors.ts';
-import { withConnection } from '../connect.ts';
+import { withDirectConnection } from '../connect.ts';
 import {
   addConnectionOptions,
   addExamples,
@@ -31,7 +31,7 @@ interface ServeOptions extends ConnectionOptions {
 async function serve(command: Command, { stdio, tenant, url }: ServeOptions): Promise<void> {
   if (stdio) {
     const { serveOverStdio } = await import('../stdio/serve.ts');
-    return withConnection(command, serveOverStdio);
+    return withDirectConnection(command, serveOverStdio);
   }
   if (tenant !== undefined || url !== undefined) {
     throw new CisternError(
