@@ -45,7 +45,13 @@ export function addConsoleRoutes(app: FastifyInstance, { services }: HttpContext
   app.get('/console/config', ANONYMOUS, async (): Promise<ConsoleConfig> => {
     if (auth === 'local') return { auth, tenant_header: tenantHeader };
     if (auth === 'proxy') return { auth };
-    return { auth, issuer: authorizationServerOf(services.settings), resource: resourceUrl(services), scope_prefix: oauthScopePrefix, client_id: consoleClientId };
+    return {
+      auth,
+      issuer: authorizationServerOf(services.settings),
+      resource: resourceUrl(services),
+      scope_prefix: oauthScopePrefix,
+      client_id: consoleClientId,
+    };
   });
 }
 

@@ -121,7 +121,8 @@ test.each([
 });
 
 describe('doctor', () => {
-  const examine = (oauthIssuer, others = {}) => issuerCheck.run({ settings: { oauthIssuer, ...others }, signal: new AbortController().signal });
+  const examine = (oauthIssuer, others = {}) =>
+    issuerCheck.run({ settings: { oauthIssuer, ...others }, signal: new AbortController().signal });
   const bare = (keys) =>
     plainIssuer((issuer) => ({
       '/.well-known/oauth-authorization-server': { issuer, jwks_uri: `${issuer}/keys` },

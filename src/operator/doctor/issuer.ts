@@ -13,7 +13,10 @@ export const issuerCheck: Check = {
     const metadata = await discoverIssuer(settings.oauthIssuer as string);
     signal.throwIfAborted();
     if (!(await hasSigningKey(metadata.jwks_uri))) {
-      return failed(`${metadata.jwks_uri} gives no public signing key.`, 'Have the issuer sign with RSA, EC or Ed25519.');
+      return failed(
+        `${metadata.jwks_uri} gives no public signing key.`,
+        'Have the issuer sign with RSA, EC or Ed25519.',
+      );
     }
     const { oauthAuthorizationServer: server, oauthScopePrefix } = settings;
     return judgeForClients(server ? await discoverIssuer(server) : metadata, oauthScopePrefix);
