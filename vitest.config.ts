@@ -13,7 +13,7 @@ export default defineConfig({
         test: {
           name: 'embedded',
           include: ['tests/**/*.test.ts'],
-          exclude: ['tests/{outside,cluster,release,console}/**'],
+          exclude: ['tests/{outside,cluster,release,console,counterparts}/**'],
         },
       },
       { extends: true, test: { name: 'outside', include: ['tests/outside/**/*.test.ts'] } },
@@ -24,6 +24,15 @@ export default defineConfig({
       },
       // Each installs the package anew, which is too slow for every change.
       { extends: true, test: { name: 'release', include: ['tests/release/**/*.test.ts'] } },
+      // Each downloads and starts someone else's program, which is too slow for every change.
+      {
+        extends: true,
+        test: {
+          name: 'counterparts',
+          include: ['tests/counterparts/**/*.test.ts'],
+          expect: { poll: { timeout: 60_000 } },
+        },
+      },
     ],
   },
 });
