@@ -6,7 +6,12 @@ import { listTool } from '../dist/src/tools/listing.js';
 import { TOOLS } from '../dist/src/tools/table.js';
 
 const PAGE = new URL('../docs/reference.md', import.meta.url);
-const EFFECTS = { reads: 'Reads only.', adds: 'Writes.', destroys: 'Writes, and can replace or remove.' };
+const EFFECTS = {
+  reads: 'Reads only.',
+  cancels: 'Changes no data.',
+  adds: 'Writes.',
+  destroys: 'Writes, and can replace or remove.',
+};
 
 const code = (text) => `\`${text}\``;
 

@@ -50,7 +50,8 @@ export class FolderGateway implements Gateway {
     return this.#forward(async (gateway) => {
       const tool = (await gateway.describe(signal)).tools.find((listed) => listed.name === name);
       // With one key on every attempt, a write that landed just before its owner died is not repeated.
-      const needsKey = isObject(args) && args.idempotency_key == null && tool?.inputSchema.properties?.idempotency_key;
+      const needsKey =
+        isObject(args) && (args.idempotency_key ?? '') === '' && tool?.inputSchema.properties?.idempotency_key;
       return gateway.call(name, needsKey ? { ...args, idempotency_key: key } : args, signal, options);
     }, signal);
   }

@@ -2,8 +2,10 @@ import { z } from 'zod';
 
 /** What settles an ambiguous file. Descriptions are terse because they count toward the size of `tools/list`. */
 export const importOptions = z.strictObject({
+  // It is listed as text alone, since Gemini refuses a schema with several types.
   sheet: z
     .union([z.string().max(100), z.int().min(1)])
+    .meta({ type: 'string' })
     .optional()
     .describe('Name or number'),
   path: z.string().min(1).max(1000).optional().describe('JSON: where the rows are, e.g. data.orders. zip: the file'),

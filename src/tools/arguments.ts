@@ -2,15 +2,10 @@ import type { z } from 'zod';
 import { CisternError } from '../common/errors.ts';
 import { isExactNumber, parseExactJson, withPlainNumbers } from '../common/json.ts';
 import { didYouMean, listNames, shorten } from '../common/text.ts';
+import { withoutFillers } from './fillers.ts';
 import type { ListedTool } from './gateway.ts';
+import type { ListedSchema as Schema } from './listing.ts';
 import type { Arguments, Tool } from './tool.ts';
-
-interface Schema {
-  type?: string;
-  properties?: Record<string, Schema>;
-  required?: string[];
-  items?: Schema;
-}
 
 /** Names that callers use for one another, and that are spelt too differently to look like a slip. */
 const SYNONYMS = [
@@ -22,7 +17,7 @@ const SYNONYMS = [
 /** Checks a call's arguments, after mending the slips that clients make and that can mean only one thing. */
 export function parseArguments(tool: Tool, listed: ListedTool, given: unknown): Arguments {
   const schema = listed.inputSchema as Schema;
-  const parsed = tool.input.safeParse(mend(given ?? {}, schema), { reportInput: true });
+  const parsed = tool.input.safeParse(asMeant(listed, given), { reportInput: true });
   if (parsed.success) return parsed.data;
   const { issues } = parsed.error;
   // A misspelt argument also leaves a required one missing, and the spelling is the cause.
@@ -33,12 +28,17 @@ export function parseArguments(tool: Tool, listed: ListedTool, given: unknown): 
 /** Whether a call gave this argument a value that the tool does not take. */
 export function refusalsOf(tool: Tool, listed: ListedTool, given: unknown): (argument: string) => boolean {
   try {
-    const issues = tool.input.safeParse(mend(given ?? {}, listed.inputSchema as Schema)).error?.issues ?? [];
+    const issues = tool.input.safeParse(asMeant(listed, given)).error?.issues ?? [];
     return (argument) => issues.some(({ path }) => path[0] === argument);
   } catch {
     // JSON text that is past a limit hides which argument held it.
     return () => true;
   }
+}
+
+function asMeant({ name, inputSchema }: ListedTool, given: unknown): unknown {
+  const schema = inputSchema as Schema;
+  return withoutFillers(name, schema, mend(given ?? {}, schema));
 }
 
 function mend(given: unknown, { type, properties }: Schema): unknown {

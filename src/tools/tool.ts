@@ -9,8 +9,17 @@ export type Toolset = (typeof TOOLSETS)[number];
 export type Arguments = Record<string, unknown>;
 export type Reply = Record<string, unknown>;
 
-/** `destroys` is a write that can replace or remove what is there. */
-export type Effect = 'reads' | 'adds' | 'destroys';
+/** `destroys` can replace or remove what is there. */
+const WRITES = ['adds', 'destroys'] as const;
+
+type Write = (typeof WRITES)[number];
+
+/** `cancels` can stop another call, and itself changes no data. */
+export type Effect = 'reads' | 'cancels' | Write;
+
+export function isWrite(effect: Effect): boolean {
+  return WRITES.some((write) => write === effect);
+}
 
 /** One tool. MCP, REST, the command line, the analyst and the reference are all made from these. */
 export interface Tool<Name = string, Given = unknown, Args = Arguments, Result = Reply> {
@@ -18,6 +27,8 @@ export interface Tool<Name = string, Given = unknown, Args = Arguments, Result =
   /** `{dialect}` stands for the engine's SQL dialect. */
   description: string;
   effect: Effect;
+  /** The caller can have it read from a place that is not Cistern's own. */
+  reachesOutside?: true;
   /** Turns what a caller gives into the arguments. */
   input: z.ZodType<Args & { idempotency_key?: string }, Given>;
   policy: Policy<Args>;
@@ -29,13 +40,14 @@ const IDEMPOTENT = { idempotency_key: z.string().min(1).max(255).optional() };
 type ArgumentsIn<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
 
 type GivenFor<Shape extends z.ZodRawShape, Does extends Effect> = z.input<
-  z.ZodObject<Does extends 'reads' ? Shape : Shape & typeof IDEMPOTENT>
+  z.ZodObject<Does extends Write ? Shape & typeof IDEMPOTENT : Shape>
 >;
 
 interface Definition<Name, Shape extends z.ZodRawShape, Does, Result> {
   name: Name;
   description: string;
   effect: Does;
+  reachesOutside?: true;
   input: Shape;
   policy: NoInfer<Policy<ArgumentsIn<Shape>>>;
   run(services: Services, args: NoInfer<ArgumentsIn<Shape>>, call: Call): Promise<Result>;
@@ -46,7 +58,7 @@ export function defineTool<Name extends string, Shape extends z.ZodRawShape, Doe
   definition: Definition<Name, Shape, Does, Result>,
 ): Tool<Name, GivenFor<Shape, Does>, ArgumentsIn<Shape>, Result> {
   const { input, effect } = definition;
-  const schema: z.ZodType = z.strictObject(effect === 'reads' ? input : { ...input, ...IDEMPOTENT });
+  const schema: z.ZodType = z.strictObject(isWrite(effect) ? { ...input, ...IDEMPOTENT } : input);
   // The checker cannot follow a shape that depends on a value.
   return { ...definition, input: schema as Tool<Name, GivenFor<Shape, Does>, ArgumentsIn<Shape>>['input'] };
 }

@@ -22,7 +22,7 @@ import { instructionsFor } from './instructions.ts';
 import { listTool } from './listing.ts';
 import { checkPermitted } from './policy.ts';
 import { TOOLS } from './table.ts';
-import type { Arguments, Reply, Tool } from './tool.ts';
+import { type Arguments, isWrite, type Reply, type Tool } from './tool.ts';
 
 type Request = Pick<AuditedWork, 'caller' | 'requestId' | 'tool' | 'args' | 'polling'>;
 
@@ -78,7 +78,7 @@ export class Toolbox {
     const { tool: name, args } = request;
     const tool = this.#tools.get(name)?.tool;
     const audit: AuditedWork['audit'] = (failed) => this.#audited(request, failed);
-    const writes = tool?.effect !== 'reads';
+    const writes = !tool || isWrite(tool.effect);
     // An erasure's job must not keep the name that it erases.
     const asked = (): JobRequest => (tool?.policy.erases ? {} : requestOf(args));
     return this.#jobs.run({ tool: name, writes, request: asked, afterSeconds: jobAfterSeconds }, gone, (job) =>
@@ -112,7 +112,7 @@ export class Toolbox {
   }
 
   #run(tool: Tool, args: Arguments, call: Call): Promise<Reply> {
-    const [reads, { disk }] = [tool.effect === 'reads', this.#services];
+    const [reads, { disk }] = [!isWrite(tool.effect), this.#services];
     return rerunIfErased(this.#services, call, async (attempt) => {
       if (reads) for (const table of tool.policy.tiers(args)) noteSource(attempt, table);
       if (tool.policy.needsRoom) disk.checkRoom();

@@ -160,7 +160,10 @@ describe('the list of tools', () => {
       remember_dataset: { readOnlyHint: false },
       derive_dataset: { readOnlyHint: false },
       forget_dataset: destroys,
+      check_job: { readOnlyHint: false, destructiveHint: false },
     });
+    const open = tools.filter(({ annotations }) => annotations.openWorldHint !== false);
+    expect(open).toMatchObject([{ name: 'remember_dataset', annotations: { openWorldHint: true } }]);
     for (const { annotations } of tools) expect(annotations.destructiveHint).toBeTypeOf('boolean');
   });
 

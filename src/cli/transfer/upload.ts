@@ -31,7 +31,13 @@ export async function uploadFile(client: Client, upload: PlannedUpload, shared: 
 async function checkArguments({ connection, stop }: Client, args: object): Promise<void> {
   const { tools } = await connection.describe(stop);
   const schema = tools.find((tool) => tool.name === 'remember_dataset')?.inputSchema;
-  const error = schema && z.fromJSONSchema(schema as never).safeParse(JSON.parse(JSON.stringify(args))).error;
+  if (!schema) return;
+  // The listing does not say that an unknown option is an error, or that a sheet may be given as a number.
+  const closed = JSON.parse(JSON.stringify(schema), (_, part) =>
+    part?.properties ? { ...part, additionalProperties: false } : part,
+  );
+  const given = JSON.parse(JSON.stringify(args), (name, value) => (name === 'sheet' ? String(value) : value));
+  const { error } = z.fromJSONSchema(closed).safeParse(given);
   if (!error) return;
   const message = error.issues.map((issue) => [...issue.path, issue.message].join(': ')).join('. ');
   throw new CisternError('invalid_argument', message, '`cistern call remember_dataset --help` shows what is allowed.');

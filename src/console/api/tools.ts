@@ -16,7 +16,9 @@ export interface CallOptions extends Watching {
 let writingTools = new Set<string>();
 
 export function setTools(tools: ListedTool[]): void {
-  writingTools = new Set(tools.filter(({ annotations }) => !annotations?.readOnlyHint).map(({ name }) => name));
+  writingTools = new Set(
+    tools.filter(({ inputSchema }) => inputSchema.properties?.idempotency_key).map(({ name }) => name),
+  );
 }
 
 /** Calls a tool to its end, through a short outage and through any job that it becomes. Aborting cancels that job. */

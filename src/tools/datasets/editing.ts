@@ -9,7 +9,6 @@ import { labels, name, note, plainText, sortBy, sql } from './fields.ts';
 
 const column = z.string().max(1000);
 
-/** It is listed with no type, since some models refuse a schema that has several. */
 const expression = z
   .unknown()
   .refine(

@@ -107,7 +107,7 @@ export const HISTORY_TOOLS = [
 export const CHECK_JOB = defineTool({
   name: 'check_job',
   description: 'Wait for a slow call that returned a job_id, or cancel it. With no job_id, list your jobs.',
-  effect: 'reads',
+  effect: 'cancels',
   input: {
     job_id: plainText(200).optional(),
     cancel: z.boolean().default(false),

@@ -15,6 +15,7 @@ export const WRITING_TOOLS = [
     description:
       'Store a table under a name. source is {kind:"inline",records:[{...}]}, {kind:"inline",format:"csv",data} (up to 8 MiB) or {kind:"upload_handle",handle}. Types are read from every row. Append matches columns by name, and adds new ones.',
     effect: 'destroys',
+    reachesOutside: true,
     input: {
       name,
       source: sourceArgument,
