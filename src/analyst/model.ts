@@ -20,6 +20,9 @@ import { BudgetError } from './errors.ts';
 
 const RETRIES = 3;
 
+/** Servers share no code for it, and its status is that of any bad request. */
+const CONTEXT_IS_FULL = /context (?:size|length|window)|prompt is too long|input token count/i;
+
 // The SDK would print its remarks on stdout, which carries results.
 globalThis.AI_SDK_LOG_WARNINGS ??= false;
 
@@ -122,11 +125,14 @@ export class Model {
     const said = isObject(cause) && typeof cause.message === 'string' ? cause.message : messageOf(cause);
     const text = this.#apiKey ? said.replaceAll(this.#apiKey, '[key]') : said;
     const message = `The model failed${status ? ` with status ${status}` : ''}: ${text}`;
-    return new ProviderError(message, hintFor(status), status);
+    return new ProviderError(message, hintFor(status, text), status);
   }
 }
 
-function hintFor(status: number | undefined): string {
+function hintFor(status: number | undefined, said: string): string {
+  if (CONTEXT_IS_FULL.test(said)) {
+    return "The question, its history and the tools' replies do not fit in the model's context. Ask for less at once, lower CISTERN_ANALYST_HISTORY_TOKENS, or give the model a larger context.";
+  }
   if (status === 401 || status === 403) return "Check the provider's key.";
   if (status === 400 || status === 404) return "Check the model's name and address, and that it can call tools.";
   return "Check that the model's server runs, and ask again.";

@@ -52,7 +52,8 @@ export class Workbench {
         return this.#record(toolCallId, name, without(withheld, isObject(args) ? args : {}), emit);
       };
       const schema = jsonSchema(offeredSchema(inputSchema, withheld));
-      return [[name, dynamicTool({ description, inputSchema: schema, execute })]];
+      // Unless told otherwise, OpenAI makes every argument required, and the model fills those that it does not want.
+      return [[name, { ...dynamicTool({ description, inputSchema: schema, execute }), strict: false }]];
     });
     return Object.fromEntries(entries);
   }
@@ -86,7 +87,7 @@ export class Workbench {
     emit({ type: 'tool_call', id, tool, arguments: args });
     const startedAt = performance.now();
     const reply = await this.use(tool, args);
-    const sql = args.sql ?? reply.sql;
+    const sql = args.sql || reply.sql;
     const call: ToolCall = {
       id,
       tool,

@@ -99,6 +99,28 @@ describe('the class', () => {
   });
 
   test.for([
+    ['/v1/responses', { modelUrl: undefined }],
+    ['/v1/chat/completions', {}],
+  ])('tells OpenAI at %s that optional arguments may be left out', async ([path, options]) => {
+    vi.stubEnv('OPENAI_BASE_URL', model.url);
+    const { analyst } = await analystWith({ model: 'openai:m', apiKey: 'the-key', ...options });
+    model.play([{ status: 401 }]);
+    await expect(analyst.ask('Total?')).rejects.toMatchObject({ status: 401 });
+    expect(model.requests).toMatchObject([{ path }]);
+    expect(new Set(model.requests[0].tools.map((tool) => (tool.function ?? tool).strict))).toEqual(new Set([false]));
+  });
+
+  test.for([
+    ['request (9000 tokens) exceeds the available context size (8192 tokens)', 'larger context'],
+    ['prompt is too long: 300000 tokens > 200000 maximum', 'larger context'],
+    ['m does not support tools', 'can call tools'],
+  ])('says what to do about "%s"', async ([message, advice]) => {
+    const { analyst } = await analystWith();
+    model.play([{ status: 400, message }]);
+    await expect(analyst.ask('Total?')).rejects.toMatchObject({ hint: expect.stringContaining(advice) });
+  });
+
+  test.for([
     [{ model: 'anthropic:m' }, 'ANTHROPIC_API_KEY'],
     [{ model: 'groq:m', apiKey: 'k' }, 'npm install @ai-sdk/groq'],
     [{ model: 'antropic:m' }, 'Did you mean "anthropic"'],
