@@ -7,10 +7,11 @@ name=${1:-}
 case $name in
   python) packages=(python=3.13 pyiceberg pyarrow libarrow-flight sqlalchemy psycopg2) ;;
   services) packages=(trino-server=434 minio-server seaweedfs postgresql mysql-server docker-compose) ;;
+  llama) packages=('llama.cpp=*=cpu*' gguf) ;;
   helm) packages=(kubernetes-helm) ;;
   kubernetes) packages=(kubernetes-server kubernetes-client etcd) ;;
   *)
-    echo "Usage: scripts/conda.sh <name>, where the name is one of: python, services, helm, kubernetes" >&2
+    echo "Usage: scripts/conda.sh <name>, where the name is one of: python, services, llama, helm, kubernetes" >&2
     exit 2
     ;;
 esac
