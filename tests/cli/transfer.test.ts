@@ -86,7 +86,8 @@ describe('against a remote server', () => {
     const [{ agent, run }, at] = [await client(), await folderWith({ 't.csv': 'n\n1\n', 't.tsv': 'n\n1\n' })];
     await agent.remember('t', [{ n: 9 }]);
     for (const [args, complaint] of [
-      [[], '--mode replace'],
+      [['--option', 'sheet=2'], '--mode replace'],
+      [['--option', 'shet=2'], '"shet"'],
       [['--mode', 'apend'], '"append"'],
       [[at('t.tsv')], 'would be named "t"'],
       [[at('absent.csv')], 'does not exist'],
