@@ -9,10 +9,11 @@ case $name in
   services) packages=(trino-server=434 minio-server seaweedfs postgresql mysql-server docker-compose) ;;
   keycloak) packages=(openjdk=21 maven) ;;
   mcp) packages=(python=3.13 pip) ;;
+  llama) packages=('llama.cpp=*=cpu*' gguf) ;;
   helm) packages=(kubernetes-helm) ;;
   kubernetes) packages=(kubernetes-server kubernetes-client etcd) ;;
   *)
-    echo "Usage: scripts/conda.sh <name>, where the name is one of: python, services, keycloak, mcp, helm, kubernetes" >&2
+    echo "Usage: scripts/conda.sh <name>, where the name is one of: python, services, keycloak, mcp, llama, helm, kubernetes" >&2
     exit 2
     ;;
 esac
