@@ -17,7 +17,7 @@ const SYNONYMS = [
 /** Checks a call's arguments, after mending the slips that clients make and that can mean only one thing. */
 export function parseArguments(tool: Tool, listed: ListedTool, given: unknown): Arguments {
   const schema = listed.inputSchema as Schema;
-  const parsed = tool.input.safeParse(asMeant(listed, given), { reportInput: true });
+  const parsed = tool.input.safeParse(asMeant(tool, listed, given), { reportInput: true });
   if (parsed.success) return parsed.data;
   const { issues } = parsed.error;
   // A misspelt argument also leaves a required one missing, and the spelling is the cause.
@@ -28,7 +28,7 @@ export function parseArguments(tool: Tool, listed: ListedTool, given: unknown): 
 /** Whether a call gave this argument a value that the tool does not take. */
 export function refusalsOf(tool: Tool, listed: ListedTool, given: unknown): (argument: string) => boolean {
   try {
-    const issues = tool.input.safeParse(asMeant(listed, given)).error?.issues ?? [];
+    const issues = tool.input.safeParse(asMeant(tool, listed, given)).error?.issues ?? [];
     return (argument) => issues.some(({ path }) => path[0] === argument);
   } catch {
     // JSON text that is past a limit hides which argument held it.
@@ -36,9 +36,13 @@ export function refusalsOf(tool: Tool, listed: ListedTool, given: unknown): (arg
   }
 }
 
-function asMeant({ name, inputSchema }: ListedTool, given: unknown): unknown {
+function asMeant(tool: Tool, { inputSchema }: ListedTool, given: unknown): unknown {
   const schema = inputSchema as Schema;
-  return withoutFillers(name, schema, mend(given ?? {}, schema));
+  const mended = mend(given ?? {}, schema);
+  const meant = withoutFillers(tool.name, schema, mended);
+  // Only a caller that fills every argument sends an empty one that means nothing, and then none of its others is meant.
+  const fillsAll = !tool.input.safeParse(mended).success && tool.input.safeParse(meant).success;
+  return fillsAll ? withoutFillers(tool.name, schema, mended, { fillsAll }) : meant;
 }
 
 function mend(given: unknown, { type, properties }: Schema): unknown {

@@ -13,43 +13,51 @@ const CLEARS: Standing = { tags: true, description: true, sort_by: true };
 const holdsRecords = ({ source }: Arguments): boolean =>
   isObject(source) && source.kind === 'inline' && (source.format || 'json_records') === 'json_records';
 
-/** Where an empty value means something, or where the call would do more, or something else, without it. */
-const STANDING: { [Name in ToolName]?: Standing | 'all' } = {
+/** Where an empty value means something, if the caller chose to send it. */
+const MEANINGFUL: { [Name in ToolName]?: Standing } = {
   query_memory: PAGE,
   recall_dataset: PAGE,
   remember_dataset: {
     ...CLEARS,
-    'source.records': holdsRecords,
-    'source.data': (args) => isObject(args.source) && args.source.kind === 'inline' && !holdsRecords(args),
     'options.quote': true,
     'options.escape': true,
     'options.skip_lines': true,
     'options.skip_footer': true,
     'options.null_values': true,
-    // It may be meant as `header: false`, and the first row would then be lost to the names.
-    'options.header_rows': ({ options }) => isObject(options) && options.header === undefined,
   },
   derive_dataset: CLEARS,
-  // `where` need not be here, since `set` is refused without it.
   update_dataset: {
     ...CLEARS,
     expect_rows: true,
     'options.null_values': ({ types }) => types !== undefined && !isFiller(types, 'object'),
   },
+  add_memory: { importance: true },
+};
+
+/** Where the call would do more, or something else, without it. */
+const NEEDED: { [Name in ToolName]?: Standing | 'all' } = {
+  remember_dataset: {
+    'source.records': holdsRecords,
+    'source.data': (args) => isObject(args.source) && args.source.kind === 'inline' && !holdsRecords(args),
+    // It may be meant as `header: false`, and the first row would then be lost to the names.
+    'options.header_rows': ({ options }) => isObject(options) && options.header === undefined,
+  },
+  // `where` need not be here, since `set` is refused without it.
+  update_dataset: { expect_rows: ({ where, delete_where }) => Boolean(where || delete_where) },
   restore_dataset: { version: true, expect_version: true },
   load_tier: { rows: ({ sql }) => !sql },
-  add_memory: { importance: true },
   // Each argument narrows what is erased.
   forget_memory: 'all',
 };
 
-export function withoutFillers(tool: string, schema: ListedSchema, args: unknown): unknown {
+/** `fillsAll` says that the caller is known to send empty values that it does not mean. */
+export function withoutFillers(tool: string, schema: ListedSchema, args: unknown, { fillsAll = false } = {}): unknown {
   if (!isObject(args)) return args;
-  const standing = STANDING[tool as ToolName] ?? {};
+  const needed = NEEDED[tool as ToolName] ?? {};
+  const meaningful = (!fillsAll && MEANINGFUL[tool as ToolName]) || {};
   return dropFillers(args, schema, '', (path) => {
-    if (standing === 'all') return path !== 'idempotency_key';
-    const rule = standing[path];
-    return rule === true || Boolean(rule?.(args));
+    if (needed === 'all') return path !== 'idempotency_key';
+    return [needed[path], meaningful[path]].some((rule) => rule === true || rule?.(args));
   });
 }
 

@@ -131,6 +131,20 @@ test('some empty values depend on the arguments beside them', () => {
   expect(parse('remember_dataset', { name: 't', source: inline([]), options }).options).toEqual({ header: true });
 });
 
+test('a caller that fills every argument clears nothing, and keeps the guard on its rows', () => {
+  const filled = { tags: [], description: '', sort_by: [], idempotency_key: '' };
+  const source = { kind: 'upload_handle', handle: 'h' };
+  const options = { quote: '', skip_footer: 0, delimiter: '' };
+  expect(parse('remember_dataset', { name: 't', source, options, ...filled })).toEqual({
+    name: 't',
+    source,
+    mode: 'create',
+  });
+  const edit = { name: 't', rename_columns: { a: 'b' } };
+  expect(parse('update_dataset', { ...edit, where: '', expect_rows: 0, ...filled })).toEqual(edit);
+  expect(parse('update_dataset', { name: 't', delete_where: 'true', expect_rows: 0, ...filled }).expect_rows).toBe(0);
+});
+
 test('a required argument, the values of a map, and a 0 for a text are no fillers', () => {
   const edit = { name: 't', set: { a: 0 }, column_descriptions: { a: '' } };
   expect(parse('update_dataset', edit)).toEqual(edit);
