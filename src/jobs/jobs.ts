@@ -57,7 +57,7 @@ export class Jobs {
     let started = (_: Call): void => {};
     const late = new Promise<{ call: Call }>((resolve) => {
       started = (call) => {
-        timer = setTimeout(() => resolve({ call }), seconds * 1000 - (Date.now() - createdAt));
+        timer = setTimeout(() => resolve({ call }), Math.max(0, createdAt + seconds * 1000 - Date.now()));
       };
     });
     const result = work({ signal: controller.signal, report: (latest) => Object.assign(progress, latest), started });

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { loadSettings, startServer } from '../../src/index.ts';
 import { TOOLS_BY_NAME } from '../../src/tools/table.ts';
+import { isWrite } from '../../src/tools/tool.ts';
 import { connectAgent, inline } from '../support/agent.ts';
 
 const [PROXY_SECRET, OPERATOR_TOKEN, MARK] = ['proxy-secret-for-tests', 'operator-token-for-tests', 'Zq7xPrivate'];
@@ -124,7 +125,7 @@ describe.each(ALL)('$name', ({ name, effect }) => {
     }
   });
 
-  if (effect !== 'reads' || name === 'read_audit') {
+  if (isWrite(effect) || name === 'read_audit') {
     test('is refused with too small a scope', async () => {
       const reply = await call('owner', name, AIMED[name](), {
         'x-cistern-scope': effect === 'reads' ? 'write' : 'read',
