@@ -5,9 +5,9 @@ import { closeSync, existsSync, mkdirSync, openSync, readFileSync, rmSync, write
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { clickhouse } from './clickhouse.mjs';
 import { mysql, postgres } from './databases.mjs';
+import { installed } from './installed.mjs';
 import { minio, seaweedfs } from './s3.mjs';
 import { trino } from './trino.mjs';
 
@@ -15,18 +15,12 @@ export const SERVICES = { postgres, mysql, minio, seaweedfs, clickhouse, trino }
 
 const START_SECONDS = 180;
 
-function servicesPrefix() {
-  const script = fileURLToPath(new URL('../conda.sh', import.meta.url));
-  return execFileSync('bash', [script, 'services'], { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] }).trim();
-}
-
 /** Opens the stack in `folder`, or lays out a new one. Nothing is started. */
 export async function openStack(folder) {
-  const prefix = servicesPrefix();
+  const prefix = installed('conda.sh', 'services');
   const ports = await portsOf(folder);
   const contextOf = (name) => ({
     ports,
-    prefix,
     bin: (program) => join(prefix, 'bin', program),
     home: join(folder, name),
   });

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { pbkdf2Sync, randomBytes } from 'node:crypto';
 import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { installed } from './installed.mjs';
 import { AWS_ENV, BUCKET, LAKE, LOGIN, TOKEN_KEY } from './settings.mjs';
 
 const SHIPPED = new URL('../../deploy/trino', import.meta.url);
@@ -9,15 +10,37 @@ const SHIPPED = new URL('../../deploy/trino', import.meta.url);
 /** Loading every plugin triples the time to start. */
 const PLUGINS = ['iceberg', 'clickhouse', 'tpch', 'password-authenticators'];
 
+/** Each gives the server's folder, its Java, and what its users must change in the shipped files. */
+const RELEASES = {
+  476: () => ({
+    install: installed('trino.sh'),
+    java: join(installed('conda.sh', 'trino-java'), 'bin', 'java'),
+    clickhouseOptions: '',
+  }),
+  434: () => {
+    const prefix = installed('conda.sh', 'trino-434');
+    return {
+      install: join(prefix, 'opt', 'trino-server'),
+      java: join(prefix, 'bin', 'java'),
+      clickhouseOptions: '&externalDatabase=false',
+    };
+  },
+};
+
+export const TRINO_VERSION = Number(process.env.CISTERN_TEST_TRINO_VERSION || 476);
+
 export const trino = {
   ports: ['trino', 'trinoTls'],
-  prepare({ bin, prefix, home, ports }) {
+  prepare({ bin, home, ports }) {
     const optimised = process.env.CISTERN_TRINO_OPTIMISED === 'true';
-    const install = join(prefix, 'opt', 'trino-server');
+    if (!RELEASES[TRINO_VERSION]) throw new Error(`CISTERN_TEST_TRINO_VERSION is one of ${Object.keys(RELEASES)}.`);
+    const { install, java, clickhouseOptions } = RELEASES[TRINO_VERSION]();
     const [etc, plugins] = [join(home, 'etc'), join(home, 'plugin')];
     for (const folder of [etc, plugins]) rmSync(folder, { recursive: true, force: true });
     cpSync(SHIPPED, etc, { recursive: true });
     writeFileSync(join(etc, 'catalog', 'tpch.properties'), 'connector.name=tpch\n');
+    const tiers = join(etc, 'catalog', 'clickhouse.properties');
+    writeFileSync(tiers, readFileSync(tiers, 'utf8').replace(/^connection-url=.*/m, `$&${clickhouseOptions}`));
     mkdirSync(plugins);
     for (const plugin of PLUGINS) symlinkSync(join(install, 'plugin', plugin), join(plugins, plugin));
     const properties = {
@@ -44,7 +67,8 @@ export const trino = {
     jvm.push(...(optimised ? ['-XX:+UseG1GC'] : frugal));
     return {
       command: [
-        bin('java'),
+        java,
+        ...(process.env.XJ?.split(' ') ?? []),
         ...jvm,
         `-Dconfig=${config}`,
         '-cp',

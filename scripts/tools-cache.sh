@@ -1,0 +1,31 @@
+# shellcheck shell=bash
+# Sourced by the scripts that install the programs which the tests use.
+
+# Usage: install_once <name> <contents> <function>
+# Prints the folder <name> of the cache. Unless it already holds <contents>, the function is first called to fill it.
+install_once() {
+  local name=$1 contents=$2 install=$3
+  local cache=${XDG_CACHE_HOME:-$HOME/.cache}
+  # PostgreSQL will not run as root, and the user that it runs as cannot enter root's home.
+  if ((EUID == 0)); then cache=/var/cache; fi
+  local tools=${CISTERN_TOOLS_DIR:-$cache/cistern-tools}
+  mkdir -p "$tools"
+  local prefix
+  prefix=$(cd "$tools" && pwd)/$name
+  # Written last, so that an install that was cut short is done again.
+  local stamp=$prefix/.cistern-packages
+
+  # Test files run in parallel and may ask at once. macOS has no flock.
+  if command -v flock >/dev/null; then
+    exec 9>"$prefix.lock"
+    flock 9
+  fi
+
+  if [[ ! -f $stamp || $(<"$stamp") != "$contents" ]]; then
+    echo "Installing $contents in $prefix" >&2
+    rm -rf "$prefix"
+    "$install" "$prefix" >&2
+    echo "$contents" >"$stamp"
+  fi
+  echo "$prefix"
+}
