@@ -51,7 +51,7 @@ services:
 
   # It believes any user name, so its port is never published.
   trino:
-    image: trinodb/trino:434
+    image: trinodb/trino:476
     restart: unless-stopped
     volumes:
       - ./deploy/trino/catalog:/etc/trino/catalog:ro

@@ -1,5 +1,5 @@
 // Usage: node scripts/services.mjs start|stop [service…]
-// Runs Trino, two S3 servers, PostgreSQL and MySQL from conda-forge, and a front over chdb, on loopback, in CISTERN_TEST_STACK.
+// Runs Trino, two S3 servers, PostgreSQL, MySQL and a front over chdb, on loopback, in CISTERN_TEST_STACK.
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { trinoSettings } from './services/settings.mjs';

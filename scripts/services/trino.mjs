@@ -64,6 +64,8 @@ export const trino = {
     const jvm = ['-Xmx3G', '-XX:+ExitOnOutOfMemoryError', '-Djdk.attach.allowAttachSelf=true'];
     // Tests are over before the optimising compiler or a concurrent collector has paid for itself.
     const frugal = ['-XX:TieredStopAtLevel=1', '-XX:ReservedCodeCacheSize=256M', '-XX:+UseSerialGC', '-Xms2G'];
+    // Most of a start goes to loading classes: do not verify them, nor collect garbage as their space grows.
+    frugal.push('-XX:-BytecodeVerificationRemote', '-XX:MetaspaceSize=512M');
     jvm.push(...(optimised ? ['-XX:+UseG1GC'] : frugal));
     return {
       command: [
@@ -90,11 +92,12 @@ export const trino = {
     };
   },
   async settle({ ports }) {
-    // Trino says that it has started a little before it has a node to run a query on.
     const ask = async (url, request) =>
       (
         await fetch(url, { ...request, headers: { 'x-trino-user': 'admin' }, signal: AbortSignal.timeout(20_000) })
       ).json();
+    if ((await ask(`http://127.0.0.1:${ports.trino}/v1/info`)).starting) throw new Error('Trino is still starting.');
+    // Trino says that it has started a little before it has a node to run a query on.
     const body = 'SELECT count(*) FROM tpch.tiny.nation';
     let page = await ask(`http://127.0.0.1:${ports.trino}/v1/statement`, { method: 'POST', body });
     while (page.nextUri) page = await ask(page.nextUri);

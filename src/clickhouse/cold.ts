@@ -6,6 +6,9 @@ import { literal } from './sql.ts';
 /** A storage policy whose volumes are `default` and `cold`. */
 export const COLD_POLICY = 'cistern_cold';
 
+/** A disk in COLD's place that gives up at once. COLD's own would hide a fault behind hundreds of retries. */
+export const COLD_PROBE_DISK = 'cistern_cold_probe';
+
 const DAY_SECONDS = 86_400;
 
 /** Makes the TTL of `records` match the setting. Without one, rows that have moved stay where they are. */

@@ -82,7 +82,7 @@ export interface Engine {
   store?(query: BoundQuery, destination: ResultDestination, call: Call): Promise<StoredResult>;
   /** Lets queries read files of the store that no version names, until the call ends. */
   openFiles(schema: Schema, files: DataFile[], call: Call): Promise<StoredTable>;
-  describe(): Promise<{ version: string; nodes: number }>;
+  describe(): Promise<{ version: string; nodes?: number }>;
   /** Rejects when the engine cannot be used. */
   check(): Promise<void>;
   close(): Promise<void>;

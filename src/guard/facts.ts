@@ -80,7 +80,7 @@ export interface SqlFacts {
   volatile: boolean;
   layout?: SqlLayout;
   needs?: Needs;
-  /** Set when the text does not parse. The other facts are then read from its words, and only choose the error. */
+  /** Set when the text does not parse, or calls an unknown function. The other facts then only choose the error. */
   syntaxError?: { message: string; hint: string };
 }
 

@@ -131,7 +131,10 @@ test("Trino prunes files by the manifests' bounds", async () => {
     forcePathStyle: true,
     credentials: { accessKeyId: LOGIN.user, secretAccessKey: LOGIN.password },
   });
-  for (const [path] of await askTrino(`SELECT "$path" FROM ${table} WHERE n <> 2`)) {
+  // The other files are listed and not read, since Trino keeps a small file in memory once it has read it.
+  const files = `cistern.${datasets[0].table_ident.replace(/\.(.*)/, '."$1$$files"')}`;
+  const others = `SELECT file_path FROM ${files} EXCEPT SELECT "$path" FROM ${table} WHERE n = 2`;
+  for (const [path] of await askTrino(others)) {
     const { host, pathname } = new URL(path);
     await s3.send(new DeleteObjectCommand({ Bucket: host, Key: pathname.slice(1) }));
   }

@@ -1,7 +1,7 @@
 import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Settings } from '../../settings/settings.ts';
-import { COLD_POLICY } from '../cold.ts';
+import { COLD_POLICY, COLD_PROBE_DISK } from '../cold.ts';
 import { CONFIG_FILE } from './protocol.ts';
 
 /**
@@ -18,14 +18,21 @@ export async function writeColdConfig(
   const root = s3Endpoint
     ? `${s3Endpoint.replace(/\/$/, '')}/${bucket}`
     : `https://${bucket}.s3.${region}.amazonaws.com`;
+  // The engine must start while S3 is away, so it makes no access check. `cistern doctor` does.
+  const disk = `
+      <type>s3</type>
+      <endpoint>${escaped(`${root}${pathname.replace(/\/$/, '')}/cold/`)}</endpoint>
+      <region>${escaped(region)}</region>
+      <use_environment_credentials>true</use_environment_credentials>
+      <skip_access_check>true</skip_access_check>`;
   const config = `<clickhouse><storage_configuration>
-  <disks><cistern_cold>
-    <type>s3</type>
-    <endpoint>${escaped(`${root}${pathname.replace(/\/$/, '')}/cold/`)}</endpoint>
-    <region>${escaped(region)}</region>
-    <use_environment_credentials>true</use_environment_credentials>
-    <skip_access_check>true</skip_access_check>
-  </cistern_cold></disks>
+  <disks>
+    <cistern_cold>${disk}
+    </cistern_cold>
+    <${COLD_PROBE_DISK}>${disk}
+      <s3_retry_attempts>1</s3_retry_attempts>
+    </${COLD_PROBE_DISK}>
+  </disks>
   <policies><${COLD_POLICY}>
     <volumes>
       <default><disk>default</disk></default>

@@ -6,10 +6,10 @@ import { Trino } from 'trino-client';
 import type { Progress } from '../../common/call.ts';
 import { newId } from '../../common/ids.ts';
 import { parseExactJson } from '../../common/json.ts';
-import { isNetworkError } from '../../common/network.ts';
 import { CATALOG_NAME } from '../../registry/iceberg-catalog.ts';
 import type { Settings } from '../../settings/settings.ts';
-import { explainTransport, QueryFailure, statusOf } from './errors.ts';
+import { explainTransport, QueryFailure } from './errors.ts';
+import { retryWaitMs } from './retry.ts';
 import type { WireColumn, WirePage } from './wire.ts';
 
 export type TrinoSettings = Pick<
@@ -42,8 +42,6 @@ interface Requester {
   request<Body>(config: object): Promise<Body>;
 }
 
-const RETRIED_STATUSES = [429, 502, 503, 504];
-const RETRY_WAITS_MS = [50, 200, 500, 1000];
 /** Trino answers a poll within a second, with rows or without. */
 const SILENCE_MS = 30_000;
 const BRIEF_MS = 3000;
@@ -115,9 +113,9 @@ export class TrinoClient {
     return this.#ask('/v1/info');
   }
 
-  /** The nodes beside the coordinator. Trino lists them only to a user who may read system information. */
-  workers(): Promise<unknown[]> {
-    return this.#ask('/v1/node');
+  /** The nodes beside the coordinator, if Trino says: newer releases lack the route, and its rules may close it. */
+  workers(): Promise<unknown[] | undefined> {
+    return this.#ask<unknown[]>('/v1/node').catch(() => undefined);
   }
 
   /** Those that have not ended. Under the access rules a user sees, and may end, just their own. */
@@ -185,10 +183,9 @@ export class TrinoClient {
         return await requester.request<Body>({ ...this.#config(), ...request, signal });
       } catch (error) {
         signal.throwIfAborted();
-        const wait = RETRY_WAITS_MS[attempt];
-        const passing = RETRIED_STATUSES.includes(statusOf(error) ?? 0) || isNetworkError(error);
-        if (wait === undefined || !passing) throw explainTransport(error);
-        await sleep(wait);
+        const wait = retryWaitMs(error, attempt);
+        if (wait === undefined) throw explainTransport(error);
+        await sleep(wait, undefined, { signal }).catch(() => signal.throwIfAborted());
       }
     }
   }

@@ -96,9 +96,9 @@ export class TrinoEngine implements Engine {
     return passingTable(this.#lake, schema, files, call);
   }
 
-  async describe(): Promise<{ version: string; nodes: number }> {
+  async describe(): Promise<{ version: string; nodes?: number }> {
     const [{ nodeVersion }, workers] = await Promise.all([this.#client.info(), this.#client.workers()]);
-    return { version: nodeVersion.version, nodes: workers.length + 1 };
+    return { version: nodeVersion.version, nodes: workers && workers.length + 1 };
   }
 
   async check(): Promise<void> {

@@ -1,7 +1,7 @@
 import { CisternError, codeOf, messageOf } from '../../common/errors.ts';
 import { nearest, shorten } from '../../common/text.ts';
 import type { Position } from '../../guard/tokens.ts';
-import { hintForFunction } from '../../guard/trino/habits.ts';
+import { askedWaitMs, statusOf } from './retry.ts';
 import type { WireCause, WireError } from './wire.ts';
 
 /** Trino's own report of a failed query. It names bound tables and files, so it is never shown as it is. */
@@ -106,13 +106,9 @@ function wordSqlError(errorName: string, detail: string, columnNames: string[]):
   }
   const missing = /^Function '(.*)' not registered/.exec(detail)?.[1];
   if (missing !== undefined) {
-    return { cause: `no function "${missing}"`, hint: hintForFunction(missing) ?? "Use Trino's built-in functions." };
+    return { cause: `no function "${missing}"`, hint: 'This Trino is too old for it, or lacks its plugin.' };
   }
   return { cause: shorten(detail, 800), hint: HINTS[errorName] ?? `The dialect is Trino SQL. ${CHECK_COLUMNS}` };
-}
-
-export function statusOf(error: unknown): number | undefined {
-  return (error as { response?: { status: number } }).response?.status;
 }
 
 /** The library's errors hold the request, and so the login. Only their words are kept for the log. */
@@ -127,7 +123,13 @@ export function explainTransport(error: unknown): CisternError {
     return new CisternError('unavailable', "Trino refused the server's login.", ASK_OPERATOR, options);
   }
   const message = 'Trino is not available, so the call failed and changed nothing.';
-  return new CisternError('unavailable', message, 'Try again shortly.', options);
+  const seconds = Math.ceil(askedWaitMs(error) / 1000);
+  return new CisternError(
+    'unavailable',
+    message,
+    `Try again ${seconds > 1 ? `in ${seconds} seconds` : 'shortly'}.`,
+    options,
+  );
 }
 
 function sentence(text: string): string {

@@ -29,7 +29,10 @@ const SYNTAX_HABITS: [words: RegExp, hint: string][] = [
   ],
   [/\b(?:cross|outer) apply\b/, 'Write CROSS JOIN LATERAL (…).'],
   [/\bwith rollup\b/, 'Write GROUP BY ROLLUP (a, b).'],
-  [/\b(?:union|all) by name\b/, 'Trino matches the sides of a UNION by position. List the columns in the same order.'],
+  [
+    /\b(?:union|all) (?:by name|corresponding)\b/,
+    'The sides of a UNION are matched by position. List the columns in the same order.',
+  ],
   [/\b(?:asof|semi|anti) (?:left )?join\b/, 'Trino has no such join. Use EXISTS, or a join with max_by.'],
   [/(?:\bselect|\bin|[(,=]) \[/, 'Write a list as ARRAY[1, 2].'],
   [/\{ (?:_|\w+) :/, "Write CAST(ROW(1) AS ROW(a integer)) for a struct, or MAP(ARRAY['a'], ARRAY[1])."],

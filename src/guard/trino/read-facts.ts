@@ -36,7 +36,7 @@ function readStatement(sql: string, parsed: ParsedSql): SqlFacts {
     const command = lexemes[0]?.text.toUpperCase() ?? '';
     return { ...blankFacts('trino'), statement: { command: command === 'DESC' ? 'DESCRIBE' : command } };
   }
-  return badName === -1 ? readSyntaxTree(parsed.statement, lexemes) : skim(sql, lexemes, badName);
+  return badName === -1 ? readSyntaxTree(sql, parsed.statement, lexemes) : skim(sql, lexemes, badName);
 }
 
 function skim(sql: string, lexemes: readonly Lexeme[], failedAt: number): SqlFacts {

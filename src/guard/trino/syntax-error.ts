@@ -1,7 +1,8 @@
-import { shorten } from '../../common/text.ts';
+import { didYouMean, shorten } from '../../common/text.ts';
 import { hintForKeyword, hintForUnclosed } from '../slips.ts';
 import { describePosition, syntaxOf, type Token } from '../tokens.ts';
-import { hintForSyntax } from './habits.ts';
+import { hintForFunction, hintForSyntax } from './habits.ts';
+import { KNOWN_FUNCTIONS } from './known-functions.ts';
 import type { Lexeme } from './parse.ts';
 
 /** The words that Trino does not take as a bare name. */
@@ -28,6 +29,14 @@ export function explainSyntaxError(
     hintForKeyword(tokens, at, RESERVED) ??
     'Check the text at and just before that point. The dialect is Trino SQL, which is close to the standard.';
   return { message: `Trino SQL error at ${describePosition(sql, index)}: ${cause}.`, hint };
+}
+
+/** `start` is where the text calls it. */
+export function explainUnknownFunction(sql: string, name: string, start: number): { message: string; hint: string } {
+  return {
+    message: `Trino SQL error at ${describePosition(sql, start)}: no function "${shorten(name, 128)}".`,
+    hint: hintForFunction(name) ?? `${didYouMean(name, KNOWN_FUNCTIONS)}Use the built-in functions of Trino 476.`,
+  };
 }
 
 function hintForLexeme(text: string): string | undefined {

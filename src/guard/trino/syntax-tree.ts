@@ -1,8 +1,10 @@
 import { blankFacts, type Span, type SqlFacts, type SqlLayout, type TableSite } from '../facts.ts';
 import { isHiddenName } from './hidden.ts';
+import { KNOWN_FUNCTIONS } from './known-functions.ts';
 import { KNOWN_NODES } from './known-nodes.ts';
 import type { Lexeme, TrinoNode } from './parse.ts';
 import { type Frame, newFrame, Relations } from './relations.ts';
+import { explainUnknownFunction } from './syntax-error.ts';
 
 /** The CTEs that a part of the query can see, innermost first. */
 interface Ctes {
@@ -23,8 +25,8 @@ const VOLATILE_FUNCTION =
   /^(?:now|current_(?:date|time|timestamp)|localtime|localtimestamp|(?:secure_)?rand(?:om)?|uuid|shuffle)$/;
 
 /** Reads the facts of one parsed query. Every node is visited, so no clause can hide a table. */
-export function readSyntaxTree(statement: TrinoNode, lexemes: readonly Lexeme[]): SqlFacts {
-  const reader = new TreeReader(lexemes);
+export function readSyntaxTree(sql: string, statement: TrinoNode, lexemes: readonly Lexeme[]): SqlFacts {
+  const reader = new TreeReader(sql, lexemes);
   // A stack of our own: a long chain of joins or sums is deeper than the call stack allows.
   const pending: Visit[] = [[statement, { ctes: undefined, frame: newFrame(undefined) }]];
   for (let visit = pending.pop(); visit; visit = pending.pop()) {
@@ -39,8 +41,10 @@ class TreeReader {
   readonly #names: SqlLayout['names'] = [];
   readonly #relations = new Relations();
   readonly #lexemes: readonly Lexeme[];
+  readonly #sql: string;
 
-  constructor(lexemes: readonly Lexeme[]) {
+  constructor(sql: string, lexemes: readonly Lexeme[]) {
+    this.#sql = sql;
     this.#lexemes = lexemes;
   }
 
@@ -183,6 +187,10 @@ class TreeReader {
     const name = parts.at(-1) ?? '';
     facts.functions.push(name);
     if (parts.length > 1) facts.unknownNodes.push(`a function with a schema or catalog (${parts.join('.')})`);
+    // Most such names are slips, so they get the engine's kind of error, but the engine never sees them.
+    if (!KNOWN_FUNCTIONS.has(name)) {
+      facts.syntaxError ??= explainUnknownFunction(this.#sql, name, this.#spanOf(node).start);
+    }
     if (VOLATILE_FUNCTION.test(name)) facts.volatile = true;
   }
 

@@ -1,5 +1,6 @@
 import type { Check } from './check.ts';
 import { clickhouseCheck } from './clickhouse.ts';
+import { coldCheck } from './cold.ts';
 import { issuerCheck } from './issuer.ts';
 import { linksCheck, publicLinksCheck } from './links.ts';
 import { dataFolderCheck, settingsCheck, workerCheck } from './machine.ts';
@@ -19,6 +20,7 @@ export const CHECKS: readonly Check[] = [
   publicLinksCheck,
   markerCheck,
   clickhouseCheck,
+  coldCheck,
   trinoCheck,
   issuerCheck,
 ];

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { trinoSettings } from '../../../scripts/services/settings.mjs';
 import { openStack } from '../../../scripts/services/stack.mjs';
+import { TRINO_VERSION } from '../../../scripts/services/trino.mjs';
 import { stack } from '../../support/backend.ts';
 import { runCommand } from '../../support/server.ts';
 import { askTrino } from '../../support/trino.ts';
@@ -44,9 +45,9 @@ test('Trino is killed in mid-write, and the server goes on once it is back', asy
   expect(await agent.call(...DERIVE)).toMatchObject({ row_count: 1 });
 });
 
-test('derives and exports go on after PostgreSQL restarts, and doctor tells what Trino has lost', async () => {
+test('derives and exports go on after PostgreSQL restarts, and doctor tells if Trino has lost anything', async () => {
   const [agent, services] = [await scene.agent(), await openStack(stack.folder)];
-  // Opens the connection that Trino keeps for ever.
+  // Opens the connection that Trino keeps, and that 434 never opens again.
   await askTrino('SHOW SCHEMAS FROM cistern');
   await services.stop('postgres');
   await services.start('postgres');
@@ -55,8 +56,9 @@ test('derives and exports go on after PostgreSQL restarts, and doctor tells what
   expect(String((await agent.download({ sql: 'SELECT n FROM fresh', fmt: 'csv' })).bytes)).toMatch(/^n\s+2\s+$/);
   const { ok, checks } = JSON.parse((await runCommand(scene.server.env, ['doctor', '--json'])).stdout);
   expect(ok).toBe(true);
-  expect(checks.find(({ name }) => name === 'trino')).toMatchObject({
-    status: 'warning',
-    message: expect.stringContaining('connection to PostgreSQL was closed'),
-  });
+  expect(checks.find(({ name }) => name === 'trino')).toMatchObject(
+    TRINO_VERSION > 434
+      ? { status: 'ok' }
+      : { status: 'warning', message: expect.stringContaining('connection to PostgreSQL was closed') },
+  );
 });

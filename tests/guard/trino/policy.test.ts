@@ -80,7 +80,20 @@ describe('refusals', () => {
   test('a node that a later grammar adds is refused', () => {
     const { statement, lexemes } = parseStatement('SELECT 1', () => {});
     statement.children.push({ kind: 'PipeOperator', children: [], first: 0, last: 0 });
-    expect(() => judge(readSyntaxTree(statement, lexemes), [])).toThrow('cannot check: PipeOperator');
+    expect(() => judge(readSyntaxTree('SELECT 1', statement, lexemes), [])).toThrow('cannot check: PipeOperator');
+  });
+
+  test.each([
+    ['SELECT ai_gen(note) FROM orders', 'line 1, column 8: no function "ai_gen"', 'Trino 476'],
+    ['SELECT 1,\n  "Fail"(1, \'a\')', 'line 2, column 3: no function "fail"', 'Trino 476'],
+    ['SELECT sum(lenght(note)) FROM orders', 'no function "lenght"', 'Did you mean "length"?'],
+    ['SELECT ifnull(1, 2)', 'no function "ifnull"', 'coalesce(a, b)'],
+  ])('a function that is not listed never runs: %j', async (sql, cause, hint) => {
+    expect(await errorOf(sql)).toMatchObject({
+      code: 'sql_error',
+      message: expect.stringContaining(cause),
+      hint: expect.stringContaining(hint),
+    });
   });
 
   test('harmless look-alikes pass', async () => {
