@@ -65,18 +65,10 @@ export const trino = {
     // Tests are over before the optimising compiler or a concurrent collector has paid for itself.
     const frugal = ['-XX:TieredStopAtLevel=1', '-XX:ReservedCodeCacheSize=256M', '-XX:+UseSerialGC', '-Xms2G'];
     // Most of a start goes to loading classes: do not verify them, nor collect garbage as their space grows.
-    frugal.push('-XX:-BytecodeVerificationRemote', '-XX:MetaspaceSize=512M');
+    frugal.push('-XX:+UnlockDiagnosticVMOptions', '-XX:-BytecodeVerificationRemote', '-XX:MetaspaceSize=512M');
     jvm.push(...(optimised ? ['-XX:+UseG1GC'] : frugal));
     return {
-      command: [
-        java,
-        ...(process.env.XJ?.split(' ') ?? []),
-        ...jvm,
-        `-Dconfig=${config}`,
-        '-cp',
-        join(install, 'lib', '*'),
-        'io.trino.server.TrinoServer',
-      ],
+      command: [java, ...jvm, `-Dconfig=${config}`, '-cp', join(install, 'lib', '*'), 'io.trino.server.TrinoServer'],
       env: {
         ...AWS_ENV,
         REGISTRY_JDBC_URL: `jdbc:postgresql://127.0.0.1:${ports.postgres}/${LAKE}`,

@@ -39,7 +39,19 @@ export const BUILT_IN_FUNCTIONS = words(
 const SPECIAL_FORMS = words('coalesce format if nullif try classifier first last match_number next prev');
 
 /** From the geospatial and Teradata plugins, which Trino ships with. */
-const PLUGIN_FUNCTIONS = words(`PLUGINS`);
+const PLUGIN_FUNCTIONS =
+  words(`bing_tile bing_tile_at bing_tile_coordinates bing_tile_polygon bing_tile_quadkey bing_tile_zoom_level
+  bing_tiles_around char2hexint convex_hull_agg from_encoded_polyline from_geojson_geometry geometry_from_hadoop_shape
+  geometry_invalid_reason geometry_nearest_points geometry_to_bing_tiles geometry_union geometry_union_agg
+  great_circle_distance index line_interpolate_point line_interpolate_points line_locate_point simplify_geometry
+  spatial_partitioning spatial_partitions st_area st_asbinary st_astext st_boundary st_buffer st_centroid st_contains
+  st_convexhull st_coorddim st_crosses st_difference st_dimension st_disjoint st_distance st_endpoint st_envelope
+  st_envelopeaspts st_equals st_exteriorring st_geometries st_geometryfromtext st_geometryn st_geometrytype
+  st_geomfrombinary st_geomfromkml st_interiorringn st_interiorrings st_intersection st_intersects st_isclosed
+  st_isempty st_isring st_issimple st_isvalid st_length st_linefromtext st_linestring st_multipoint st_numgeometries
+  st_numinteriorring st_numpoints st_overlaps st_point st_pointn st_points st_polygon st_relate st_startpoint
+  st_symdifference st_touches st_union st_within st_x st_xmax st_xmin st_y st_ymax st_ymin to_char to_date
+  to_encoded_polyline to_geojson_geometry to_geometry to_spherical_geography to_timestamp`);
 
 /** The functions that a query may call. One that a later release or another plugin adds is closed until it is listed. */
 export const KNOWN_FUNCTIONS: ReadonlySet<string> = new Set([
