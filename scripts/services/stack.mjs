@@ -15,6 +15,8 @@ export const SERVICES = { postgres, mysql, minio, seaweedfs, clickhouse, trino }
 
 const START_SECONDS = 180;
 
+const orAll = (names) => (names.length > 0 ? names : Object.keys(SERVICES));
+
 /** Opens the stack in `folder`, or lays out a new one. Nothing is started. */
 export async function openStack(folder) {
   const prefix = installed('conda.sh', 'services');
@@ -73,13 +75,19 @@ export async function openStack(folder) {
     rmSync(pidFile(name), { force: true });
   }
 
+  async function startAll(...names) {
+    // A download can take longer than the other services are given to start.
+    for (const name of orAll(names)) SERVICES[name].install?.();
+    await forEach(start, names);
+  }
+
   async function forEach(action, names) {
-    const results = await Promise.allSettled((names.length > 0 ? names : Object.keys(SERVICES)).map(action));
+    const results = await Promise.allSettled(orAll(names).map(action));
     const failure = results.find(({ status }) => status === 'rejected');
     if (failure) throw failure.reason;
   }
 
-  return { folder, ports, start: (...names) => forEach(start, names), stop: (...names) => forEach(stop, names) };
+  return { folder, ports, start: startAll, stop: (...names) => forEach(stop, names) };
 }
 
 async function portsOf(folder) {

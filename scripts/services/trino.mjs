@@ -13,14 +13,14 @@ const PLUGINS = ['iceberg', 'clickhouse', 'tpch', 'password-authenticators'];
 /** Each gives the server's folder, its Java, and what its users must change in the shipped files. */
 const RELEASES = {
   476: () => ({
-    install: installed('trino.sh'),
+    server: installed('trino.sh'),
     java: join(installed('conda.sh', 'trino-java'), 'bin', 'java'),
     clickhouseOptions: '',
   }),
   434: () => {
     const prefix = installed('conda.sh', 'trino-434');
     return {
-      install: join(prefix, 'opt', 'trino-server'),
+      server: join(prefix, 'opt', 'trino-server'),
       java: join(prefix, 'bin', 'java'),
       clickhouseOptions: '&externalDatabase=false',
     };
@@ -29,12 +29,17 @@ const RELEASES = {
 
 export const TRINO_VERSION = Number(process.env.CISTERN_TEST_TRINO_VERSION || 476);
 
+function install() {
+  if (!RELEASES[TRINO_VERSION]) throw new Error(`CISTERN_TEST_TRINO_VERSION is ${Object.keys(RELEASES).join(' or ')}.`);
+  return RELEASES[TRINO_VERSION]();
+}
+
 export const trino = {
+  install,
   ports: ['trino', 'trinoTls'],
   prepare({ bin, home, ports }) {
     const optimised = process.env.CISTERN_TRINO_OPTIMISED === 'true';
-    if (!RELEASES[TRINO_VERSION]) throw new Error(`CISTERN_TEST_TRINO_VERSION is one of ${Object.keys(RELEASES)}.`);
-    const { install, java, clickhouseOptions } = RELEASES[TRINO_VERSION]();
+    const { server, java, clickhouseOptions } = install();
     const [etc, plugins] = [join(home, 'etc'), join(home, 'plugin')];
     for (const folder of [etc, plugins]) rmSync(folder, { recursive: true, force: true });
     cpSync(SHIPPED, etc, { recursive: true });
@@ -42,7 +47,7 @@ export const trino = {
     const tiers = join(etc, 'catalog', 'clickhouse.properties');
     writeFileSync(tiers, readFileSync(tiers, 'utf8').replace(/^connection-url=.*/m, `$&${clickhouseOptions}`));
     mkdirSync(plugins);
-    for (const plugin of PLUGINS) symlinkSync(join(install, 'plugin', plugin), join(plugins, plugin));
+    for (const plugin of PLUGINS) symlinkSync(join(server, 'plugin', plugin), join(plugins, plugin));
     const properties = {
       'node.environment': 'test',
       'node.bind-ip': '127.0.0.1',
@@ -68,7 +73,7 @@ export const trino = {
     frugal.push('-XX:+UnlockDiagnosticVMOptions', '-XX:-BytecodeVerificationRemote', '-XX:MetaspaceSize=512M');
     jvm.push(...(optimised ? ['-XX:+UseG1GC'] : frugal));
     return {
-      command: [java, ...jvm, `-Dconfig=${config}`, '-cp', join(install, 'lib', '*'), 'io.trino.server.TrinoServer'],
+      command: [java, ...jvm, `-Dconfig=${config}`, '-cp', join(server, 'lib', '*'), 'io.trino.server.TrinoServer'],
       env: {
         ...AWS_ENV,
         REGISTRY_JDBC_URL: `jdbc:postgresql://127.0.0.1:${ports.postgres}/${LAKE}`,

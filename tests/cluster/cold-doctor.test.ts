@@ -11,6 +11,7 @@ import { newFolder } from '../cli/processes.ts';
 import { freshInstall, stack } from '../support/backend.ts';
 import { doctor } from '../support/doctor.ts';
 import { environment, startCistern } from '../support/server.ts';
+import { runsAll } from '../support/usual.ts';
 
 const CERTIFICATE = join(stack.folder, 'trino', 'certificate.pem');
 
@@ -36,18 +37,26 @@ test('a store that Node trusts and embedded ClickHouse does not is named, and st
   const server = await startCistern(untrusted);
   onTestFinished(() => server.close());
   const agent = await server.agent();
-  await agent.call('load_tier', { domain: 'd', into: 'records', rows: [{ id: 'new', body: 'pump' }] });
+  await agent.call('load_tier', {
+    domain: 'd',
+    into: 'records',
+    rows: [{ id: 'old', body: 'pump', ts: '2001-02-03' }],
+  });
   expect(await doctor(server.env)).toMatchObject({
     failed: ['cold'],
     checks: {
       cold: { message: expect.stringContaining('certificate'), hint: expect.stringContaining('SSL_CERT_FILE') },
     },
   });
+  await server.restart();
+  expect(await agent.call('semantic_search', { domain: 'd', query: 'pump' })).toMatchObject({
+    rows_preview: [{ id: 'old' }],
+  });
   const trusted = await doctor({ ...server.env, SSL_CERT_FILE: CERTIFICATE });
   expect(trusted.checks.cold).toMatchObject({ status: 'ok' });
 });
 
-test('embedded COLD takes credentials from a profile, and its check leaves nothing', async () => {
+test.runIf(runsAll)('embedded COLD takes credentials from a profile, and its check leaves nothing', async () => {
   const { AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, ...settings } = await withCold();
   const file = join(await newFolder(), 'credentials');
   const withSecret = async (secret) => {

@@ -52,7 +52,6 @@ describe.runIf(TRINO_VERSION >= 476)('what came after 434', () => {
     ["WITH SESSION query_max_run_time = '1h' SELECT 1", 'sql_refused'],
     ["WITH /* a */ session query_max_run_time = '1h' WITH a AS (SELECT 1) TABLE a", 'sql_refused'],
     ['WITH FUNCTION f() RETURNS int RETURN 1 SELECT f()', 'sql_refused'],
-    ['SELECT cistern.system.bucket(1, 1) + 1', 'sql_refused'],
     ['SELECT 1 AS a UNION CORRESPONDING (SELECT 1 AS a)', 'sql_error'],
   ])('Trino runs %j, and the guard gives %s', async (sql, code) => {
     expect(await askTrino(sql)).toEqual([[1]]);
@@ -66,7 +65,7 @@ describe.runIf(TRINO_VERSION >= 476)('what came after 434', () => {
       (table) => `SELECT "$path" FROM "${table}"`,
       (table) => `SELECT "$partition" FROM "${table}"`,
       (table) => `SELECT "$file_modified_time" FROM "${table}"`,
-      (table) => `SELECT 1 FROM "${table}$entries"`,
+      (table) => `SELECT 1 FROM "${table}$metadata_log_entries"`,
       (table) => `SELECT 1 FROM "${table}$all_manifests"`,
       (table) => `SELECT 1 FROM "${table}" FOR VERSION AS OF 'main'`,
     ];

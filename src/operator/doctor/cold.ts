@@ -13,6 +13,7 @@ import { scratchFolder } from './machine.ts';
 const PATIENCE_SECONDS = 60;
 
 const REMEDIES: [cause: RegExp, hint: string][] = [
+  [/(package|module) 'chdb'/, 'Install chdb, set CISTERN_CLICKHOUSE_URL, or unset CISTERN_COLD_AFTER_DAYS.'],
   [
     /SSL|certificate/i,
     'Install the CA certificates where ClickHouse runs, or name a private authority in SSL_CERT_FILE there.',
