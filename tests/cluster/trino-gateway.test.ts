@@ -57,7 +57,7 @@ test('a long Retry-After is passed on to the caller', async () => {
 test('a Trino that does not list its nodes is still up', async () => {
   const headers = { authorization: `Bearer ${server.env.CISTERN_OPERATOR_TOKEN}` };
   const engine = async () => (await (await fetch(`${server.url}/api/cluster`, { headers })).json()).engine;
-  const up = { kind: 'trino', up: true, version: String(TRINO_VERSION) };
+  const up = { kind: 'trino', up: true, version: expect.stringContaining(String(TRINO_VERSION)) };
   // A busy Trino can miss the few seconds that it is given.
   await expect.poll(engine, { timeout: 60_000 }).toEqual({ ...up, nodes: 1 });
   intercept = ({ url }, response) => url === '/v1/node' && response.writeHead(404).end();

@@ -23,7 +23,8 @@ test('every function of Trino is listed or refused', () => {
   expect(unjudged).toEqual([]);
 });
 
-test('what Trino calls unstable is volatile', async () => {
+// 434 also says so of functions that take a lambda.
+test.runIf(TRINO_VERSION > 434)('what Trino calls unstable is volatile', async () => {
   const unstable = namesOf(called.filter(({ stable }) => !stable));
   expect(unstable).toContain('uuid');
   for (const name of unstable) expect((await factsOf(`SELECT "${name}"()`)).volatile, name).toBe(true);
@@ -35,7 +36,7 @@ test('a function that Trino runs but does not list is closed', async () => {
   expect(await errorOf(sql)).toMatchObject({ message: expect.stringContaining('no function "fail"') });
 });
 
-describe.runIf(TRINO_VERSION >= 476)('what came after 434', () => {
+describe.runIf(TRINO_VERSION > 434)('what came after 434', () => {
   test('every listed function exists', () => {
     expect(namesOf(called)).toEqual(expect.arrayContaining(BUILT_IN_FUNCTIONS));
   });
