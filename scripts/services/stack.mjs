@@ -5,9 +5,9 @@ import { closeSync, existsSync, mkdirSync, openSync, readFileSync, rmSync, write
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { clickhouse } from './clickhouse.mjs';
 import { mysql, postgres } from './databases.mjs';
+import { installed } from './installed.mjs';
 import { minio, seaweedfs } from './s3.mjs';
 import { trino } from './trino.mjs';
 
@@ -15,18 +15,14 @@ export const SERVICES = { postgres, mysql, minio, seaweedfs, clickhouse, trino }
 
 const START_SECONDS = 180;
 
-function servicesPrefix() {
-  const script = fileURLToPath(new URL('../conda.sh', import.meta.url));
-  return execFileSync('bash', [script, 'services'], { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] }).trim();
-}
+const orAll = (names) => (names.length > 0 ? names : Object.keys(SERVICES));
 
 /** Opens the stack in `folder`, or lays out a new one. Nothing is started. */
 export async function openStack(folder) {
-  const prefix = servicesPrefix();
+  const prefix = installed('conda.sh', 'services');
   const ports = await portsOf(folder);
   const contextOf = (name) => ({
     ports,
-    prefix,
     bin: (program) => join(prefix, 'bin', program),
     home: join(folder, name),
   });
@@ -79,13 +75,19 @@ export async function openStack(folder) {
     rmSync(pidFile(name), { force: true });
   }
 
+  async function startAll(...names) {
+    // A download can take longer than the other services are given to start.
+    for (const name of orAll(names)) SERVICES[name].install?.();
+    await forEach(start, names);
+  }
+
   async function forEach(action, names) {
-    const results = await Promise.allSettled((names.length > 0 ? names : Object.keys(SERVICES)).map(action));
+    const results = await Promise.allSettled(orAll(names).map(action));
     const failure = results.find(({ status }) => status === 'rejected');
     if (failure) throw failure.reason;
   }
 
-  return { folder, ports, start: (...names) => forEach(start, names), stop: (...names) => forEach(stop, names) };
+  return { folder, ports, start: startAll, stop: (...names) => forEach(stop, names) };
 }
 
 async function portsOf(folder) {

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { pbkdf2Sync, randomBytes } from 'node:crypto';
 import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { installed } from './installed.mjs';
 import { AWS_ENV, BUCKET, LAKE, LOGIN, TOKEN_KEY } from './settings.mjs';
 
 const SHIPPED = new URL('../../deploy/trino', import.meta.url);
@@ -9,17 +10,44 @@ const SHIPPED = new URL('../../deploy/trino', import.meta.url);
 /** Loading every plugin triples the time to start. */
 const PLUGINS = ['iceberg', 'clickhouse', 'tpch', 'password-authenticators'];
 
+/** Each gives the server's folder, its Java, and what its users must change in the shipped files. */
+const RELEASES = {
+  476: () => ({
+    server: installed('trino.sh'),
+    java: join(installed('conda.sh', 'trino-java'), 'bin', 'java'),
+    clickhouseOptions: '',
+  }),
+  434: () => {
+    const prefix = installed('conda.sh', 'trino-434');
+    return {
+      server: join(prefix, 'opt', 'trino-server'),
+      java: join(prefix, 'bin', 'java'),
+      clickhouseOptions: '&externalDatabase=false',
+    };
+  },
+};
+
+export const TRINO_VERSION = Number(process.env.CISTERN_TEST_TRINO_VERSION || 476);
+
+function install() {
+  if (!RELEASES[TRINO_VERSION]) throw new Error(`CISTERN_TEST_TRINO_VERSION is ${Object.keys(RELEASES).join(' or ')}.`);
+  return RELEASES[TRINO_VERSION]();
+}
+
 export const trino = {
+  install,
   ports: ['trino', 'trinoTls'],
-  prepare({ bin, prefix, home, ports }) {
+  prepare({ bin, home, ports }) {
     const optimised = process.env.CISTERN_TRINO_OPTIMISED === 'true';
-    const install = join(prefix, 'opt', 'trino-server');
+    const { server, java, clickhouseOptions } = install();
     const [etc, plugins] = [join(home, 'etc'), join(home, 'plugin')];
     for (const folder of [etc, plugins]) rmSync(folder, { recursive: true, force: true });
     cpSync(SHIPPED, etc, { recursive: true });
     writeFileSync(join(etc, 'catalog', 'tpch.properties'), 'connector.name=tpch\n');
+    const tiers = join(etc, 'catalog', 'clickhouse.properties');
+    writeFileSync(tiers, readFileSync(tiers, 'utf8').replace(/^connection-url=.*/m, `$&${clickhouseOptions}`));
     mkdirSync(plugins);
-    for (const plugin of PLUGINS) symlinkSync(join(install, 'plugin', plugin), join(plugins, plugin));
+    for (const plugin of PLUGINS) symlinkSync(join(server, 'plugin', plugin), join(plugins, plugin));
     const properties = {
       'node.environment': 'test',
       'node.bind-ip': '127.0.0.1',
@@ -41,16 +69,11 @@ export const trino = {
     const jvm = ['-Xmx3G', '-XX:+ExitOnOutOfMemoryError', '-Djdk.attach.allowAttachSelf=true'];
     // Tests are over before the optimising compiler or a concurrent collector has paid for itself.
     const frugal = ['-XX:TieredStopAtLevel=1', '-XX:ReservedCodeCacheSize=256M', '-XX:+UseSerialGC', '-Xms2G'];
+    // Most of a start goes to loading classes: do not verify them, nor collect garbage as their space grows.
+    frugal.push('-XX:+UnlockDiagnosticVMOptions', '-XX:-BytecodeVerificationRemote', '-XX:MetaspaceSize=512M');
     jvm.push(...(optimised ? ['-XX:+UseG1GC'] : frugal));
     return {
-      command: [
-        bin('java'),
-        ...jvm,
-        `-Dconfig=${config}`,
-        '-cp',
-        join(install, 'lib', '*'),
-        'io.trino.server.TrinoServer',
-      ],
+      command: [java, ...jvm, `-Dconfig=${config}`, '-cp', join(server, 'lib', '*'), 'io.trino.server.TrinoServer'],
       env: {
         ...AWS_ENV,
         REGISTRY_JDBC_URL: `jdbc:postgresql://127.0.0.1:${ports.postgres}/${LAKE}`,
@@ -66,11 +89,12 @@ export const trino = {
     };
   },
   async settle({ ports }) {
-    // Trino says that it has started a little before it has a node to run a query on.
     const ask = async (url, request) =>
       (
         await fetch(url, { ...request, headers: { 'x-trino-user': 'admin' }, signal: AbortSignal.timeout(20_000) })
       ).json();
+    if ((await ask(`http://127.0.0.1:${ports.trino}/v1/info`)).starting) throw new Error('Trino is still starting.');
+    // Trino says that it has started a little before it has a node to run a query on.
     const body = 'SELECT count(*) FROM tpch.tiny.nation';
     let page = await ask(`http://127.0.0.1:${ports.trino}/v1/statement`, { method: 'POST', body });
     while (page.nextUri) page = await ask(page.nextUri);
