@@ -12,31 +12,17 @@ if [[ $# -lt 2 || ! $1 =~ ^(start|run)$ ]]; then
   exit 2
 fi
 
-prefix=$("$(dirname "$0")/conda.sh" keycloak)
-home=$prefix/keycloak-$version
+scripts=$(dirname "$0")
+java=$("$scripts/conda.sh" keycloak-java)
 
-fetch() (
-  # Test files run in parallel and may ask at once. macOS has no flock.
-  if command -v flock >/dev/null; then
-    exec 9>"$home.lock"
-    flock 9
-  fi
-  if [[ -d $home ]]; then return; fi
-  echo "Installing Keycloak $version in $home" >&2
-  draft=$(mktemp -d "$home.XXXXXX")
-  trap 'rm -rf "$draft"' EXIT
-  cd "$draft"
-  # The machine's own Maven and Java come first, since they know its mirrors and certificates.
-  PATH=$PATH:$prefix/bin mvn --batch-mode --quiet dependency:copy -DoutputDirectory=. \
-    "-Dartifact=org.keycloak:keycloak-quarkus-dist:$version:tar.gz" >&2
-  archive=keycloak-quarkus-dist-$version.tar.gz
-  shasum --algorithm 256 --check <<<"$sha256  $archive" >&2
-  tar -xzf "$archive"
-  mv "keycloak-$version" "$home"
-)
+unpack_server() {
+  unpack_from_maven "$java" org.keycloak keycloak-quarkus-dist "$version" "$sha256" "$1"
+}
 
-fetch
-export JAVA_HOME=$prefix/lib/jvm
+source "$scripts/tools-cache.sh"
+# Bash turns -e off inside $(…), and a failed install would then be stamped as done.
+home=$(set -e; install_once keycloak "keycloak=$version" unpack_server)
+export JAVA_HOME=$java/lib/jvm
 export PATH=$home/bin:$JAVA_HOME/bin:$PATH
 
 if [[ $1 == run ]]; then exec "${@:2}"; fi

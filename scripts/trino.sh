@@ -10,21 +10,12 @@ plugins=(iceberg clickhouse tpch password-authenticators)
 scripts=$(dirname "$0")
 java=$("$scripts/conda.sh" trino-java)
 
-# conda-forge's Trino is years old. Maven fetches this one, so a mirror in its settings applies.
+# conda-forge's Trino is years old.
 unpack_server() {
-  local prefix=$1 work=$1/download
-  local archive=$work/repository/io/trino/trino-server/$version/trino-server-$version.tar.gz
-  mkdir -p "$work" "$prefix/plugin"
-  # A Maven that is already installed comes first, since its Java trusts the authorities that this system trusts.
-  PATH=$PATH:$java/bin mvn --batch-mode --quiet "-Dmaven.repo.local=$work/repository" \
-    org.apache.maven.plugins:maven-dependency-plugin:3.8.1:get \
-    "-Dartifact=io.trino:trino-server:$version:tar.gz" -Dtransitive=false
-  if [[ $("$java/bin/openssl" dgst -sha256 -r "$archive") != "$sha256 "* ]]; then
-    echo "$archive does not have the SHA-256 $sha256."
-    exit 1
-  fi
+  local prefix=$1 work=$1/whole
   # A plugin's jars are hard links into other plugins' folders, so tar cannot take out just one.
-  tar -xzf "$archive" -C "$work" --strip-components=1
+  unpack_from_maven "$java" io.trino trino-server "$version" "$sha256" "$work"
+  mkdir "$prefix/plugin"
   mv "$work/lib" "$prefix"
   for plugin in "${plugins[@]}"; do mv "$work/plugin/$plugin" "$prefix/plugin"; done
   rm -rf "$work"
