@@ -16,8 +16,20 @@ export function Dialog(props: {
     // Only once the dialog has gone is the rest of the page able to take the focus.
     return () => queueMicrotask(() => opener instanceof HTMLElement && opener.focus());
   }, []);
+  // The close event comes late, and would undo a key that opens the dialog again. A file picker's cancel bubbles up.
+  const leave = (event: Event): void => {
+    if (event.target !== dialog.current) return;
+    event.preventDefault();
+    props.onClose();
+  };
   return (
-    <dialog ref={dialog} class={props.wide ? 'wide' : undefined} aria-label={props.title} onClose={props.onClose}>
+    <dialog
+      ref={dialog}
+      class={props.wide ? 'wide' : undefined}
+      aria-label={props.title}
+      onCancel={leave}
+      onClose={leave}
+    >
       <div class="stack">
         <h2>{props.title}</h2>
         {props.children}
