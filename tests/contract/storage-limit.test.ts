@@ -2,6 +2,7 @@ import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
 import { inline } from '../support/agent.ts';
 import { backend } from '../support/backend.ts';
+import { numbers } from '../support/numbers.ts';
 import { runCommand, useCistern } from '../support/server.ts';
 
 const server = useCistern({ CISTERN_TENANT_STORAGE_MB: '1' });
@@ -22,8 +23,9 @@ const load = (into, count, { from = 0, domain = 'd' } = {}) => ({
 /** About 700 KB. */
 const dataset = (new_name) => ({
   new_name,
-  sql: 'SELECT hash(range)::double AS n FROM range(90000)',
+  sql: `SELECT sqrt(n) AS n FROM ${numbers(90_000)}`,
 });
+const texts = (count) => `SELECT rpad('', 100, 'x') AS text FROM ${numbers(count)}`;
 const put = (url, body) => fetch(url, { method: 'PUT', body, duplex: 'half' });
 
 test.each(['events', 'records', 'entities'])('%s count, and erasing them gives the room back', async (into) => {
@@ -62,7 +64,7 @@ test('what counts leaves out the write that is refused', async () => {
   const { hint } = await agent.failure('load_tier', load('events', 60));
   expect(hint).toMatch(/datasets 0\.0 MB, tier rows 0\.5 MB, uploads 0\.0 MB, exports 0\.0 MB/);
   for (const [tool, args] of [
-    ['export_dataset', { sql: "SELECT repeat('x', 100) AS text FROM range(6000)", fmt: 'csv' }],
+    ['export_dataset', { sql: texts(6000), fmt: 'csv' }],
     ['start_large_upload', { name: 'u', size_bytes: 600 * KB }],
     ['derive_dataset', dataset('t')],
   ]) {
@@ -81,7 +83,7 @@ test('a case, messages and a load of many batches are refused whole', async () =
   for (const [tool, args] of [
     ['create_case', { domain: 'd', title: 'All' }],
     ['add_messages', { user_id: 'ada', session_id: '1', messages }],
-    ['load_tier', { domain: 'd', into: 'entities', sql: 'SELECT range::text AS id FROM range(30000)' }],
+    ['load_tier', { domain: 'd', into: 'entities', sql: `SELECT CAST(n AS varchar) AS id FROM ${numbers(30_000)}` }],
   ]) {
     expect(await agent.failure(tool, args), tool).toMatchObject(OVER);
   }
@@ -122,7 +124,7 @@ test('a link that is sent more than fits does not keep it', async () => {
 
 test('exports count, and a purge frees them', async () => {
   const agent = await server.agent();
-  await agent.call('derive_dataset', { new_name: 't', sql: "SELECT repeat('x', 100) AS text FROM range(6000)" });
+  await agent.call('derive_dataset', { new_name: 't', sql: texts(6000) });
   await agent.call('export_dataset', { name: 't', fmt: 'csv' });
   expect(await agent.failure('export_dataset', { name: 't', fmt: 'csv' })).toMatchObject(OVER);
   expect(await agent.failure('derive_dataset', dataset('big'))).toMatchObject(OVER);
@@ -139,7 +141,7 @@ test('rows that were stored without a limit count, and what expires gives its ro
   await early.call('forget_memory', { domain: 'd' });
   await early.call('add_memory', { user_id: 'ada', content: 'Likes tea' });
 
-  await brief.call('export_dataset', { sql: "SELECT repeat('x', 100) AS text FROM range(4000)", fmt: 'csv' });
+  await brief.call('export_dataset', { sql: texts(4000), fmt: 'csv' });
   await brief.call('load_tier', load('events', 50));
   await expect
     .poll(async () => (await brief.send('derive_dataset', dataset('t'))).isError, { timeout: 60_000, interval: 500 })
