@@ -156,6 +156,11 @@ describe('with OAuth', () => {
     expect(page.url() + (await storedIn(page, 'sessionStorage'))).not.toContain('secret');
     await page.evaluate(() => history.go(-2));
     await page.waitForURL(`${server.url}/#/tiers`);
+
+    await button(page, 'Sign in').click();
+    await link(page, 'SQL').click();
+    await page.getByRole('textbox', { name: 'SQL' }).waitFor();
+    expect(await page.getByText('secret').count()).toBe(0);
   });
 
   test('a declined sign-in, and an answer that this tab did not ask for, sign nobody in', async () => {

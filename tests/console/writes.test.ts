@@ -26,6 +26,17 @@ async function openSave(page, name, mode) {
   await page.getByLabel('Mode').selectOption(mode);
 }
 
+async function withAppendInDoubt() {
+  const { visit, stored } = await withTable();
+  const page = await visit('sql');
+  await runSql(page, 'SELECT 7 AS n');
+  const line = await intercept(page, 'derive_dataset', loseReply);
+  await openSave(page, 't', 'append');
+  await button(page, 'Save').click();
+  await giveUpWaiting(page);
+  return { page, line, stored };
+}
+
 test('a file dropped on a dataset is appended once, though two replies are lost', async () => {
   const { visit, stored } = await withTable();
   const page = await visit('datasets/t');
@@ -42,13 +53,7 @@ test('a file dropped on a dataset is appended once, though two replies are lost'
 });
 
 test('a write in doubt says so, cannot be changed, and is settled later from any page', async () => {
-  const { visit, stored } = await withTable();
-  const page = await visit('sql');
-  await runSql(page, 'SELECT 7 AS n');
-  const line = await intercept(page, 'derive_dataset', loseReply);
-  await openSave(page, 't', 'append');
-  await button(page, 'Save').click();
-  await giveUpWaiting(page);
+  const { page, line, stored } = await withAppendInDoubt();
   expect(await page.getByLabel('Dataset name').isDisabled()).toBe(true);
 
   await button(page, 'Close').click();
@@ -68,19 +73,27 @@ test('a write in doubt says so, cannot be changed, and is settled later from any
 });
 
 test('a write in doubt that is made again from a new dialog is stored once, and settles the first', async () => {
-  const { visit, stored } = await withTable();
-  const page = await visit('sql');
-  await runSql(page, 'SELECT 7 AS n');
-  const line = await intercept(page, 'derive_dataset', loseReply);
-  await openSave(page, 't', 'append');
-  await button(page, 'Save').click();
-  await giveUpWaiting(page);
+  const { page, line, stored } = await withAppendInDoubt();
   await button(page, 'Close').click();
   line.handle = undefined;
   await openSave(page, 't', 'append');
   await button(page, 'Save').click();
   await see(page.getByRole('region', { name: 'Saving of t', includeHidden: true }), 't now has 3 rows');
   expect(await stored()).toEqual([1, 2, 7]);
+});
+
+test('checking an import again does not bring back a dataset that was purged meanwhile', async () => {
+  const { agent, visit } = await browser.newTenant(server);
+  const page = await visit('datasets');
+  const line = await intercept(page, 'remember_dataset', loseReply);
+  await drop(page, 'private.csv', 'n\n1\n');
+  await button(page, 'Import').click();
+  await giveUpWaiting(page);
+  await agent.call('forget_dataset', { name: 'private', purge: true });
+  line.handle = undefined;
+  await button(page, 'Check again').click();
+  await see(page, /has been purged|now has/);
+  expect((await agent.call('list_memory')).datasets).toEqual([]);
 });
 
 test('an edit and a rename that were in doubt end as they would have', async () => {

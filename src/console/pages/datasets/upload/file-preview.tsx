@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import type { ImportPreview } from '../../../../datasets/write/preview.ts';
-import { ApiError, isPassing } from '../../../api/errors.ts';
+import { ApiError, hasCode, isPassing } from '../../../api/errors.ts';
 import { read } from '../../../api/tools.ts';
 import { SelectField } from '../../../components/controls.tsx';
 import { ErrorNote, ProgressRow, Warnings } from '../../../components/states.tsx';
@@ -55,7 +55,7 @@ function Reading({ upload, target, fields, onSheet }: PreviewProps): JSX.Element
     <section class="stack" aria-label="Before it is stored">
       {sheets.length > 1 && <SelectField label="Sheet" value={sheet} options={choices} onChange={onSheet} />}
       {load.loading && <ProgressRow label="Reading the file…" />}
-      <ErrorNote error={error} retry={isPassing(error) ? load.reload : undefined} />
+      <ErrorNote error={error} retry={isPassing(error) || hasCode(error, 'not_found') ? load.reload : undefined} />
       {preview && (
         <>
           <Warnings warnings={preview.warnings} />

@@ -44,15 +44,14 @@ export class Upload extends Store<Progress> {
     }
   }
 
-  /** Sends the file again if its handle has expired while the dialog was open. */
+  /** Once its handle has ended, the next use sends the file again. Doing so unasked could bring back what was purged. */
   async use<Value>(work: (source: UploadSource) => Promise<Value>, watching: Watching): Promise<Value> {
     const source = await this.source(watching);
     try {
       return await work(source);
     } catch (error) {
-      if (!hasCode(error, 'not_found')) throw error;
-      this.#sending = undefined;
-      return work(await this.source(watching));
+      if (hasCode(error, 'not_found')) this.#sending = undefined;
+      throw error;
     }
   }
 
