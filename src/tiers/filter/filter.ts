@@ -6,6 +6,7 @@ import type { ParsedFilter } from '../../guard/filter/parse.ts';
 import { refuse } from '../../guard/filter/refuse.ts';
 import { Compiler } from './compile.ts';
 import { type Columns, columnNamed } from './names.ts';
+import { type PlainTest, plainTest } from './plain.ts';
 import { type RowScope, StoredNames, suggest } from './stored-names.ts';
 
 /** ClickHouse holds every expression's values for a whole block of rows at once. */
@@ -19,13 +20,15 @@ export interface Filter {
   /** For each statement that holds `sql`. */
   settings: QuerySettings;
   usesTime: boolean;
+  /** The same test for rows in memory, if the filter is plain enough. */
+  plain?: PlainTest;
   /** Says which names no row has, if there are any. They count as NULL. */
   unknown?: string;
   /** How the filter was read, where that is not plain. */
   notes: string[];
 }
 
-export const NO_FILTER: Filter = { sql: 'true', settings: {}, usesTime: false, notes: [] };
+export const NO_FILTER: Filter = { sql: 'true', settings: {}, usesTime: false, plain: () => true, notes: [] };
 
 export async function readFilter(parsed: ParsedFilter | undefined, columns: Columns, rows: RowScope): Promise<Filter> {
   if (!parsed) return NO_FILTER;
@@ -51,7 +54,9 @@ export async function readFilter(parsed: ParsedFilter | undefined, columns: Colu
   const texts = [...compiler.texts];
   const asText = `The filter's ${listNames(texts)} was read as text, which is best put in single quotes.`;
   const notes = [...(unknown ? [unknown] : []), ...(texts.length > 0 ? [asText] : [])];
-  return { sql, settings, usesTime: compiler.usesTime, unknown, notes };
+  const areAttributes = parsed.names.every((name) => !columnNamed(name, columns) && stored.hasExactly(name));
+  const plain = stored.areAsWritten && areAttributes ? plainTest(parsed) : undefined;
+  return { sql, settings, usesTime: compiler.usesTime, plain, unknown, notes };
 }
 
 /** A slip is refused. Any other name may be one that later rows will have, as when a search waits for an error. */

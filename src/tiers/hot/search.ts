@@ -1,7 +1,6 @@
 import type { Call } from '../../common/call.ts';
 import type { TierContext } from '../context.ts';
 import { envelope, type SearchEnvelope } from '../envelope.ts';
-import { NO_FILTER } from '../filter/filter.ts';
 import { FROM_MEMORY, smallDomain } from '../small.ts';
 import { readEventCursor } from './cursor.ts';
 import { type EventSearch, explainNoMatch, type Matching, matchingEvents, UNEXPIRED } from './events.ts';
@@ -62,19 +61,23 @@ export async function searchEvents(
   return { ...reply, more_matches: page.goesOnAfter(shown), total, next_cursor: next };
 }
 
-/** Only ClickHouse knows what a filter means, but a window alone can be cut from events that are in memory. */
 async function readSmall(
   { clickhouse }: TierContext,
   domain: string,
   { filter, since }: Matching,
   call: Call,
 ): Promise<Found | undefined> {
-  if (filter !== NO_FILTER || since === undefined) return undefined;
+  if (!filter.plain || since === undefined) return undefined;
   const wanted = { domain, columns: `id, ${EVENT_COLUMNS}`, where: UNEXPIRED, order: NEWEST_FIRST };
-  const rows = (await smallDomain<StoredEvent>(clickhouse, { table: 'events', ...wanted }, call))?.filter(
-    ({ ts }) => ts >= since,
-  );
-  return rows && { rows, total: rows.length, indexHint: FROM_MEMORY };
+  const events = await smallDomain<StoredEvent>(clickhouse, { table: 'events', ...wanted }, call);
+  if (!events) return undefined;
+  const rows: StoredEvent[] = [];
+  for (const event of events) {
+    const matches = event.ts >= since && filter.plain(event.attributes);
+    if (matches === undefined) return undefined;
+    if (matches) rows.push(event);
+  }
+  return { rows, total: rows.length, indexHint: FROM_MEMORY };
 }
 
 async function readStored(
