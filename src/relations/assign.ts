@@ -101,10 +101,10 @@ async function typeToHold({ name, type }: Column, values: Values, notes: Note[])
   if (kinds.includes('timestamp') && kinds.includes('timestamptz')) {
     notes.push({ column: name, text: 'values without a time zone are taken as UTC' });
   }
-  const padded = isNumber(type) && values.type.kind === 'varchar' && (await values.findLeadingZero());
-  let misfit = padded || (await values.findMisfit(type));
+  const code = isNumber(type) && values.type.kind === 'varchar' && (await values.findCode());
+  let misfit = code || (await values.findMisfit(type));
   if (!misfit) return type;
-  const wider = padded ? undefined : await withMoreDigits(type, values);
+  const wider = code ? undefined : await withMoreDigits(type, values);
   if (wider) misfit = await values.findMisfit(wider);
   if (wider && !misfit) {
     notes.push({ column: name, text: `widened from ${typeName(type)} to ${typeName(wider)}` });

@@ -1,5 +1,6 @@
 import { CisternError } from '../common/errors.ts';
 import { shorten } from '../common/text.ts';
+import { NUMERIC_CODE } from '../schema/codes.ts';
 import { nameKey } from '../schema/names.ts';
 import { type ColumnType, childrenOf, typeName } from '../schema/types.ts';
 import { stageRelation } from './copy.ts';
@@ -85,9 +86,9 @@ export class Values {
     return found && { row: Number(found[0]), column: this.path, text: String(found[1]) };
   }
 
-  /** Text such as `007`, which a number would not keep. */
-  findLeadingZero(): Promise<Misfit | undefined> {
-    return this.find(`regexp_matches(value, '^ *[+-]?0[0-9]')`);
+  /** Text such as `007` or `+14155550123`, which a number would not keep. */
+  findCode(): Promise<Misfit | undefined> {
+    return this.find(`regexp_matches(value, '${NUMERIC_CODE}')`);
   }
 
   findText(text: string): Promise<Misfit | undefined> {

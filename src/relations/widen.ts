@@ -1,3 +1,4 @@
+import { NOT_IN_A_NUMBER } from '../schema/codes.ts';
 import { nameKey } from '../schema/names.ts';
 import { type Column, type ColumnType, childrenOf, MAX_DECIMAL_PRECISION, typeName } from '../schema/types.ts';
 import { declaredDigits, isFloat, isInstant, isNumber } from './exact-cast.ts';
@@ -68,9 +69,9 @@ async function refuseChangeOfMeaning(type: ColumnType, offered: Values): Promise
     if (zoned) throw misfitError(zoned, type, hint);
   }
   if (isNumber(type) && offered.type.kind === 'varchar') {
-    const padded = await offered.findLeadingZero();
-    const hint = 'A number has no leading zeros. To drop them, give the column its type in `types`.';
-    if (padded) throw misfitError(padded, type, hint);
+    const code = await offered.findCode();
+    const hint = `${NOT_IN_A_NUMBER} To drop them, give the column its type in \`types\`.`;
+    if (code) throw misfitError(code, type, hint);
   }
 }
 

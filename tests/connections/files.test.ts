@@ -79,6 +79,7 @@ test.each([
   ['dates that a later file settles', ['d\n01/02/2026\n', 'd\n13/02/2026\n'], ['2026-02-01', '2026-02-13']],
   ['codes that a later file shows', ['zip\n12345\n', 'zip\n00501\n'], ['12345', '00501']],
   ['numbers that a later file settles', ['v,k\n1.234,a\n', 'v,k\n"1.234,50",b\n'], ['1234.0', '1234.5']],
+  ['a phone number after numbers', ['tel\n5550100\n', 'tel\n+14155550123\n'], ['5550100', '+14155550123']],
   ['codes after decimals', ['zip\n1.5\n', 'zip\n00501\n'], ['1.5', '00501']],
   ['versions that a later file shows', ['version\n1.9\n', 'version\n1.9\n1.10\n'], ['1.9', '1.9', '1.10']],
   ['a month with only placeholders', ['v,k\nN/A,a\n', 'v,k\n2,b\n'], [null, 2]],

@@ -108,6 +108,8 @@ test.each([
   ['records', inline([{ x: 2, fresh: 1 }, { x: 'abc' }]), /Row 2, column "x": "abc"/],
   ['a nested value', inline([{ items: [{ n: 2 }] }, { items: [{ n: true }] }]), /Row 2, column "items\[\]\.n"/],
   ['CSV', csv('id,x\n2,2\n3,abc\n'), /(Line 3|Row 2), column "x": "abc"/],
+  ['a phone number in records', inline([{ x: '+5' }, { x: '1415555012' }, { x: '+1415555012' }]), /Row 3, column "x"/],
+  ['a phone number', csv('id,x\n2,+14155550123\n'), /(Line 2|Row 1), column "x": "\+14155550123"/],
   ['a code with leading zeros', csv('id,x\n2,007\n'), /(Line 2|Row 1), column "x": "007"/],
 ])('a misfit in %s names its row and column, and nothing is written', async (_, source, message) => {
   await agent.remember('t', [{ id: 1, x: 1, items: [{ n: 1 }] }]);

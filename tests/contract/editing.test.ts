@@ -129,6 +129,7 @@ describe('update_dataset', () => {
       [{ add_columns: { n: 'unnest([1, 2])' } }, 'sql_error', /one value/],
       [{ types: { price: 'integer' } }, 'bad_data', /Row 1, column "price": "10.50"/],
       [{ types: { city: 'date' } }, 'bad_data', /Row 1, column "city": "Olso"/],
+      [{ set: { city: "'+14155550123'" }, where: 'true', types: { city: 'bigint' } }, 'bad_data', /phone number/],
       [{ set: { city: "'00501'" }, where: 'true', types: { city: 'integer' } }, 'bad_data', /"00501".*leading zeros/],
       [{ add_columns: JSON.parse('{"__proto__": 1, "x": 1}') }, 'invalid_argument', /__proto__/],
       [{ rename_columns: { qty: 'price' } }, 'invalid_argument', /two columns/],

@@ -82,6 +82,7 @@ describe('an append', () => {
 
   test.each([
     ['1', `['2', '2.5', 'abc']`, 'Row 3, column "x": "abc" does not fit integer exactly.'],
+    ['1', `['+2', '+14155550123']`, 'Row 2, column "x": "+14155550123"'],
     ['1', `['2', '00501']`, 'Row 2, column "x": "00501"'],
     ['1', `['0x10']`, 'Row 1'],
     ['1', '[NULL, true]', 'Row 2, column "x": "true"'],

@@ -30,6 +30,12 @@ describe.each([
     [['NA', 'DE', ''], 'varchar'],
     [['NA', 'N/A'], 'varchar'],
     [['+4915112345678', '+14155550100'], 'varchar'],
+    ...['4155550100', '-3', '1.5', '1e3', '1,234.5'].map((n) => [[n, '+14155550123'], 'varchar', undefined, 'codes']),
+    [['612345678', '+34 612 345 678'], 'varchar'],
+    [['1 234', '+34 612 345 678'], 'varchar'],
+    [['-3', '+5', '+999999999'], 'bigint', ['-3', '5', '999999999']],
+    [['-3', '+1.25', '+14155550123.00'], 'decimal(18,2)', ['-3.00', '1.25', '14155550123.00']],
+    [['-3', '+14,155,550,123'], 'bigint', ['-3', '14155550123']],
     [['192.168.100.200', '110.120.130.140'], 'varchar'],
     [['1.2.10', '1.3.11'], 'varchar'],
     [['1', '2', 'about 3'], 'varchar', undefined, '"about 3"'],
@@ -59,6 +65,11 @@ describe.each([
     expect(result.types[0]).toBe(type);
     expect(result.values).toEqual(arrange(values));
     expect(result.warnings).toContain(warning);
+  });
+
+  test('types makes a number of what looks like a phone number', async () => {
+    const { values } = await column(arrange(['1', '+14155550123', '+34 612 345 678']), { types: { v: 'bigint' } });
+    expect(values.slice(-2)).toEqual(['14155550123', '34612345678']);
   });
 
   test('dates that fit either order need date_order', async () => {

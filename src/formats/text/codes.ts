@@ -1,6 +1,7 @@
 /** Codes that are spelled like numbers. Read as numbers they would change, or merge. */
 
 import type { DuckDBListValue } from '@duckdb/node-api';
+import { isPhoneNumber } from '../../schema/codes.ts';
 import { type TextCells, VALUE } from './cells.ts';
 import { isFloat } from './numbers.ts';
 import { type ColumnContext, keptAsText, matchesSql, type Reading, type UnreadableText } from './reading.ts';
@@ -32,6 +33,16 @@ export function exponentCodeReading(
   if (target) return target.forced || isFloat(target.type) || target.type.kind === 'decimal' ? undefined : { misfit };
   const fits = (text: string): string => matchesSql(text, WHOLE_OR_BARE_EXPONENT);
   return { ...keptAsText(asCodes(name, values[misfit] as string)), fits };
+}
+
+/** One phone number shows that the numbers beside it are no amounts. */
+export function phoneNumberReading(
+  values: string[],
+  { name, target }: ColumnContext,
+): Reading | UnreadableText | undefined {
+  const misfit = values.findIndex(isPhoneNumber);
+  if (misfit === -1 || target?.forced) return undefined;
+  return target ? { misfit } : keptAsText(asCodes(name, values[misfit] as string));
 }
 
 /**

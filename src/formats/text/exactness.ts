@@ -1,4 +1,5 @@
 import { quoteText } from '../../common/sql.ts';
+import { NUMERIC_CODE } from '../../schema/codes.ts';
 import { type ColumnType, duckdbType } from '../../schema/types.ts';
 import { EXPONENT_CODE } from './codes.ts';
 import { nonFiniteSql } from './number-spelling.ts';
@@ -10,7 +11,7 @@ export function exactnessSql(type: ColumnType, seen: string[], { target }: Colum
   const printed = (text: string, via = ''): string => `TRY_CAST(${text} AS ${duckdbType(type)})${via}::VARCHAR`;
   const digits = (text: string): string => `trim(regexp_replace(${text}, '[eE].*|[^0-9]', '', 'g'), '0')`;
   const sameDigits = (text: string, via?: string): string => `${digits(printed(text, via))} = ${digits(text)}`;
-  const code = String.raw`^[+-]?0\d${type.kind === 'bigint' || type.kind === 'integer' ? `|^(?:${EXPONENT_CODE})$` : ''}`;
+  const code = `${NUMERIC_CODE}${type.kind === 'bigint' || type.kind === 'integer' ? `|^(?:${EXPONENT_CODE})$` : ''}`;
   const noCode = (text: string): string =>
     target?.forced ? 'true' : `NOT regexp_matches(${text}, ${quoteText(code)})`;
   const wellFormed = (text: string): string => `${matchesSql(text, PLAIN_NUMBER)} AND ${noCode(text)}`;
@@ -25,7 +26,7 @@ export function exactnessSql(type: ColumnType, seen: string[], { target }: Colum
   const scale = type.kind === 'decimal' ? type.scale : 0;
   const whole = wholeDigits(type, target !== undefined);
   const integer = whole > 0 ? String.raw`(?:0|[1-9]\d{0,${whole - 1}})` : '0';
-  const usual = `[+-]?${integer}${scale > 0 ? String.raw`(?:\.\d{1,${scale}})?` : ''}`;
+  const usual = `-?${integer}${scale > 0 ? String.raw`(?:\.\d{1,${scale}})?` : ''}`;
   // An inferred type has to see a longer fraction, even one of zeros, to keep its scale.
   const loose = target !== undefined || seen.some((text) => /e/i.test(text));
   const fraction = scale > 0 ? String.raw`(?:\.\d{0,${scale}})?` : '';

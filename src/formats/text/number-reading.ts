@@ -1,6 +1,7 @@
 import { CisternError } from '../../common/errors.ts';
+import { PHONE_NUMBER } from '../../schema/codes.ts';
 import { duckdbType, typeName } from '../../schema/types.ts';
-import { exponentCodeReading } from './codes.ts';
+import { exponentCodeReading, phoneNumberReading } from './codes.ts';
 import { exactnessSql } from './exactness.ts';
 import { nonFiniteSql, plainNumber, type Separator, SpellingSql } from './number-spelling.ts';
 import { hasLeadingZero, numberType, PLAIN_NUMBER } from './numbers.ts';
@@ -24,7 +25,10 @@ export function numberReading(values: string[], context: ColumnContext): Reading
 
   const unit = values.map(unitOf).find(Boolean);
   if (unit && !target && isPartOfName(unit, values)) return keptAsText();
-  const unlike = (unit && mixedUnits(values, unit, context)) || exponentCodeReading(values, context);
+  const unlike =
+    (unit && mixedUnits(values, unit, context)) ||
+    exponentCodeReading(values, context) ||
+    phoneNumberReading(values, context);
   if (unlike) return unlike;
   if (!target && (misses(separator) > 0 || numbers.some(hasLeadingZero))) return undefined;
 
@@ -79,12 +83,13 @@ export function numberReading(values: string[], context: ColumnContext): Reading
   };
   const alsoPlain = (text: string): string =>
     separator === '.' && !guessed && unit !== PERCENT ? matchesSql(text, PLAIN_NUMBER) : 'false';
+  const isPhone = (text: string): string => (target?.forced ? 'false' : matchesSql(text, PHONE_NUMBER));
   return {
     type,
     cast: (text) => cast(sql.plain(text, separator)),
     fits: (text) =>
       `(${spelled(text)} OR ${alsoPlain(text)} OR ${nonFiniteSql(text)}) AND ${sql.isOfUnit(text)}
-        AND ${exact(sql.plain(text, separator))}`,
+        AND NOT ${isPhone(text)} AND ${exact(sql.plain(text, separator))}`,
     shows,
     unit,
     warnings:

@@ -4,6 +4,7 @@ import { isNumber } from '../../relations/exact-cast.ts';
 import type { Relation, Workspace } from '../../relations/relation.ts';
 import { tableRelation } from '../../relations/scan.ts';
 import { misfitError, Prober, type Values } from '../../relations/values.ts';
+import { NOT_IN_A_NUMBER } from '../../schema/codes.ts';
 import type { LocalTable } from '../../schema/table.ts';
 import { type Column, typeName } from '../../schema/types.ts';
 import type { ImportOptions } from '../options.ts';
@@ -77,9 +78,9 @@ export async function retype(
 /** Text is left to the survey, but for a code such as 00501, which an import would keep as text. */
 async function checkFit(values: Values, { name, type }: Column): Promise<void> {
   const isText = values.type.kind === 'varchar';
-  const misfit = await (isText ? isNumber(type) && values.findLeadingZero() : values.findMisfit(type));
+  const misfit = await (isText ? isNumber(type) && values.findCode() : values.findMisfit(type));
   if (!misfit) return;
   const set = JSON.stringify({ [name]: `CAST(${quoteName(name)} AS ${typeName(type)})` });
-  const dropZeros = `A number has no leading zeros. To drop them, add "set": ${set}, "where": "true".`;
-  throw misfitError(misfit, type, isText ? dropZeros : CORRECT_IT);
+  const castIt = `${NOT_IN_A_NUMBER} To drop them, add "set": ${set}, "where": "true".`;
+  throw misfitError(misfit, type, isText ? castIt : CORRECT_IT);
 }

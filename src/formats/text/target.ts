@@ -1,10 +1,11 @@
 import { CisternError } from '../../common/errors.ts';
 import { didYouMean, listNames, shorten } from '../../common/text.ts';
+import { isNumericCode, isPhoneNumber } from '../../schema/codes.ts';
 import { presentNames } from '../../schema/shape.ts';
 import { type ColumnType, typeName } from '../../schema/types.ts';
 import type { ReadHints } from './hints.ts';
 import { hasSubMicroseconds, holdsTemporal, isTemporal } from './iso.ts';
-import { hasLeadingZero, holdsNumber, isNumber, isNumeric, numberType } from './numbers.ts';
+import { holdsNumber, isNumber, isNumeric, numberType } from './numbers.ts';
 import { renamed } from './renames.ts';
 
 /** The type that a column's values are headed for. */
@@ -57,7 +58,7 @@ export function targetsFor(given: string[], hints: ReadHints): (WantedType | und
 }
 
 export function holds({ type, forced }: WantedType, text: string): boolean {
-  if (isNumeric(type)) return holdsNumber(type, text) && (forced || !hasLeadingZero(text));
+  if (isNumeric(type)) return holdsNumber(type, text) && (forced || !isNumericCode(text));
   if (isTemporal(type)) return holdsTemporal(type.kind, text) && !(forced && hasSubMicroseconds(text));
   if (type.kind === 'boolean') return IS_BOOLEAN.test(text);
   if (type.kind === 'uuid') return IS_UUID.test(text);
@@ -75,7 +76,7 @@ export function fitTarget(texts: readonly string[], target: WantedType, prefer?:
   if (target.forced) return misfit;
   if (target.type.kind === 'date') return fitTarget(texts, { type: { kind: 'timestamp' }, forced: false });
   if (!isNumeric(target.type)) return misfit;
-  const stranger = texts.findIndex((text) => !isNumber(text) || hasLeadingZero(text));
+  const stranger = texts.findIndex((text) => !isNumber(text) || isNumericCode(text));
   if (stranger !== -1) return stranger;
   return numberType(texts, target.type.kind === 'decimal' ? 'decimal' : prefer) ?? misfit;
 }
@@ -92,7 +93,7 @@ export class CodeAmongNumbers extends CisternError {
 
 /** `place` is such as "Row 3" or "Line 4", and `value` is already quoted. */
 export function misfitError(place: string, column: string, value: string, { type, forced }: WantedType): CisternError {
-  const isCode = !forced && isNumeric(type) && /^"0\d+"$/.test(value);
+  const isCode = !forced && isNumeric(type) && (/^"0\d+"$/.test(value) || isPhoneNumber(value.slice(1, -1).trim()));
   const message = `${place}, column "${column}": ${shorten(value, 100)} does not fit ${typeName(type)}.`;
   const hint = forced
     ? 'Correct the value, or name another type in `types`. Values are never rounded to fit.'
