@@ -3,7 +3,7 @@ import { CisternError } from '../../common/errors.ts';
 import type { ReadHints } from '../../formats/text/hints.ts';
 import { withoutIds } from '../../schema/fields.ts';
 import type { SpooledRows } from '../../schema/spool.ts';
-import type { LocalTable } from '../../schema/table.ts';
+import { type LocalTable, totalsOf } from '../../schema/table.ts';
 import { type Column, typeName } from '../../schema/types.ts';
 import type { ConnectionSettings } from '../../settings/connections.ts';
 import { readTable, type TableRead } from '../../sources/database/read.ts';
@@ -14,6 +14,8 @@ import { Shipment } from '../write/shipment.ts';
 import { localPart, stageWhole } from '../write/stage.ts';
 import { stageUpserted } from '../write/upsert.ts';
 import { type FreshRows, hintsFor, type ReadOrder } from './fresh.ts';
+
+const RESPELLED = 'The table has lost rows, or spells a key differently, so all of it was read.';
 
 type Following = NonNullable<TableRead['follows']>;
 
@@ -31,7 +33,13 @@ export async function freshFromDatabase(
   const { types } = hintsFor(request);
   if (read.isPart && follows && earlier) {
     const updated = await update(context, { ...order, request }, earlier.draft, { ...read, follows }, call);
-    return updated ?? freshFromDatabase(context, connection, { ...order, earlier: undefined }, call);
+    const readAll = (): Promise<FreshRows> =>
+      freshFromDatabase(context, connection, { ...order, earlier: undefined }, call);
+    if (!updated) return readAll();
+    // Only the source knows which texts are one key. Where it has respelled one, the old row is left over here.
+    if (totalsOf(updated.draft.files).rowCount <= (read.wholeCount ?? Infinity)) return updated;
+    const whole = await readAll();
+    return { ...whole, warnings: [RESPELLED, ...whole.warnings] };
   }
 
   const staged = await stageWhole(context, blank, rowsOf(read.rows, { types }), undefined, call);

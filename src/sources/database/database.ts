@@ -12,6 +12,8 @@ export interface SourceColumn {
   sourceType: string;
   inPrimaryKey: boolean;
   isNullable: boolean;
+  /** The database may take two of its texts for one value, as when it ignores case, accents or trailing spaces. */
+  comparesLoosely: boolean;
   /** Absent where its type is not supported. */
   reading?: Omit<SpoolColumn, 'name'> & {
     /** SQL that gives its text. */
@@ -35,6 +37,7 @@ export interface SourceDatabase {
   hold(table: SourceTable, seconds: number): Promise<void>;
   /** The rows, as the lines of a spool. */
   read(table: SourceTable, columns: SourceColumn[], where: string): AsyncIterable<Buffer>;
+  count(table: SourceTable, where: string): Promise<number>;
   /** Whether the database refused a statement, as opposed to going away. */
   isRefusal(error: unknown): boolean;
   /** With `now`, it first ends the statement that is running there. */

@@ -31,6 +31,8 @@ export interface TableRead {
   isPart: boolean;
   /** The keys of such rows that `where` does not keep. */
   leavers?: SpooledRows & { isEmpty: boolean };
+  /** With a part whose key may be spelled anew and still be the same: how many rows `where` keeps in all. */
+  wholeCount?: number;
   warnings: string[];
 }
 
@@ -100,6 +102,7 @@ export async function readTable(
       isPart: true,
       rows: await spool('rows', columns, `${isNew} AND ${where}`),
       leavers: filter && (await spool('leavers', following.key, `${isNew} AND ${where} IS NOT TRUE`)),
+      wholeCount: following.key.some((part) => part.comparesLoosely) ? await database.count(table, where) : undefined,
     };
   });
 }

@@ -82,6 +82,10 @@ export async function connect(url: string): Promise<SourceDatabase> {
       const selected = columns.map(({ reading }) => reading?.selected).join(', ');
       return spooled(connection, `SELECT ${selected} FROM ${sqlName(table)} WHERE ${where}`, columns);
     },
+    async count(table, where) {
+      const [row] = await rows<{ n: number }>(`SELECT count(*) AS n FROM ${sqlName(table)} WHERE ${where}`);
+      return Number(row?.n);
+    },
     isRefusal: (error) => /^ER_/.test(codeOf(error) ?? '') && !OUTAGE_CODES.test(codeOf(error) ?? ''),
     async close(now) {
       if (!now) return connection.promise().end();
@@ -94,12 +98,15 @@ export async function connect(url: string): Promise<SourceDatabase> {
 
 function toColumn(row: ColumnRow): SourceColumn {
   const { name, sourceType, keyed, nullable } = row;
+  const reading = readingOf(name, row);
   return {
     name,
     sourceType,
     inPrimaryKey: keyed === 'PRI',
     isNullable: nullable === 'YES',
-    reading: readingOf(name, row),
+    // Even most binary collations ignore trailing spaces.
+    comparesLoosely: reading?.type.kind === 'varchar',
+    reading,
   };
 }
 

@@ -40,6 +40,8 @@ const COLUMNS = `WITH RECURSIVE steps AS (
     NOT a.attnotnull AS "isNullable",
     EXISTS (SELECT FROM pg_catalog.pg_constraint k
       WHERE k.conrelid = attrelid AND k.contype = 'p' AND attnum = ANY (k.conkey)) AS "inPrimaryKey",
+    t.typname IN ('citext', 'bpchar', 'interval', 'jsonb') OR EXISTS (SELECT FROM pg_catalog.pg_collation l
+      WHERE l.oid = a.attcollation AND to_json(l) ->> 'collisdeterministic' = 'false') AS "comparesLoosely",
     json_build_object('name', t.typname, 'isBuiltIn', t.typnamespace = 'pg_catalog'::regnamespace, 'class', t.typtype,
       'modifier', modifier, 'isArray', is_array) AS base
   FROM steps JOIN pg_catalog.pg_attribute a USING (attrelid, attnum) JOIN pg_catalog.pg_type t ON t.oid = type
@@ -90,6 +92,10 @@ export async function connect(url: string): Promise<SourceDatabase> {
       return client.query(
         copyTo(`COPY (SELECT NULL, ${selected} FROM ${sqlName(table)} WHERE ${where}) TO STDOUT (FORMAT csv)`),
       );
+    },
+    async count(table, where) {
+      const { rows } = await client.query<{ n: string }>(`SELECT count(*) AS n FROM ${sqlName(table)} WHERE ${where}`);
+      return Number(rows[0]?.n);
     },
     isRefusal: (error) => error instanceof pg.DatabaseError && !OUTAGE_STATES.test(error.code ?? ''),
     async close(now) {

@@ -168,6 +168,51 @@ describe.each(Object.entries(DIALECTS))('%s', async (kind, { quote, time, slow, 
   });
 });
 
+describe('a text key that the source spells anew is still one row', async () => {
+  await databases.postgres.run(`CREATE EXTENSION citext;
+    CREATE COLLATION loose (provider = icu, locale = 'und-u-ks-level1', deterministic = false)`);
+
+  test.each([
+    ['mysql', 'varchar(9)', 'STRASSE'],
+    ['mysql', 'varchar(9)', 'stráße'],
+    ['mysql', 'varchar(9) COLLATE utf8mb4_bin', 'strasse '],
+    ['postgres', 'citext', 'Strasse'],
+    ['postgres', 'text COLLATE loose', 'stráße'],
+    ['postgres', 'bpchar', 'strasse '],
+  ])('%s: %s as %j', async (kind, type, spelled) => {
+    const { run } = databases[kind];
+    await run(`DROP TABLE IF EXISTS stock; CREATE TABLE stock (k ${type} PRIMARY KEY, qty int, at int);
+      INSERT INTO stock VALUES ('strasse', 1, 1), ('weg', 2, 2), ('none', 0, 1)`);
+    const agent = await server.agent();
+    await agent.call('remember_dataset', reading(kind, 'stock', { cursor_column: 'at', where: 'qty > 0' }));
+    const after = async (sql) => {
+      await run(sql);
+      const { warnings } = await agent.call('refresh_dataset', { name: 't' });
+      return [(await agent.rows('SELECT k, qty FROM t ORDER BY qty')).join(';'), /all of it was read/.test(warnings)];
+    };
+    expect(await after("INSERT INTO stock VALUES ('pfad', 3, 3)")).toEqual(['strasse,1;weg,2;pfad,3', false]);
+    expect(await after(`UPDATE stock SET k = '${spelled}', qty = 4, at = 4 WHERE qty = 1`)).toEqual([
+      `weg,2;pfad,3;${spelled},4`,
+      true,
+    ]);
+    expect(await after("UPDATE stock SET k = 'strasse', qty = 0, at = 5 WHERE qty = 4")).toEqual([
+      'weg,2;pfad,3',
+      true,
+    ]);
+  });
+
+  test('keys that the source tells apart stay apart', async () => {
+    const { run } = databases.mysql;
+    await run(
+      "CREATE TABLE tags (k varchar(9) COLLATE utf8mb4_bin PRIMARY KEY, at int); INSERT INTO tags VALUES ('a', 1)",
+    );
+    const agent = await server.agent();
+    await agent.call('remember_dataset', reading('mysql', 'tags', { cursor_column: 'at' }));
+    await run("INSERT INTO tags VALUES ('A', 2), ('á', 2)");
+    expect(await agent.call('refresh_dataset', { name: 't' })).toMatchObject({ row_count: 3, warnings: [] });
+  });
+});
+
 test("a connection to Cistern's own registry has no tables", async () => {
   const agent = await server.agent();
   expect((await agent.call('discover_reference_data', { connection: 'registry' })).connections[0].tables).toEqual([]);
