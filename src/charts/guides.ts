@@ -48,7 +48,7 @@ function fitted(label: string, pixels: number): string {
 export function axisGuide(placement: Placement): Guide {
   const { name, dimension, places, upright, pixels, filled, titled } = placement;
   const { scale } = dimension;
-  const [least, most] = places.length > 0 ? [Math.min(...places), Math.max(...places)] : [0, 1];
+  const [least, most] = rangeOf(places);
   const title = oneLine(dimension.name) + (scale === 'instant' ? ' (UTC)' : '');
   const guide = (scaling: object, axis: Partial<Axis>, texts: unknown[] = []): Guide => ({
     signals: [
@@ -155,7 +155,7 @@ export function seriesGuide(series: Dimension | undefined, width: number, ink: s
 }
 
 export function heatGuide(name: string, values: number[]): Guide {
-  const [least, most] = values.length > 0 ? [Math.min(...values), Math.max(...values)] : [0, 1];
+  const [least, most] = rangeOf(values);
   const domain = least === most ? [Math.min(0, least), Math.max(1, most)] : [least, most];
   const format = numberFormat(Math.max(Math.abs(least), Math.abs(most)));
   return {
@@ -163,4 +163,10 @@ export function heatGuide(name: string, values: number[]): Guide {
     scales: [{ name: 'colour', type: 'linear', domain, zero: false, range: { scheme: 'viridis' } }],
     legends: [{ fill: 'colour', type: 'gradient', title: { signal: 'colourTitle' }, titleLimit: 110, format }],
   };
+}
+
+/** A stack has more ends than a call can take arguments. */
+function rangeOf(values: number[]): [least: number, most: number] {
+  if (values.length === 0) return [0, 1];
+  return [values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b))];
 }

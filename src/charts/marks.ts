@@ -1,4 +1,5 @@
 /** Where each of a figure's rows lies, in the units of its axes. */
+import { stackedAreas } from './areas.ts';
 import { positionOf } from './axis.ts';
 import type { Dimension, Figure, FigureCell } from './figure.ts';
 
@@ -7,7 +8,7 @@ const MOST_GROUPED_BARS = 330;
 const MOST_MARKED_POINTS = 60;
 
 export interface ChartMark {
-  /** Its place in the figure's rows. Missing for the zero that fills a hole in a stack. */
+  /** Its place in the figure's rows. Missing for a point that only shapes a stack. */
   row?: number;
   x: number;
   y: number | null;
@@ -16,6 +17,8 @@ export interface ChartMark {
   /** The other ends of a bar, a cell or an area. */
   x2?: number;
   y2?: number;
+  /** It belongs to a stacked area's band below zero. */
+  below?: boolean;
   weight?: number;
   /** It is shown as a dot on its line. */
   marked?: boolean;
@@ -39,7 +42,7 @@ export function marksOf(figure: Figure): ChartMark[] {
     case 'line':
       return withDots(marks);
     case 'area':
-      return withDots(stacked(count > 1 ? withoutHoles(marks, count) : marks));
+      return count > 1 ? stackedAreas(wholeSeries(marks, count)) : withDots(stacked(marks));
     case 'histogram':
       return stacked(marks).map((mark) => ({ ...mark, x2: mark.x + (x.step ?? 1) }));
     case 'bar':
@@ -73,10 +76,16 @@ function withDots(marks: ChartMark[]): ChartMark[] {
   });
 }
 
-function withoutHoles(marks: ChartMark[], count: number): ChartMark[] {
+/** Each series at every place, with zero where it has no value. */
+function wholeSeries(marks: ChartMark[], count: number): (ChartMark & { y: number })[][] {
   const known = new Map(marks.map((mark) => [`${mark.x} ${mark.colour}`, mark]));
-  return placesOf(marks).flatMap((x) =>
-    Array.from({ length: count }, (_, colour) => known.get(`${x} ${colour}`) ?? { x, y: 0, colour }),
+  const places = placesOf(marks);
+  const marked = places.length === 1 || places.length * count <= MOST_MARKED_POINTS;
+  return Array.from({ length: count }, (_, colour) =>
+    places.map((x) => {
+      const mark = known.get(`${x} ${colour}`);
+      return { ...mark, x, y: mark?.y ?? 0, colour, marked };
+    }),
   );
 }
 

@@ -25,6 +25,7 @@ export function specOf(figure: Figure, look: Look): Spec & { width: number; heig
   const { width, use } = look;
   const [x, y, colour] = figure.dimensions;
   const marks = marksOf(figure);
+  const given = marks.filter(({ row }) => row !== undefined);
   const titled = use !== 'thumbnail';
   const longest = Math.max(0, ...(x.labels ?? []).map(({ length }) => length));
   const isCrowded = (x.labels?.length ?? 0) * (longest + 1) * CHARACTER_PIXELS > width - 80;
@@ -40,7 +41,7 @@ export function specOf(figure: Figure, look: Look): Spec & { width: number; heig
       name,
       dimension: name === 'x' ? x : y,
       places: marks.flatMap((mark) => [mark[name] ?? [], mark[`${name}2`] ?? []].flat()),
-      middles: marks.map((mark) => Math.round(((mark[name] ?? 0) + (mark[`${name}2`] ?? mark[name] ?? 0)) / 2)),
+      middles: given.map((mark) => Math.round(((mark[name] ?? 0) + (mark[`${name}2`] ?? mark[name] ?? 0)) / 2)),
       upright,
       pixels: upright ? plotPixels : width - (bands > 0 ? Math.min(200, width * 0.4) : 80),
       width,
@@ -118,7 +119,7 @@ function shapesOf({ kind, rows, weights }: Figure, lying: boolean, { use }: Look
     const update = { ...POINT, defined: { signal: 'datum.y != null' }, ...look };
     const lines: Mark = {
       type: 'group',
-      from: { facet: { name: 'series', data: 'marks', groupby: 'colour' } },
+      from: { facet: { name: 'series', data: 'marks', groupby: ['colour', 'below'] } },
       sort: BACK_TO_FRONT,
       marks: [{ type: kind, from: { data: 'series' }, encode: { update } } as Mark],
     };

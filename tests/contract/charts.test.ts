@@ -210,3 +210,40 @@ test.each([
   const error = await (await server.agent()).failure('chart_dataset', { sql: "SELECT 'a' AS region, 1 AS n", ...args });
   expect([error.code, error.message + error.hint]).toEqual([code, expect.stringMatching(words)]);
 });
+
+test.each([undefined, 'bar'])('a single number is one bar of its height, with kind %s', async (kind) => {
+  const drawn = await chart('SELECT -1234.5 AS profit', { kind });
+  expect(drawn).toMatchObject({ kind: 'bar', y: 'profit', table: [['-1234.5', '-1234.5']], warnings: [] });
+  expect(drawn.figure.title).toBe('profit');
+});
+
+test('stacked areas that change sign or have holes lie edge to edge, each as thick as its value', async () => {
+  const series = { a: [4, 4, 4, 4], b: [3, -1, 2, -2], c: [-2, null, -2, 6] };
+  const rows = Object.entries(series).flatMap(([s, ys]) => ys.flatMap((y, x) => (y ? `(${x}, ${y}, '${s}')` : [])));
+  const { figure } = await chart(values(rows.join(), 'x, y, s'), { kind: 'area', x: 'x', y: 'y' });
+  const marks = marksOf(figure);
+  const between = (points, x, field) => {
+    const [from, to] = [points.findLast((point) => point.x <= x), points.find((point) => point.x > x)];
+    return from[field] + ((to[field] - from[field]) * (x - from.x)) / (to.x - from.x);
+  };
+  for (let x = 0.05; x < 3; x += 0.1) {
+    const edges = { above: 0, below: 0 };
+    for (const [colour, name] of figure.dimensions[2].labels.entries()) {
+      const given = series[name].map((y, x) => ({ x, y: y ?? 0 }));
+      const value = between(given, x, 'y');
+      const side = value < 0 ? 'below' : 'above';
+      const band = marks.filter((mark) => mark.colour === colour && Boolean(mark.below) === value < 0);
+      expect(between(band, x, 'y2')).toBeCloseTo(edges[side]);
+      edges[side] += value;
+      expect(between(band, x, 'y')).toBeCloseTo(edges[side]);
+    }
+  }
+  expect(marks.flatMap(({ row }) => row ?? []).sort((a, b) => a - b)).toEqual([...rows.keys()]);
+});
+
+test('areas that change sign at nearly every place are still drawn', async () => {
+  const sql = `SELECT n, (n % 16 - 7.5) AS v, 's' || CAST(n % 8 AS varchar) AS s FROM ${numbers(4000)}`;
+  const { figure } = await chart(sql, { kind: 'area', x: 'n', y: 'v' });
+  const ends = marksOf(figure).map(({ y }) => y);
+  expect([Math.min(...new Set(ends)), Math.max(...new Set(ends))]).toEqual([-7.5, 7.5]);
+});

@@ -47,7 +47,8 @@ export function reduceToFigure(session: Session, relation: Relation, request: Ch
     const { x, y, s } = points.dimensions;
     const dimensions: Figure['dimensions'] = choice.series || kind === 'heatmap' ? [x, y, s] : [x, y];
     const channels = (['x', 'y', 's'] as const).slice(0, dimensions.length);
-    const natural = kind === 'heatmap' ? `${s.name} by ${x.name} and ${y.name}` : `${y.name} by ${x.name}`;
+    const plain = choice.y?.name === choice.x.name ? y.name : `${y.name} by ${x.name}`;
+    const natural = kind === 'heatmap' ? `${s.name} by ${x.name} and ${y.name}` : plain;
     const figure: Figure = {
       kind,
       title: request.title ?? shorten(natural, 200),
@@ -60,7 +61,7 @@ export function reduceToFigure(session: Session, relation: Relation, request: Ch
   });
 }
 
-/** What only the values show: text that is all dates, and a column that names each row and so makes no series. */
+/** What only the values show: a single number, text that is all dates, and a column that names each row and so makes no series. */
 async function reconsider(
   points: Points,
   first: ChartChoice,
@@ -68,6 +69,8 @@ async function reconsider(
   rowCount: number,
 ): Promise<ChartChoice> {
   const choice = { ...first };
+  const isLoneNumber = rowCount === 1 && choice.x.scale === 'number' && !choice.y && !choice.series;
+  if (isLoneNumber && (request.kind ?? 'bar') === 'bar') return asOneBar(points, choice);
   if ((choice.x.scale === 'category' || isPeriod(choice.x)) && choice.kind !== 'heatmap') {
     const date = dateIn('x', isPeriod(choice.x));
     if (await points.isKnownForAll(date)) {
@@ -86,6 +89,15 @@ async function reconsider(
     }
   }
   return choice;
+}
+
+/** A single number has no distribution. It is the height of a bar, and its label. */
+function asOneBar(points: Points, { x }: ChartChoice): ChartChoice {
+  points.replace('y', 'x');
+  points.replace('x', 'CAST(x AS VARCHAR)');
+  points.dimensions.y = { ...points.dimensions.x };
+  points.dimensions.x.scale = 'category';
+  return { kind: 'bar', x: { ...x, scale: 'category' }, y: x };
 }
 
 async function dropUnplaced(points: Points, { kind, series }: ChartChoice): Promise<void> {
