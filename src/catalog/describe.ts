@@ -100,24 +100,39 @@ export function fewWarnings(notes: string[]): string[] {
 }
 
 /** The reply to a write. */
-export async function describeChange(
+export async function describeChange(tx: Db, outcome: CommitOutcome, call: Call): Promise<WriteReply> {
+  return describeWrite(tx, outcome, call, await columnWarnings(tx, outcome, call));
+}
+
+/** The same reply, with `notes` in the place of what it would say of the columns. */
+export async function describeWrite(
   tx: Db,
   { change, before, after }: CommitOutcome,
   call: Call,
+  notes: string[] = [],
 ): Promise<WriteReply> {
   const { update, warnings = [] } = change;
   const version = update?.kind === 'version' ? update : undefined;
-  const columns =
-    before && version && !version.keepsRows
-      ? describeSchemaChange(before.head, after.head, await dependentsOf(tx, [after], [], call))
-      : [];
-  const reply = await describeDataset(tx, after, call, [...columns, ...warnings]);
+  const reply = await describeDataset(tx, after, call, [...notes, ...warnings]);
   const schemaOf = (dataset: Dataset): ColumnReply[] => describeColumns(dataset, dataset.head.columns);
   return {
     ...reply,
     changed: version?.account.changed ?? UNCHANGED,
     schema_changed: !before || !isDeepStrictEqual(schemaOf(before), schemaOf(after)),
   };
+}
+
+/** How a write that replaced the rows changed the columns, and which dependents have yet to be rebuilt on them. */
+export async function columnWarnings(
+  db: Db,
+  { change: { update }, before, after }: CommitOutcome,
+  call: Call,
+  replyName = after.name,
+): Promise<string[]> {
+  if (!before || update?.kind !== 'version' || update.keepsRows) return [];
+  const waiting = (await readChildren(db, [after.id])).filter(({ pinned, stale }) => stale && !pinned);
+  const name = after.name === replyName ? undefined : after.name;
+  return describeSchemaChange(before.head, after.head, fewOf('dependents', waiting, [], call), name);
 }
 
 export function describeColumns({ columnDescriptions }: Dataset, columns: Column[]): ColumnReply[] {

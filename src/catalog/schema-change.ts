@@ -22,8 +22,8 @@ export function compareColumns(before: Version, after: Version): ColumnChanges {
   };
 }
 
-/** What a version that replaces another does to its columns, in words, or nothing. */
-export function describeSchemaChange(before: Version, after: Version, dependents: string[]): string[] {
+/** What a version that replaces another does to its columns, in words, or nothing. `name` is for a reply about another dataset. */
+export function describeSchemaChange(before: Version, after: Version, dependents: string[], name?: string): string[] {
   const { added, removed, renamed, retyped } = compareColumns(before, after);
   const few = (texts: string[]): string =>
     `${texts
@@ -38,5 +38,6 @@ export function describeSchemaChange(before: Version, after: Version, dependents
   ].filter(Boolean);
   if (changes.length === 0) return [];
   const risk = dependents.length > 0 ? ` That may break a refresh of ${listNames(dependents, 20)}.` : '';
-  return [`The columns differ from the last version's: ${changes.join('; ')}.${risk}`];
+  const subject = name === undefined ? 'The columns differ from the' : `The columns of "${name}" differ from its`;
+  return [`${subject} last version's: ${changes.join('; ')}.${risk}`];
 }

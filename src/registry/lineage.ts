@@ -35,6 +35,7 @@ export interface Child {
   id: string;
   name: string;
   pinned: boolean;
+  stale: boolean;
 }
 
 async function readLinks(db: Db, { datasetId, version }: VersionKey): Promise<[KnownParent, isGone: boolean][]> {
@@ -77,13 +78,15 @@ export async function readChildren(db: Db, parentIds: string[]): Promise<Child[]
     const rows = await db
       .selectFrom('lineage')
       .innerJoin('datasets', (join) => join.onRef('id', '=', 'child_id').onRef('version', '=', 'child_version'))
-      .select(['id', 'name', 'pinned'])
+      .select(['id', 'name', 'pinned', 'stale'])
       .where('parent_id', 'in', ids)
       .whereRef('child_id', '!=', 'parent_id')
       .where('live_name', 'is not', null)
       .orderBy('name')
       .execute();
-    children.push(...rows.map(({ id, name, pinned }) => ({ id, name, pinned: pinned === 1 })));
+    children.push(
+      ...rows.map(({ id, name, pinned, stale }) => ({ id, name, pinned: pinned === 1, stale: stale === 1 })),
+    );
   }
   return children;
 }

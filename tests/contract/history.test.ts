@@ -171,6 +171,26 @@ describe('lineage', () => {
     expect(await agent.all('total')).toEqual([[60]]);
   });
 
+  test('a change of columns warns only of the dependents that are still to be rebuilt', async () => {
+    const agent = await withOrders();
+    await agent.remember('base', [{ id: 1 }]);
+    await agent.derive('mid', 'SELECT * FROM base');
+    for (const name of ['one', 'other']) await agent.derive(name, 'SELECT id FROM mid');
+    await agent.derive('pinned', 'SELECT id FROM "mid@1"');
+    const saidAfter = async (row, request) => {
+      await agent.remember('base', [row], { mode: 'replace' });
+      return (await agent.call('refresh_dataset', request)).warnings;
+    };
+    expect(await saidAfter({ id: 1, a: 1 }, { name: 'one' })).toEqual([
+      `The columns of "mid" differ from its last version's: added "a". That may break a refresh of "other".`,
+    ]);
+    expect(await saidAfter({ id: 1, a: 1, b: 1 }, { name: 'mid', downstream: true })).toEqual([
+      `The columns differ from the last version's: added "b".`,
+    ]);
+    const { warnings } = await agent.remember('mid', [{ n: 1 }], { mode: 'replace' });
+    expect(warnings[0]).toMatch(/may break a refresh of "one", "other"\.$/);
+  });
+
   test('a forgotten parent stops a refresh until it is restored', async () => {
     const agent = await withChain();
     await agent.call('forget_dataset', { name: 'orders' });

@@ -1,6 +1,6 @@
 import type { WriteTarget } from '../../catalog/change.ts';
 import { type CommitOutcome, commit, type StagedChange } from '../../catalog/commit.ts';
-import { describeChange, describeDataset, UNCHANGED, type WriteReply } from '../../catalog/describe.ts';
+import { columnWarnings, describeDataset, describeWrite, UNCHANGED, type WriteReply } from '../../catalog/describe.ts';
 import { resolveDatasetName } from '../../catalog/resolve.ts';
 import { isNarrowed, mayUse } from '../../common/access.ts';
 import { type Call, inPart } from '../../common/call.ts';
@@ -28,9 +28,14 @@ export interface RefreshRequest extends Rereading {
 
 type Rebuilding = Omit<RefreshRequest, 'name' | 'downstream'>;
 
+interface Rebuilt {
+  reply: WriteReply;
+  outcome: CommitOutcome;
+}
+
 /** What one call has done so far. */
 interface Progress {
-  replies: WriteReply[];
+  rebuilt: Rebuilt[];
   /** The ids of the datasets whose rebuild failed. */
   failed: Set<string>;
   /** Of reads that gave no new version. */
@@ -53,12 +58,12 @@ export async function refresh(
       'options and types are for a dataset that is read from a connection.',
       'Leave them out.',
     );
-  const progress: Progress = { replies: [], failed: new Set(), warnings: [] };
-  const names = (): string[] => progress.replies.map((reply) => reply.name);
+  const progress: Progress = { rebuilt: [], failed: new Set(), warnings: [] };
+  const names = (): string[] => progress.rebuilt.map(({ reply }) => reply.name);
   try {
     const unread = await readAncestors(context, root, request, progress, call);
     const [now = root] =
-      progress.replies.length > 0 ? await findDatasetsById(registry.db, root.tenantId, [root.id]) : [];
+      progress.rebuilt.length > 0 ? await findDatasetsById(registry.db, root.tenantId, [root.id]) : [];
     const isForced = force && !(downstream && !root.head.query);
     if (now.stale || now.head.feed || isForced || skipped.length > 0)
       await bringUpToDate(context, now, request, progress, call);
@@ -68,12 +73,15 @@ export async function refresh(
     progress.warnings.unshift(...unread.map(({ message }) => message));
     if (downstream) await bringFollowers(context, root, note, progress, call);
   } catch (cause) {
-    if (progress.replies.length === 0) throw cause;
+    if (progress.rebuilt.length === 0) throw cause;
     const { code, message, hint } = toCisternError(registry.explain(cause));
     throw new CisternError(code, `${message} These were rebuilt before it: ${listNames(names())}.`, hint, { cause });
   }
   const refreshed = names();
-  const warnings = [...progress.warnings, ...progress.replies.flatMap((reply) => reply.warnings)];
+  const { warnings } = progress;
+  // Only now is it known which dependents are left to be rebuilt.
+  for (const { reply, outcome } of progress.rebuilt)
+    warnings.push(...(await columnWarnings(registry.db, outcome, call, root.name)), ...reply.warnings);
   const why = root.head.query || shareIdOf(root) ? '' : ' It follows no query and no connection.';
   if (refreshed.length === 0 && !root.head.feed) warnings.push(`"${name}" is not stale, so nothing was rebuilt.${why}`);
   if (refreshed.length > MOST_NAMES)
@@ -82,7 +90,7 @@ export async function refresh(
     if ((root.schedule || root.lastRefresh) && !root.head.feed)
       await setOutcome(tx, root.id, { at: Date.now(), outcome: refreshed.includes(name) ? 'changed' : 'unchanged' });
     const [latest = root] = await findDatasetsById(tx, call.tenant.id, [root.id]);
-    const writes = progress.replies.filter((reply) => reply.name === name);
+    const writes = progress.rebuilt.map(({ reply }) => reply).filter((reply) => reply.name === name);
     return {
       ...(await describeDataset(tx, latest, call, warnings)),
       changed: writes.at(-1)?.changed ?? UNCHANGED,
@@ -156,7 +164,7 @@ async function bringUpToDate(
   context: WriteContext,
   root: Dataset,
   request: Rebuilding,
-  { replies, failed, warnings }: Progress,
+  { rebuilt, failed, warnings }: Progress,
   call: Call,
 ): Promise<void> {
   const plan = (await planRefresh(context, root, call, request.skip_steps)).map(({ dataset }) => dataset);
@@ -167,7 +175,7 @@ async function bringUpToDate(
     const asked = dataset === root ? request : { note: request.note };
     // The idempotency key belongs to the whole call.
     const part = { ...call, receipt: undefined, changed: () => {} };
-    const { reply, isNew } = await inPart(part, (own) => rebuild(context, dataset, asked, own)).catch(
+    const { reply, outcome } = await inPart(part, (own) => rebuild(context, dataset, asked, own)).catch(
       async (cause: unknown) => {
         const error = toCisternError(context.registry.explain(cause));
         failed.add(dataset.id);
@@ -178,8 +186,8 @@ async function bringUpToDate(
         });
       },
     );
-    if (isNew) {
-      replies.push(reply);
+    if (outcome.change.update) {
+      rebuilt.push({ reply, outcome });
       call.changed();
     } else warnings.push(...reply.warnings);
   }
@@ -190,12 +198,7 @@ function isFaultOfTheData({ code, cause }: CisternError): boolean {
   return code === 'sql_error' || code === 'bad_data' || (code === 'conflict' && cause instanceof CisternError);
 }
 
-function rebuild(
-  context: WriteContext,
-  planned: Dataset,
-  request: Rebuilding,
-  call: Call,
-): Promise<{ reply: WriteReply; isNew: boolean }> {
+function rebuild(context: WriteContext, planned: Dataset, request: Rebuilding, call: Call): Promise<Rebuilt> {
   const stage = async ({ current }: WriteTarget): Promise<StagedChange> => {
     if (current?.id !== planned.id) throw new CisternError('conflict', 'It was renamed or forgotten.', 'Call again.');
     const recipe = await readRebuild(context.registry.db, current, request.skip_steps);
@@ -203,9 +206,9 @@ function rebuild(
     const { feed } = current.head;
     return feed ? reread(context, recipe, feed, request, call) : replay(context, recipe, request.note, call);
   };
-  const describe = async (tx: Db, outcome: CommitOutcome): Promise<{ reply: WriteReply; isNew: boolean }> => ({
-    reply: await describeChange(tx, outcome, call),
-    isNew: outcome.change.update !== undefined,
+  const describe = async (tx: Db, outcome: CommitOutcome): Promise<Rebuilt> => ({
+    reply: await describeWrite(tx, outcome, call),
+    outcome,
   });
   return commit(context, { name: planned.name, stage, describe }, call);
 }
