@@ -1,4 +1,5 @@
 /** How old a connected or scheduled dataset's rows are: what is recorded of that, and what replies say. */
+
 import { isNarrowed, mayUse } from '../common/access.ts';
 import type { Call } from '../common/call.ts';
 import type { ErrorBody } from '../common/errors.ts';
@@ -10,6 +11,7 @@ import { type RefreshOutcome, readFailingIds, setOutcome, setSchedule } from '..
 import type { Db } from '../registry/tables.ts';
 import { updateRemarks } from '../registry/versions.ts';
 import type { Change } from './change.ts';
+import { ownerWarnings } from './owners.ts';
 
 /** Each costs a walk down its lineage. */
 const MOST_FAILING = 20;
@@ -87,5 +89,5 @@ export async function outdatedWarnings(db: Db, datasets: Dataset[], call: Call):
     const told = mayUse(call.caller, source.name) ? failureWarnings(source, call) : [];
     warnings.push([`A source of "${child.name}" could not be refreshed.`, ...told].join(' '));
   }
-  return warnings;
+  return [...warnings, ...(await ownerWarnings(db, datasets, call))];
 }

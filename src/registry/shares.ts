@@ -120,3 +120,26 @@ export async function outdateMirrors(tx: Db, share: Pick<Share, 'reader' | 'mirr
   for (const { id, stale } of reader ? await lockMirrors(tx, reader, share.mirrorIds) : [])
     if (!stale) await markStale(tx, [id, ...(await readFollowers(tx, id))]);
 }
+
+/** A reader's mirrors of datasets that are stale, or whose last refresh failed, or that of one of their sources. */
+export async function readOutdatedMirrorIds(db: Db, reader: string): Promise<string[]> {
+  const failing = db
+    .selectFrom('datasets')
+    .select(['id', 'tenant_id'])
+    .where('refresh_failed_at', '>', 0)
+    .where('live_name', 'is not', null);
+  const shares = await db
+    .selectFrom('shares')
+    .innerJoin('datasets as shared', 'shared.id', 'shares.dataset_id')
+    .leftJoin(failing.as('failing'), 'failing.tenant_id', 'shares.tenant_id')
+    .select(['shared.id', 'shared.stale', 'mirrors', 'failing.id as failingId'])
+    .where('reader', '=', reader)
+    .where('terms', 'is not', null)
+    .where((eb) => eb('shared.stale', '=', 1).or('failing.id', 'is not', null))
+    .execute();
+  const affected = new Set<string>();
+  for (const id of new Set(shares.flatMap(({ failingId }) => failingId ?? [])))
+    for (const follower of [id, ...(await readFollowers(db, id))]) affected.add(follower);
+  const outdated = shares.filter(({ id, stale }) => stale === 1 || affected.has(id));
+  return [...new Set(outdated.flatMap(({ mirrors }): string[] => JSON.parse(mirrors)))];
+}

@@ -212,3 +212,23 @@ test('a message in place of the table is no new version, unless that is forced',
   expect((await agent.failure('refresh_dataset', { name: 't' })).message).toContain('none of its earlier columns');
   expect((await refresh({ force: true })).version).toBe(2);
 });
+
+test("a share's reader learns that a source could not be refreshed, but not which or why", async () => {
+  const { agent, write, refresh } = await connected(MONTHS);
+  const reader = await server.agent();
+  await agent.call('derive_dataset', { new_name: 'derived', sql: 'FROM t' });
+  await agent.remember('apart', [{ n: 1 }]);
+  const names = ['t', 'derived', 'apart'];
+  for (const name of names) {
+    const { share_id } = await agent.call('share_dataset', { name, with: reader.tenant });
+    await reader.call('remember_dataset', { name: `their_${name}`, source: { kind: 'share', share_id } });
+  }
+  const sql = `FROM ${names.map((name) => `their_${name}`)} SELECT count(*)`;
+  write({ '4.csv': 'id,price\n6,dear\n' });
+  await expect(refresh()).rejects.toThrow('dear');
+  expect((await reader.call('query_memory', { sql })).warnings.toSorted()).toEqual(
+    ['derived', 't'].map(
+      (name) => `"their_${name}" is shared with you, and is out of date at its owner, who alone can refresh it.`,
+    ),
+  );
+});

@@ -245,3 +245,35 @@ test('the owner is told of nested values that a new type takes from a share', as
   expect(await write({ id: 3, home: { city: 'b', geo: 'x' } }, 'replace')).toContain('no longer has "home.geo"');
   expect((await owner.call('share_dataset', { name: 'staff' })).shares[0].columns).toEqual(['id', 'home']);
 });
+
+test('a reader is told that the dataset of its owner is stale, and nothing more', async () => {
+  const [owner, reader] = [await server.agent(), await server.agent()];
+  await owner.remember('payroll', [{ n: 1 }]);
+  await owner.call('derive_dataset', { new_name: 'staff', sql: 'SELECT * FROM payroll' });
+  const { share_id } = await owner.call('share_dataset', { name: 'staff', with: reader.tenant });
+  const source = { kind: 'share', share_id };
+  await reader.call('remember_dataset', { name: 'theirs', source });
+  await reader.call('derive_dataset', { new_name: 'mine', sql: 'SELECT * FROM theirs' });
+  await reader.remember('apart', [{ n: 1 }]);
+  await reader.call('derive_dataset', { new_name: 'unrelated', sql: 'SELECT * FROM apart' });
+  const said = async (tool, args) => (await reader.call(tool, args)).warnings ?? [];
+  const reads = async (name) => [
+    await said('query_memory', { sql: `SELECT * FROM ${name}` }),
+    await said('recall_dataset', { name }),
+    await said('inspect_dataset', { name }),
+    await said('export_dataset', { name }),
+  ];
+  const each = (...warnings) => Array(4).fill(warnings);
+  const told = (subject) => `${subject} is shared with you, and is out of date at its owner, who alone can refresh it.`;
+  expect(await reads('theirs')).toEqual(each());
+
+  await owner.remember('payroll', [{ n: 2 }], { mode: 'append' });
+  expect(await reads('theirs')).toEqual(each(told('"theirs"')));
+  expect(await reads('mine')).toEqual(each(told('A source of "mine"')));
+  expect(await reads('unrelated')).toEqual(each());
+  expect(await said('refresh_dataset', { name: 'theirs' })).toContain(told('"theirs"'));
+  expect(await said('remember_dataset', { name: 'again', source })).toEqual([told('"again"')]);
+
+  await owner.call('refresh_dataset', { name: 'staff' });
+  expect(await reads('theirs')).toEqual(each());
+});

@@ -1,6 +1,7 @@
 import type { WriteTarget } from '../../catalog/change.ts';
 import { type CommitOutcome, commit, type StagedChange } from '../../catalog/commit.ts';
 import { columnWarnings, describeDataset, describeWrite, UNCHANGED, type WriteReply } from '../../catalog/describe.ts';
+import { ownerWarnings } from '../../catalog/owners.ts';
 import { resolveDatasetName } from '../../catalog/resolve.ts';
 import { isNarrowed, mayUse } from '../../common/access.ts';
 import { type Call, inPart } from '../../common/call.ts';
@@ -92,7 +93,7 @@ export async function refresh(
     const [latest = root] = await findDatasetsById(tx, call.tenant.id, [root.id]);
     const writes = progress.rebuilt.map(({ reply }) => reply).filter((reply) => reply.name === name);
     return {
-      ...(await describeDataset(tx, latest, call, warnings)),
+      ...(await describeDataset(tx, latest, call, [...(await ownerWarnings(tx, [latest], call)), ...warnings])),
       changed: writes.at(-1)?.changed ?? UNCHANGED,
       schema_changed: writes.some((write) => write.schema_changed),
       refreshed: refreshed.slice(-MOST_NAMES),

@@ -1,4 +1,5 @@
 import { type DatasetReply, describeDataset } from '../../catalog/describe.ts';
+import { ownerWarnings } from '../../catalog/owners.ts';
 import { resolveName } from '../../catalog/resolve.ts';
 import { retentionCutoff } from '../../catalog/retention.ts';
 import { isNarrowed } from '../../common/access.ts';
@@ -81,7 +82,7 @@ export async function inspect(
     limit: narrowed ? 1 : MOST_VERSIONS + 1,
   };
   const [reply, history, recipe, obstacle, gone] = await Promise.all([
-    describeDataset(db, dataset, call),
+    ownerWarnings(db, [dataset], call).then((notes) => describeDataset(db, dataset, call, notes)),
     readHistory(db, dataset.id, wanted),
     narrowed ? [] : readSteps(db, dataset.head),
     whyNoRefresh(context, dataset, call),

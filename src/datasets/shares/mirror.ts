@@ -1,9 +1,11 @@
 /** The reader's side of a share: a dataset of its own, which is made anew when it is read after its owner has written. */
+
 import { withQueryTimeout } from '../../catalog/bind.ts';
 import type { WriteTarget } from '../../catalog/change.ts';
-import { commit, commitUpkeep, type StagedChange } from '../../catalog/commit.ts';
-import { describeChange, type WriteReply } from '../../catalog/describe.ts';
+import { type CommitOutcome, commit, commitUpkeep, type StagedChange } from '../../catalog/commit.ts';
+import { describeWrite, type WriteReply } from '../../catalog/describe.ts';
 import { alreadyExists } from '../../catalog/names.ts';
+import { ownerWarnings } from '../../catalog/owners.ts';
 import { forTenant } from '../../catalog/perform.ts';
 import { noSuchShare } from '../../catalog/shares.ts';
 import { checkAllowed } from '../../common/access.ts';
@@ -12,6 +14,7 @@ import { CisternError, toCisternError } from '../../common/errors.ts';
 import { type Dataset, findDatasetsById } from '../../registry/datasets.ts';
 import { noteSource } from '../../registry/erasures.ts';
 import { changeShare, findShare, type Share, shareIdOf } from '../../registry/shares.ts';
+import type { Db } from '../../registry/tables.ts';
 import { shapeOf } from '../../schema/shape.ts';
 import { only } from '../../sources/argument.ts';
 import type { ShareContext } from '../context.ts';
@@ -50,7 +53,9 @@ export async function accept(
     );
     return { ...change, labels: { ...change.labels, columnDescriptions: Object.fromEntries(notes) } };
   };
-  const reply = await commit(context, { name, stage, describe: describeChange }, call);
+  const describe = async (tx: Db, outcome: CommitOutcome): Promise<WriteReply> =>
+    describeWrite(tx, outcome, call, await ownerWarnings(tx, [outcome.after], call));
+  const reply = await commit(context, { name, stage, describe }, call);
   if (accepted) auditShare(context, accepted.owner, 'share_accepted', accepted);
   return reply;
 }
