@@ -277,3 +277,19 @@ test('a reader is told that the dataset of its owner is stale, and nothing more'
   await owner.call('refresh_dataset', { name: 'staff' });
   expect(await reads('theirs')).toEqual(each());
 });
+
+test('floats that are equal are masked alike, at any depth', async () => {
+  const [owner, reader] = [await server.agent(), await server.agent()];
+  await owner.call('derive_dataset', {
+    new_name: 'floats',
+    sql: `SELECT id, CAST(v AS double) AS d, CAST(v AS real) AS r, ARRAY[CAST(v AS double)] AS list,
+       MAP(ARRAY['k'], ARRAY[CAST(v AS double)]) AS pairs
+     FROM (VALUES (1, '0.0'), (2, '-0.0'), (3, '1.5')) AS t(id, v)`,
+  });
+  const masks = { d: 'hash', r: 'hash', list: 'hash', pairs: 'hash' };
+  const { share_id } = await owner.call('share_dataset', { name: 'floats', with: reader.tenant, masks });
+  await reader.call('remember_dataset', { name: 'theirs', source: { kind: 'share', share_id } });
+  const [zero, negative, other] = await reader.rows('SELECT d, r, list, pairs FROM theirs ORDER BY id');
+  expect(negative).toEqual(zero);
+  expect(other.filter((hash) => zero.includes(hash))).toEqual([]);
+});
