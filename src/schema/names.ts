@@ -61,3 +61,8 @@ export function uniqueNames(names: string[]): { names: string[]; warnings: strin
 function shown(name: string): string {
   return JSON.stringify(shorten(name, 128));
 }
+
+/** By position. Names for another number of columns are not theirs. */
+export function withNames<Named extends { name: string }>(columns: Named[], names: string[] | undefined): Named[] {
+  return names?.length === columns.length ? columns.map((column, at) => ({ ...column, name: names[at] })) : columns;
+}

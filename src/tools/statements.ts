@@ -5,10 +5,11 @@ import { hasScope } from '../common/access.ts';
 import type { Call, Caller } from '../common/call.ts';
 import type { Dialect } from '../common/dialect.ts';
 import { CisternError, MissingScope } from '../common/errors.ts';
-import { planQuery, type QueryShape } from '../datasets/read/plan.ts';
+import { planQuery, preparedNames, type QueryShape } from '../datasets/read/plan.ts';
 import { columnsOfTable, listTables } from '../datasets/read/tables.ts';
 import { frameStream, type IpcMessage } from '../formats/arrow/framing.ts';
 import { type Parameter, SqlTemplate } from '../guard/parameters.ts';
+import { withNames } from '../schema/names.ts';
 import type { Column } from '../schema/types.ts';
 import type { Services } from '../services.ts';
 import type { Calls } from './calls.ts';
@@ -56,9 +57,11 @@ export class Statements {
   }
 
   plan(client: SqlClient, { sql, values }: SqlStatement): Promise<QueryShape> {
-    return this.#run(client, 'flight_plan', { sql }, async (call) => {
-      const query = { sql: values ? this.#filled({ sql, values }) : sql, ownSchema: OWN_SCHEMA };
-      return planQuery(this.#services, query, await this.#streams.takeTurn(call));
+    return this.#run(client, 'flight_plan', { sql }, async (queued) => {
+      const call = await this.#streams.takeTurn(queued);
+      const { names, ...query } = values ? await this.#bound({ sql, values }, call) : { sql, ownSchema: OWN_SCHEMA };
+      const { columns, parameters } = await planQuery(this.#services, query, call);
+      return { columns: columns && withNames(columns, names), parameters };
     });
   }
 
@@ -77,9 +80,9 @@ export class Statements {
   execute(client: SqlClient, statement: SqlStatement, id: string, send: SendMessages): Promise<void> {
     return this.#cancels.run({ caller: client.caller, session: CANCEL_SESSION, id }, (cancelled) => {
       const cancellable = { ...client, gone: AbortSignal.any([client.gone, cancelled]) };
-      return this.#run(cancellable, 'flight_query', { sql: statement.sql }, async (call) => {
-        const query = { sql: this.#filled(statement), ownSchema: OWN_SCHEMA };
-        await this.#streams.send(query, await this.#streams.takeTurn(call), send);
+      return this.#run(cancellable, 'flight_query', { sql: statement.sql }, async (queued) => {
+        const call = await this.#streams.takeTurn(queued);
+        await this.#streams.send(await this.#bound(statement, call), call, send);
       });
     });
   }
@@ -122,8 +125,18 @@ export class Statements {
     });
   }
 
-  #filled({ sql, values = [] }: SqlStatement): string {
-    return new SqlTemplate(sql).fill(values, this.dialect);
+  /** The SQL with its values written in, and the names that its columns keep in spite of that. */
+  async #bound(
+    { sql, values = [] }: SqlStatement,
+    call: Call,
+  ): Promise<{ sql: string; ownSchema: string; names?: string[] }> {
+    const filled = new SqlTemplate(sql).fill(values, this.dialect);
+    const query = { sql, ownSchema: OWN_SCHEMA };
+    return {
+      ...query,
+      sql: filled,
+      names: values.length > 0 ? await preparedNames(this.#services, query, call) : undefined,
+    };
   }
 
   #run<Result>(

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { connect } from 'node:http2';
-import { tableFromArrays } from 'apache-arrow';
+import { tableFromArrays, tableFromIPC } from 'apache-arrow';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { handleMessage } from '../../src/flight/handles.ts';
 import { likeMatcher } from '../../src/flight/like.ts';
@@ -13,6 +13,7 @@ import {
   queryOf,
   refusal,
   rowsOf,
+  tableOf,
   ticketIn,
 } from '../support/flight.ts';
 import { startIssuer } from '../support/issuer.ts';
@@ -133,6 +134,23 @@ describe('parameters', () => {
     const sql = `SELECT '?', /* ? */ ? AS "?" -- ?`;
     expect(await run(flight, sql, { a: [text] })).toEqual([['?', text]]);
   });
+
+  test.each(['SELECT 5-?', 'SELECT * FROM (SELECT 1 AS n, 5-?)', 'SELECT max(n + ?), 2 AS m FROM (SELECT 1 AS n)'])(
+    'the columns of %s keep the names that it was prepared with',
+    async (sql) => {
+      const { flight } = await newTenant();
+      const namesIn = ({ schema }) => schema.fields.map(({ name }) => name);
+      const { handle, datasetSchema } = await flight.prepare(sql);
+      const names = namesIn(tableFromIPC(datasetSchema));
+      const prepared = descriptorOf(PREPARED, encode('Handle', { handle }));
+      const [reply] = await flight.send('DoPut', ...putOf(prepared, tableFromArrays({ a: Int32Array.of(7) })));
+      const bound = descriptorOf(PREPARED, decode('PutResult', reply).metadata);
+      expect(namesIn(tableFromIPC(decode('SchemaResult', (await flight.send('GetSchema', bound))[0]).schema))).toEqual(
+        names,
+      );
+      expect(namesIn(tableOf(await flight.fetch(bound)))).toEqual(names);
+    },
+  );
 
   test('a value names no table or column, and joins no sign', async () => {
     const { agent, flight } = await newTenant();

@@ -1,9 +1,13 @@
 import { type Binding, bindQuery, withQueryTimeout } from '../../catalog/bind.ts';
 import type { Call } from '../../common/call.ts';
+import type { Dialect } from '../../common/dialect.ts';
 import { codeOf } from '../../common/errors.ts';
 import { SqlTemplate } from '../../guard/parameters.ts';
 import type { Column, ColumnType } from '../../schema/types.ts';
 import type { ReadContext } from '../context.ts';
+
+/** Whether a column without an alias is named after its expression, and so after any value that is written into that. */
+const NAMES_BY_TEXT: Record<Dialect, boolean> = { duckdb: true, trino: false };
 
 export interface QueryShape {
   /** Missing where they depend on the values of the parameters. */
@@ -30,4 +34,14 @@ export async function planQuery(
     throw error;
   });
   return { columns, parameters: types.map((type) => type ?? { kind: 'varchar' }) };
+}
+
+/** What the columns were called before the parameters had values, where those could change it. */
+export async function preparedNames(
+  context: ReadContext,
+  query: { sql: string; ownSchema: string },
+  call: Call,
+): Promise<string[] | undefined> {
+  if (!NAMES_BY_TEXT[context.engine.dialect]) return undefined;
+  return (await planQuery(context, query, call)).columns?.map(({ name }) => name);
 }

@@ -18,6 +18,8 @@ export interface NameOrSql {
   version?: number;
   /** What `sql` may call the schema of the datasets. */
   ownSchema?: string;
+  /** For a stream of `sql`: what to call its columns. */
+  names?: string[];
 }
 
 export interface Selected {

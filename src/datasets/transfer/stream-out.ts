@@ -36,7 +36,7 @@ export async function* readMessages(
   const { workers } = context;
   const { rows, call: querying } = await selectRows(context, selection, call);
   const directory = await workers.stagingFolder(call);
-  const parts = await workers.run('planArrow', { rows, directory }, querying);
+  const parts = await workers.run('planArrow', { rows, directory, names: selection.names }, querying);
   const ahead: Promise<WrittenPart>[] = [];
   call.defer(() => Promise.allSettled(ahead));
   const convert = (part: Part): void => {

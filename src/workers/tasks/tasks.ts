@@ -29,6 +29,7 @@ import { checkKeyOf, stageUpsert, upsertRows } from '../../relations/upsert.ts';
 import type { FileLayout } from '../../relations/write.ts';
 import { writeTable } from '../../relations/write.ts';
 import { withoutIds } from '../../schema/fields.ts';
+import { withNames } from '../../schema/names.ts';
 import type { Shape } from '../../schema/shape.ts';
 import type { LocalTable, StagedFile, StagedTable } from '../../schema/table.ts';
 import type { Column } from '../../schema/types.ts';
@@ -206,9 +207,11 @@ export const TASKS = {
   },
 
   /** Cuts rows into parts for `writeArrowPart`. A query is run to its end first. */
-  planArrow: async (session: Session, { rows, directory }: Staging): Promise<Part[]> => {
+  planArrow: async (session: Session, { rows, directory, names }: Staging & { names?: string[] }): Promise<Part[]> => {
     const workspace = { session, directory };
-    const table = rows.kind === 'table' ? rows.table : await withRelation(workspace, rows, stageTable);
+    const stage: typeof stageTable = (place, relation) =>
+      stageTable(place, { ...relation, columns: withNames(relation.columns, names) });
+    const table = rows.kind === 'table' ? rows.table : await withRelation(workspace, rows, stage);
     return (await loadArrow()).planParts(workspace, table);
   },
 
