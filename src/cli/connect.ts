@@ -57,5 +57,5 @@ async function connect(command: Command): Promise<Connection> {
   const { tenantHeader, proxySecret, dataDir } = settings;
   const server = baseUrl(url);
   const token = (refused?: string): Promise<string | undefined> => accessToken(dataDir, server, refused);
-  return new HttpGateway(server, { tenant, tenantHeader, proxySecret, token });
+  return new HttpGateway(server, { tenant, tenantHeader, proxySecret, token }, settings.toolsets);
 }

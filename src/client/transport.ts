@@ -77,8 +77,14 @@ export async function refusalIn(response: Answered): Promise<ApiError> {
 }
 
 /** Who the server takes the caller for, and its tools. It fails unless that is `tenant`, if one is given. */
-export async function describe(endpoint: Endpoint, tenant: string | undefined, signal?: AbortSignal): Promise<Offer> {
-  const offer = await requestJson<Offer>(endpoint, 'api/tools', { signal, timeoutMs: DESCRIBE_TIMEOUT_MS });
+export async function describe(
+  endpoint: Endpoint,
+  tenant: string | undefined,
+  signal?: AbortSignal,
+  toolsets?: readonly string[],
+): Promise<Offer> {
+  const path = toolsets ? `api/tools?toolsets=${toolsets.join()}` : 'api/tools';
+  const offer = await requestJson<Offer>(endpoint, path, { signal, timeoutMs: DESCRIBE_TIMEOUT_MS });
   if (typeof offer.tenant !== 'string' || !Array.isArray(offer.tools)) throw errorOf(200, null);
   // A server that reads another header would quietly use the default tenant's data.
   if (tenant !== undefined && offer.tenant !== tenant) throw new WrongTenant(endpoint.url, offer.tenant, tenant);

@@ -90,7 +90,7 @@ export class FolderGateway implements Gateway {
 
   /** Asked before every request, because the port of an owner that has gone may belong to another server by now. */
   async #findRoute(signal: AbortSignal | undefined): Promise<Route> {
-    const { dataDir, tenantHeader, proxySecret } = this.#settings;
+    const { dataDir, tenantHeader, proxySecret, toolsets } = this.#settings;
     const deadline = Date.now() + HANDOVER_WAIT_MS;
     for (;;) {
       const owner = await findOwner(dataDir);
@@ -98,7 +98,7 @@ export class FolderGateway implements Gateway {
       if (owner) {
         if (!this.#route || !isSameOwner(this.#route.owner, owner)) {
           const caller = { tenant: this.#tenant, tenantHeader, proxySecret };
-          this.#route = { owner, gateway: new HttpGateway(owner.url, caller) };
+          this.#route = { owner, gateway: new HttpGateway(owner.url, caller, toolsets) };
         }
         return this.#route;
       }

@@ -3,7 +3,9 @@ import { describe, type Endpoint, requestJson, WrongTenant } from '../client/tra
 import { CisternError } from '../common/errors.ts';
 import type { Drawing } from '../datasets/charts/chart.ts';
 import { SECRET_HEADER } from '../identity/proxy.ts';
-import type { CallOptions, Gateway } from '../tools/gateway.ts';
+import { TOOLSETS } from '../settings/definitions.ts';
+import { type CallOptions, type Gateway, noSuchTool } from '../tools/gateway.ts';
+import type { Toolset } from '../tools/tool.ts';
 import { ConnectionError, cancelled, fromApiError } from './errors.ts';
 import { patientFetch } from './patient-fetch.ts';
 
@@ -20,22 +22,28 @@ export interface Credentials extends Pick<Endpoint, 'token'> {
 export class HttpGateway implements Gateway {
   readonly #endpoint: Endpoint;
   readonly #caller: Credentials;
+  readonly #toolsets: readonly Toolset[] | undefined;
   #description: Description | undefined;
 
-  constructor(url: string, caller: Credentials) {
+  /** With fewer `toolsets` than all, it is as if the server had no others. */
+  constructor(url: string, caller: Credentials, toolsets: readonly Toolset[] = TOOLSETS) {
+    this.#toolsets = TOOLSETS.every((toolset) => toolsets.includes(toolset)) ? undefined : toolsets;
     this.#caller = caller;
     this.#endpoint = { url, headers: identityHeaders(caller), token: caller.token, fetch: patientFetch };
   }
 
   async describe(signal?: AbortSignal): Promise<Description> {
-    this.#description ??= await describe(this.#endpoint, this.#caller.tenant, signal).catch((error: unknown) => {
-      throw this.#explain(error, signal);
-    });
+    this.#description ??= await describe(this.#endpoint, this.#caller.tenant, signal, this.#toolsets).catch(
+      (error: unknown) => {
+        throw this.#explain(error, signal);
+      },
+    );
     return this.#description;
   }
 
   async call(name: string, args: unknown, signal?: AbortSignal, { only }: CallOptions = {}): Promise<ToolResult> {
     if (this.#caller.tenant !== undefined) await this.describe(signal);
+    if (this.#toolsets) checkOffered(await this.describe(signal), name);
     const query = only ? `?only=${encodeURIComponent(only.join(','))}` : '';
     const path = `api/tools/${encodeURIComponent(name)}${query}`;
     return requestJson<ToolResult>(this.#endpoint, path, { body: args ?? {}, signal }).catch((error: unknown) => {
@@ -70,6 +78,11 @@ export class HttpGateway implements Gateway {
     }
     return error instanceof NoReply ? new ConnectionError(error.code, error.message, error.hint) : fromApiError(error);
   }
+}
+
+function checkOffered({ tools, beyond_scope: beyond }: Description, name: string): void {
+  const names = [...tools.map((tool) => tool.name), ...beyond];
+  if (!names.includes(name)) throw noSuchTool(name, names);
 }
 
 /** A server in proxy mode has no default tenant of its own. */

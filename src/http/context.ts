@@ -5,6 +5,7 @@ import type { Services } from '../services.ts';
 import type { Calls } from '../tools/calls.ts';
 import type { Gateway } from '../tools/gateway.ts';
 import type { Streams } from '../tools/streams.ts';
+import type { Toolset } from '../tools/tool.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 
 declare module 'fastify' {
@@ -52,6 +53,11 @@ export function callerGone({ raw }: FastifyReply): AbortSignal {
   return controller.signal;
 }
 
-export function gatewayFor({ toolbox }: HttpContext, request: FastifyRequest, reply: FastifyReply): Gateway {
-  return toolbox.gateway(request.caller, callerGone(reply), request.id);
+export function gatewayFor(
+  { toolbox }: HttpContext,
+  request: FastifyRequest,
+  reply: FastifyReply,
+  toolsets?: Toolset[],
+): Gateway {
+  return toolbox.gateway(request.caller, callerGone(reply), request.id, toolsets);
 }

@@ -2,11 +2,14 @@ import type { FastifyInstance } from 'fastify';
 import { toPatterns } from '../common/access.ts';
 import { presentToHttp } from '../tools/presenter.ts';
 import { gatewayFor, type HttpContext } from './context.ts';
+import { mcpOptionsOf } from './mcp-options.ts';
 import { describeRest } from './openapi.ts';
 import { asPreferred, preferredOptions } from './preferences.ts';
 
 export function addRestRoutes(app: FastifyInstance, context: HttpContext): void {
-  app.get('/api/tools', async (request, reply) => gatewayFor(context, request, reply).describe());
+  app.get('/api/tools', async (request, reply) =>
+    gatewayFor(context, request, reply, mcpOptionsOf(request).toolsets).describe(),
+  );
   app.get('/api/openapi.json', async (request, reply) => {
     const { tools } = await gatewayFor(context, request, reply).describe();
     return describeRest(tools, context.services.settings, context.services.links.baseUrl);

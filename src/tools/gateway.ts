@@ -1,7 +1,9 @@
 import type { Tool as McpTool } from '@modelcontextprotocol/server';
 import type { Progress, Scope } from '../common/call.ts';
+import { CisternError } from '../common/errors.ts';
+import { didYouMean, listNames, shorten } from '../common/text.ts';
 import type { Drawing } from '../datasets/charts/chart.ts';
-import type { Reply } from './tool.ts';
+import type { Reply, Toolset } from './tool.ts';
 
 export type ListedTool = McpTool;
 
@@ -21,6 +23,7 @@ export interface Offer {
   subject: string;
   scope: Scope;
   instructions: string;
+  toolsets: Toolset[];
   tools: ListedTool[];
   /** The names of the tools that are served, but need a higher scope. */
   beyond_scope: string[];
@@ -33,4 +36,9 @@ export interface Gateway {
   call(name: string, args: unknown, signal?: AbortSignal, options?: CallOptions): Promise<Reply>;
   /** By the `chart_id` in a reply. */
   readChart(id: string, signal?: AbortSignal): Promise<Drawing>;
+}
+
+export function noSuchTool(name: string, names: string[]): CisternError {
+  const hint = `${didYouMean(name, names)}The tools are ${listNames(names, 40)}.`;
+  return new CisternError('not_found', `There is no tool "${shorten(name, 100)}".`, hint);
 }

@@ -1,10 +1,8 @@
 import { checkScope, hasScope, narrow } from '../common/access.ts';
 import type { Call, Progress, Scope } from '../common/call.ts';
 import { DIALECT_NAMES } from '../common/dialect.ts';
-import { CisternError } from '../common/errors.ts';
 import { sha256 } from '../common/ids.ts';
 import { isObject } from '../common/is-object.ts';
-import { didYouMean, listNames, shorten } from '../common/text.ts';
 import { readChart } from '../datasets/charts/chart.ts';
 import { rerunIfErased } from '../datasets/erasure/rerun.ts';
 import type { Caller } from '../identity/caller.ts';
@@ -18,7 +16,7 @@ import { parseArguments, refusalsOf } from './arguments.ts';
 import type { AuditedWork, Calls } from './calls.ts';
 import { CHECK_JOB } from './datasets/history.ts';
 import { replyDespite } from './first-reply.ts';
-import type { CallOptions, Gateway, ListedTool, Offer } from './gateway.ts';
+import { type CallOptions, type Gateway, type ListedTool, noSuchTool, type Offer } from './gateway.ts';
 import { instructionsFor } from './instructions.ts';
 import { listTool } from './listing.ts';
 import { checkPermitted } from './policy.ts';
@@ -83,6 +81,7 @@ export class Toolbox {
       subject: caller.subject,
       scope: caller.scope,
       instructions: instructionsFor(toolsets, DIALECT_NAMES[engine.dialect], beyond),
+      toolsets,
       tools: served.filter(({ name }) => !beyond.includes(name)),
       beyond_scope: beyond,
     };
@@ -156,9 +155,7 @@ export class Toolbox {
   #find(name: string): { tool: Tool; listed: ListedTool } {
     const found = this.#tools.get(name);
     if (found) return found;
-    const names = [...this.#tools.keys()];
-    const hint = `${didYouMean(name, names)}The tools are ${listNames(names, 40)}.`;
-    throw new CisternError('not_found', `There is no tool "${shorten(name, 100)}".`, hint);
+    throw noSuchTool(name, [...this.#tools.keys()]);
   }
 }
 

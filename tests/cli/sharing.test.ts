@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { claimFolder, findOwner } from '../../src/folder/ownership.ts';
-import { CLIENTS, cisternJson, inline, newFolder, serve, stdioClient } from './processes.ts';
+import { CLIENTS, cistern, cisternJson, inline, newFolder, serve, stdioClient } from './processes.ts';
 
 const append = (n) => inline('log', [{ n }], 'append');
 const ALL_ROWS = { sql: 'select n from log order by n' };
@@ -62,4 +62,26 @@ test('a write whose reply was lost with its owner is not repeated', async () => 
   const reply = await cisternJson(folder, ['call', 'remember_dataset', JSON.stringify(append(7))]);
   expect(reply).toMatchObject({ version: 1, row_count: 1 });
   expect((await cisternJson(folder, ['query', ALL_ROWS.sql])).rows).toEqual([[7]]);
+});
+
+test('--toolsets gives a stdio client the same tools, whoever serves the folder', async () => {
+  const flags = ['--toolsets', 'conversation'];
+  const offerOf = async ({ client }) => [client.getInstructions(), (await client.listTools()).tools];
+  const alone = await offerOf(await stdioClient(await newFolder(), { flags }));
+  const folder = await newFolder();
+  const { url } = await serve(folder);
+  for (const more of [[], ['--url', url]]) {
+    const guest = await stdioClient(folder, { flags: [...flags, ...more] });
+    expect(await offerOf(guest)).toEqual(alone);
+    await expect(guest.call('list_memory')).rejects.toThrow(/not_found.*There is no tool/);
+    await guest.call('add_memory', { user_id: 'ann', content: 'Likes tea' });
+  }
+});
+
+test('a stdio client is told of a toolset that it named and the owner does not serve', async () => {
+  const folder = await newFolder();
+  await serve(folder, ['--toolsets', 'datasets']);
+  const { stderr } = await cistern(folder, ['serve', '--stdio', '--toolsets', 'datasets,tiers']);
+  expect(stderr).toContain('does not serve "tiers"');
+  expect((await cistern(folder, ['serve', '--stdio'])).stderr).toBe('');
 });

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { CisternError } from '../../common/errors.ts';
+import { variableName } from '../../settings/settings.ts';
 import { REPLY_STYLES, type ReplyStyle } from '../../tools/brief.ts';
 import { withDirectConnection } from '../connect.ts';
 import {
@@ -39,7 +40,9 @@ async function serve(command: Command, { stdio, replies, tenant, url }: ServeOpt
       throw new CisternError('invalid_argument', '--connect cannot be given to the server at --url.', hint);
     }
     const { serveOverStdio } = await import('../stdio/serve.ts');
-    return withDirectConnection(command, (connection, stop) => serveOverStdio(connection, replies ?? 'full', stop));
+    const isNamed = command.getOptionValue('toolsets') || process.env[variableName('toolsets')];
+    const wishes = { replies: replies ?? 'full', toolsets: isNamed ? settingsOf(command).toolsets : [] };
+    return withDirectConnection(command, (connection, stop) => serveOverStdio(connection, wishes, stop));
   }
   if (tenant !== undefined || url !== undefined) {
     throw new CisternError(
