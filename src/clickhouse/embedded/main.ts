@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../common/errors.ts';
 import { endAtOnce, endWithParent, type FromChild, type NumberedRequest, READY } from '../../workers/supervised.ts';
-import { BASE_SETTINGS } from '../driver.ts';
+import { BASE_SETTINGS, type QuerySettings } from '../driver.ts';
 import { settingsSql } from '../sql.ts';
 import { CONFIG_FILE, DATABASE, type EngineReply, type EngineRequest } from './protocol.ts';
 import { watchWrites } from './write-watch.ts';
@@ -12,10 +12,15 @@ import { watchWrites } from './write-watch.ts';
 interface Session {
   query(sql: string): string;
   queryAsync(sql: string, options: { format?: string }): Promise<{ text(): string }>;
-  insert(rows: { table: string; values: string; format: string }): Promise<unknown>;
+  insert(rows: { table: string; values: string; format: string; settings: QuerySettings }): Promise<unknown>;
 }
 
 const PACKAGE = 'chdb';
+/** Threads, and the newer planner, take longer to start than so few rows take to write. */
+const SMALL_INSERT = {
+  characters: 2 ** 16,
+  settings: { max_threads: 1, max_insert_threads: 1, input_format_parallel_parsing: 0, enable_analyzer: 0 },
+};
 
 const send = (message: FromChild<EngineReply, string>): unknown => process.send?.(message);
 /** A session runs one statement at a time, so there is one for each that is running. */
@@ -36,19 +41,18 @@ try {
   };
   idle.push(open());
   const watcher = open();
-  const checkWrites = watchWrites(
+  const checked = watchWrites(
     folder,
     (sql) => watcher.query(sql),
     () => stop('The embedded engine stopped: No space left on device.'),
   );
-  process.on('message', ({ id, request }: NumberedRequest<EngineRequest>) =>
-    run(open, request)
-      .finally(() => request.format === undefined && checkWrites())
-      .then(
-        (text) => send({ id, reply: { text } }),
-        (error: unknown) => send({ id, reply: { error: messageOf(error) } }),
-      ),
-  );
+  process.on('message', ({ id, request }: NumberedRequest<EngineRequest>) => {
+    const running = run(open, request);
+    (request.format === undefined ? checked(running) : running).then(
+      (text) => send({ id, reply: { text } }),
+      (error: unknown) => send({ id, reply: { error: messageOf(error) } }),
+    );
+  });
   send(READY);
 } catch (error) {
   stop(messageOf(error));
@@ -65,7 +69,8 @@ async function run(open: () => Session, { sql, settings, format, lines }: Engine
   try {
     if (names.length > 0) session.query(`SET ${settingsSql(settings)}`);
     if (lines === undefined) return (await session.queryAsync(sql, { format })).text();
-    await session.insert({ table: sql, values: lines, format: 'JSONEachRow' });
+    const small = lines.length <= SMALL_INSERT.characters ? SMALL_INSERT.settings : {};
+    await session.insert({ table: sql, values: lines, format: 'JSONEachRow', settings: small });
     return '';
   } catch (error) {
     // chdb keeps what a failed statement had written, and would put it before the next one's rows.
