@@ -12,11 +12,11 @@ import { canRewrite, hasRoom, loadTables } from './condition.ts';
 import type { Driver, QuerySettings, Statement } from './driver.ts';
 import { writeColdConfig } from './embedded/cold-config.ts';
 import { EmbeddedDriver } from './embedded/driver.ts';
-import { allowRecovery } from './embedded/repair.ts';
 import { explain, refusalOf, tiersDiskFull } from './errors.ts';
 import { FairQueue } from './fair-queue.ts';
 import { migrateTiers, signTiers } from './migrate.ts';
 import { type Fact, type Place, Remembered } from './remembered.ts';
+import { settleTables } from './table-settings.ts';
 
 const KILL_REPEAT_MS = 200;
 const SERVER_SLOTS = 16;
@@ -208,7 +208,7 @@ export class Clickhouse {
       // The embedded engine would put a cut-off definition in place of a table's sound one.
       .then(async () => {
         if (!clickhouseUrl && this.#disk?.exhausted) return;
-        if (!clickhouseUrl) await allowRecovery(driver);
+        await settleTables(driver, !clickhouseUrl);
         await settleCold(driver, coldAfterDays);
       })
       .catch((error: unknown) => driver.close().then(() => Promise.reject(error)));

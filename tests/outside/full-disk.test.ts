@@ -6,7 +6,7 @@ import { tableFromArrays, tableToIPC } from 'apache-arrow';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { ask } from '../../src/clickhouse/condition.ts';
 import { EmbeddedDriver } from '../../src/clickhouse/embedded/driver.ts';
-import { allowRecovery } from '../../src/clickhouse/embedded/repair.ts';
+import { settleTables } from '../../src/clickhouse/table-settings.ts';
 import { type Agent, inline } from '../support/agent.ts';
 import { doctor } from '../support/doctor.ts';
 import { runCommand, startCistern } from '../support/server.ts';
@@ -177,7 +177,7 @@ test('a disk that fills while the embedded engine rewrites a part loses no row, 
   await clickhouse.run(
     statement('CREATE TABLE t (n UInt64) ENGINE = MergeTree ORDER BY tuple() SETTINGS old_parts_lifetime = 1'),
   );
-  await allowRecovery(clickhouse);
+  await settleTables(clickhouse, true);
   await clickhouse.run(statement('INSERT INTO t SELECT rand64() FROM numbers(300000)'));
   const sum = await ask(clickhouse, 'SELECT sum(n) FROM t');
   // By default the embedded engine answers only once the rewrite is done.

@@ -1,9 +1,6 @@
 import { existsSync } from 'node:fs';
 import { readdir, readFile, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { newId } from '../../common/ids.ts';
-import { ask } from '../condition.ts';
-import type { Driver } from '../driver.ts';
 import { FAILED_WRITE_MARK } from './protocol.ts';
 
 /**
@@ -27,21 +24,6 @@ export async function removeBrokenParts(folder: string): Promise<void> {
     for (const part of broken) await rm(part, { recursive: true, force: true });
   }
   await rm(mark, { force: true });
-}
-
-/**
- * Lets a start go back to the sources of a cut-off part, however large. Their lifetime is counted in whole seconds, so
- * only two keep them for at least one.
- */
-export async function allowRecovery(driver: Driver): Promise<void> {
-  const tables = await ask(
-    driver,
-    `SELECT name FROM system.tables WHERE database = currentDatabase() AND match(engine_full, 'old_parts_lifetime = 1\\\\b')`,
-  );
-  for (const table of tables.split('\n').filter(Boolean)) {
-    const sql = `ALTER TABLE ${table} MODIFY SETTING old_parts_lifetime = 2, max_suspicious_broken_parts_bytes = ${2 ** 50}`;
-    await driver.run({ id: newId(), sql, settings: {} });
-  }
 }
 
 async function storeFolders(folder: string): Promise<string[]> {

@@ -3,7 +3,7 @@
  * a record has its key, which includes a digest of the text, so a late one cannot bring back or change a record.
  */
 import type { Clickhouse } from '../../../clickhouse/clickhouse.ts';
-
+import { SYNCED_MERGES } from '../../../clickhouse/table-settings.ts';
 import type { Shelf } from './shelf.ts';
 
 const VECTOR_KEY = 'tenant, domain, user_id, id, digest';
@@ -19,7 +19,7 @@ export function createVectorTable(clickhouse: Clickhouse, table: string): Promis
        scale Float32, embedding Array(Int8) CODEC(NONE)
      ) ENGINE = ReplacingMergeTree ORDER BY (${VECTOR_KEY}, piece)
      SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, old_parts_lifetime = 1, cleanup_delay_period = 1,
-       max_cleanup_delay_period = 2, cleanup_delay_period_random_add = 0`,
+       max_cleanup_delay_period = 2, cleanup_delay_period_random_add = 0, ${SYNCED_MERGES}`,
   );
 }
 
