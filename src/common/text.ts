@@ -37,3 +37,8 @@ export function listNames(names: readonly string[], most = 8): string {
 export function isoTime(milliseconds: number): string {
   return new Date(milliseconds).toISOString();
 }
+
+/** A regular expression that matches just this text. */
+export function escapePattern(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+}

@@ -1,5 +1,6 @@
 /** Orders tables by a search. Only what the caller may see is counted, so an order tells nothing of the rest. */
 import { canonicalName } from '../../common/dataset-name.ts';
+import { escapePattern } from '../../common/text.ts';
 import { keywordsOf, weighted } from '../../text/query.ts';
 import { termsOf } from '../../text/words.ts';
 import { type SearchEntry, spaced, WEIGHTS } from './entry.ts';
@@ -36,7 +37,8 @@ interface Scored {
 
 /** Scores the words first, so that a model can embed the search meanwhile. */
 export function byWords(entries: SearchEntry[], ranking: Ranking): Scored[] {
-  const scored = entries.map((entry) => ({ entry, score: 0, matches: false, near: 0 }));
+  // V8 takes 0 for an integer, and would rebuild every one of these when the first gets a fraction. It takes -0 for a double.
+  const scored = entries.map((entry) => ({ entry, score: -0, matches: false, near: -0 }));
   addKeywords(scored, ranking);
   addSpelling(scored, ranking);
   return scored;
@@ -59,16 +61,15 @@ export function rank(
 
 /** A rare word counts for more, and so does one in a name. */
 function addKeywords(scored: Scored[], { search, withPast }: Ranking): void {
-  const terms = weighted(keywordsOf(spaced(search), true))
-    .filter(({ prefix }) => !prefix)
-    .map(({ text, weight }) => {
-      const found = scored.filter(
-        ({ entry }) => entry.vocabulary.includes(text) && weightIn(entry, text, withPast) > 0,
-      );
-      const rarity = Math.log(1 + scored.length / Math.max(found.length, 1));
-      const emphasis = FRAMING.has(text) ? FRAMING_WEIGHT : weight;
-      return { text, found, isTelling: emphasis === 1, weight: rarity * emphasis };
-    });
+  const sought = weighted(keywordsOf(spaced(search), true)).filter(({ prefix }) => !prefix);
+  const anyTerm = anyOf(sought.map(({ text }) => text));
+  const likely = scored.filter(({ entry }) => anyTerm.test(entry.vocabulary));
+  const terms = sought.map(({ text, weight }) => {
+    const found = likely.filter(({ entry }) => entry.vocabulary.includes(text) && weightIn(entry, text, withPast) > 0);
+    const rarity = Math.log(1 + scored.length / Math.max(found.length, 1));
+    const emphasis = FRAMING.has(text) ? FRAMING_WEIGHT : weight;
+    return { text, found, isTelling: emphasis === 1, weight: rarity * emphasis };
+  });
   const total = terms.reduce((sum, { weight }) => sum + weight, 0);
   const onlyFraming = !terms.some(({ isTelling }) => isTelling);
   for (const { text, found, isTelling, weight } of terms) {
@@ -96,14 +97,19 @@ function addSpelling(scored: Scored[], { search }: Ranking): void {
   const words = search
     .split(/\s+/)
     .sort((a, b) => b.length - a.length)
-    .map((word) => [...new Set([word.toLowerCase(), canonicalName(word)])]);
+    .map((word) => anyOf([word.toLowerCase(), canonicalName(word)]));
   for (const each of scored) {
     const { name, searchText } = each.entry;
-    if (!words.every((spellings) => spellings.some((word) => searchText.includes(word)))) continue;
+    if (!words.every((word) => word.test(searchText))) continue;
     each.matches = true;
     each.score += BONUS.everyWord * (name.includes(whole) ? 2 : 1);
     if (name.startsWith(whole)) each.score += name === whole ? BONUS.wholeName : BONUS.startOfName;
   }
+}
+
+/** One pattern goes through a text quicker than a search for each word does. */
+function anyOf(words: string[]): RegExp {
+  return new RegExp([...new Set(words)].map(escapePattern).join('|'));
 }
 
 function addMeaning(scored: Scored[], { withPast }: Ranking, nearness: Nearness): void {

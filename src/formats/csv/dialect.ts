@@ -1,4 +1,5 @@
 import { CisternError } from '../../common/errors.ts';
+import { escapePattern } from '../../common/text.ts';
 import type { ImportOptions } from '../options.ts';
 
 export interface CsvDialect {
@@ -31,10 +32,6 @@ export function checkedDelimiter(given: string | undefined): string | undefined 
     `${JSON.stringify(given)} cannot be the delimiter.`,
     'Give one character other than a quote or a line end, such as ";" or "\\t".',
   );
-}
-
-export function escapePattern(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }
 
 /** Finds the quoted values in one text. */

@@ -1,8 +1,9 @@
 import { createReadStream } from 'node:fs';
 import { CisternError } from '../../common/errors.ts';
+import { escapePattern } from '../../common/text.ts';
 import { MAX_ROW_BYTES } from '../../relations/limits.ts';
 import type { Row } from '../layout/row.ts';
-import { type CsvDialect, escapePattern, Quoting } from './dialect.ts';
+import { type CsvDialect, Quoting } from './dialect.ts';
 
 /**
  * DuckDB reads the data. This splitter does what it cannot: look at the top of a file before its layout is known,

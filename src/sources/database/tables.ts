@@ -1,6 +1,6 @@
 import { CisternError } from '../../common/errors.ts';
 import { quoteName } from '../../common/sql.ts';
-import { didYouMean, listNames, shorten } from '../../common/text.ts';
+import { didYouMean, escapePattern, listNames, shorten } from '../../common/text.ts';
 import { isRegistry, isRegistryTable } from '../../registry/table-roles.ts';
 import type { ConnectionSettings } from '../../settings/connections.ts';
 import type { SourceDatabase, SourceTable } from './database.ts';
@@ -58,7 +58,7 @@ function testFor(pattern: string, { defaultSchema, spansSchemas }: SourceDatabas
   const schemas = schemaPart ?? (pattern === '*' && spansSchemas ? '*' : quoteName(defaultSchema));
   const [schema, name] = [schemas, namePart].map((part) => {
     const exact = /^"(.*)"$/s.exec(part)?.[1]?.replaceAll('""', '"');
-    const literal = (exact ?? part).replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+    const literal = escapePattern(exact ?? part);
     return new RegExp(`^${exact === undefined ? literal.replaceAll('\\*', '.*') : literal}$`, 's');
   }) as [RegExp, RegExp];
   return (table) => schema.test(table.schema) && name.test(table.name);

@@ -1,5 +1,5 @@
 import { CisternError, messageOf, toCisternError } from '../../common/errors.ts';
-import { listNames, nearest, shorten } from '../../common/text.ts';
+import { escapePattern, listNames, nearest, shorten } from '../../common/text.ts';
 import { locateExcerpt } from '../../guard/duckdb/excerpt.ts';
 import { hintForFunction } from '../../guard/duckdb/habits.ts';
 import { refusalOfFunction } from '../../guard/functions.ts';
@@ -204,7 +204,7 @@ function hidePaths(text: string, folders: readonly string[]): string {
   return spellings
     .sort((a, b) => b.length - a.length)
     .reduce((shown, folder) => {
-      const root = folder.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
+      const root = escapePattern(folder);
       return shown.replace(new RegExp(`(["'])${root}[^\\n]*?\\1|${root}[^\\s"',)]*`, 'g'), '<file>');
     }, text);
 }
