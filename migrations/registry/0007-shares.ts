@@ -18,4 +18,5 @@ export async function addShares({ createIndex, createTable, text }: MigrationSch
       .addColumn('created_at', 'bigint', required),
   );
   await createIndex('shares', ['dataset_id']);
+  await createIndex('shares', ['reader']);
 }
