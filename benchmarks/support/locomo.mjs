@@ -27,6 +27,6 @@ function conversationOf(file) {
   const turns = new Set(sessions.flat().map(({ id }) => id));
   const questions = file.qa
     .filter(({ category }) => category !== ADVERSARIAL)
-    .map(({ question: text, evidence = [] }) => ({ text, evidence: evidence.filter((id) => turns.has(id)) }));
-  return { sessions, questions: questions.filter(({ evidence }) => evidence.length > 0) };
+    .filter(({ evidence = [] }) => evidence.length > 0 && evidence.every((id) => turns.has(id)));
+  return { sessions, questions: questions.map(({ question: text, evidence }) => ({ text, evidence })) };
 }
