@@ -293,3 +293,12 @@ describe('a filter as long as is allowed', () => {
     expect(numbers(await search(filter, { window_minutes: 1e6 }))).toEqual(expected(holds));
   });
 });
+
+test('text that spells a number with a plus, or with no digit before its point, is that number', async () => {
+  const rows = ['+5', '-5', '5', '+2.5', '.5', '-.5', '+', '.'].map((delta, id) => ({ id, message: 'moved', delta }));
+  await agent.call('load_tier', { domain: 'signed', into: 'events', rows });
+  const found = async (filter) => numbers(await search(filter, { domain: 'signed' }));
+  expect(await found('delta > 0')).toEqual([0, 2, 3, 4]);
+  expect(await found('delta <= 0')).toEqual([1, 5]);
+  expect(await found('delta = 5')).toEqual([0, 2]);
+});

@@ -63,7 +63,8 @@ export function asText({ type, sql }: Value): string {
 }
 
 /** ClickHouse alone would read "-" as zero. */
-const digitsOf: Template = (text) => `extract(${text}, '^-?[0-9]+(?:[.][0-9]*)?(?:[eE][+-]?[0-9]+)?$')`;
+const digitsOf: Template = (text) =>
+  `extract(${text}, '^[+-]?(?:[0-9]+(?:[.][0-9]*)?|[.][0-9]+)(?:[eE][+-]?[0-9]+)?$')`;
 const decimalOf: Template = (digits) => `toDecimal256OrNull(${digits}, 38)`;
 const floatOf: Template = (digits) => `toFloat64OrNull(${digits})`;
 
