@@ -1,6 +1,6 @@
 import { CisternError } from '../common/errors.ts';
 import { shorten } from '../common/text.ts';
-import { NUMERIC_CODE } from '../schema/codes.ts';
+import { codePattern } from '../schema/codes.ts';
 import { nameKey } from '../schema/names.ts';
 import { type ColumnType, childrenOf, typeName } from '../schema/types.ts';
 import { stageRelation } from './copy.ts';
@@ -88,7 +88,7 @@ export class Values {
 
   /** Text such as `007` or `+14155550123`, which a number would not keep. */
   findCode(): Promise<Misfit | undefined> {
-    return this.find(`regexp_matches(value, '${NUMERIC_CODE}')`);
+    return this.find(`regexp_matches(value, '${codePattern(this.path)}')`);
   }
 
   findText(text: string): Promise<Misfit | undefined> {

@@ -1,4 +1,4 @@
-import { NOT_IN_A_NUMBER } from '../schema/codes.ts';
+import { codeHint } from '../schema/codes.ts';
 import { nameKey } from '../schema/names.ts';
 import { type Column, type ColumnType, childrenOf, MAX_DECIMAL_PRECISION, typeName } from '../schema/types.ts';
 import { declaredDigits, isFloat, isInstant, isNumber } from './exact-cast.ts';
@@ -70,8 +70,7 @@ async function refuseChangeOfMeaning(type: ColumnType, offered: Values): Promise
   }
   if (isNumber(type) && offered.type.kind === 'varchar') {
     const code = await offered.findCode();
-    const hint = `${NOT_IN_A_NUMBER} To drop them, give the column its type in \`types\`.`;
-    if (code) throw misfitError(code, type, hint);
+    if (code) throw misfitError(code, type, codeHint(offered.name));
   }
 }
 

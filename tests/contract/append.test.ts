@@ -104,6 +104,26 @@ test('no rows change no rows', async () => {
   expect(await values()).toEqual([1]);
 });
 
+test('a signed amount joins its column, and a phone number does once the hint is followed', async () => {
+  await agent.remember('t', [{ amount: 1, phone: 4155550100 }]);
+  const append = (source) => ({ name: 't', mode: 'append', source });
+  await agent.call('remember_dataset', append(csv('amount,phone\n+1500000000,5550101\n')));
+  await agent.call('remember_dataset', append(inline([{ amount: '+2500000000', phone: 5550102 }])));
+  const withPlus = append(csv('amount,phone\n2,+14155550123\n'));
+  for (const types of [undefined, { phone: 'varchar' }]) {
+    const { hint } = await agent.failure('remember_dataset', { ...withPlus, types });
+    expect(hint).toContain('update_dataset with "types": {"phone":"varchar"}');
+  }
+  await agent.call('update_dataset', { name: 't', types: { phone: 'varchar' } });
+  await agent.call('remember_dataset', withPlus);
+  expect(await agent.rows('SELECT amount, phone FROM t ORDER BY amount')).toEqual([
+    [1, '4155550100'],
+    [2, '+14155550123'],
+    [1500000000, '5550101'],
+    [2500000000, '5550102'],
+  ]);
+});
+
 test.each([
   ['records', inline([{ x: 2, fresh: 1 }, { x: 'abc' }]), /Row 2, column "x": "abc"/],
   ['a nested value', inline([{ items: [{ n: 2 }] }, { items: [{ n: true }] }]), /Row 2, column "items\[\]\.n"/],

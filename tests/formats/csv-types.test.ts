@@ -67,6 +67,20 @@ describe.each([
     expect(result.warnings).toContain(warning);
   });
 
+  test.each([
+    ['phone', ['123456', '+298123456'], 'varchar', '+298123456'],
+    ['Tel. privat', ['123456', '+298123456'], 'varchar', '+298123456'],
+    ['exchange_code', ['300', '+1500000000'], 'varchar', '+1500000000'],
+    ['phone_revenue', ['300', '+298123456'], 'bigint', '298123456'],
+    ['hotel', ['300', '+298123456'], 'bigint', '298123456'],
+    ['amount', ['-40', '+1500000000'], 'bigint', '1500000000'],
+    ['Net change', ['+1500000', '+25000000'], 'bigint', '25000000'],
+    ['balance', ['+12.50', '+1500000000'], 'decimal(18,2)', '1500000000.00'],
+  ])('the name %s tells whether %j has a phone number', async (name, cells, type, last) => {
+    const { types, values } = await read(`${name},k\n${arrange(cells).join(',x\n')},x\n`);
+    expect([types[0], values.at(-1)]).toEqual([type, last]);
+  });
+
   test('types makes a number of what looks like a phone number', async () => {
     const { values } = await column(arrange(['1', '+14155550123', '+34 612 345 678']), { types: { v: 'bigint' } });
     expect(values.slice(-2)).toEqual(['14155550123', '34612345678']);

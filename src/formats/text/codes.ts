@@ -40,7 +40,7 @@ export function phoneNumberReading(
   values: string[],
   { name, target }: ColumnContext,
 ): Reading | UnreadableText | undefined {
-  const misfit = values.findIndex(isPhoneNumber);
+  const misfit = values.findIndex((text) => isPhoneNumber(text, name));
   if (misfit === -1 || target?.forced) return undefined;
   return target ? { misfit } : keptAsText(asCodes(name, values[misfit] as string));
 }

@@ -1,5 +1,6 @@
 import { quoteText } from '../../common/sql.ts';
 import { listNames, shorten } from '../../common/text.ts';
+import { isAmountName } from '../../schema/codes.ts';
 import { type ColumnType, duckdbType } from '../../schema/types.ts';
 import { dateReading, looksLikeDate } from './date-reading.ts';
 import { isTemporal } from './iso.ts';
@@ -51,7 +52,8 @@ export function columnReading(seen: string[], context: ColumnContext): Reading |
     return `CASE WHEN ${value} NOT IN (${absent.map(quoteText).join(', ')}) THEN ${value} END`;
   };
 
-  if (!target && values.every((value) => IS_CODE.test(value))) {
+  const isSignedAmount = (value: string): boolean => value.startsWith('+') && isAmountName(name);
+  if (!target && values.every((value) => IS_CODE.test(value) && !isSignedAmount(value))) {
     const type: ColumnType = { kind: seen.length === 0 ? 'unknown' : 'varchar' };
     const undecided = (text: string): string => (values.length === 0 ? 'false' : matchesSql(text, `(?i)${CODE}`));
     return { ...keptAsText(), type, fits: (text) => `${cleaned(text)} IS NULL OR ${undecided(cleaned(text))}` };

@@ -1,5 +1,5 @@
 import { quoteText } from '../../common/sql.ts';
-import { NUMERIC_CODE } from '../../schema/codes.ts';
+import { codePattern } from '../../schema/codes.ts';
 import { type ColumnType, duckdbType } from '../../schema/types.ts';
 import { EXPONENT_CODE } from './codes.ts';
 import { nonFiniteSql } from './number-spelling.ts';
@@ -7,11 +7,15 @@ import { isFloat, PLAIN_NUMBER, SMALL_DECIMAL } from './numbers.ts';
 import { type ColumnContext, matchesSql } from './reading.ts';
 
 /** Tests in SQL that a plainly spelled number comes back from this type unchanged. */
-export function exactnessSql(type: ColumnType, seen: string[], { target }: ColumnContext): (text: string) => string {
+export function exactnessSql(
+  type: ColumnType,
+  seen: string[],
+  { name, target }: ColumnContext,
+): (text: string) => string {
   const printed = (text: string, via = ''): string => `TRY_CAST(${text} AS ${duckdbType(type)})${via}::VARCHAR`;
   const digits = (text: string): string => `trim(regexp_replace(${text}, '[eE].*|[^0-9]', '', 'g'), '0')`;
   const sameDigits = (text: string, via?: string): string => `${digits(printed(text, via))} = ${digits(text)}`;
-  const code = `${NUMERIC_CODE}${type.kind === 'bigint' || type.kind === 'integer' ? `|^(?:${EXPONENT_CODE})$` : ''}`;
+  const code = `${codePattern(name)}${type.kind === 'bigint' || type.kind === 'integer' ? `|^(?:${EXPONENT_CODE})$` : ''}`;
   const noCode = (text: string): string =>
     target?.forced ? 'true' : `NOT regexp_matches(${text}, ${quoteText(code)})`;
   const wellFormed = (text: string): string => `${matchesSql(text, PLAIN_NUMBER)} AND ${noCode(text)}`;

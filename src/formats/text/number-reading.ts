@@ -1,5 +1,5 @@
 import { CisternError } from '../../common/errors.ts';
-import { PHONE_NUMBER } from '../../schema/codes.ts';
+import { phonePattern } from '../../schema/codes.ts';
 import { duckdbType, typeName } from '../../schema/types.ts';
 import { exponentCodeReading, phoneNumberReading } from './codes.ts';
 import { exactnessSql } from './exactness.ts';
@@ -83,7 +83,7 @@ export function numberReading(values: string[], context: ColumnContext): Reading
   };
   const alsoPlain = (text: string): string =>
     separator === '.' && !guessed && unit !== PERCENT ? matchesSql(text, PLAIN_NUMBER) : 'false';
-  const isPhone = (text: string): string => (target?.forced ? 'false' : matchesSql(text, PHONE_NUMBER));
+  const isPhone = (text: string): string => (target?.forced ? 'false' : matchesSql(text, phonePattern(name)));
   return {
     type,
     cast: (text) => cast(sql.plain(text, separator)),

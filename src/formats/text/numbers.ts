@@ -1,4 +1,3 @@
-import { isNumericCode } from '../../schema/codes.ts';
 import { type ColumnType, MAX_DECIMAL_PRECISION } from '../../schema/types.ts';
 
 /** A number as programs write it. Patterns in this folder mean the same to JavaScript and to DuckDB. */
@@ -64,7 +63,7 @@ export function numberShape(text: string): string {
   const { significant, point, scale } = digitsOf(text);
   const exponent = /e/i.test(text);
   const long = (exponent || text.length > 15) && [holdsNumber({ kind: 'bigint' }, text), printsAs(Number(text), text)];
-  return `${point} ${scale} ${significant.length} ${exponent} ${text.includes('.')} ${isNumericCode(text)} ${long}`;
+  return `${point} ${scale} ${significant.length} ${exponent} ${text.includes('.')} ${hasLeadingZero(text)} ${text.startsWith('+')} ${long}`;
 }
 
 /** The same value with no exponent and no spare zeros. */

@@ -1,6 +1,6 @@
 import { CisternError } from '../../common/errors.ts';
 import { didYouMean, listNames, shorten } from '../../common/text.ts';
-import { isNumericCode, isPhoneNumber } from '../../schema/codes.ts';
+import { codeHint, isNumericCode, isPhoneNumber } from '../../schema/codes.ts';
 import { presentNames } from '../../schema/shape.ts';
 import { type ColumnType, typeName } from '../../schema/types.ts';
 import type { ReadHints } from './hints.ts';
@@ -13,6 +13,8 @@ export interface WantedType {
   type: ColumnType;
   /** The caller demanded it. Otherwise it is the dataset's present type, which may widen. */
   forced: boolean;
+  /** Its name in the dataset, which can tell a phone number from an amount. */
+  column?: string;
 }
 
 export const TRUE_WORDS = 'true|t|yes|y|1';
@@ -37,7 +39,7 @@ export function targetsFor(given: string[], hints: ReadHints): (WantedType | und
   const names = presentNames({ formerNames }, renamed(given, hints));
   const targets = new Map<string, WantedType>();
   for (const { name, type } of existing) {
-    if (type.kind !== 'unknown') targets.set(name.toLowerCase(), { type, forced: false });
+    if (type.kind !== 'unknown') targets.set(name.toLowerCase(), { type, forced: false, column: name });
   }
   const known = new Map(
     [given, names].flatMap((list) => list.map((name, index) => [name.toLowerCase(), names[index]])),
@@ -57,8 +59,8 @@ export function targetsFor(given: string[], hints: ReadHints): (WantedType | und
   return names.map((name) => targets.get(name.toLowerCase()));
 }
 
-export function holds({ type, forced }: WantedType, text: string): boolean {
-  if (isNumeric(type)) return holdsNumber(type, text) && (forced || !isNumericCode(text));
+export function holds({ type, forced, column = '' }: WantedType, text: string): boolean {
+  if (isNumeric(type)) return holdsNumber(type, text) && (forced || !isNumericCode(text, column));
   if (isTemporal(type)) return holdsTemporal(type.kind, text) && !(forced && hasSubMicroseconds(text));
   if (type.kind === 'boolean') return IS_BOOLEAN.test(text);
   if (type.kind === 'uuid') return IS_UUID.test(text);
@@ -76,7 +78,7 @@ export function fitTarget(texts: readonly string[], target: WantedType, prefer?:
   if (target.forced) return misfit;
   if (target.type.kind === 'date') return fitTarget(texts, { type: { kind: 'timestamp' }, forced: false });
   if (!isNumeric(target.type)) return misfit;
-  const stranger = texts.findIndex((text) => !isNumber(text) || isNumericCode(text));
+  const stranger = texts.findIndex((text) => !isNumber(text) || isNumericCode(text, target.column ?? ''));
   if (stranger !== -1) return stranger;
   return numberType(texts, target.type.kind === 'decimal' ? 'decimal' : prefer) ?? misfit;
 }
@@ -93,10 +95,13 @@ export class CodeAmongNumbers extends CisternError {
 
 /** `place` is such as "Row 3" or "Line 4", and `value` is already quoted. */
 export function misfitError(place: string, column: string, value: string, { type, forced }: WantedType): CisternError {
-  const isCode = !forced && isNumeric(type) && (/^"0\d+"$/.test(value) || isPhoneNumber(value.slice(1, -1).trim()));
+  const isCode =
+    !forced && isNumeric(type) && (/^"0\d+"$/.test(value) || isPhoneNumber(value.slice(1, -1).trim(), column));
   const message = `${place}, column "${column}": ${shorten(value, 100)} does not fit ${typeName(type)}.`;
   const hint = forced
     ? 'Correct the value, or name another type in `types`. Values are never rounded to fit.'
-    : 'Correct the value, or replace the dataset to give the column another type.';
+    : isCode
+      ? codeHint(column)
+      : 'Correct the value, or replace the dataset to give the column another type.';
   return isCode ? new CodeAmongNumbers(column, message, hint) : new CisternError('bad_data', message, hint);
 }
