@@ -2,6 +2,7 @@
 import type { Axis, Legend, Scale, Signal } from 'vega';
 import { ticksOf } from './axis.ts';
 import { type Dimension, MOST_COLOURS } from './figure.ts';
+import { shortenApart } from './labels.ts';
 
 /** Okabe and Ito's colours, which stay apart under each kind of colour blindness. The seventh is the ink. */
 const PALETTE = ['#0072b2', '#e69f00', '#009e73', '#cc79a7', '#56b4e9', '#d55e00'];
@@ -37,12 +38,20 @@ export function oneLine(text: string): string {
   return text.replace(/[\s\p{Cc}]+/gu, ' ');
 }
 
-/** Long labels often differ only at their end, so they lose their middle. */
-function fitted(label: string, pixels: number): string {
-  const [characters, room] = [[...label], Math.max(8, Math.floor(pixels / CHARACTER_PIXELS))];
-  if (characters.length <= room) return label;
-  const half = Math.floor((room - 1) / 2);
-  return `${characters.slice(0, room - 1 - half).join('')}…${characters.slice(-half).join('')}`;
+/** About how wide a character is drawn. */
+function pixelsOf(character: string): number {
+  if (/[MW@…\u2e80-\u{10ffff}]/u.test(character)) return 12;
+  if (/[mw%\p{Lu}]/u.test(character)) return 9;
+  return /[ .,:;'fijlrt]/.test(character) ? 4 : CHARACTER_PIXELS;
+}
+
+function widthOf(label: string): number {
+  return [...label].reduce((sum, character) => sum + pixelsOf(character), 0);
+}
+
+/** Vega is given no limit of its own, since it would cut off an end, which may be all that differs. */
+function fitted(labels: string[], pixels: number): string[] {
+  return shortenApart(labels, Math.max(8 * CHARACTER_PIXELS, pixels), pixelsOf);
 }
 
 export function axisGuide(placement: Placement): Guide {
@@ -78,11 +87,12 @@ export function axisGuide(placement: Placement): Guide {
     const every = Math.ceil(labels.length / (pixels / (upright ? 11 : 16)));
     const values = labels.flatMap((_, at) => (at % every === 0 ? at : []));
     const look = categoryLook(labels, values.length, placement);
+    const texts = fitted(labels, Number(look.labelLimit));
     const scaling = { domain: [-0.5, labels.length - 0.5], reverse: upright };
     return guide(
       scaling,
-      { ...labelled(values), ...look, ticks: false, labelPadding: 6 },
-      values.map((at) => fitted(labels[at] ?? '', Number(look.labelLimit))),
+      { ...labelled(values), ...look, labelLimit: 0, ticks: false, labelPadding: 6 },
+      values.map((at) => texts[at]),
     );
   }
 
@@ -122,7 +132,7 @@ function numberFormat(largest: number): string {
 function categoryLook(labels: string[], shown: number, { upright, pixels, width }: Placement): Partial<Axis> {
   if (upright) return { labelLimit: width * 0.35, maxExtent: width };
   const room = pixels / shown;
-  const fits = labels.every(({ length }) => length * CHARACTER_PIXELS <= room);
+  const fits = labels.every((label) => widthOf(label) <= room);
   return fits
     ? { labelLimit: room }
     : { labelAngle: -45, labelAlign: 'right', labelBaseline: 'middle', labelLimit: 110 };
@@ -133,7 +143,7 @@ export function seriesGuide(series: Dimension | undefined, width: number, ink: s
   const others = all.length - MOST_COLOURS;
   const texts = others > 1 ? [...all.slice(0, MOST_COLOURS), 'Other'] : all;
   const domain = texts.map((_, at) => at);
-  const entryPixels = Math.min(width - 40, 260, 36 + CHARACTER_PIXELS * Math.max(...texts.map(({ length }) => length)));
+  const entryPixels = Math.min(width - 40, 300, 36 + Math.max(...texts.map(widthOf)));
   const legend: Legend = {
     fill: 'colour',
     orient: 'bottom',
@@ -141,13 +151,13 @@ export function seriesGuide(series: Dimension | undefined, width: number, ink: s
     columns: Math.max(1, Math.floor((width - 80) / entryPixels)),
     title: { signal: 'colourTitle' },
     titleLimit: width / 2,
-    labelLimit: entryPixels,
+    labelLimit: 0,
     encode: { labels: { update: { text: { signal: 'colourTexts[datum.value]' } } } },
   };
   return {
     signals: [
       { name: 'colourTitle', value: oneLine(series?.name ?? '') },
-      { name: 'colourTexts', value: texts.map((text) => fitted(text, entryPixels)) },
+      { name: 'colourTexts', value: fitted(texts, entryPixels - 36) },
     ],
     scales: [{ name: 'colour', type: 'ordinal', domain, range: [...PALETTE, ink, GREY] }],
     legends: series && texts.length > 0 ? [legend] : [],

@@ -2,6 +2,7 @@ import { createCanvas, loadImage } from '@napi-rs/canvas';
 import { describe, expect, test } from 'vitest';
 import { FIGURE_KEY } from '../../src/charts/figure.ts';
 import { marksOf } from '../../src/charts/marks.ts';
+import { specOf } from '../../src/charts/spec.ts';
 import { textsOf } from '../../src/charts/table.ts';
 import { numbers } from '../support/numbers.ts';
 import { useCistern } from '../support/server.ts';
@@ -246,4 +247,50 @@ test('areas that change sign at nearly every place are still drawn', async () =>
   const { figure } = await chart(sql, { kind: 'area', x: 'n', y: 'v' });
   const ends = marksOf(figure).map(({ y }) => y);
   expect([Math.min(...new Set(ends)), Math.max(...new Set(ends))]).toEqual([-7.5, 7.5]);
+});
+
+describe('long labels keep what differs', () => {
+  const revenue = (part) =>
+    `Subscription revenue from enterprise customers in ${part}, recurring, before tax and discounts`;
+  const shown = ({ figure }, signal, width) =>
+    specOf(figure, { width, theme: 'light', font: 'sans-serif', use: 'page' }).signals.find(
+      ({ name }) => name === signal,
+    ).value;
+  const labelled = (labels) => values(labels.map((label, at) => `('${label}', 'k', ${at + 1})`).join(), 'label, k, n');
+
+  test.each([
+    ['colourTexts', { kind: 'line', x: 'k', series: 'label' }],
+    ['xTexts', { kind: 'bar', x: 'label' }],
+    ['xTexts', { kind: 'heatmap', x: 'label', y: 'k' }],
+    ['yTexts', { kind: 'heatmap', x: 'k', y: 'label' }],
+  ])('in %s of %j', async (signal, args) => {
+    const agent = await server.agent();
+    for (const [parts, labelOf] of [
+      [['EMEA', 'APAC'], revenue],
+      [['renewed', 'cancelled'], (part) => `Contracts of large enterprise customers ${part} in the region South`],
+      [['東', '西'], (part) => `${'売上高'.repeat(9)}${part}${'税引前'.repeat(9)}`],
+      [['EMEA', 'APAC'], (part) => revenue('all').repeat(3) + revenue(part) + revenue('all').repeat(3)],
+    ]) {
+      const drawn = await chart(`${labelled(parts.map(labelOf))} ORDER BY n`, args, agent);
+      for (const width of [360, 800]) {
+        const texts = shown(drawn, signal, width);
+        expect(texts).toEqual(expect.arrayContaining(parts.map((part) => expect.stringContaining(part))));
+        expect(Math.max(...texts.map(({ length }) => length))).toBeLessThan(60);
+      }
+    }
+  });
+
+  test('in two places', async () => {
+    const pairs = ['EMEA', 'APAC'].flatMap((region) => ['won', 'lost'].map((fate) => [region, fate]));
+    const drawn = await chart(
+      `${labelled(pairs.map(([region, fate]) => revenue(region) + revenue(fate)))} ORDER BY n`,
+      { x: 'label' },
+    );
+    expect(shown(drawn, 'xTexts', 800)).toEqual(pairs.map((pair) => expect.stringMatching(pair.join('.*'))));
+  });
+
+  test('or are numbered, where that cannot be seen', async () => {
+    const drawn = await chart(`${labelled(['a b', 'a  b', 'c', 'c ', 'd'])} ORDER BY n`, { x: 'label' });
+    expect(shown(drawn, 'xTexts', 800)).toEqual(['a b #1', 'a b #2', 'c #1', 'c #2', 'd']);
+  });
 });

@@ -46,7 +46,10 @@ export async function categorize(
     `SELECT v, n, total FROM (${greatest})
      QUALIFY total <= ${most + 1} OR row_number() OVER (ORDER BY ${ranking}) <= ${most} ORDER BY ${order}`,
   );
-  const labels = kept.map(([value]) => points.label(channel, value));
+  const labels = points.labels(
+    channel,
+    kept.map(([value]) => value),
+  );
   const others = Number(kept[0]?.[2] ?? 0) - kept.length;
   if (others > 0) {
     const values = `${counted(others, 'value')} of ${points.nameOf(channel)}`;

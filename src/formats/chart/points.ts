@@ -1,5 +1,6 @@
 import type { DuckDBValue } from '@duckdb/node-api';
 import { type Dimension, type FigureCell, timeText } from '../../charts/figure.ts';
+import { shortenApart } from '../../charts/labels.ts';
 import { shorten } from '../../common/text.ts';
 import type { Session } from '../../relations/session.ts';
 import type { ChartChoice, ChartColumn } from './choose.ts';
@@ -83,10 +84,13 @@ export class Points {
     return scale === 'number' ? String(value) : timeText(scale, BigInt(String(value)));
   }
 
-  label(channel: Channel, value: DuckDBValue | undefined): string {
-    if (value === null || value === '') return value === null ? '(null)' : '(empty)';
+  labels(channel: Channel, values: (DuckDBValue | undefined)[]): string[] {
     const isText = this.dimensions[channel].scale === 'category';
-    return shorten(String(isText ? value : this.cell(channel, value)), LONGEST_LABEL);
+    const whole = values.map((value) => {
+      if (value === null || value === '') return value === null ? '(null)' : '(empty)';
+      return String(isText ? value : this.cell(channel, value));
+    });
+    return shortenApart(whole, LONGEST_LABEL, () => 1);
   }
 }
 
