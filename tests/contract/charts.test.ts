@@ -294,3 +294,17 @@ describe('long labels keep what differs', () => {
     expect(shown(drawn, 'xTexts', 800)).toEqual(['a b #1', 'a b #2', 'c #1', 'c #2', 'd']);
   });
 });
+
+test('gains and losses among the other series do not cancel', async () => {
+  const amounts = [100, 100, 100, 100, 100, 100, 100, 45, -45];
+  const sql = values([1, 2].flatMap((day) => amounts.map((v, at) => `(${day}, ${v}, 's${at}')`)).join(), 'day, v, s');
+  const { table, figure } = await chart(sql, { kind: 'area' });
+  expect(table.filter(([day, , s]) => day === '1' && s.startsWith('Other'))).toEqual([
+    ['1', '45', 'Other (2), above zero'],
+    ['1', '-45', 'Other (2), below zero'],
+  ]);
+  const ends = marksOf(figure).map(({ y }) => y);
+  expect([Math.min(...ends), Math.max(...ends)]).toEqual([-45, 745]);
+  // Bars are never summed, and keep the lowest series.
+  expect((await chart(sql, { kind: 'bar' })).table).toContainEqual(['1', '-45', 's8']);
+});

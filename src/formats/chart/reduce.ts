@@ -18,6 +18,7 @@ const MOST_LABELS_ON_A_LINE = 1000;
 const MOST_BINS = 50;
 const MOST_CELLS_ALONG = 60;
 const WEIGHT = 'sum(abs(y::DOUBLE))';
+const SUMMED = 'summed as "Other"';
 const GREY = 'grey, as "Other"';
 
 export interface ReducedChart {
@@ -161,15 +162,30 @@ async function severalLines(points: Points): Promise<DuckDBValue[][]> {
 /** Bars may be averages or shares, which do not add up. Areas and counts are meant to. */
 async function severalSolids(points: Points, { kind, y }: ChartChoice, count: number): Promise<DuckDBValue[][]> {
   const [places = 0] = await points.measure('count(DISTINCT x)');
-  const sharing = kind === 'bar' && y ? { lowest: 'y' as const } : 'summed as "Other"';
+  const sharing = kind === 'bar' && y ? { lowest: 'y' as const } : SUMMED;
   const fate = places === count ? GREY : sharing;
-  await categorize(points, 's', { most: MOST_COLOURS, weight: WEIGHT, order: ORDERS.colours, fate });
+  const hasOthers = await categorize(points, 's', { most: MOST_COLOURS, weight: WEIGHT, order: ORDERS.colours, fate });
+  if (hasOthers && fate === SUMMED) await splitOthersBySign(points);
   const summed = `(SELECT x, sum(y) AS y, s FROM ${points.from} GROUP BY x, s)`;
   const [marks = 0, placesLeft = 0] = await points.measure('count(*), count(DISTINCT x)', summed);
   if (kind === 'area') points.notes.push('The series are stacked, and one without a value counts as zero there.');
   if (kind === 'bar' && marks > placesLeft && areBarsStacked(placesLeft, points.dimensions.s.labels?.length ?? 1))
     points.notes.push('The bars are too many to stand side by side, so they are stacked. Lines would keep them apart.');
   return thinLines(points, summed, marks, true);
+}
+
+/** In one sum, a gain and a loss would hide each other. */
+async function splitOthersBySign(points: Points): Promise<void> {
+  const labels = points.dimensions.s.labels ?? [];
+  const other = labels.length - 1;
+  const [gains, losses] = await points.measure(
+    'count(*) FILTER (y > 0), count(*) FILTER (y < 0)',
+    `(FROM ${points.from} WHERE s = ${other})`,
+  );
+  if (!gains || !losses) return;
+  points.replace('s', `CASE WHEN s = ${other} AND y < 0 THEN s + 1 ELSE s END`);
+  labels.splice(other, 1, `${labels[other]}, above zero`, `${labels[other]}, below zero`);
+  points.notes.push('"Other" has one sum above zero and one below, so that they do not cancel.');
 }
 
 /** Rows whose x only rises share no place, which is far quicker to see. */
