@@ -6,6 +6,8 @@ import type { Dimension, Figure, FigureCell } from './figure.ts';
 /** Every chart of categories has fewer, and a bar is still two pixels wide. */
 const MOST_GROUPED_BARS = 330;
 const MOST_MARKED_POINTS = 60;
+/** How much of the way to the next place a bar covers. */
+const BAR_SHARE = 0.8;
 
 export interface ChartMark {
   /** Its place in the figure's rows. Missing for a point that only shapes a stack. */
@@ -42,6 +44,7 @@ export function marksOf(figure: Figure): ChartMark[] {
     case 'line':
       return withDots(marks);
     case 'area':
+      if (isLoneStack(figure)) return stackedBars(marks, BAR_SHARE);
       return count > 1 ? stackedAreas(wholeSeries(marks, count)) : withDots(stacked(marks));
     case 'histogram':
       return stacked(marks).map((mark) => ({ ...mark, x2: mark.x + (x.step ?? 1) }));
@@ -80,7 +83,7 @@ function withDots(marks: ChartMark[]): ChartMark[] {
 function wholeSeries(marks: ChartMark[], count: number): (ChartMark & { y: number })[][] {
   const known = new Map(marks.map((mark) => [`${mark.x} ${mark.colour}`, mark]));
   const places = placesOf(marks);
-  const marked = places.length === 1 || places.length * count <= MOST_MARKED_POINTS;
+  const marked = places.length * count <= MOST_MARKED_POINTS;
   return Array.from({ length: count }, (_, colour) =>
     places.map((x) => {
       const mark = known.get(`${x} ${colour}`);
@@ -103,6 +106,15 @@ function stacked(marks: ChartMark[]): ChartMark[] {
     });
 }
 
+function stackedBars(marks: ChartMark[], width: number): ChartMark[] {
+  return stacked(marks).map((mark) => ({ ...mark, x: mark.x - width / 2, x2: mark.x + width / 2 }));
+}
+
+/** Areas at a single place have no width, so they are drawn as a bar. */
+export function isLoneStack({ kind, rows }: Figure): boolean {
+  return kind === 'area' && rows.every(([x]) => x === rows[0]?.[0]);
+}
+
 export function areBarsStacked(places: number, series: number): boolean {
   return places * series > MOST_GROUPED_BARS;
 }
@@ -111,10 +123,8 @@ export function areBarsStacked(places: number, series: number): boolean {
 function bars(marks: ChartMark[], count: number): ChartMark[] {
   const places = placesOf(marks);
   const gaps = places.slice(1).map((place, at) => place - (places[at] ?? 0));
-  const room = 0.8 * (gaps.length > 0 ? Math.min(...gaps) : 1);
-  if (marks.length === places.length || areBarsStacked(places.length, count)) {
-    return stacked(marks).map((mark) => ({ ...mark, x: mark.x - room / 2, x2: mark.x + room / 2 }));
-  }
+  const room = BAR_SHARE * (gaps.length > 0 ? Math.min(...gaps) : 1);
+  if (marks.length === places.length || areBarsStacked(places.length, count)) return stackedBars(marks, room);
   return marks.map((mark) => {
     const x = mark.x - room / 2 + (mark.colour * room) / count;
     return { ...mark, x, x2: x + room / count, y2: 0 };

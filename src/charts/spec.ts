@@ -2,7 +2,7 @@
 import type { Config, Mark, Spec } from 'vega';
 import { type ChartKind, type Figure, MOST_COLOURS } from './figure.ts';
 import { axisGuide, CHARACTER_PIXELS, heatGuide, oneLine, seriesGuide } from './guides.ts';
-import { marksOf } from './marks.ts';
+import { isLoneStack, marksOf } from './marks.ts';
 
 const THEMES = {
   light: { ink: '#14262e', soft: '#4a5d66', grid: '#e0e6e9' },
@@ -21,7 +21,8 @@ const BAR_PIXELS = 18;
 const NOTE_PIXELS = 15;
 
 export function specOf(figure: Figure, look: Look): Spec & { width: number; height: number } {
-  const { kind, title } = figure;
+  const { title } = figure;
+  const kind = isLoneStack(figure) ? 'bar' : figure.kind;
   const { width, use } = look;
   const [x, y, colour] = figure.dimensions;
   const marks = marksOf(figure);
@@ -84,7 +85,7 @@ export function specOf(figure: Figure, look: Look): Spec & { width: number; heig
     ],
     axes: guides.flatMap(({ axes = [] }) => axes),
     legends: marks.length > 0 ? guides.flatMap(({ legends = [] }) => legends) : [],
-    marks: marks.some((mark) => mark.y !== null) ? shapesOf(figure, lying, look) : [nothing(look)],
+    marks: marks.some((mark) => mark.y !== null) ? shapesOf({ ...figure, kind }, lying, look) : [nothing(look)],
   };
 }
 

@@ -308,3 +308,15 @@ test('gains and losses among the other series do not cancel', async () => {
   // Bars are never summed, and keep the lowest series.
   expect((await chart(sql, { kind: 'bar' })).table).toContainEqual(['1', '-45', 's8']);
 });
+
+test.each(["'Jan'", '2025', "DATE '2025-03-04'"])('areas at the one place %s are a stacked bar', async (place) => {
+  const args = { kind: 'area', x: 'x', y: 'y' };
+  const { figure, png } = await chart(values(`(${place}, 5, 'A'), (${place}, 7, 'B')`, 'x, y, s'), args);
+  expect(marksOf(figure).map(({ y2, y }) => [y2, y])).toEqual([
+    [0, 5],
+    [5, 12],
+  ]);
+  const pixels = await pixelsOf(png);
+  const [blue, orange] = [0xffb27200, 0xff009fe6].map((colour) => pixels.filter((pixel) => pixel === colour).length);
+  expect(blue / orange).toBeCloseTo(5 / 7, 1);
+});
