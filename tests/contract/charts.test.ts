@@ -320,3 +320,18 @@ test.each(["'Jan'", '2025', "DATE '2025-03-04'"])('areas at the one place %s are
   const [blue, orange] = [0xffb27200, 0xff009fe6].map((colour) => pixels.filter((pixel) => pixel === colour).length);
   expect(blue / orange).toBeCloseTo(5 / 7, 1);
 });
+
+test.each([undefined, 'bar'])('one row of numbers has a bar for each column, with kind %s', async (kind) => {
+  const sql = 'SELECT 9007199254740993 AS revenue, 6e1 AS cost, CAST(NULL AS integer) AS tax, -40.25 AS profit';
+  const drawn = await chart(sql, { kind });
+  expect([drawn.kind, drawn.said]).toEqual(['bar', expect.stringMatching(/each column is a bar.*null.*"tax"/)]);
+  expect(drawn.table).toEqual([
+    ['revenue', '9007199254740993'],
+    ['cost', '60'],
+    ['profit', '-40.25'],
+  ]);
+});
+
+test.each([{ kind: 'scatter' }, { x: 'a' }, { y: 'b' }])('one row of numbers is a dot with %j', async (args) => {
+  expect(await chart('SELECT 1 AS a, 2 AS b', args)).toMatchObject({ kind: 'scatter', table: [['1', '2']] });
+});

@@ -56,11 +56,22 @@ export function isPeriod(column: ChartColumn): boolean {
   return isNumber(column) && /^(year|quarter|month|week|day|hour|minute)$/i.test(column.name);
 }
 
-export function chooseColumns(all: RelationColumn[], request: ChartRequest): ChartChoice {
-  const columns = all.flatMap((column) => {
+function drawableOf(all: RelationColumn[]): ChartColumn[] {
+  return all.flatMap((column) => {
     const scale = SCALES[column.type.kind];
     return scale ? { ...column, scale } : [];
   });
+}
+
+/** The columns that are each a bar if there is just one row: several amounts, with nothing else to place them by. */
+export function totalsOf(all: RelationColumn[], { kind = 'bar', x, y, series }: ChartRequest): ChartColumn[] {
+  const columns = drawableOf(all);
+  const isOpen = kind === 'bar' && (x ?? y ?? series) === undefined;
+  return isOpen && columns.length > 1 && columns.every(isAmount) ? columns : [];
+}
+
+export function chooseColumns(all: RelationColumn[], request: ChartRequest): ChartChoice {
+  const columns = drawableOf(all);
   let [x, y, series] = [request.x, request.y, request.series].map((name) =>
     name === undefined ? undefined : findColumn(all, columns, name),
   );

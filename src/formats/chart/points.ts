@@ -22,20 +22,25 @@ export function counted(count: number, noun: string): string {
  * has no place on an axis is null. Each step narrows `from`, and notes what a reader could not otherwise tell.
  */
 export class Points {
-  from = `(SELECT rowid AS n, * FROM ${TABLE})`;
+  from = `(SELECT rowid AS n, x, y, s FROM ${TABLE})`;
   readonly notes: string[] = [];
   readonly dimensions: Record<Channel, Dimension>;
   readonly #session: Session;
 
-  /** The query runs once, into a table that lasts until `use` ends. */
+  /** The query runs once, into a table that lasts until `use` ends. Of `totals`, it keeps the first row. */
   static async of<Result>(
     session: Session,
     from: string,
     choice: ChartChoice,
+    totals: ChartColumn[],
     use: (points: Points) => Promise<Result>,
   ): Promise<Result> {
     const [x, y, s] = [choice.x, choice.y, choice.series].map((column) => (column ? valueSql(column) : '1'));
-    await session.run(`CREATE OR REPLACE TEMP TABLE ${TABLE} AS SELECT ${x} AS x, ${y} AS y, ${s} AS s FROM ${from}`);
+    const texts = totals.map((column) => `CAST(${valueSql(column)} AS VARCHAR)`).join(', ');
+    const first = totals.length > 0 ? `, CASE WHEN row_number() OVER () = 1 THEN [${texts}] END AS totals` : '';
+    await session.run(
+      `CREATE OR REPLACE TEMP TABLE ${TABLE} AS SELECT ${x} AS x, ${y} AS y, ${s} AS s${first} FROM ${from}`,
+    );
     try {
       return await use(new Points(session, choice));
     } finally {
@@ -54,6 +59,12 @@ export class Points {
 
   rows(sql: string): Promise<DuckDBValue[][]> {
     return this.#session.rows(sql);
+  }
+
+  /** The first row's totals, as exact text. */
+  async totals(): Promise<(string | null)[]> {
+    const rows = await this.rows(`SELECT unnest(totals) FROM ${TABLE}`);
+    return rows.map(([text]) => (text === null ? null : String(text).replace(/\.0$/, '')));
   }
 
   /** Aggregates over all the points. */

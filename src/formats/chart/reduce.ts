@@ -1,12 +1,20 @@
 /** Brings a whole result down to what a chart can show. */
 import type { DuckDBValue } from '@duckdb/node-api';
-import { type Figure, MOST_COLOURS } from '../../charts/figure.ts';
+import { type ChartKind, type Figure, MOST_COLOURS } from '../../charts/figure.ts';
 import { areBarsStacked } from '../../charts/marks.ts';
 import { CisternError } from '../../common/errors.ts';
 import { listNames, shorten } from '../../common/text.ts';
 import type { Relation } from '../../relations/relation.ts';
 import type { Session } from '../../relations/session.ts';
-import { type ChartChoice, type ChartRequest, chooseColumns, isPeriod, kindFor } from './choose.ts';
+import {
+  type ChartChoice,
+  type ChartColumn,
+  type ChartRequest,
+  chooseColumns,
+  isPeriod,
+  kindFor,
+  totalsOf,
+} from './choose.ts';
 import { bin, binWidthOf, categorize, ORDERS } from './group.ts';
 import { dateIn, periodOrderOf } from './periods.ts';
 import { type Channel, counted, Points } from './points.ts';
@@ -22,7 +30,7 @@ const SUMMED = 'summed as "Other"';
 const GREY = 'grey, as "Other"';
 
 export interface ReducedChart {
-  choice: ChartChoice;
+  chosen: { kind: ChartKind; x: string; y: string | null; series: string | null };
   figure: Figure;
   rowCount: number;
 }
@@ -31,9 +39,11 @@ type Drawn = { rows: DuckDBValue[][]; weights?: number[] };
 
 export function reduceToFigure(session: Session, relation: Relation, request: ChartRequest): Promise<ReducedChart> {
   const first = chooseColumns(relation.columns, request);
-  return Points.of(session, relation.from, first, async (points) => {
+  const totals = totalsOf(relation.columns, request).slice(0, MOST_CATEGORIES);
+  return Points.of(session, relation.from, first, totals, async (points) => {
     points.notes.push(...(request.cautions ?? []));
     const [rowCount = 0] = await points.measure('count(*)');
+    if (rowCount === 1 && totals.length > 0) return barsOfTotals(points, totals, relation, request);
     const choice = await reconsider(points, first, request, rowCount);
     const { kind } = choice;
     await dropUnplaced(points, choice);
@@ -58,7 +68,8 @@ export function reduceToFigure(session: Session, relation: Relation, request: Ch
       weights,
       notes: points.notes,
     };
-    return { choice, figure, rowCount };
+    const chosen = { kind, x: choice.x.name, y: choice.y?.name ?? null, series: choice.series?.name ?? null };
+    return { chosen, figure, rowCount };
   });
 }
 
@@ -99,6 +110,34 @@ function asOneBar(points: Points, { x }: ChartChoice): ChartChoice {
   points.dimensions.y = { ...points.dimensions.x };
   points.dimensions.x.scale = 'category';
   return { kind: 'bar', x: { ...x, scale: 'category' }, y: x };
+}
+
+/** One row of several numbers compares them, so each column is a bar. */
+async function barsOfTotals(
+  points: Points,
+  totals: ChartColumn[],
+  { columns }: Relation,
+  { title }: ChartRequest,
+): Promise<ReducedChart> {
+  const labels = totals.map(({ name }) => name);
+  const values = await points.totals();
+  const missing = labels.filter((_, at) => values[at] === null);
+  const unused = columns.map(({ name }) => name).filter((name) => !labels.includes(name));
+  const { notes } = points;
+  notes.push('The result is one row, so each column is a bar.');
+  if (missing.length > 0) notes.push(`Left out as null, NaN or infinite: ${listNames(missing, 5)}.`);
+  if (unused.length > 0) notes.push(`Not drawn: ${listNames(unused, 5)}.`);
+  const figure: Figure = {
+    kind: 'bar',
+    title: title ?? shorten(labels.join(', '), 200),
+    dimensions: [
+      { name: 'column', scale: 'category', labels },
+      { name: 'value', scale: 'number' },
+    ],
+    rows: values.flatMap((value, at) => (value === null ? [] : [[at, value]])),
+    notes,
+  };
+  return { chosen: { kind: 'bar', x: 'column', y: 'value', series: null }, figure, rowCount: 1 };
 }
 
 async function dropUnplaced(points: Points, { kind, series }: ChartChoice): Promise<void> {
