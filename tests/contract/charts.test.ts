@@ -2,6 +2,7 @@ import { createCanvas, loadImage } from '@napi-rs/canvas';
 import { describe, expect, test } from 'vitest';
 import { FIGURE_KEY } from '../../src/charts/figure.ts';
 import { marksOf } from '../../src/charts/marks.ts';
+import { specOf } from '../../src/charts/spec.ts';
 import { textsOf } from '../../src/charts/table.ts';
 import { numbers } from '../support/numbers.ts';
 import { useCistern } from '../support/server.ts';
@@ -246,4 +247,91 @@ test('areas that change sign at nearly every place are still drawn', async () =>
   const { figure } = await chart(sql, { kind: 'area', x: 'n', y: 'v' });
   const ends = marksOf(figure).map(({ y }) => y);
   expect([Math.min(...new Set(ends)), Math.max(...new Set(ends))]).toEqual([-7.5, 7.5]);
+});
+
+describe('long labels keep what differs', () => {
+  const revenue = (part) =>
+    `Subscription revenue from enterprise customers in ${part}, recurring, before tax and discounts`;
+  const shown = ({ figure }, signal, width) =>
+    specOf(figure, { width, theme: 'light', font: 'sans-serif', use: 'page' }).signals.find(
+      ({ name }) => name === signal,
+    ).value;
+  const labelled = (labels) => values(labels.map((label, at) => `('${label}', 'k', ${at + 1})`).join(), 'label, k, n');
+
+  test.each([
+    ['colourTexts', { kind: 'line', x: 'k', series: 'label' }],
+    ['xTexts', { kind: 'bar', x: 'label' }],
+    ['xTexts', { kind: 'heatmap', x: 'label', y: 'k' }],
+    ['yTexts', { kind: 'heatmap', x: 'k', y: 'label' }],
+  ])('in %s of %j', async (signal, args) => {
+    const agent = await server.agent();
+    for (const [parts, labelOf] of [
+      [['EMEA', 'APAC'], revenue],
+      [['renewed', 'cancelled'], (part) => `Contracts of large enterprise customers ${part} in the region South`],
+      [['東', '西'], (part) => `${'売上高'.repeat(9)}${part}${'税引前'.repeat(9)}`],
+      [['EMEA', 'APAC'], (part) => revenue('all').repeat(3) + revenue(part) + revenue('all').repeat(3)],
+    ]) {
+      const drawn = await chart(`${labelled(parts.map(labelOf))} ORDER BY n`, args, agent);
+      for (const width of [360, 800]) {
+        const texts = shown(drawn, signal, width);
+        expect(texts).toEqual(expect.arrayContaining(parts.map((part) => expect.stringContaining(part))));
+        expect(Math.max(...texts.map(({ length }) => length))).toBeLessThan(60);
+      }
+    }
+  });
+
+  test('in two places', async () => {
+    const pairs = ['EMEA', 'APAC'].flatMap((region) => ['won', 'lost'].map((fate) => [region, fate]));
+    const drawn = await chart(
+      `${labelled(pairs.map(([region, fate]) => revenue(region) + revenue(fate)))} ORDER BY n`,
+      { x: 'label' },
+    );
+    expect(shown(drawn, 'xTexts', 800)).toEqual(pairs.map((pair) => expect.stringMatching(pair.join('.*'))));
+  });
+
+  test('or are numbered, where that cannot be seen', async () => {
+    const drawn = await chart(`${labelled(['a b', 'a  b', 'c', 'c ', 'd'])} ORDER BY n`, { x: 'label' });
+    expect(shown(drawn, 'xTexts', 800)).toEqual(['a b #1', 'a b #2', 'c #1', 'c #2', 'd']);
+  });
+});
+
+test('gains and losses among the other series do not cancel', async () => {
+  const amounts = [100, 100, 100, 100, 100, 100, 100, 45, -45];
+  const sql = values([1, 2].flatMap((day) => amounts.map((v, at) => `(${day}, ${v}, 's${at}')`)).join(), 'day, v, s');
+  const { table, figure } = await chart(sql, { kind: 'area' });
+  expect(table.filter(([day, , s]) => day === '1' && s.startsWith('Other'))).toEqual([
+    ['1', '45', 'Other (2), above zero'],
+    ['1', '-45', 'Other (2), below zero'],
+  ]);
+  const ends = marksOf(figure).map(({ y }) => y);
+  expect([Math.min(...ends), Math.max(...ends)]).toEqual([-45, 745]);
+  // Bars are never summed, and keep the lowest series.
+  expect((await chart(sql, { kind: 'bar' })).table).toContainEqual(['1', '-45', 's8']);
+});
+
+test.each(["'Jan'", '2025', "DATE '2025-03-04'"])('areas at the one place %s are a stacked bar', async (place) => {
+  const args = { kind: 'area', x: 'x', y: 'y' };
+  const { figure, png } = await chart(values(`(${place}, 5, 'A'), (${place}, 7, 'B')`, 'x, y, s'), args);
+  expect(marksOf(figure).map(({ y2, y }) => [y2, y])).toEqual([
+    [0, 5],
+    [5, 12],
+  ]);
+  const pixels = await pixelsOf(png);
+  const [blue, orange] = [0xffb27200, 0xff009fe6].map((colour) => pixels.filter((pixel) => pixel === colour).length);
+  expect(blue / orange).toBeCloseTo(5 / 7, 1);
+});
+
+test.each([undefined, 'bar'])('one row of numbers has a bar for each column, with kind %s', async (kind) => {
+  const sql = 'SELECT 9007199254740993 AS revenue, 6e1 AS cost, CAST(NULL AS integer) AS tax, -40.25 AS profit';
+  const drawn = await chart(sql, { kind });
+  expect([drawn.kind, drawn.said]).toEqual(['bar', expect.stringMatching(/each column is a bar.*null.*"tax"/)]);
+  expect(drawn.table).toEqual([
+    ['revenue', '9007199254740993'],
+    ['cost', '60'],
+    ['profit', '-40.25'],
+  ]);
+});
+
+test.each([{ kind: 'scatter' }, { x: 'a' }, { y: 'b' }])('one row of numbers is a dot with %j', async (args) => {
+  expect(await chart('SELECT 1 AS a, 2 AS b', args)).toMatchObject({ kind: 'scatter', table: [['1', '2']] });
 });

@@ -1,12 +1,20 @@
 /** Brings a whole result down to what a chart can show. */
 import type { DuckDBValue } from '@duckdb/node-api';
-import { type Figure, MOST_COLOURS } from '../../charts/figure.ts';
+import { type ChartKind, type Figure, MOST_COLOURS } from '../../charts/figure.ts';
 import { areBarsStacked } from '../../charts/marks.ts';
 import { CisternError } from '../../common/errors.ts';
 import { listNames, shorten } from '../../common/text.ts';
 import type { Relation } from '../../relations/relation.ts';
 import type { Session } from '../../relations/session.ts';
-import { type ChartChoice, type ChartRequest, chooseColumns, isPeriod, kindFor } from './choose.ts';
+import {
+  type ChartChoice,
+  type ChartColumn,
+  type ChartRequest,
+  chooseColumns,
+  isPeriod,
+  kindFor,
+  totalsOf,
+} from './choose.ts';
 import { bin, binWidthOf, categorize, ORDERS } from './group.ts';
 import { dateIn, periodOrderOf } from './periods.ts';
 import { type Channel, counted, Points } from './points.ts';
@@ -18,10 +26,11 @@ const MOST_LABELS_ON_A_LINE = 1000;
 const MOST_BINS = 50;
 const MOST_CELLS_ALONG = 60;
 const WEIGHT = 'sum(abs(y::DOUBLE))';
+const SUMMED = 'summed as "Other"';
 const GREY = 'grey, as "Other"';
 
 export interface ReducedChart {
-  choice: ChartChoice;
+  chosen: { kind: ChartKind; x: string; y: string | null; series: string | null };
   figure: Figure;
   rowCount: number;
 }
@@ -30,9 +39,11 @@ type Drawn = { rows: DuckDBValue[][]; weights?: number[] };
 
 export function reduceToFigure(session: Session, relation: Relation, request: ChartRequest): Promise<ReducedChart> {
   const first = chooseColumns(relation.columns, request);
-  return Points.of(session, relation.from, first, async (points) => {
+  const totals = totalsOf(relation.columns, request).slice(0, MOST_CATEGORIES);
+  return Points.of(session, relation.from, first, totals, async (points) => {
     points.notes.push(...(request.cautions ?? []));
     const [rowCount = 0] = await points.measure('count(*)');
+    if (rowCount === 1 && totals.length > 0) return barsOfTotals(points, totals, relation, request);
     const choice = await reconsider(points, first, request, rowCount);
     const { kind } = choice;
     await dropUnplaced(points, choice);
@@ -57,7 +68,8 @@ export function reduceToFigure(session: Session, relation: Relation, request: Ch
       weights,
       notes: points.notes,
     };
-    return { choice, figure, rowCount };
+    const chosen = { kind, x: choice.x.name, y: choice.y?.name ?? null, series: choice.series?.name ?? null };
+    return { chosen, figure, rowCount };
   });
 }
 
@@ -98,6 +110,34 @@ function asOneBar(points: Points, { x }: ChartChoice): ChartChoice {
   points.dimensions.y = { ...points.dimensions.x };
   points.dimensions.x.scale = 'category';
   return { kind: 'bar', x: { ...x, scale: 'category' }, y: x };
+}
+
+/** One row of several numbers compares them, so each column is a bar. */
+async function barsOfTotals(
+  points: Points,
+  totals: ChartColumn[],
+  { columns }: Relation,
+  { title }: ChartRequest,
+): Promise<ReducedChart> {
+  const labels = totals.map(({ name }) => name);
+  const values = await points.totals();
+  const missing = labels.filter((_, at) => values[at] === null);
+  const unused = columns.map(({ name }) => name).filter((name) => !labels.includes(name));
+  const { notes } = points;
+  notes.push('The result is one row, so each column is a bar.');
+  if (missing.length > 0) notes.push(`Left out as null, NaN or infinite: ${listNames(missing, 5)}.`);
+  if (unused.length > 0) notes.push(`Not drawn: ${listNames(unused, 5)}.`);
+  const figure: Figure = {
+    kind: 'bar',
+    title: title ?? shorten(labels.join(', '), 200),
+    dimensions: [
+      { name: 'column', scale: 'category', labels },
+      { name: 'value', scale: 'number' },
+    ],
+    rows: values.flatMap((value, at) => (value === null ? [] : [[at, value]])),
+    notes,
+  };
+  return { chosen: { kind: 'bar', x: 'column', y: 'value', series: null }, figure, rowCount: 1 };
 }
 
 async function dropUnplaced(points: Points, { kind, series }: ChartChoice): Promise<void> {
@@ -161,15 +201,30 @@ async function severalLines(points: Points): Promise<DuckDBValue[][]> {
 /** Bars may be averages or shares, which do not add up. Areas and counts are meant to. */
 async function severalSolids(points: Points, { kind, y }: ChartChoice, count: number): Promise<DuckDBValue[][]> {
   const [places = 0] = await points.measure('count(DISTINCT x)');
-  const sharing = kind === 'bar' && y ? { lowest: 'y' as const } : 'summed as "Other"';
+  const sharing = kind === 'bar' && y ? { lowest: 'y' as const } : SUMMED;
   const fate = places === count ? GREY : sharing;
-  await categorize(points, 's', { most: MOST_COLOURS, weight: WEIGHT, order: ORDERS.colours, fate });
+  const hasOthers = await categorize(points, 's', { most: MOST_COLOURS, weight: WEIGHT, order: ORDERS.colours, fate });
+  if (hasOthers && fate === SUMMED) await splitOthersBySign(points);
   const summed = `(SELECT x, sum(y) AS y, s FROM ${points.from} GROUP BY x, s)`;
   const [marks = 0, placesLeft = 0] = await points.measure('count(*), count(DISTINCT x)', summed);
   if (kind === 'area') points.notes.push('The series are stacked, and one without a value counts as zero there.');
   if (kind === 'bar' && marks > placesLeft && areBarsStacked(placesLeft, points.dimensions.s.labels?.length ?? 1))
     points.notes.push('The bars are too many to stand side by side, so they are stacked. Lines would keep them apart.');
   return thinLines(points, summed, marks, true);
+}
+
+/** In one sum, a gain and a loss would hide each other. */
+async function splitOthersBySign(points: Points): Promise<void> {
+  const labels = points.dimensions.s.labels ?? [];
+  const other = labels.length - 1;
+  const [gains, losses] = await points.measure(
+    'count(*) FILTER (y > 0), count(*) FILTER (y < 0)',
+    `(FROM ${points.from} WHERE s = ${other})`,
+  );
+  if (!gains || !losses) return;
+  points.replace('s', `CASE WHEN s = ${other} AND y < 0 THEN s + 1 ELSE s END`);
+  labels.splice(other, 1, `${labels[other]}, above zero`, `${labels[other]}, below zero`);
+  points.notes.push('"Other" has one sum above zero and one below, so that they do not cancel.');
 }
 
 /** Rows whose x only rises share no place, which is far quicker to see. */
