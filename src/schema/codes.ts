@@ -2,7 +2,7 @@
 
 const PHONE_NAME = /phone|telef|téléf|(?<!\p{L})(tel|tél|mobile?|móvil|cell|handy|fax|msisdn|whatsapp)(?!\p{L})/iu;
 const AMOUNT_NAME =
-  /amount|balance|price|total|revenue|profit|betrag|saldo|montant|importe|(?<!\p{L})(cost|delta|change)/iu;
+  /(amount|balance|price|total|revenue|betrag|saldo|montant|importe|(?<!\p{L})(profit|cost|delta|change))s?(?!\p{L})/iu;
 const NOTHING = String.raw`[^\s\S]`;
 
 export const NOT_IN_A_NUMBER = "A number keeps neither leading zeros nor a phone number's plus.";
